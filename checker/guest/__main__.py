@@ -1,0 +1,64 @@
+"""Entry of the process that becomes a kernel, or forks them. Its settings are one line on stdin."""
+
+import contextlib
+import importlib
+import json
+import os
+import sys
+import threading
+import time
+from pathlib import Path
+from typing import Any
+
+from checker.guest import box
+from checker.guest.kernel import make_shell, run_kernel
+
+
+def main() -> None:
+    settings = json.loads(sys.stdin.buffer.readline())
+    root = Path(settings["root"])
+    orders, replies = os.dup(0), os.dup(1)
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nowhere, 0)
+    os.dup2(nowhere, 1)
+
+    def reply(message: dict[str, Any]) -> None:
+        os.write(replies, json.dumps(message).encode() + b"\n")
+
+    make_shell()
+    for module in settings["imports"]:
+        try:
+            importlib.import_module(module)
+        except ImportError as error:
+            sys.exit(f"The course needs {module}, which cannot be imported here: {error}")
+    if settings["fork"]:
+        from checker.guest.server import serve
+
+        serve(root, settings["sandbox"], orders, reply)
+        return
+
+    def announce(connection: dict[str, Any]) -> None:
+        os.dup2(nowhere, 2)
+        reply({"connection": connection, "pid": os.getpid(), "isolation": []})
+
+    threading.Thread(target=_die_with, args=(settings["parent"], root), daemon=True).start()
+    run_kernel(root / "box", False, announce)
+
+
+def _die_with(parent: int, root: Path) -> None:
+    import psutil
+
+    with contextlib.suppress(psutil.Error):
+        grader = psutil.Process(parent)
+        while grader.is_running() and grader.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.2)
+    for child in psutil.Process().children(recursive=True):
+        with contextlib.suppress(psutil.Error):
+            child.kill()
+    os.chdir(root.parent)
+    box.remove(root)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,57 @@
+"""Loaded by every Python in the sandbox, so that ordinary work does without what is closed there.
+
+/dev/shm is shared by all notebooks and so stays closed. Semaphores, which multiprocessing and joblib
+need, live in the notebook's own temporary folder instead.
+"""
+
+import _multiprocessing
+import ctypes
+import mmap
+import os
+import pathlib
+import sys
+import tempfile
+from typing import Any
+
+_native: Any = _multiprocessing
+_NativeLock = _native.SemLock
+_SIZE = 64
+
+
+def _file(name: str) -> pathlib.Path:
+    return pathlib.Path(tempfile.gettempdir(), "sem." + name.lstrip("/"))
+
+
+class SemLock(_NativeLock):  # type: ignore[misc,valid-type]
+    name: str | None = None
+
+    def __new__(cls, kind: int, value: int, maxvalue: int, name: str, unlink: bool) -> Any:
+        with _file(name).open("xb") as file:
+            file.write(bytes(_SIZE))
+        lock = cls._rebuild(0, kind, maxvalue, name)
+        ctypes.CDLL(None).sem_init(ctypes.c_void_p(lock.handle), 1, value)
+        if unlink:
+            _file(name).unlink()
+            lock.name = None
+        return lock
+
+    @classmethod
+    def _rebuild(cls, handle: int, kind: int, maxvalue: int, name: str) -> Any:
+        with _file(name).open("r+b") as file:
+            memory = ctypes.c_char.from_buffer(mmap.mmap(file.fileno(), _SIZE))
+        lock = super()._rebuild(ctypes.addressof(memory), kind, maxvalue, None)
+        lock.memory, lock.name = memory, name
+        return lock
+
+
+def _touch(path: pathlib.Path, mode: int = 0o666, exist_ok: bool = True) -> None:
+    """pathlib takes a successful `utime` as proof that the file exists; here `utime` always succeeds."""
+    if not (exist_ok and path.exists()):
+        os.close(os.open(path, os.O_CREAT | os.O_WRONLY | os.O_EXCL, mode))
+
+
+_native.SemLock = SemLock
+_native.sem_unlink = lambda name: _file(name).unlink()
+pathlib.Path.touch = _touch  # type: ignore[method-assign,assignment]
+if os.environ.get("CHECK_CONFINED"):
+    sys.modules["psutil"] = None  # type: ignore[assignment]  # joblib's workers would ask it to read /proc

@@ -1,0 +1,1 @@
+"""Job in, Observation out. Nothing here knows a right answer."""

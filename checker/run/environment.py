@@ -1,0 +1,47 @@
+"""The environment variables of a kernel."""
+
+import os
+import site
+import sys
+from pathlib import Path
+
+from checker import guest
+
+_KEPT_IN_SANDBOX = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "TZ", "PYTHONHOME")
+_DROPPED = ("GITHUB_", "ACTIONS_", "JPY_", "PYTEST_", "VIRTUAL_ENV", "DISPLAY", "WAYLAND_DISPLAY", "PYTHONWARNINGS")
+_THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+
+
+def environment(root: Path, sandboxed: bool) -> dict[str, str]:
+    temporary = str(root / "box" / "tmp")
+    programs = str(Path(sys.executable).parent)
+    libraries = [str(Path(p).resolve()) for p in os.environ.get("PYTHONPATH", "").split(os.pathsep) if p]
+    if sandboxed:
+        variables = {name: os.environ[name] for name in _KEPT_IN_SANDBOX if name in os.environ}
+        variables |= {
+            "HOME": str(root / "box" / "home"),
+            "PATH": f"{programs}:/usr/local/bin:/usr/bin:/bin",
+            "PYTHONUSERBASE": site.getuserbase(),
+            "LANG": "C.UTF-8",
+        }
+        libraries.insert(0, str(Path(guest.__file__).with_name("site")))
+    else:
+        variables = {name: value for name, value in os.environ.items() if not name.startswith(_DROPPED)}
+        variables["PATH"] = os.pathsep.join([programs, os.environ.get("PATH", os.defpath)])
+    return (
+        variables
+        | dict.fromkeys(_THREAD_COUNTS, "1")  # equal sums everywhere, and no threads before a fork
+        | dict.fromkeys(("TMPDIR", "TEMP", "TMP", "JOBLIB_TEMP_FOLDER"), temporary)
+        | {
+            guest.HEADLESS: "1",
+            "IPYTHONDIR": str(root / "box" / "home" / ".ipython"),
+            "LOKY_MAX_CPU_COUNT": "2",
+            "MPLBACKEND": "module://matplotlib_inline.backend_inline",
+            "PIP_DRY_RUN": "1",  # for an install that is hidden from the shell, such as in a script
+            "PIP_NO_INDEX": "1",
+            "PYTHONBREAKPOINT": "0",
+            "PYTHONHASHSEED": "0",
+            "PYTHONPATH": os.pathsep.join(libraries),
+            "PYTHONUTF8": "1",
+        }
+    )

@@ -1,0 +1,68 @@
+"""Watches a kernel's use of memory and disk from outside."""
+
+import contextlib
+import os
+import re
+import sys
+from pathlib import Path
+
+import psutil
+
+from checker.run.launcher import Kernel
+
+MAX_FOLDER_BYTES = 2 * 2**30
+_BYTES_PER_ENTRY = 2**15  # so that a flood of empty files counts too
+
+
+class Meter:
+    def __init__(self, kernel: Kernel, memory_mb: int) -> None:
+        self.process = psutil.Process(kernel.pid)
+        self.guest = psutil.Process(kernel.guest)
+        self.box = kernel.box
+        self.limit = memory_mb * 2**20
+        if sys.platform == "linux":
+            # A backstop between two looks. It counts reserved memory too, so it is set well above the limit.
+            cap = self.process.memory_info().data + 2 * self.limit + 2**29
+            with contextlib.suppress(psutil.AccessDenied):  # a lower one is in force already
+                self.process.rlimit(psutil.RLIMIT_DATA, (cap, cap))
+
+    def is_alive(self) -> bool:
+        try:
+            return self.process.is_running() and self.process.status() != psutil.STATUS_ZOMBIE
+        except psutil.Error:
+            return False
+
+    def peaked(self) -> bool:
+        """Whether the kernel itself has been past the limit, however briefly."""
+        with contextlib.suppress(OSError, psutil.Error):
+            if sys.platform == "linux":
+                peak = re.search(rb"\nVmHWM:\s*(\d+)", Path(f"/proc/{self.process.pid}/status").read_bytes())
+                return peak is not None and int(peak[1]) * 1024 > self.limit
+            return self.process.memory_info().rss > self.limit
+        return False
+
+    def over_memory(self) -> bool:
+        with contextlib.suppress(psutil.Error):
+            family = {self.process, *self.guest.children(recursive=True)}
+            return all(sum(_memory(p, exact) for p in family) > self.limit for exact in (False, True))
+        return False
+
+    def over_disk(self) -> bool:
+        total, pending = 0, [str(self.box)]
+        while pending and total <= MAX_FOLDER_BYTES:
+            with contextlib.suppress(OSError), os.scandir(pending.pop()) as entries:
+                for entry in entries:
+                    total += _BYTES_PER_ENTRY + entry.stat(follow_symlinks=False).st_size
+                    if entry.is_dir(follow_symlinks=False):
+                        pending.append(entry.path)
+        return total > MAX_FOLDER_BYTES
+
+
+def _memory(process: psutil.Process, exact: bool) -> int:
+    """The exact figure shares out the pages that forks have in common, and is slow."""
+    with contextlib.suppress(psutil.Error):
+        if exact and sys.platform == "linux":
+            with contextlib.suppress(psutil.AccessDenied):
+                return int(process.memory_full_info().pss)
+        return int(process.memory_info().rss)
+    return 0

@@ -1,0 +1,54 @@
+"""Values as inert data: all that ever leaves a kernel."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal, TypeAlias, TypeGuard
+
+Kind = Literal[
+    "sequence", "set", "mapping", "series", "table",
+    "special",  # a date, duration, complex number or bytes, in parts
+    "placeholder", "too_large", "function", "opaque",
+]  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Node:
+    """Any value but None, a truth value, a real number or text, which stand for themselves."""
+
+    kind: Kind
+    items: "tuple[Value, ...]" = ()  # in a table, each is a row
+    labels: "tuple[Value, ...]" = ()  # a mapping's keys, or the index
+    columns: "tuple[Value, ...]" = ()
+    index_names: "tuple[Value, ...]" = ()
+    type: str = ""
+
+    def __post_init__(self) -> None:
+        # A kernel can claim anything; the judge relies on these.
+        if len(self.labels) != (len(self.items) if self.kind in ("mapping", "series", "table") else 0):
+            raise ValueError("each item needs one label")
+        if self.kind == "table" and not all(
+            is_a(row, "sequence") and len(row.items) == len(self.columns) for row in self.items
+        ):
+            raise ValueError("each row needs one item for each column")
+
+
+Value: TypeAlias = bool | int | float | str | Node | None
+
+
+def is_a(value: Value, *kinds: Kind) -> TypeGuard[Node]:
+    return isinstance(value, Node) and value.kind in kinds
+
+
+def is_number(value: Value) -> TypeGuard[int | float]:
+    return isinstance(value, int | float) and not isinstance(value, bool) and value == value
+
+
+def is_missing(value: Value) -> bool:
+    return value is None or (isinstance(value, float) and math.isnan(value))
+
+
+def leaves(value: Value) -> list[Value]:
+    """The innermost values, in order."""
+    if is_a(value, "sequence", "set", "mapping", "series", "table"):
+        return [leaf for item in value.items for leaf in leaves(item)]
+    return [value]

@@ -1,0 +1,1 @@
+"""exercises.yaml: its shape, its reading, and the folder around it."""

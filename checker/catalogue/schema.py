@@ -1,0 +1,12 @@
+"""The JSON Schema of exercises.yaml."""
+
+import json
+
+from checker.catalogue.models import Catalogue
+
+SCHEMA = "exercises.schema.json"
+
+
+def schema_text() -> str:
+    schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", **Catalogue.model_json_schema()}
+    return json.dumps(schema, indent=2) + "\n"

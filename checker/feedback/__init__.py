@@ -1,0 +1,1 @@
+"""Verdicts to words and to the result that an audience may see."""

@@ -1,0 +1,162 @@
+"""The result: the one public record, from which every report is made."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
+from typing import Annotated, Literal
+
+from pydantic import PlainSerializer
+
+from checker.catalogue.models import Exercise
+from checker.feedback import words
+from checker.model import DONE, Grade, Record, Status
+
+Points = Annotated[float, PlainSerializer(lambda n: int(round(n, 4)) if round(n, 4) % 1 == 0 else round(n, 4))]
+_WORST_FIRST: tuple[Status, ...] = ("fault", "wrong", "error", "not_attempted", "needs_review", "passed")
+
+
+class AnswerResult(Record):
+    name: str
+    status: Status
+    diagnosis: str | None
+    message: str
+    score: Points | None
+    max_score: Points
+    cell: int | None = None
+    hidden: bool = False
+    typed_in: bool = False
+    comment: str | None = None  # a teacher's
+    stale_mark: bool = False  # a teacher marked it, and the answer has changed since
+
+
+class ExerciseResult(Record):
+    id: str
+    title: str | None
+    notebook: str
+    status: Status
+    score: Points | None
+    max_score: Points
+    answers: tuple[AnswerResult, ...]
+
+    @property
+    def heading(self) -> str:
+        return f"Exercise {self.id}" + (f": {self.title}" if self.title else "")
+
+    def lines(self) -> list[tuple[Status, str, int | None]]:
+        """What a student reads, each with the cell that it is about. Hidden answers keep their inputs secret."""
+        shown = [answer for answer in self.answers if not answer.hidden]
+        right = [answer for answer in shown if answer.status == "passed"]
+        lines: dict[str, tuple[Status, str, int | None]] = {}
+        if right:
+            lines["right"] = ("passed", words.passed([answer.name for answer in right]), right[0].cell)
+        for answer in shown:
+            if answer.status != "passed":
+                lines.setdefault(answer.message, (answer.status, answer.message, answer.cell))
+        if hidden := [answer.status == "passed" for answer in self.answers if answer.hidden]:
+            text = f"Hidden checks: {sum(hidden)} of {len(hidden)} passed."
+            lines["hidden"] = ("passed" if all(hidden) else "wrong", text, None)
+        return list(lines.values())
+
+
+class NotebookResult(Record):
+    notebook: str  # the course's name for it
+    file: str  # the file that was judged
+    fingerprint: str
+    isolation: tuple[str, ...]
+
+
+class Result(Record):
+    format: Literal[1] = 1
+    score: Points | None
+    max_score: Points
+    exercises: tuple[ExerciseResult, ...]
+    notes: tuple[str, ...] = ()
+    notebooks: tuple[NotebookResult, ...] = ()
+    fingerprints: dict[str, str] = {}
+
+    @property
+    def exit_status(self) -> int:
+        statuses = {exercise.status for exercise in self.exercises}
+        return 3 if "fault" in statuses else 0 if statuses <= set(DONE) else 1
+
+
+@dataclass(frozen=True)
+class Standing:
+    """The little of a student's result that is kept in memory for a whole class."""
+
+    student: str
+    name: str | None
+    lms: str | None
+    lms_id: str | None
+    status: str
+    score: float | None
+    max_score: float
+    is_final: bool
+
+
+class StudentResult(Result):
+    student: str
+    status: Literal["graded", "unreadable", "missing", "fault"]
+    name: str | None = None
+    lms: str | None = None
+    lms_id: str | None = None
+    attempt: int | None = None  # the one that was graded, counted from 1
+    submitted: str | None = None
+    late: bool | None = None
+    passed_over: tuple[str, ...] = ()  # other candidate notebooks
+
+    @property
+    def is_final(self) -> bool:
+        answers = (answer for exercise in self.exercises for answer in exercise.answers)
+        return self.score is not None and not any(a.status == "needs_review" or a.stale_mark for a in answers)
+
+    @property
+    def standing(self) -> Standing:
+        return Standing(**{field.name: getattr(self, field.name) for field in fields(Standing)})
+
+
+def worst(answers: Iterable[AnswerResult]) -> Status:
+    return min((answer.status for answer in answers), key=_WORST_FIRST.index)
+
+
+def total(parts: Iterable[AnswerResult | ExerciseResult]) -> float | None:
+    """None if any part has no score: a fault never counts as zero."""
+    scores = [part.score for part in parts]
+    return None if None in scores else sum(score or 0 for score in scores)
+
+
+def points(score: float | None) -> str:
+    return "" if score is None else f"{score:.4f}".rstrip("0").rstrip(".")
+
+
+def disclose(exercises: Sequence[Exercise], grade: Grade) -> Result:
+    results = [_exercise(exercise, grade) for exercise in exercises]
+    return Result(score=total(results), max_score=sum(e.points for e in exercises), exercises=tuple(results))
+
+
+def _exercise(exercise: Exercise, grade: Grade) -> ExerciseResult:
+    share = exercise.points / len(exercise.answers)
+    answers = []
+    for answer in exercise.answers:
+        verdict = grade[exercise.id][answer.name]
+        answers.append(
+            AnswerResult(
+                name=answer.name,
+                status=verdict.status,
+                diagnosis=verdict.finding.code if verdict.finding else None,
+                message=words.message(answer.name, verdict),
+                score=None if verdict.status == "fault" else share * verdict.credit,
+                max_score=share,
+                cell=verdict.cell or (verdict.finding.cell if verdict.finding else None),
+                hidden=answer.hidden,
+                typed_in=verdict.typed_in,
+            )
+        )
+    return ExerciseResult(
+        id=exercise.id,
+        title=exercise.title,
+        notebook=exercise.notebook,
+        status=worst(answers),
+        score=total(answers),
+        max_score=exercise.points,
+        answers=tuple(answers),
+    )

@@ -1,0 +1,1 @@
+"""Observation and key in, verdicts out. No input or output happens here."""

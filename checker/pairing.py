@@ -1,0 +1,60 @@
+"""Which of a student's files stands for which of the course's notebooks."""
+
+import re
+from collections.abc import Mapping
+from pathlib import PurePosixPath
+
+from checker import source
+from checker.catalogue.models import Catalogue
+from checker.model import Notebook
+
+_ENDINGS = re.compile(r"(\.(ipynb|py|txt|json|zip))+$", re.IGNORECASE)
+
+
+def stem(name: str) -> str:
+    return _ENDINGS.sub("", PurePosixPath(name).name)
+
+
+def is_named_as(file: str, notebook: str) -> bool:
+    """Allows for letter case, and for the -1 or (1) that a second download gains."""
+    return re.fullmatch(rf"{re.escape(stem(notebook))}(-\d+| ?\(\d+\))?", stem(file), re.IGNORECASE) is not None
+
+
+def pair(catalogue: Catalogue, files: Mapping[str, Notebook | None]) -> dict[str, str]:
+    """For each course notebook, the file that attempts most of its answers. None is an unreadable file."""
+    asked = {name: {v for e in exercises for v in e.variables} for name, exercises in catalogue.notebooks.items()}
+    names = {file: _settings(notebook) for file, notebook in files.items()}
+
+    def affinity(file: str, notebook: str) -> tuple[int, bool, int]:
+        attempted = sum(names[file].get(variable, False) for variable in asked[notebook])
+        return attempted, is_named_as(file, notebook), len(asked[notebook] & names[file].keys())
+
+    def serves(file: str, notebook: str) -> bool:
+        """A file that is plainly another notebook's may share a name or two with this one by chance."""
+        only_here = asked[notebook].difference(*(asked[other] for other in asked if other != notebook))
+        if only_here & names[file].keys() or is_named_as(file, notebook):
+            return True
+        if any(is_named_as(file, other) for other in asked):
+            return False
+        return affinity(file, notebook) == max(affinity(file, other) for other in asked)
+
+    def preference(file: str, notebook: str) -> tuple[object, ...]:
+        is_notebook = not file.lower().endswith(".py") and (files[file] is not None or is_named_as(file, notebook))
+        attempted, named, present = affinity(file, notebook)
+        # Beside a notebook, a script is most likely its module.
+        return is_notebook, attempted, named, present, files[file] is not None, len(file), file
+
+    chosen = {}
+    for notebook in asked:
+        if candidates := [file for file in files if serves(file, notebook)]:
+            chosen[notebook] = max(candidates, key=lambda file: preference(file, notebook))
+    return chosen
+
+
+def _settings(notebook: Notebook | None) -> dict[str, bool]:
+    """Each name that the code sets, and whether to more than a placeholder."""
+    found: dict[str, bool] = {}
+    for cell in notebook.code if notebook else ():
+        for name, setting in source.settings(cell.source).items():
+            found[name] = found.get(name, False) or not setting.is_placeholder
+    return found

@@ -1,0 +1,87 @@
+"""An instructor's commands for making a course."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from checker.cli.options import AsJson, CourseDir, DataDir, NewFolder
+from checker.errors import Unusable
+
+commands = typer.Typer()
+
+
+@commands.command(context_settings={"allow_extra_args": True})
+def new(
+    context: typer.Context,
+    folder: NewFolder,
+    solution: Annotated[
+        Path | None, typer.Option("--from", metavar="NOTEBOOK", help="Draft it from a solution that you have.")
+    ] = None,
+    answers: Annotated[
+        list[str] | None, typer.Option(metavar="NAME...", help="The variables to check, if it has no markers.")
+    ] = None,
+) -> None:
+    """Make a small working course."""
+    from checker.authoring.new import new_course
+    from checker.reports.terminal import say
+
+    if context.args and not answers:
+        raise Unusable(f"Unexpected {context.args[0]}. Name variables after --answers.")
+    if answers and not solution:
+        raise Unusable("--answers names variables of a notebook. Give that with --from.")
+    left = new_course(folder, solution, [*(answers or []), *context.args])
+    if left:
+        say("Not carried over:", *(f"  {item}" for item in left))
+    say(f"The course is in {folder}. Edit its exercises.yaml, then run `check build` and `check validate` there.")
+
+
+@commands.command()
+def build(
+    force: Annotated[bool, typer.Option("--force", help="Also replace starters that were edited.")] = False,
+    course: CourseDir = None,
+) -> None:
+    """Write the starter notebooks from the references and the catalogue."""
+    from checker.authoring.build import build_starters
+    from checker.catalogue.course import open_course
+    from checker.reports.terminal import say
+
+    for remark in build_starters(open_course(course), force):
+        say(remark)
+
+
+@commands.command()
+def validate(course: CourseDir = None, data: DataDir = None, as_json: AsJson = False) -> None:
+    """Prove the course through the real grading path."""
+    from checker.authoring.validate import prove
+    from checker.catalogue.course import open_course
+    from checker.reports.terminal import line, say, say_json
+
+    proof = prove(open_course(course, data))
+    if as_json:
+        say_json({"format": 1, "problems": proof.problems, "notes": proof.notes})
+    else:
+        say(*(line(problem, "red") for problem in proof.problems), *(f"Note: {note}" for note in proof.notes))
+        say(line(proof.summary, "bold"))
+    raise typer.Exit(1 if proof.problems else 0)
+
+
+@commands.command()
+def release(folder: NewFolder, course: CourseDir = None, data: DataDir = None) -> None:
+    """Validate the course, and write what students get."""
+    from checker.authoring.release import write_release
+    from checker.catalogue.course import open_course
+    from checker.reports.terminal import line, say
+
+    if problems := write_release(open_course(course, data), folder):
+        say(*(line(problem, "red") for problem in problems), "Nothing was released.")
+        raise typer.Exit(1)
+    say(f"The release is in {folder}. Its key keeps off only a casual look: give marks with `check grade`.")
+
+
+@commands.command()
+def schema() -> None:
+    """Print the JSON Schema of exercises.yaml, for an editor."""
+    from checker.catalogue.schema import schema_text
+
+    print(schema_text(), end="")

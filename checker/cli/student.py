@@ -1,0 +1,133 @@
+"""A student's commands."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from checker.cli.options import AsJson, Confined, CourseDir, DataDir, ExerciseId, NewFolder, NotebookFile
+from checker.errors import Unusable
+from checker.run.launcher import Launcher
+
+commands = typer.Typer()
+
+
+def status(context: typer.Context, course: CourseDir = None, as_json: AsJson = False) -> None:
+    """Runs a notebook, compares its values with the right ones, and says what is wrong and why.
+
+    Without a command, it shows your progress and what to do next.
+    """
+    if context.invoked_subcommand:
+        if course or as_json:
+            raise Unusable(f"Put the options after the command: check {context.invoked_subcommand} --course DIR.")
+        return
+    from checker.catalogue.course import open_course
+    from checker.practice import overview
+    from checker.reports.terminal import say, say_json
+
+    opened = open_course(course)
+    say_json(overview.document(opened)) if as_json else say(*overview.lines(opened))
+
+
+@commands.command()
+def exercise(
+    ids: Annotated[list[str], typer.Argument(metavar="ID...")],
+    notebook: NotebookFile = None,
+    course: CourseDir = None,
+    data: DataDir = None,
+    as_json: AsJson = False,
+    sandbox: Confined = False,
+) -> None:
+    """Run the notebook and give feedback on these exercises."""
+    with Launcher() as launcher:
+        if not sandbox:
+            launcher.prepare()  # the kernel starts while the rest loads
+        from checker.practice.checking import check_and_record
+        from checker.reports import github
+        from checker.reports.terminal import result_lines, say, say_json
+
+        opened, result = check_and_record(launcher, ids, notebook, course, data, sandbox)
+        say_json(result.model_dump()) if as_json else say(*result_lines(result))
+        judged = {entry.notebook: entry.file for entry in result.notebooks}
+        files = {
+            name: notebook / judged.get(name, name)
+            if notebook and notebook.is_dir()
+            else notebook or opened.starter(name)
+            for name in opened.catalogue.notebooks
+        }
+        github.report_student(result, files, sys.stderr if as_json else sys.stdout)
+    raise typer.Exit(result.exit_status)
+
+
+@commands.command("all")
+def everything(
+    notebook: NotebookFile = None,
+    course: CourseDir = None,
+    data: DataDir = None,
+    as_json: AsJson = False,
+    sandbox: Confined = False,
+) -> None:
+    """The same for every exercise."""
+    exercise([], notebook, course, data, as_json, sandbox)
+
+
+@commands.command()
+def hint(
+    id: Annotated[str | None, typer.Argument(metavar="[ID]", help="Default: the exercise that is next.")] = None,
+    course: CourseDir = None,
+) -> None:
+    """Show one more hint each time."""
+    from checker.catalogue.course import open_course
+    from checker.practice.help import next_hints
+    from checker.practice.progress import Progress
+    from checker.reports.terminal import say
+
+    opened = open_course(course)
+    progress = Progress.load(opened.root)
+    exercises = opened.exercises([id] if id else [])
+    say(*next_hints(progress.next_of(exercises) or exercises[-1], progress))
+    progress.save(opened.root)
+
+
+@commands.command()
+def solution(
+    id: ExerciseId,
+    yes: Annotated[bool, typer.Option("--yes", help="Show it even though the exercise has not passed.")] = False,
+    course: CourseDir = None,
+) -> None:
+    """Show the reference solution, once the exercise has passed or you confirm."""
+    from checker.catalogue.course import open_course
+    from checker.practice.help import solution_code
+    from checker.practice.progress import Progress
+    from checker.reports.terminal import say
+
+    opened = open_course(course)
+    [wanted] = opened.exercises([id])
+    code = solution_code(opened, wanted)
+    if not yes and not Progress.load(opened.root).is_done(wanted):
+        try:
+            typer.confirm(f"Exercise {id} has not passed yet. Show its solution anyway?", abort=True, err=True)
+        except typer.Abort:
+            say(f"Not shown. Try `check hint {id}`, or add --yes.", error=True)
+            raise typer.Exit(1) from None
+    say(*code.expandtabs(4).split("\n"))
+
+
+@commands.command()
+def watch(notebook: NotebookFile = None, course: CourseDir = None, data: DataDir = None) -> None:
+    """Check again whenever you save."""
+    from checker.catalogue.course import open_course
+    from checker.practice.screen import show_watch
+
+    show_watch(open_course(course, data), notebook)
+
+
+@commands.command()
+def init(folder: NewFolder) -> None:
+    """Copy the shipped course to a folder to work in."""
+    from checker.practice.install import copy_shipped
+    from checker.reports.terminal import say
+
+    for kept in copy_shipped(folder):
+        say(f"Kept your own {kept}.")
+    say(f"The course is in {folder}. Go there, open a notebook in exercises/, and run `check` to see what is next.")

@@ -1,0 +1,104 @@
+"""Grading a class, and handing the results on."""
+
+import sys
+from datetime import datetime
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from checker.cli.options import AsJson, CourseDir, DataDir, Unconfined
+from checker.errors import Unusable
+
+commands = typer.Typer()
+_TIMES = ["%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M", "%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%S"]
+
+
+class Format(StrEnum):
+    canvas = "canvas"
+    moodle = "moodle"
+    blackboard = "blackboard"
+    brightspace = "brightspace"
+    gradescope = "gradescope"
+
+
+@commands.command()
+def grade(
+    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Folders, notebooks, zips, an LMS's download.")],
+    out: Annotated[Path, Option(metavar="DIR", help="Where the results go. A second run goes on from the first.")],
+    exercise: Annotated[list[str] | None, Option(metavar="ID", help="Grade only this one. May be repeated.")] = None,
+    jobs: Annotated[int | None, Option(metavar="N", min=1, help="Notebooks at once. Default: one a core.")] = None,
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run the notebooks on a Dask cluster.")] = None,
+    due: Annotated[
+        datetime | None,
+        Option(formats=_TIMES, metavar="'YYYY-MM-DD HH:MM'", help="For Blackboard and Brightspace: later is late."),
+    ] = None,
+    no_sandbox: Unconfined = False,
+    course: CourseDir = None,
+    data: DataDir = None,
+    as_json: AsJson = False,
+) -> None:
+    """Grade a class."""
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    from checker.batch import announce
+    from checker.batch.grade import Batch, grade_class
+    from checker.batch.publish import publish
+    from checker.catalogue.course import open_course
+    from checker.reports.terminal import say, say_json
+
+    batch = Batch(open_course(course, data), paths, out, exercise or (), jobs, scheduler, not no_sandbox, due)
+    console = Console(stderr=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    try:
+        with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+            task = bar.add_task("Grading", total=None)
+            ignored = grade_class(batch, lambda done, total: bar.update(task, completed=done, total=total))
+    except KeyboardInterrupt:
+        say("Stopped. The same command goes on from here.", error=True)
+        raise typer.Exit(130) from None
+    summary = publish(out)
+    say_json(announce.document(summary, ignored)) if as_json else say(*announce.lines(summary, ignored, out))
+    announce.to_github(summary, sys.stderr if as_json else sys.stdout)
+    raise typer.Exit(3 if any(pupil.status == "fault" for pupil in summary.pupils) else 0)
+
+
+@commands.command()
+def export(
+    format: Annotated[Format, Argument(metavar="FORMAT", help="canvas, moodle, blackboard, brightspace, gradescope")],
+    to: Annotated[Path, Option(metavar="FILE", help="The file to write.")],
+    folder: Annotated[
+        Path | None, Argument(metavar="DIR", help="The output of `check grade`. For gradescope: the course.")
+    ] = None,
+    gradebook: Annotated[Path | None, Option(metavar="FILE", help="The gradebook, as you downloaded it.")] = None,
+    column: Annotated[str | None, Option(metavar="NAME", help="The column to fill, if there are several.")] = None,
+    scale: Annotated[bool, Option("--scale", help="Scale the scores to the column's own maximum.")] = False,
+    no_sandbox: Unconfined = False,
+    course: CourseDir = None,
+    data: DataDir = None,
+) -> None:
+    """Fill in an LMS's gradebook, or build a Gradescope autograder."""
+    from checker.reports.terminal import say
+    from checker.storage import save
+
+    if format == Format.gradescope:
+        from checker.authoring.build import require_sources
+        from checker.catalogue.course import find_root, open_course
+        from checker.lms.gradescope import autograder_zip
+
+        opened = open_course(course or (folder and (find_root(folder.resolve(), Path.cwd()) or folder)), data)
+        require_sources(opened)
+        save(to, autograder_zip(opened, not no_sandbox))
+    elif folder is None or gradebook is None:
+        raise Unusable(f"Give the output folder of `check grade`, and --gradebook FILE from {format.title()}.")
+    else:
+        from checker.batch.publish import publish
+        from checker.lms.gradebooks import fill_gradebook
+
+        content, remarks = fill_gradebook(format, gradebook, publish(folder).pupils, column, scale)
+        save(to, content)
+        say(*remarks)
+    say(f"Wrote {to}.")

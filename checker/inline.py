@@ -1,0 +1,44 @@
+"""`check(4)` inside a notebook. Importing this is cheap: headless runs do, and then need nothing more."""
+
+import contextlib
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from checker.practice.live import Live
+
+
+class Check:
+    """Feedback on your variables as they are now: `check(4)`, `check.hint(4)`, `check.setup()`."""
+
+    def __init__(self) -> None:
+        self._folders: list[Path] = []  # where to look for the course, even after a change of directory
+        with contextlib.suppress(OSError):
+            self._folders.append(Path.cwd())
+        self._session: Live | None = None
+
+    def __call__(self, *ids: str | float) -> None:
+        """Judge these exercises, or all of them."""
+        if live := self._live():
+            live.check([str(id) for id in ids], sys._getframe(1).f_globals)
+
+    def hint(self, id: str | float) -> None:
+        """Show one more hint."""
+        if live := self._live():
+            live.hint(str(id))
+
+    def setup(self) -> None:
+        """Copy the course's data and modules to the current folder. No file is replaced."""
+        if live := self._live():
+            live.setup()
+
+    def _live(self) -> "Live | None":
+        from checker.guest import HEADLESS
+
+        if self._session is None and not os.environ.get(HEADLESS):
+            from checker.practice.live import Live
+
+            self._session = Live(self._folders)
+        return self._session

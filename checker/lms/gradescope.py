@@ -1,0 +1,109 @@
+"""Gradescope: the autograder zip, and inside its container, results.json."""
+
+import importlib.metadata
+import io
+import json
+import re
+import sys
+import zipfile
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from checker.catalogue.course import Course
+from checker.feedback.result import StudentResult, total
+from checker.storage import save
+
+_SETUP = """\
+#!/usr/bin/env bash
+set -euo pipefail
+cd "$(dirname "$0")"
+# The default image has Python 3.10. uv fetches a newer one where there is none.
+python3 -m pip --version >/dev/null 2>&1 || { apt-get update && apt-get install -y python3-pip; }
+python3 -m pip install --quiet --target .uv uv
+.uv/bin/uv venv --quiet --python '>=3.11' .venv
+.uv/bin/uv pip install --quiet --python .venv/bin/python --requirement requirements.txt
+echo "$PWD/package" > "$(.venv/bin/python -c 'import site; print(site.getsitepackages()[0])')/checker.pth"
+.venv/bin/python -m checker validate --course course
+"""
+_RUN = """\
+#!/usr/bin/env bash
+set -uo pipefail
+cd "$(dirname "$0")"
+mkdir -p results
+# Without a score, Gradescope shows a failure of the autograder and not a zero.
+echo '{"output": "The checker failed. This is not your doing; tell your teacher."}' > results/results.json
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+mkdir "$work/class"
+cp -R submission "$work/class/student"
+source/.venv/bin/python -P -m checker grade "$work/class" --course source/course --out "$work/out" --jobs 1 OPTIONS
+source/.venv/bin/python -P -m checker.lms.gradescope "$work/out/results/student.json"
+"""
+
+
+def autograder_zip(course: Course, confined: bool) -> bytes:
+    package = Path(__file__).resolve().parents[1]
+    files = {f"course/{name}": path for name, path in course.own_paths().items()}
+    for path in sorted(package.rglob("*")):
+        parts = path.relative_to(package).parts
+        if path.is_file() and parts[0] != "course" and "__pycache__" not in parts:
+            files["/".join(("package", package.name, *parts))] = path
+    scripts = {
+        "setup.sh": _SETUP,
+        "run_autograder": _RUN.replace(" OPTIONS", "" if confined else " --no-sandbox"),
+        "requirements.txt": "\n".join(_requirements(course)) + "\n",
+    }
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as archive:
+        for name, content in (scripts | {name: path.read_bytes() for name, path in files.items()}).items():
+            info = zipfile.ZipInfo(name)
+            info.create_system, info.external_attr = 3, (0o100755 if name in scripts else 0o100644) << 16
+            archive.writestr(info, content, zipfile.ZIP_DEFLATED)
+    return stream.getvalue()
+
+
+def _requirements(course: Course) -> Iterator[str]:
+    """Ours at the versions installed here, then the course's own."""
+    for requirement in importlib.metadata.requires("notebook-check") or []:
+        if "extra ==" not in requirement:
+            name = re.split(r"[^\w-]", requirement)[0]
+            yield f"{name}=={importlib.metadata.version(name)}"
+    if (own := course.root / "requirements.txt").is_file():
+        yield own.read_text(encoding="utf-8-sig")
+
+
+def results_document(result: StudentResult, metadata: dict[str, Any]) -> dict[str, Any]:
+    notes = [f"Note: {note}" for note in result.notes]
+    due, handed_in = (metadata.get("assignment") or {}).get("due_date"), metadata.get("created_at")
+    if due and handed_in and datetime.fromisoformat(handed_in) > datetime.fromisoformat(due):
+        notes.append("This submission came after the due date.")
+    if result.score is None:
+        faults = (a.message for e in result.exercises for a in e.answers if a.status == "fault" and not a.hidden)
+        return {"output": "\n".join(dict.fromkeys(faults)) or "The checker failed.", "output_format": "text"}
+    tests = []
+    for exercise in result.exercises:
+        for hidden in (False, True):
+            if answers := tuple(answer for answer in exercise.answers if answer.hidden == hidden):
+                is_done = all(answer.status in ("passed", "needs_review") for answer in answers)
+                tests.append(
+                    {
+                        "name": exercise.heading + (" (hidden checks)" if hidden else ""),
+                        "score": round(total(answers) or 0, 4),
+                        "max_score": round(sum(answer.max_score for answer in answers), 4),
+                        "status": "passed" if is_done else "failed",
+                        "output": "\n".join(
+                            text for _, text, _ in exercise.model_copy(update={"answers": answers}).lines()
+                        ),
+                        "visibility": "after_published" if hidden else "visible",
+                    }
+                )
+    return {"score": result.score, "output": "\n".join(notes), "output_format": "text", "tests": tests}
+
+
+if __name__ == "__main__":
+    about = Path("submission_metadata.json")
+    graded = StudentResult.model_validate_json(Path(sys.argv[1]).read_bytes())
+    document = results_document(graded, json.loads(about.read_bytes()) if about.exists() else {})
+    save(Path("results/results.json"), json.dumps(document, indent=1))

@@ -1,0 +1,28 @@
+"""Puts a course's files where a student works. It never replaces a file."""
+
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from checker.catalogue.course import open_course, shipped_root
+from checker.catalogue.load import CATALOGUE
+from checker.errors import Unusable
+
+
+def copy_missing(files: Mapping[str, Path], folder: Path) -> list[str]:
+    """Returns those that were there already, with other content."""
+    kept = []
+    for name, path in files.items():
+        target = folder / name
+        if not target.exists():
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, target)
+        elif target.read_bytes() != path.read_bytes():
+            kept.append(name)
+    return kept
+
+
+def copy_shipped(folder: Path) -> list[str]:
+    if (folder / CATALOGUE).exists():
+        raise Unusable(f"{folder} holds a course already, and perhaps your work. Choose another folder.")
+    return copy_missing(open_course(shipped_root()).own_paths(), folder)

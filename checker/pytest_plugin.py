@@ -1,0 +1,78 @@
+"""`pytest --check`: each exercise of each exercises.yaml is a test."""
+
+from collections.abc import Iterator
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pytest
+
+from checker.errors import Fault, Unusable
+
+if TYPE_CHECKING:
+    from checker.feedback.result import Result
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("check")
+    group.addoption("--check", action="store_true", help="make each exercise in exercises.yaml a test")
+    group.addoption("--check-notebook", type=Path, metavar="PATH", help="as `check all --notebook`")
+    group.addoption("--check-data", type=Path, metavar="DIR", help="as `check all --data`")
+
+
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+    if parent.config.getoption("check") and file_path.name == "exercises.yaml":
+        return CourseFile.from_parent(parent, path=file_path)
+    return None
+
+
+class CourseFile(pytest.File):
+    def collect(self) -> Iterator[pytest.Item]:
+        from checker.catalogue.course import open_course
+
+        try:
+            self.course = open_course(self.path.parent, self.config.getoption("check_data"))
+        except Unusable as problem:
+            raise self.CollectError(str(problem)) from None
+        for exercise in self.course.exercises():
+            yield ExerciseItem.from_parent(self, name=f"exercise-{exercise.id}")
+
+    @cached_property
+    def outcome(self) -> "Result | Unusable | Fault":
+        """One run serves every item."""
+        from checker.grading import check_work
+        from checker.run.launcher import Launcher
+        from checker.run.runner import run
+
+        path = self.config.getoption("check_notebook")
+        try:
+            with Launcher() as launcher:
+                return check_work(self.course, self.course.exercises(), path, partial(run, launcher=launcher))
+        except (Unusable, Fault) as problem:
+            return problem
+
+
+class ExerciseItem(pytest.Item):
+    def setup(self) -> None:
+        """What fails here, pytest calls an error: no verdict, as opposed to a wrong answer."""
+        from checker.reports.terminal import one_line
+
+        assert isinstance(self.parent, CourseFile)
+        outcome = self.parent.outcome
+        if isinstance(outcome, Exception):
+            pytest.fail(one_line(str(outcome)), pytrace=False)
+        self.result = next(e for e in outcome.exercises if f"exercise-{e.id}" == self.name)
+        self.user_properties += [("status", self.result.status), ("score", self.result.score)]
+        lines = [text for _, text, _ in self.result.lines()] + [f"Note: {note}" for note in outcome.notes]
+        self.feedback = "\n".join(map(one_line, lines))
+        if self.result.status == "fault":
+            pytest.fail(self.feedback, pytrace=False)
+
+    def runtest(self) -> None:
+        if self.result.status == "needs_review":
+            pytest.skip(self.feedback)
+        if self.result.status != "passed":
+            pytest.fail(self.feedback, pytrace=False)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, self.name

@@ -1,0 +1,65 @@
+"""Under GitHub Actions: a job summary and annotations. Elsewhere, nothing."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TextIO
+
+from checker.feedback.result import Result, points
+from checker.model import DONE
+from checker.reports.terminal import one_line
+
+MAX_SUMMARY_BYTES = 900_000  # past 1 MiB, GitHub drops the whole summary
+MAX_ANNOTATIONS = 10  # it shows no more of one level
+
+
+def report_student(result: Result, files: Mapping[str, Path], stream: TextIO) -> None:
+    rows = [
+        (e.heading, e.status, f"{points(e.score)} / {points(e.max_score)}", " ".join(text for _, text, _ in e.lines()))
+        for e in result.exercises
+    ]
+    score = "No score" if result.score is None else f"{points(result.score)} of {points(result.max_score)} points"
+    summarise(score, table(("Exercise", "Status", "Points", "Feedback"), rows))
+    for exercise in [exercise for exercise in result.exercises if exercise.status not in DONE][:MAX_ANNOTATIONS]:
+        level = "warning" if exercise.status == "not_attempted" else "error"
+        messages = [text for status, text, _ in exercise.lines() if status not in DONE]
+        annotate(stream, level, exercise.heading, messages, files[exercise.notebook])
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:
+    lines = [" | ".join(map(_markdown, row)) for row in (header, *rows)]
+    return [f"| {line} |" for line in (lines[0], " | ".join("---" for _ in header), *lines[1:])] + [""]
+
+
+def _markdown(text: str) -> str:
+    """Entities cannot be markup. An underscore inside a word is none either, and stays readable."""
+    return re.sub(
+        r"[\\`*\[\]<>&|~#!@$:]|(?<![^\W_])_|_(?![^\W_])|(?<=www)\.", lambda c: f"&#{ord(c[0])};", one_line(text)
+    )
+
+
+def summarise(title: str, lines: Iterable[str]) -> None:
+    path = os.environ.get("GITHUB_STEP_SUMMARY")
+    if not path or not os.environ.get("GITHUB_ACTIONS"):
+        return
+    text = "\n".join([f"## {_markdown(title)}", "", *lines, ""]).encode()
+    if len(text) > MAX_SUMMARY_BYTES:
+        text = text[:MAX_SUMMARY_BYTES].rpartition(b"\n")[0] + b"\n\nThe rest is cut off.\n"
+    with Path(path).open("ab") as summary:
+        summary.write(text)
+
+
+def annotate(stream: TextIO, level: str, title: str, messages: Sequence[str], file: Path | None = None) -> None:
+    if not os.environ.get("GITHUB_ACTIONS"):
+        return
+    properties = {"title": title}
+    workspace = Path(os.environ.get("GITHUB_WORKSPACE", ".")).resolve()
+    if file and file.resolve().is_relative_to(workspace):
+        properties = {"file": file.resolve().relative_to(workspace).as_posix(), **properties}
+    listed = ",".join(f"{k}={_escape(v).replace(':', '%3A').replace(',', '%2C')}" for k, v in properties.items())
+    print(f"::{level} {listed}::{'%0A'.join(map(_escape, messages))}", file=stream)
+
+
+def _escape(text: str) -> str:
+    return one_line(text).replace("%", "%25")

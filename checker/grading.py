@@ -42,7 +42,7 @@ class Grader:
 
     @cached_property
     def _fingerprints(self) -> dict[str, str]:
-        return {"catalogue": self.course.digest, "key": fingerprint(self.key.model_dump_json())}
+        return {"catalogue": self.course.digest, "key": fingerprint(self.key.model_dump_json(exclude={"imports"}))}
 
     def expressions(self, exercises: Sequence[Exercise]) -> list[str]:
         """Hidden ones come last, so that their side effects cannot change what a student sees."""

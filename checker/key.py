@@ -3,6 +3,7 @@
 import ast
 import base64
 import importlib.util
+import sys
 import zlib
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
@@ -36,20 +37,23 @@ def obtain_key(
 
 def make_key(course: Course, notebooks: Collection[str], runner: Runner, supplied: Files) -> Key:
     answers = {}
+    imports = list(libraries(course, notebooks))
     for notebook in notebooks:
         exercises = course.catalogue.notebooks[notebook]
         observation = observe_solution(course, notebook, runner, supplied)
         _refuse_clashes(course, exercises, observation)
+        # Libraries load parts of themselves on first use, which would otherwise happen in every kernel.
+        imports += [module for module in observation.modules if _is_installed(module)]
         for exercise in exercises:
             answers[exercise.id] = {a.name: _expected(a, observation, notebook) for a in exercise.answers}
-    return Key(answers=answers, imports=libraries(course, notebooks), data=supplied.digest)
+    return Key(answers=answers, imports=tuple(dict.fromkeys(imports)), data=supplied.digest)
 
 
 def observe_solution(course: Course, notebook: str, runner: Runner, supplied: Files | None = None) -> Observation:
     solution, asked = solution_of(course, notebook), _questions(course.catalogue.notebooks[notebook])
     if not asked and not solution.notebook.code:
         return Observation()
-    return runner(course.job(solution, asked, supplied or course.supplied))
+    return runner(replace(course.job(solution, asked, supplied or course.supplied), lists_modules=True))
 
 
 def solution_of(course: Course, notebook: str) -> Submission:
@@ -71,10 +75,16 @@ def libraries(course: Course, notebooks: Iterable[str]) -> tuple[str, ...]:
         solution = solution_of(course, notebook)
         local = {name.split("/")[0].removesuffix(".py") for name in (*course.supplied.content, *solution.files.content)}
         for module in (module for cell in solution.notebook.code for module in source.imports(cell.source)):
-            top = module.split(".")[0]
-            if top not in {*local, "checker", "google", "__main__"} and importlib.util.find_spec(top):
+            if module.partition(".")[0] not in local and _is_installed(module):
                 found.add(module)
     return tuple(sorted(found))
+
+
+def _is_installed(module: str) -> bool:
+    package = module.partition(".")[0]
+    if package in ("checker", "google") or package.startswith("_"):
+        return False
+    return package in sys.modules or importlib.util.find_spec(package) is not None
 
 
 def _questions(exercises: Sequence[Exercise]) -> list[str]:

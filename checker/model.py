@@ -68,10 +68,11 @@ class Job:
     cell_seconds: float
     notebook_seconds: float
     memory_mb: int
+    lists_modules: bool = False
 
     @cached_property
     def digest(self) -> str:
-        limits = (self.cell_seconds, self.notebook_seconds, self.memory_mb)
+        limits = (self.cell_seconds, self.notebook_seconds, self.memory_mb, self.lists_modules)
         return fingerprint(ascii((self.cells, self.expressions, limits)), self.own.digest, self.supplied.digest)
 
 
@@ -98,6 +99,7 @@ class Observation(Record):
     failures: dict[int, Failure] = {}  # by cell
     skipped: dict[int, Literal["install", "colab"]] = {}  # by cell: what was left undone on purpose
     isolation: tuple[str, ...] = ()
+    modules: tuple[str, ...] = ()  # those that it loaded, if the job asked
 
 
 class Mistaken(Record):

@@ -11,7 +11,7 @@ from checker.catalogue.course import Course
 from checker.catalogue.load import CATALOGUE, KEY, STARTERS
 from checker.catalogue.models import FORMAT, Answer, Exercise
 from checker.errors import Unusable
-from checker.key import seal
+from checker.key import libraries, seal
 from checker.storage import save
 
 # Lists of what may go out, so that a key added later stays in unless it is named here.
@@ -37,7 +37,9 @@ def write_release(course: Course, folder: Path) -> list[str]:
         catalogue["files"] = [Path(name).name for name in course.catalogue.files]
     catalogue["exercises"] = [_public_exercise(exercise) for exercise in exercises]
     files = {f"{STARTERS}/{notebook}": current_starter(course, notebook) for notebook in course.catalogue.notebooks}
-    files[KEY] = seal(proof.key.model_copy(update={"answers": answers}))
+    files[KEY] = seal(
+        proof.key.model_copy(update={"answers": answers, "imports": libraries(course, course.catalogue.notebooks)})
+    )
     files[CATALOGUE] = to_yaml(catalogue).encode()
     for name, content in (files | dict(course.supplied.content)).items():
         save(folder / name, content)

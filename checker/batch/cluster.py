@@ -72,7 +72,7 @@ class ClusterPool:
         except TimeoutError:
             self.close()
             raise Unusable(f"The scheduler at {address} has no worker. Start `dask worker {address}`.") from None
-        self.slots: int = sum(self.client.nthreads().values())
+        self.slots: int = 2 * sum(self.client.nthreads().values())  # so that no worker waits for us
 
     def run(self, job: Job) -> Observation:
         with self._lock:

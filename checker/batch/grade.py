@@ -1,15 +1,13 @@
 """Grades every student, and saves each result as it finishes."""
 
 import contextlib
-import os
-import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from checker.batch.marks import Marks
 from checker.batch.publish import save_result
@@ -18,6 +16,7 @@ from checker.batch.store import Given, Register, Sheaf, Slot, Store, file_names
 from checker.batch.workers import LocalPool
 from checker.cache import Runner, cached, key_folder
 from checker.catalogue.course import Course
+from checker.catalogue.models import Exercise, by_notebook
 from checker.errors import Unusable
 from checker.feedback.result import StudentResult
 from checker.grading import Graded, Grader
@@ -25,8 +24,12 @@ from checker.handin import HandIn, hand_in
 from checker.key import libraries, obtain_key
 from checker.model import Finding, Reading, Submission
 from checker.run.isolation import require_sandbox
+from checker.run.launcher import Sandbox
 from checker.storage import fingerprint
 from checker.values.show import as_python, shorten, show
+
+if TYPE_CHECKING:
+    from checker.batch.cluster import ClusterPool
 
 MAX_TEXT = 30_000  # a spreadsheet's cell holds no more
 MAX_CODE = 5000
@@ -57,6 +60,10 @@ def grade_class(batch: Batch, advance: Callable[[int, int], None]) -> list[str]:
     files = file_names([student.id for student in roster.students])
     register = Register(title=course.catalogue.title, files=files, slots=tuple(slots))
     marks = Marks(batch.out, register)  # bad marks are refused before any work is done
+    private = [str(path.resolve()) for path in (course.root, key_folder(), batch.out, *batch.paths)]
+    sandbox = require_sandbox(private, "Give --no-sandbox") if batch.confined and not batch.scheduler else None
+    advance(0, len(files))
+    grader = _grader(course, exercises, sandbox)
     stopped = threading.Event()
 
     def grade_one(student: Student) -> None:
@@ -65,45 +72,35 @@ def grade_class(batch: Batch, advance: Callable[[int, int], None]) -> list[str]:
             store.save_sheaf(files[student.id], sheaf)
             save_result(store, files[student.id], marks.apply(sheaf))
 
-    with _runners(batch) as (for_key, for_students, jobs):
+    pool = _cluster(batch, grader.key.imports, private) if batch.scheduler else LocalPool(grader.key.imports, sandbox)
+    with ThreadPoolExecutor(batch.jobs or pool.slots) as threads, contextlib.closing(pool):
         store.begin(register)
-        advance(0, len(files))
-        runner = cached(for_students, store.runs, str(batch.confined))
-        threads = ThreadPoolExecutor(jobs)
+        runner = cached(pool.run, store.runs, str(batch.confined))
         try:
-            supplies = filter(None, (course.supplied, course.second_supplied))
-            make_key = partial(obtain_key, course, exercises, for_key, batch.confined and not batch.scheduler)
-            grader = Grader(course, exercises, *threads.map(make_key, supplies))
             for done, task in enumerate(as_completed(threads.submit(grade_one, s) for s in roster.students), 1):
                 task.result()
                 advance(done, len(files))
         finally:
             stopped.set()
             threads.shutdown(wait=False, cancel_futures=True)
-    threads.shutdown()
     store.tidy()
     store.save_register(register.model_copy(update={"is_complete": True}))
     return roster.ignored
 
 
-@contextlib.contextmanager
-def _runners(batch: Batch) -> Iterator[tuple[Runner, Runner, int]]:
-    """One for the key, which is always made here; one for the students; and how many to run at once."""
-    course = batch.course
-    imports = libraries(course, {exercise.notebook for exercise in course.exercises(batch.ids, hidden=True)})
-    private = [str(path.resolve()) for path in (course.root, key_folder(), batch.out, *batch.paths)]
-    sandbox = require_sandbox(private, "Give --no-sandbox") if batch.confined and not batch.scheduler else None
-    with contextlib.closing(LocalPool(imports, sandbox)) as local:
-        if not batch.scheduler:
-            cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-            yield local.run, local.run, batch.jobs or cores
-            return
-        try:
-            from checker.batch.cluster import ClusterPool
-        except ImportError:
-            raise Unusable("--scheduler needs Dask. Install this package with its `cluster` extra.") from None
-        with contextlib.closing(ClusterPool(batch.scheduler, imports, private if batch.confined else None)) as cluster:
-            yield local.run, cluster.run, batch.jobs or 2 * cluster.slots  # so that no worker waits for us
+def _grader(course: Course, exercises: Sequence[Exercise], sandbox: Sandbox | None) -> Grader:
+    """The keys are made on this machine, whatever runs the students."""
+    with contextlib.closing(LocalPool(libraries(course, by_notebook(exercises)), sandbox)) as pool:
+        supplies = filter(None, (course.supplied, course.second_supplied))
+        return Grader(course, exercises, *(obtain_key(course, exercises, pool.run, bool(sandbox), s) for s in supplies))
+
+
+def _cluster(batch: Batch, imports: Sequence[str], private: Sequence[str]) -> "ClusterPool":
+    try:
+        from checker.batch.cluster import ClusterPool
+    except ImportError:
+        raise Unusable("--scheduler needs Dask. Install this package with its `cluster` extra.") from None
+    return ClusterPool(batch.scheduler or "", imports, private if batch.confined else None)
 
 
 def _sheaf(student: Student, grader: Grader, runner: Runner) -> Sheaf:

@@ -1,5 +1,7 @@
 """Kernels on this machine, as many as there are notebooks running at once."""
 
+import os
+import sys
 import threading
 from collections.abc import Sequence
 
@@ -12,6 +14,7 @@ from checker.run.runner import run
 class LocalPool:
     def __init__(self, imports: Sequence[str], sandbox: Sandbox | None) -> None:
         self.settings = (imports, sandbox)
+        self.slots = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
         self._idle: list[Launcher] = []
         self._all: list[Launcher] = []
         self._lock = threading.Lock()

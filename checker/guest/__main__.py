@@ -1,7 +1,7 @@
 """Entry of the process that becomes a kernel, or forks them. Its settings are one line on stdin."""
 
 import contextlib
-import importlib
+import importlib.util
 import json
 import os
 import sys
@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from checker.guest import box
-from checker.guest.kernel import make_shell, run_kernel
+from checker.guest.kernel import make_kernel
 
 
 def main() -> None:
@@ -25,16 +25,17 @@ def main() -> None:
     def reply(message: dict[str, Any]) -> None:
         os.write(replies, json.dumps(message).encode() + b"\n")
 
-    make_shell()
+    kernel = make_kernel()
     for module in settings["imports"]:
-        try:
+        package = module.partition(".")[0]
+        if not (package in sys.modules or package in sys.stdlib_module_names or importlib.util.find_spec(package)):
+            sys.exit(f"The course needs {package}, which is not installed here.")
+        with contextlib.suppress(Exception):  # some can be loaded only by their package
             importlib.import_module(module)
-        except ImportError as error:
-            sys.exit(f"The course needs {module}, which cannot be imported here: {error}")
     if settings["fork"]:
         from checker.guest.server import serve
 
-        serve(root, settings["sandbox"], orders, reply)
+        serve(kernel, root, settings["sandbox"], orders, reply)
         return
 
     def announce(connection: dict[str, Any]) -> None:
@@ -42,7 +43,7 @@ def main() -> None:
         reply({"connection": connection, "pid": os.getpid(), "isolation": []})
 
     threading.Thread(target=_die_with, args=(settings["parent"], root), daemon=True).start()
-    run_kernel(root / "box", False, announce)
+    kernel.serve(root / "box", False, announce)
 
 
 def _die_with(parent: int, root: Path) -> None:

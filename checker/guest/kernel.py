@@ -1,6 +1,8 @@
 """A real IPython kernel whose replies also carry what each cell did to the watched names."""
 
 import _thread
+import asyncio
+import logging
 import os
 import secrets
 import signal
@@ -12,28 +14,26 @@ from pathlib import Path
 from typing import Any
 
 import zmq
-from ipykernel.iostream import IOPubThread
+from ipykernel.control import ControlThread
 from ipykernel.ipkernel import IPythonKernel
-from ipykernel.kernelapp import IPKernelApp
+from jupyter_client.session import Session
+from tornado.ioloop import IOLoop
 from traitlets.config import Config
+from zmq.eventloop.zmqstream import ZMQStream
 
 from checker.guest import REQUEST, observer
 from checker.guest.shell import HeadlessShell
 
 
-def make_shell() -> HeadlessShell:
-    """The slow half of a kernel's start. It opens no thread or socket, so it can precede a fork."""
-    shell = HeadlessShell.instance(config=Config({"HistoryManager": {"enabled": False}}))
-    shell.go_headless()
-    sys.modules["debugpy"] = None  # type: ignore[assignment]  # half a second, for a debugger nobody can reach
-    import ipykernel.debugger  # noqa: F401
-
-    return shell
-
-
 class ObservedKernel(IPythonKernel):
     shell_class = HeadlessShell
     watcher = observer.Observer()
+    modules_at_start: frozenset[str] = frozenset()
+
+    def _skip(self, *args: object, **kwargs: object) -> None:
+        pass
+
+    _publish_status = _publish_execute_input = _skip  # nobody listens
 
     async def do_execute(
         self, code: str, silent: bool, store_history: bool = True, *args: Any, **kwargs: Any
@@ -53,8 +53,11 @@ class ObservedKernel(IPythonKernel):
     def _answer(self, request: dict[str, Any], namespace: dict[str, Any]) -> observer.Report:
         if "watch" in request:
             self.watcher = observer.Observer(request["watch"])
+            self.modules_at_start = frozenset(sys.modules if request["modules"] else ())
             return {}
-        return {"readings": observer.read(namespace, request["read"])}
+        if "read" in request:
+            return {"readings": observer.read(namespace, request["read"])}
+        return {"modules": observer.installed_modules(self.modules_at_start)}
 
     async def interrupt_request(self, stream: Any, ident: Any, parent: Any) -> None:
         if hasattr(signal, "pthread_kill"):  # also wakes a sleep
@@ -62,47 +65,42 @@ class ObservedKernel(IPythonKernel):
         else:
             _thread.interrupt_main()
 
+    def serve(self, box: Path, local_sockets: bool, announce: Callable[[dict[str, Any]], None]) -> None:
+        """Until killed. Requests and interrupts come in and replies go out; output goes nowhere."""
+        os.chdir(box / "work")
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # but for while a cell runs
+        asyncio.set_event_loop(asyncio.SelectorEventLoop())
+        context = zmq.Context()
+        key = secrets.token_hex(16)
+        self.session = Session(key=key.encode())
+        # Linux's abstract sockets leave no file, and no path can be too long for them.
+        transport, address = ("ipc", f"@check-{secrets.token_hex(12)}") if local_sockets else ("tcp", "127.0.0.1")
+        connection: dict[str, Any] = {"transport": transport, "ip": address, "key": key}
+        self.iopub_socket = context.socket(zmq.PUB)
+        self.control_thread = ControlThread(daemon=True)
+        for port, (name, loop) in enumerate((("shell", IOLoop.current()), ("control", self.control_thread.io_loop)), 1):
+            socket = context.socket(zmq.ROUTER)
+            if local_sockets:
+                socket.bind(f"ipc://{address}-{port}")
+            connection[f"{name}_port"] = port if local_sockets else socket.bind_to_random_port(f"tcp://{address}")
+            setattr(self, f"{name}_stream", ZMQStream(socket, loop))
+        self.control_thread.start()
+        self.start()
+        announce(connection)
+        IOLoop.current().start()
+
+
+def make_kernel() -> ObservedKernel:
+    """The slow half of a kernel's start. It opens no thread, loop or socket, so it can precede a fork."""
+    sys.modules["debugpy"] = None  # type: ignore[assignment]  # half a second, for a debugger nobody can reach
+    config = Config({"HistoryManager": {"enabled": False}})
+    kernel = ObservedKernel.instance(config=config, session=Session(), log=logging.Logger("kernel", logging.CRITICAL))
+    kernel._execute_sleep = 0  # it lets output get ahead of the reply
+    HeadlessShell.instance().go_headless()
+    # As in Jupyter, the notebook's folder comes after the standard library and before installed packages.
+    sys.path.insert(next((index for index, entry in enumerate(sys.path) if entry.endswith("-packages")), 0), "")
+    return kernel
+
 
 def _fields(node: object) -> dict[str, object]:
     return {name: part for name, part in vars(node).items() if part}
-
-
-class _App(IPKernelApp):
-    """Without the parts that touch the user's own set-up, or that serve only a person at a screen."""
-
-    def _skip(self, *args: object, **kwargs: object) -> None:
-        pass
-
-    load_config_file = init_profile_dir = init_config_files = init_code = init_extensions = _skip
-    init_connection_file = write_connection_file = init_heartbeat = init_pdb = init_io = _skip
-
-    def init_path(self) -> None:
-        """As in Jupyter, the notebook's folder comes after the standard library and before installed packages."""
-        installed = (index for index, entry in enumerate(sys.path) if entry.endswith("-packages"))
-        sys.path.insert(next(installed, 0), "")
-
-    def init_iopub(self, context: Any) -> None:
-        """The stock one also listens on TCP for the output of subprocesses."""
-        socket = context.socket(zmq.XPUB)
-        self.iopub_port = self._bind_socket(socket, self.iopub_port)
-        self.iopub_thread = IOPubThread(socket, pipe=False)
-        self.iopub_thread.start()
-        self.iopub_socket = self.iopub_thread.background_socket
-        self.shell_channel_thread = None  # it serves subshells, at two thread switches a message
-
-
-def run_kernel(box: Path, local_sockets: bool, announce: Callable[[dict[str, Any]], None]) -> None:
-    """Serve until killed, after announcing how to connect."""
-    os.chdir(box / "work")
-    app = _App.instance(kernel_class=ObservedKernel, log_level="CRITICAL", parent_handle=0)
-    shell = HeadlessShell.instance()
-    app.displayhook, app.profile_dir = shell.displayhook, shell.profile_dir
-    app.session.key = secrets.token_hex(16).encode()
-    if local_sockets:  # Linux's abstract ones, which leave no file and have no long path
-        app.transport, app.ip = "ipc", f"@check-{secrets.token_hex(12)}"
-        app.shell_port, app.iopub_port, app.stdin_port, app.control_port = range(1, 5)
-    app.initialize([])
-    shell.kernel = app.kernel
-    ports = {f"{name}_port": getattr(app, f"{name}_port") for name in ("shell", "iopub", "control")}
-    announce({"transport": app.transport, "ip": app.ip, "key": app.session.key.decode(), **ports})
-    app.start()

@@ -5,8 +5,11 @@ import builtins
 import contextlib
 import importlib
 import io
+import os
+import sys
 import traceback
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from pathlib import Path
 from typing import Any
 
 from checker.values import Value
@@ -74,6 +77,13 @@ def _evaluate(namespace: dict[str, Any], expression: str) -> Report:
     except BaseException as error:
         return {"failure": failure(error)}
     return {"value": capture(result), "printed": printed.happened}
+
+
+def installed_modules(known: Collection[str]) -> list[str]:
+    """The modules that were loaded since, in order, but for the notebook's own."""
+    box = str(Path(os.environ["TMPDIR"]).parent)
+    files = {name: getattr(module, "__dict__", {}).get("__file__") for name, module in list(sys.modules.items())}
+    return [name for name, file in files.items() if name not in known and file and not file.startswith(box)]
 
 
 def failure(error: BaseException, line: int | None = None) -> Report:

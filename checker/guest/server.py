@@ -16,13 +16,13 @@ from typing import Any, NoReturn
 import psutil
 
 from checker.guest import box, linux, sandbox
-from checker.guest.kernel import run_kernel
+from checker.guest.kernel import ObservedKernel
 from checker.guest.seccomp import Gate
 
 Reply = Callable[[dict[str, Any]], None]
 
 
-def serve(root: Path, policy: dict[str, Any] | None, orders: int, reply: Reply) -> None:
+def serve(kernel: ObservedKernel, root: Path, policy: dict[str, Any] | None, orders: int, reply: Reply) -> None:
     """A byte on `orders` asks for the next kernel. Its end, even by the grader's death, ends everything."""
     linux.prctl(linux.SET_CHILD_SUBREAPER, 1)  # orphans come to us, so none can slip away
     confinement = policy and sandbox.Confinement(**policy)
@@ -34,7 +34,7 @@ def serve(root: Path, policy: dict[str, Any] | None, orders: int, reply: Reply) 
             ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
             pid = os.fork()
             if pid == 0:
-                _become_kernel(root / "box", confinement or None, theirs)
+                _become(kernel, root / "box", confinement or None, theirs)
             theirs.close()
             try:
                 wanted = _supervise(ours, orders, reply)
@@ -46,7 +46,9 @@ def serve(root: Path, policy: dict[str, Any] | None, orders: int, reply: Reply) 
     os._exit(0)
 
 
-def _become_kernel(folder: Path, confinement: sandbox.Confinement | None, server: socket.socket) -> NoReturn:
+def _become(
+    kernel: ObservedKernel, folder: Path, confinement: sandbox.Confinement | None, server: socket.socket
+) -> NoReturn:
     try:
         os.setsid()
         linux.prctl(linux.SET_PDEATHSIG, signal.SIGKILL)
@@ -66,7 +68,7 @@ def _become_kernel(folder: Path, confinement: sandbox.Confinement | None, server
             server.send(json.dumps({"connection": connection, "pid": os.getpid(), "isolation": isolation}).encode())
             server.close()
 
-        run_kernel(folder, True, announce)
+        kernel.serve(folder, True, announce)
     except BaseException:
         traceback.print_exc()
     finally:

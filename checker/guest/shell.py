@@ -18,6 +18,7 @@ _INSTALL = re.compile(
 )
 # Only an import at the margin: one under `try` or `if` is the notebook asking where it runs.
 _COLAB_IMPORT = re.compile(r"^(from|import) google\.colab\b|^from google import colab", re.MULTILINE)
+_PERHAPS_MAGIC = re.compile(r"^[ \t]*([%!?,;/]|>>>|In \[)|=[\s\\]*[%!]|\?[ \t]*$", re.MULTILINE)
 _BACKEND_CHOICE = re.compile(r"\b(matplotlib|mpl)\.use\(|\.switch_backend\(")
 
 
@@ -51,6 +52,19 @@ class HeadlessShell(ZMQInteractiveShell):
 
             matplotlib.pyplot.switch_backend(os.environ["MPLBACKEND"])
             matplotlib.use = matplotlib.pyplot.switch_backend = _nothing
+
+    def transform_cell(self, raw_cell: str) -> str:
+        """Plain Python needs no translation, and IPython's tokenizer is slow. A single line may be `pwd`."""
+        if "\n" in raw_cell.strip() and not raw_cell.lstrip("\n")[0].isspace() and not _PERHAPS_MAGIC.search(raw_cell):
+            return raw_cell.lstrip() + "\n"
+        return super().transform_cell(raw_cell)
+
+    def should_run_async(self, raw_cell: str, **kwargs: Any) -> bool:
+        """The stock test compiles every cell twice more."""
+        return bool(re.search(r"\b(await|async)\b", raw_cell)) and super().should_run_async(raw_cell, **kwargs)
+
+    def _format_exception_for_storage(self, *args: Any, **kwargs: Any) -> dict[str, Any]:
+        return {}  # a coloured traceback takes longer than a whole notebook
 
     def showtraceback(self, exc_tuple: Any = None, *args: Any, **kwargs: Any) -> None:
         self.error = self.error or (exc_tuple or sys.exc_info())[1]

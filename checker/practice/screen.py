@@ -3,6 +3,7 @@
 import asyncio
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from prompt_toolkit import ANSI, Application
@@ -11,16 +12,22 @@ from prompt_toolkit.layout import FormattedTextControl, HSplit, Layout, Window
 from rich.console import Console
 
 from checker.catalogue.course import Course
-from checker.key import libraries
+from checker.grading import Grader, own_work
+from checker.key import libraries, obtain_key
 from checker.practice.watch import Watch
 from checker.reports.terminal import say
 from checker.run.launcher import Launcher
+from checker.run.runner import run
 
 
 def show_watch(course: Course, path: Path | None) -> None:
+    exercises = course.exercises()
+    own_work(course, exercises, path)  # a wrong path is refused before the screen opens
     with Launcher(libraries(course, course.catalogue.notebooks)) as launcher:
+        key = obtain_key(course, exercises, partial(run, launcher=launcher))
+    with Launcher(key.imports) as launcher:
         launcher.prepare()
-        watch = Watch(course, path, launcher)
+        watch = Watch(Grader(course, exercises, key), path, launcher)
         if sys.stdin.isatty() and sys.stdout.isatty():
             _full_screen(watch)
         else:

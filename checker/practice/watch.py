@@ -2,19 +2,18 @@
 
 import threading
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import watchfiles
 from rich.text import Text
 
-from checker.catalogue.course import Course
 from checker.catalogue.models import Exercise, by_notebook
 from checker.errors import Unusable
 from checker.feedback.result import ExerciseResult, Result
 from checker.grading import Grader, own_work
-from checker.key import obtain_key
-from checker.model import DONE, Key, Submission
+from checker.model import DONE, Submission
 from checker.practice import progress
 from checker.practice.help import next_hints
 from checker.practice.overview import bar
@@ -24,13 +23,12 @@ from checker.run.runner import run
 
 
 class Watch:
-    def __init__(self, course: Course, path: Path | None, launcher: Launcher) -> None:
-        self.course, self.path, self.launcher = course, path, launcher
-        self.exercises = course.exercises()
+    def __init__(self, grader: Grader, path: Path | None, launcher: Launcher) -> None:
+        self.grader, self.path, self.launcher = grader, path, launcher
+        self.course, self.exercises = grader.course, list(grader.exercises)
         if not self.exercises:
             raise Unusable("This course has only hidden answers, so there is nothing to watch.")
-        own_work(course, self.exercises, path)  # a wrong path is refused before the screen opens
-        self.current = progress.Progress.load(course.root).next_of(self.exercises) or self.exercises[0]
+        self.current = progress.Progress.load(self.course.root).next_of(self.exercises) or self.exercises[0]
         self.results: dict[str, Result | Unusable] = {}  # by notebook
         self.checked: dict[str, object] = {}  # the code that each result is for
         self.hints: list[str] = []
@@ -40,8 +38,6 @@ class Watch:
 
     def follow(self, changed: Callable[[], None]) -> None:
         """Until `stop` is set. A save made during a run waits in the watcher's queue."""
-        runner = partial(run, launcher=self.launcher)
-        key = obtain_key(self.course, self.exercises, runner)
         paths = [self.path] if self.path else map(self.course.starter, by_notebook(self.exercises))
         folders = {path if path.is_dir() else path.parent for path in paths}
         saves = watchfiles.watch(
@@ -51,9 +47,9 @@ class Watch:
         for changes in saves:  # the first comes once the watcher is listening
             if changes or not self.checked:
                 for notebook in sorted(by_notebook(self.exercises), key=lambda name: name != self.current.notebook):
-                    self._check(notebook, key, changed)
+                    self._check(notebook, changed)
 
-    def _check(self, notebook: str, key: Key, changed: Callable[[], None]) -> None:
+    def _check(self, notebook: str, changed: Callable[[], None]) -> None:
         exercises = by_notebook(self.exercises)[notebook]
         try:
             work = own_work(self.course, self.exercises if self.path else exercises, self.path).get(notebook)
@@ -68,7 +64,7 @@ class Watch:
             self.results[notebook] = work
         else:
             runner = partial(run, launcher=self.launcher)
-            result = Grader(self.course, exercises, key).grade({notebook: work} if work else {}, runner).result
+            result = replace(self.grader, exercises=exercises).grade({notebook: work} if work else {}, runner).result
             progress.record(self.course.root, result)
             self.results[notebook] = result
         self.checked[notebook], self.is_busy = code, False

@@ -66,6 +66,7 @@ class _Run:
         self.fatal: dict[int | str, Failure] = {}  # by cell or by expression
         self.lost_seconds = 0.0
         self.losses = 0
+        self.modules: tuple[str, ...] = ()
 
     async def attempt(self, kernel: Kernel) -> bool:
         """Run from the top. False if the kernel was lost and another try is due."""
@@ -74,13 +75,15 @@ class _Run:
         self.reports: dict[int, Report] = {}
         async with connect(kernel, self.job.memory_mb) as session:
             try:
-                await session.ask(60, watch=self.names)
+                await session.ask(60, watch=self.names, modules=self.job.lists_modules)
             except KernelLost as lost:
                 raise Fault(f"The kernel failed before the first cell ({lost.failure.cause}).") from None
             self.deadline = time.monotonic() + self.job.notebook_seconds - self.lost_seconds
             try:
                 await self._run_cells(session)
                 await self._read_answers(session)
+                if self.job.lists_modules and not self.losses:
+                    self.modules = (await session.ask(MIN_READ_SECONDS, modules=True)).modules
             except KernelLost as lost:
                 self._blame(lost.failure)
                 return self.losses > MAX_RERUNS + 1
@@ -162,6 +165,7 @@ class _Run:
             failures={number: _tidy(failures[number], kernel) for number in sorted(failures)},
             skipped={number: report.skipped for number, report in self.reports.items() if report.skipped},
             isolation=tuple(kernel.isolation),
+            modules=self.modules,
         )
 
 

@@ -6,17 +6,15 @@ import json
 import logging
 import time
 from collections.abc import AsyncIterator
-from queue import Empty
 from typing import Any, Literal
 
 import zmq
 import zmq.asyncio
 from jupyter_client.asynchronous.client import AsyncKernelClient
+from jupyter_client.session import Session as KernelSession
 from nbclient import NotebookClient
-from nbclient.exceptions import CellExecutionComplete
 from nbformat import NotebookNode
 
-from checker.errors import Fault
 from checker.guest import REQUEST
 from checker.model import Failure, Reading, Record
 from checker.run.launcher import Kernel
@@ -24,7 +22,6 @@ from checker.run.meter import Meter
 
 GRACE_SECONDS = 1.0  # to obey an interrupt
 LOOK_SECONDS = 0.1
-READY_SECONDS = 60
 MAX_MESSAGE_BYTES = 128 * 2**20
 
 
@@ -32,6 +29,7 @@ class Report(Record):
     readings: dict[str, Reading] = {}
     failure: Failure | None = None
     skipped: Literal["install", "colab"] | None = None
+    modules: tuple[str, ...] = ()
 
 
 class KernelLost(Exception):
@@ -40,10 +38,15 @@ class KernelLost(Exception):
 
 
 class _Client(NotebookClient):
-    def process_message(self, msg: dict[str, Any], cell: NotebookNode, cell_index: int) -> None:
-        """Keep no output."""
-        if msg["msg_type"] == "status" and msg["content"]["execution_state"] == "idle":
-            raise CellExecutionComplete
+    async def _async_poll_output_msg(self, *args: object) -> None:
+        """Our kernel publishes no output, so there is none to wait for."""
+
+
+class _Messages(KernelSession):
+    def deserialize(self, msg_list: Any, content: bool = True, copy: bool = True) -> dict[str, Any]:
+        """A signature proves nothing about a kernel that runs a student's code, and dates are slow to parse."""
+        header, parent, _, body = map(json.loads, msg_list[1:5])
+        return {"msg_type": header["msg_type"], "header": header, "parent_header": parent, "content": body}
 
 
 class Session:
@@ -99,16 +102,6 @@ class Session:
                 raise KernelLost("disk")
         return False
 
-    async def wait_until_ready(self) -> None:
-        """Stock `wait_for_ready` idles for 0.2 s, which is longer than a warm notebook takes."""
-        deadline = time.monotonic() + READY_SECONDS
-        while time.monotonic() < deadline and self.meter.is_alive():
-            with contextlib.suppress(Empty):
-                await self.channels.iopub_channel.get_msg(timeout=0.05)
-                return
-            self.channels.kernel_info()  # older kernels publish nothing until asked
-        raise Fault("The kernel started but did not answer.")
-
 
 class _Channels(AsyncKernelClient):
     async def is_alive(self) -> bool:
@@ -120,13 +113,11 @@ async def connect(kernel: Kernel, memory_mb: int) -> AsyncIterator[Session]:
     context = zmq.asyncio.Context()
     context.setsockopt(zmq.MAXMSGSIZE, MAX_MESSAGE_BYTES)
     context.setsockopt(zmq.RCVHWM, 4)
-    channels = _Channels(context=context)
+    channels = _Channels(context=context, session=_Messages())
     try:
         channels.load_connection_info(kernel.connection)
-        channels.start_channels(stdin=False, hb=False, control=False)
-        session = Session(channels, kernel, memory_mb)
-        await session.wait_until_ready()
-        yield session
+        channels.allow_stdin = False
+        yield Session(channels, kernel, memory_mb)
     finally:
         unfinished = asyncio.all_tasks() - {asyncio.current_task()}
         for task in unfinished:

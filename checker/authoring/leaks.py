@@ -6,7 +6,7 @@ from checker.catalogue.models import Answer, Exercise
 from checker.values import Value, is_number, leaves
 
 _NUMBER = re.compile(r"(?<![\w.])(\d+(?:\.\d+)?|\.\d+)(\s?%)?(?!\w)")
-_RANGE = re.compile(r"\b(between 0 and|from 0 to) 1\b(?!\.\d)")
+_RANGE = re.compile(r"\b(between 0 and|from 0 to) 1\b(?!\.\d)", re.IGNORECASE)
 
 
 def gives_away(text: str, want: Value, answer: Answer, exercise: Exercise) -> bool:

@@ -11,6 +11,7 @@ from checker import source
 from checker.catalogue.document import read_document
 from checker.catalogue.load import CATALOGUE, KEY, REFERENCES, STARTERS, load_catalogue
 from checker.catalogue.models import Catalogue, Exercise
+from checker.catalogue.schema import SCHEMA
 from checker.errors import Unusable
 from checker.model import Files, Job, Submission
 from checker.storage import fingerprint
@@ -60,7 +61,7 @@ class Course:
     def own_paths(self) -> dict[str, Path]:
         """Every file of the course, by its path from the root."""
         starters = [f"{STARTERS}/{notebook}" for notebook in self.catalogue.notebooks]
-        named = (CATALOGUE, KEY, REFERENCES, self.catalogue.second_data, *self.catalogue.files, *starters)
+        named = (CATALOGUE, SCHEMA, KEY, REFERENCES, self.catalogue.second_data, *self.catalogue.files, *starters)
         paths = dict(_below(self.data, self.catalogue.data or "data")) if self.data else {}
         for name in filter(None, named):
             paths |= _below(self.root / name, Path(name).as_posix())

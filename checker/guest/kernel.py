@@ -25,7 +25,17 @@ from checker.guest import REQUEST, observer
 from checker.guest.shell import HeadlessShell
 
 
+class _NoThread:
+    """Tells ipykernel 7 that there are no subshells, though it looks for their thread's parent at an `await`."""
+
+    parent_thread = threading.main_thread()
+
+    def __bool__(self) -> bool:
+        return False
+
+
 class ObservedKernel(IPythonKernel):
+    _supports_kernel_subshells = False
     shell_class = HeadlessShell
     watcher = observer.Observer()
     modules_at_start: frozenset[str] = frozenset()
@@ -43,7 +53,10 @@ class ObservedKernel(IPythonKernel):
             report = self._answer(loads(code.removeprefix(REQUEST)), shell.user_ns)
         else:
             shell.before_cell(code)
-            await super().do_execute(code, silent, store_history, allow_stdin=False)
+            try:
+                await super().do_execute(code, silent, store_history, allow_stdin=False)
+            except BaseException as error:  # such as from the `__str__` of the cell's own error
+                shell.error = shell.error or error
             report = {"readings": self.watcher.changes(shell.user_ns, code), "skipped": shell.skipped}
             if shell.error is not None:
                 line = observer.line_in_cell(shell.error, shell.user_ns, code)
@@ -95,6 +108,7 @@ def make_kernel() -> ObservedKernel:
     sys.modules["debugpy"] = None  # type: ignore[assignment]  # half a second, for a debugger nobody can reach
     config = Config({"HistoryManager": {"enabled": False}})
     kernel = ObservedKernel.instance(config=config, session=Session(), log=logging.Logger("kernel", logging.CRITICAL))
+    kernel.shell_channel_thread = _NoThread()
     kernel._execute_sleep = 0  # it lets output get ahead of the reply
     HeadlessShell.instance().go_headless()
     # As in Jupyter, the notebook's folder comes after the standard library and before installed packages.

@@ -1,5 +1,6 @@
 """IPython for a run that nobody watches: it shows nothing, waits for nobody and installs nothing."""
 
+import contextlib
 import os
 import pdb
 import re
@@ -57,7 +58,7 @@ class HeadlessShell(ZMQInteractiveShell):
         """Plain Python needs no translation, and IPython's tokenizer is slow. A single line may be `pwd`."""
         if "\n" in raw_cell.strip() and not raw_cell.lstrip("\n")[0].isspace() and not _PERHAPS_MAGIC.search(raw_cell):
             return raw_cell.lstrip() + "\n"
-        return super().transform_cell(raw_cell)
+        return str(super().transform_cell(raw_cell))
 
     def should_run_async(self, raw_cell: str, **kwargs: Any) -> bool:
         """The stock test compiles every cell twice more."""
@@ -74,6 +75,12 @@ class HeadlessShell(ZMQInteractiveShell):
 
     def showindentationerror(self) -> None:
         self.showtraceback()
+
+    def _tee(self, *args: Any, **kwargs: Any) -> Any:
+        return contextlib.nullcontext()  # the stock one keeps all that a cell prints
+
+    def enable_gui(self, gui: str | None = None) -> None:
+        pass
 
     def ask_exit(self) -> None:
         raise SystemExit

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=exercises.schema.json
 format: 1
 title: Classification metrics
 second_data: reference/second_data

@@ -1,0 +1,143 @@
+import csv
+import json
+import os
+import subprocess
+import sys
+import textwrap
+import time
+from functools import partial
+from pathlib import Path
+
+import psutil
+import pytest
+
+from checker.catalogue.course import open_course
+from checker.grading import check_work
+from checker.run.runner import run
+
+ROOT = Path(__file__).resolve().parents[1]
+LARKFIELD = ROOT.parent / "shared" / "larkfield"
+CHECK = [sys.executable, "-m", "checker"]
+
+
+def has_sandbox():
+    if sys.platform != "linux":
+        return False
+    from checker.guest.sandbox import shortcoming
+
+    return shortcoming() is None
+
+
+needs_sandbox = pytest.mark.skipif(not has_sandbox(), reason="needs Linux with Landlock")
+needs_posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX")
+needs_index = pytest.mark.skipif(not os.environ.get("CHECK_TEST_INSTALLS"), reason="installs packages; see .ci/run")
+CONFINEMENT = [] if has_sandbox() else ["--no-sandbox"]
+
+CATALOGUE = """
+limits: {cell_seconds: 3, notebook_seconds: 30, memory_mb: 512}
+exercises:
+  - id: 1
+    title: Sums
+    notebook: lab.ipynb
+    task: Set total and share.
+    points: 2
+    answers:
+      - name: total
+        mistakes: [{value: total - 7, say: You left out the last row.}]
+      - share
+    hints: [Read the file., Add it up.]
+"""
+LOAD = "numbers = [int(line) for line in open('data/numbers.txt')]"
+TOTAL, SHARE = "total = sum(numbers)", "share = numbers[0] / sum(numbers)"
+RIGHT = [LOAD, TOTAL, SHARE]  # 32 and 0.3125
+
+
+def document(*cells, **metadata):
+    """A cell is its code, or a dict of whatever differs from a code cell."""
+    base = {"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": None}
+    cells = [base | (cell if isinstance(cell, dict) else {"source": textwrap.dedent(cell)}) for cell in cells]
+    return json.dumps({"nbformat": 4, "nbformat_minor": 4, "metadata": metadata, "cells": cells})
+
+
+def markdown(text):
+    return {"cell_type": "markdown", "source": text}
+
+
+def write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return path
+
+
+def notebook(path, *cells, **metadata):
+    return write(path, document(*cells, **metadata))
+
+
+def make_course(folder, catalogue=CATALOGUE, reference=RIGHT):
+    write(folder / "exercises.yaml", textwrap.dedent(catalogue))
+    write(folder / "data" / "numbers.txt", "10\n15\n7\n")
+    if reference:
+        notebook(folder / "reference" / "lab.ipynb", *reference)
+    return folder
+
+
+def cli(*arguments, cwd=None, env=None, input=""):
+    return subprocess.run(
+        [*CHECK, *map(str, arguments)],
+        cwd=cwd,
+        env=os.environ | (env or {}),
+        input=input,
+        capture_output=True,
+        encoding="utf-8",
+        timeout=240,
+    )
+
+
+def grade(course, *paths, out, options=(), env=None):
+    return cli("grade", *paths, "--out", out, "--course", course, *CONFINEMENT, *options, env=env)
+
+
+def check(course, path, launcher, data=None):
+    opened = open_course(course, data)
+    return check_work(opened, opened.exercises(), path, partial(run, launcher=launcher))
+
+
+def answers(result):
+    return {answer.name: answer for exercise in result.exercises for answer in exercise.answers}
+
+
+def said(result):
+    return "\n".join([*(answer.message for answer in answers(result).values()), *result.notes])
+
+
+def rows(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def grades(out):
+    return {row["student"]: (row["status"], row["score"]) for row in rows(out / "grades.csv")}
+
+
+def result_of(out, student):
+    return json.loads((out / "results" / f"{student}.json").read_bytes())
+
+
+def snapshot(folder):
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {name: p.read_bytes() for p in files if not (name := p.relative_to(folder).as_posix()).startswith(".check")}
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (outcome := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.05)
+    return outcome
+
+
+def is_gone(process):
+    try:
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

@@ -1,0 +1,200 @@
+import base64
+import json
+import re
+import textwrap
+import zlib
+
+import pytest
+import yaml
+from helpers import ROOT, cli, make_course, markdown, notebook, snapshot, write
+
+from checker.authoring.build import built_starter
+from checker.authoring.leaks import gives_away
+from checker.catalogue.course import open_course
+from checker.catalogue.models import Exercise
+from checker.notebook import read_notebook
+from checker.values.capture import capture
+
+
+def sources(data):
+    return [cell.source for cell in read_notebook("a.ipynb", data).cells]
+
+
+def test_the_guides_worked_example(tmp_path):
+    guide = (ROOT / "docs" / "instructors.md").read_text(encoding="utf-8")
+    example = re.search(r"```yaml\n(.*?)```", guide, re.DOTALL)[1]
+    assert len(example.splitlines()) <= 12
+    course = tmp_path / "weather"
+    assert cli("new", course).returncode == cli("validate", cwd=course).returncode == 0
+    write(course / "exercises.yaml", example)
+    for command in (["build"], ["validate"], ["release", "../handout"]):
+        done = cli(*command, cwd=course)
+        assert done.returncode == 0 and done.stdout.strip() in guide, done.stdout + done.stderr
+    handout = tmp_path / "handout"
+    starter = (handout / "exercises" / "lab.ipynb").read_text()
+    for answer, status in (("30", 1), ("30 - 14", 0)):
+        write(handout / "exercises" / "lab.ipynb", starter.replace("spread = ...", f"spread = {answer}"))
+        done = cli("exercise", 1, cwd=handout)
+        assert done.returncode == status and done.stdout in guide
+
+
+def test_a_release_holds_no_answer_and_works_alone(tmp_path):
+    text = """
+        files: [lib/tools.py]
+        second_data: other
+        exercises:
+          - id: 1.10
+            notebook: lab.ipynb
+            answers:
+              - {name: total, mistakes: [{value: total - SEVEN, say: A row is missing.}]}
+              - {name: city, expect: Ouagadougou}
+              - {name: why, review: Mentions aardvarks.}
+          - id: "no"
+            notebook: lab.ipynb
+            solution: "def twice(x):\\n    return x + x"
+            answers: [twice(2), {name: twice(31337), hidden: true}]
+          - {id: secret, notebook: lab.ipynb, hidden: true, answers: [twice(99991)]}
+    """
+    region = "### BEGIN SOLUTION\nSEVEN = 7\ntotal = sum(tools.load())\n### END SOLUTION"
+    course = make_course(tmp_path / "course", text, ["import tools", region])
+    write(course / "lib" / "tools.py", "def load(): return map(int, open('data/numbers.txt'))")
+    write(course / "other" / "numbers.txt", "1\n")
+    assert cli("release", tmp_path / "out", cwd=course).returncode == 0
+    files = snapshot(tmp_path / "out")
+    assert set(files) == {"exercises.yaml", "exercises.key", "exercises/lab.ipynb", "data/numbers.txt", "tools.py"}
+    secrets = ("SEVEN", "sum(", "Ouagadougou", "aardvarks", "x + x", "31337", "99991", "expect", "solution:")
+    assert not [word for word in secrets for content in files.values() if word.encode() in content]
+    key = zlib.decompress(base64.b64decode(files["exercises.key"].partition(b"\n")[2]))
+    assert b"Ouagadougou" in key and b"31337" not in key and b"62674" not in key
+
+    mine = notebook(
+        tmp_path / "a.ipynb", "import tools\ntotal, city, why = 25, 'Ouagadougou', 'So.'\ntwice = lambda x: 4"
+    )
+    done = cli("exercise", "1.10", "no", "--notebook", mine, cwd=tmp_path / "out")
+    assert "A row is missing." in done.stdout and "city is right" in done.stdout and "twice(2) is right" in done.stdout
+    assert "does not include a solution" in cli("solution", "no", "--yes", cwd=tmp_path / "out").stderr
+    assert cli("release", tmp_path / "out", cwd=course).returncode == 2
+
+
+def test_validate_reports_every_problem_at_once(tmp_path):
+    text = """
+        exercises:
+          - {id: random, notebook: lab.ipynb, answers: [drawn]}
+          - {id: free, notebook: lab.ipynb, answers: [given]}
+          - {id: object, notebook: lab.ipynb, answers: [thing]}
+          - {id: bound, notebook: lab.ipynb, answers: [{name: total / 100, at_least: 0.9}]}
+          - id: words
+            notebook: lab.ipynb
+            hints: [It is 32.]
+            answers:
+              - name: total
+                mistakes:
+                  - {value: 30 + 2, say: Same.}
+                  - {value: 5, say: First.}
+                  - {value: 10 / 2, say: Shadowed.}
+                  - {value: nowhere + 1, say: Broken.}
+          - {id: fails, notebook: other.ipynb, solution: x = 1 / 0, answers: [x]}
+    """
+    cells = ["import numpy\ndrawn = numpy.random.rand()", "given, total, thing = 1, 32, object()"]
+    course = make_course(tmp_path / "course", text, cells)
+    notebook(course / "exercises" / "lab.ipynb", "given = 1")
+    done = cli("validate", "--json", cwd=course)
+    problems = json.loads(done.stdout)["problems"]
+    expected = [
+        "drawn differs between two runs. It needs a seed", "starter already earns given", "thing cannot be checked",
+        "does not earn total / 100", "hint 1 contains the answer", "(`30 + 2`) does not differ",
+        "(`10 / 2`) does not get its own message", "(`nowhere + 1`) cannot be evaluated",
+        "solution of exercise fails, line 1 stopped with ZeroDivisionError",
+    ]  # fmt: skip
+    assert [words for words in expected if not any(words in problem for problem in problems)] == [], problems
+    assert (done.returncode, len(problems)) == (1, len(expected))
+    assert cli("release", tmp_path / "out", cwd=course).returncode == 1 and not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "value", "leaks"),
+    [("About 0.46.", 0.4569, True), ("Say 45.7%.", 0.457, True), ("Use 3 decimals.", 3, False), ("It is 4.", 4, True),
+     ("Between 0 and 1.", 1, False), ("F1 of x_1.", 1, False), ("Try paris.", "Paris", True), ("Not 14.", 4, False)],
+)  # fmt: skip
+def test_what_counts_as_giving_the_answer_away(text, value, leaks):
+    exercise = Exercise(id="1", notebook="a.ipynb", task="At cut-off 3.", answers=["x"])
+    assert gives_away(text, capture(value), exercise.answers[0], exercise) == leaks
+
+
+@pytest.mark.parametrize("name", ["lab.ipynb", "lab.py"])
+def test_build_replaces_its_own_starter_and_never_an_edited_one(tmp_path, name):
+    text = f"exercises: [{{id: 1, notebook: {name}, task: First., solution: x = 1, answers: [x]}}]"
+    course, starter = make_course(tmp_path, text, None), tmp_path / "exercises" / name
+    assert cli("build", cwd=course).returncode == 0
+    write(course / "exercises.yaml", text.replace("First.", "Second."))
+    assert cli("build", cwd=course).returncode == 0 and "Second." in starter.read_text()
+    write(starter, edited := starter.read_text().replace("x = ...", "x = 5"))
+    assert cli("build", cwd=course).returncode == 2 and starter.read_text() == edited
+    assert cli("build", "--force", cwd=course).returncode == 0 and "x = ..." in starter.read_text()
+
+
+def test_without_markers_a_starter_keeps_only_what_is_given(tmp_path):
+    text = "exercises: [{id: 1, notebook: lab.ipynb, task: Do it., answers: [clean, f(1)]}]"
+    cells = [
+        "given = 1",
+        "import pandas as pd\nraw = pd.read_csv('data/a.csv')\nstep = raw.dropna()\nclean = step",
+        "clean['a'] = 1",
+        'def f(x, y=2):\n    """Doc."""\n    return x',
+    ]
+    assert sources(built_starter(open_course(make_course(tmp_path, text, cells)), "lab.ipynb"))[1:] == [
+        "given = 1",
+        "### Exercise 1\n\nDo it.",
+        "import pandas as pd\nraw = pd.read_csv('data/a.csv')\n\nclean = ...",
+        "# Your code here",
+        'def f(x, y=2):\n    """Doc."""\n    return ...',
+        "from checker import check\n\ncheck(1)",
+    ]
+
+
+def role(source, id, kind="code", **flags):
+    return {"cell_type": kind, "source": textwrap.dedent(source), "metadata": {"nbgrader": {"grade_id": id, **flags}}}
+
+
+def raw(source):
+    return {"cell_type": "raw", "source": source}
+
+
+LOAD = "numbers = [int(line) for line in open('data/numbers.txt')]"
+NBGRADER = [
+    LOAD,
+    role("step = 0\ntotal = sum(numbers)", "sum", solution=True),
+    role("assert total == 32", "t1", grade=True, points=2),
+    role("def half(x):\n    ### BEGIN SOLUTION\n    return x / 2\n    ### END SOLUTION", "half", solution=True),
+    role("assert half(4) == 2\n### BEGIN HIDDEN TESTS\nassert half(9) == 4.5\n### END HIDDEN TESTS", "t2", grade=True),
+    role("Because of aardvarks.", "why", "markdown", grade=True, solution=True, points=1),
+]
+OTTER = [
+    raw("# ASSIGNMENT CONFIG\nname: lab"), LOAD,
+    raw("# BEGIN QUESTION\nname: sum\npoints: 2"), markdown("Add."), raw("# BEGIN SOLUTION"),
+    "step = 0 # SOLUTION NO PROMPT\ntotal = sum(numbers) # SOLUTION", markdown("Because of aardvarks."),
+    raw("# END SOLUTION"), raw("# BEGIN TESTS"), "total == 32", raw("# END TESTS"), raw("# END QUESTION"),
+    markdown("```otter\n# BEGIN QUESTION\nname: half\n```"), raw("# BEGIN SOLUTION"),
+    "def half(x):\n    # BEGIN SOLUTION\n    return x / 2\n    # END SOLUTION", raw("# END SOLUTION"),
+    raw("# begin tests"), "half(4)", "# HIDDEN\nhalf(9)", raw("# END TESTS"), raw("# END QUESTION"),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("cells", [NBGRADER, OTTER], ids=["nbgrader", "otter"])
+def test_a_draft_from_another_tools_notebook(tmp_path, cells):
+    write(tmp_path / "old" / "data" / "numbers.txt", "10\n15\n7\n")
+    done = cli("new", tmp_path / "new", "--from", notebook(tmp_path / "old" / "hw.ipynb", *cells))
+    assert "a written answer" in done.stdout and "step: no test uses it" in done.stdout, done.stderr
+    assert yaml.safe_load((tmp_path / "new" / "exercises.yaml").read_text())["exercises"] == [
+        {"id": "sum", "notebook": "hw.ipynb", "points": 2, "answers": ["total"]},
+        {"id": "half", "notebook": "hw.ipynb", "answers": ["half(4)", {"name": "half(9)", "hidden": True}]},
+    ]
+    starter = "\n".join(sources((tmp_path / "new" / "exercises" / "hw.ipynb").read_bytes()))
+    assert "total = ..." in starter and not any(w in starter for w in ("sum(n", "x / 2", "32", "aardvarks", "half(9"))
+    assert cli("validate", cwd=tmp_path / "new").returncode == 0
+
+
+def test_a_draft_from_names(tmp_path):
+    path = notebook(tmp_path / "hw.ipynb", "a = 1\nb = 2", "c = 3\nthing = object()")
+    assert "--answers" in cli("new", tmp_path / "new", "--from", path).stderr
+    assert "thing" in cli("new", tmp_path / "new", "--from", path, "--answers", "a", "b", "c", "thing").stdout
+    assert [exercise.variables for exercise in open_course(tmp_path / "new").exercises()] == [("a", "b"), ("c",)]

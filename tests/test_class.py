@@ -1,0 +1,287 @@
+"""`check grade`."""
+
+import io
+import json
+import os
+import signal
+import subprocess
+import sys
+import unicodedata
+import zipfile
+from xml.etree import ElementTree
+
+import psutil
+import pytest
+from helpers import (
+    CATALOGUE,
+    CHECK,
+    CONFINEMENT,
+    LOAD,
+    RIGHT,
+    SHARE,
+    TOTAL,
+    cli,
+    document,
+    grade,
+    grades,
+    is_gone,
+    make_course,
+    needs_posix,
+    notebook,
+    result_of,
+    rows,
+    snapshot,
+    wait_for,
+    write,
+)  # fmt: skip
+
+from checker.batch.roster import Roster
+from checker.batch.store import file_names
+from checker.catalogue.course import open_course
+from checker.grading import check_work
+from checker.handin import hand_in
+from checker.model import Observation
+
+GOOD, HALF = document(*RIGHT), document(LOAD, TOTAL, "share = 0.3")
+
+
+def zipped(files):
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return stream.getvalue()
+
+
+def chosen(course, *paths):
+    """For each student, the file that would be graded, or why none can be."""
+    opened = open_course(course)
+    found = {}
+    for student in Roster(opened, paths, course / "out", None).students:
+        work = hand_in(student.entries, opened.catalogue).notebooks
+        found[student.id] = [str(w) if isinstance(w, Exception) else w.notebook.name for w in work.values()]
+    return found
+
+
+def test_everyone_gets_a_row(course, tmp_path):
+    work, out = tmp_path / "class", tmp_path / "class" / "out"
+    for name, content in {
+        "ann.ipynb": GOOD,
+        "bob/week 1/Untitled.ipynb": HALF,
+        "bob/lab.ipynb": document("total = ..."),
+        "cy.ipynb": "",
+        "dee/essay.docx": "x",
+        "eve.ipynb": document(*RIGHT, "while True: pass"),
+        "=1+1 李.zip": zipped({"lab.ipynb": document("import mine\ntotal = mine.total"), "mine.py": "total = 32"}),
+        "notes.md": "x",
+    }.items():
+        write(work / name, content)
+    done = grade(course, work, out=out)
+    assert done.returncode == 0, done.stderr
+    assert grades(out) == {
+        "'=1+1 李": ("graded", "1"), "ann": ("graded", "2"), "bob": ("graded", "1"), "cy": ("unreadable", "0"),
+        "dee": ("missing", "0"), "eve": ("graded", "2"),
+    }  # fmt: skip
+    assert list(rows(out / "grades.csv")[0]) == ["student", "status", "score", "max_score", "1"]
+    assert "notes.md" in done.stdout and "cy.ipynb is empty" in done.stdout
+    bob = result_of(out, "bob")
+    assert (bob["notebooks"][0]["file"], bob["passed_over"]) == ("week 1/Untitled.ipynb", ["lab.ipynb"])
+    alone = json.loads(cli("all", "--json", "--notebook", work / "bob", cwd=course).stdout)
+    assert alone["exercises"] == bob["exercises"]
+    cases = ElementTree.parse(out / "junit.xml").iter("testcase")
+    assert [case.get("classname") for case in cases if not len(case)] == ["ann", "eve"]
+    assert len(list((out / "feedback").iterdir())) == 6
+
+    before = snapshot(out)
+    assert grade(course, work, out=out).returncode == 0 and snapshot(out) == before
+    grade(course, work / "ann.ipynb", out=out)
+    assert [path.name for folder in ("results", "feedback") for path in (out / folder).iterdir()] == [
+        "ann.json",
+        "ann.html",
+    ]
+
+
+def test_archives_give_one_real_file_for_each_student(course, tmp_path):
+    inner = zipped({"lab.ipynb": GOOD, "__MACOSX/._lab.ipynb": "x"})
+    archive = zipped(
+        {
+            "all/ann/.ipynb_checkpoints/lab-checkpoint.ipynb": GOOD,
+            "all/ann/lab.ipynb": HALF,
+            "all/bob/outer.zip": zipped({"inner.zip": inner}),
+            unicodedata.normalize("NFD", "all/Zoë.ipynb"): GOOD,
+            "all/cy/../../../../lab.ipynb": GOOD,
+            "all\\dee\\LAB.IPYNB.txt": GOOD,
+            "all/eve.zip": b"PK not really",
+            "all/fay/exercises.yaml": "",
+            "all/fay/reference/lab.ipynb": GOOD,
+            "all/fay/exercises/lab.ipynb": document("total = ..."),
+            "__MACOSX/all/._ann": "x",
+        }
+    )
+    assert chosen(course, write(tmp_path / "all.zip", archive)) == {
+        "ann": ["lab.ipynb"], "bob": ["outer.zip/inner.zip/lab.ipynb"], "cy": ["lab.ipynb"], "dee": ["LAB.IPYNB.txt"],
+        "eve": ["eve.zip is damaged, or is not a zip archive."], "fay": ["exercises/lab.ipynb"], "Zoë": ["Zoë.ipynb"],
+    }  # fmt: skip
+    assert chosen(course, write(tmp_path / "gil.zip", inner)) == {"gil": ["lab.ipynb"]}
+
+
+def test_archives_past_a_limit_cost_only_their_owner(course, tmp_path):
+    nested = zipped({"lab.ipynb": GOOD})
+    for _ in range(6):
+        nested = zipped({"again.zip": nested})
+    write(tmp_path / "class" / "deep.zip", nested)
+    write(tmp_path / "class" / "large.zip", zipped({"lab.ipynb": b" " * (101 * 2**20)}))
+    write(tmp_path / "class" / "many.zip", zipped({f"{n}.py": "" for n in range(300)}))
+    found = chosen(course, tmp_path / "class")
+    assert len(found) == 3 and all("past the limit" in reason for [reason] in found.values())
+
+
+def test_two_of_one_name_are_never_merged(course, tmp_path):
+    paths = [write(tmp_path / group / "ann.ipynb", GOOD).parent for group in "ab"]
+    assert list(chosen(course, *paths)) == ["ann", "ann (2)"]
+    names = file_names(["ann", "Ann", "a/b", "a:b", "CON", "..", "é" * 300, "bob"])
+    assert len({name.lower() for name in names.values()}) == 8 and names["bob"] == "bob"
+    assert not any(
+        set(name) & set("/:") or name in ("CON", "..") or len(name.encode()) > 200 for name in names.values()
+    )
+
+
+def test_each_notebook_of_a_course_finds_its_own_file(tmp_path):
+    text = "exercises:\n" + "".join(
+        f"- {{id: {name}, notebook: {name}.ipynb, solution: x = {name} = 1, answers: [x, {name}]}}\n" for name in "ab"
+    )
+    notebook(tmp_path / "class" / "both.ipynb", "x = a = b = 1")
+    notebook(tmp_path / "class" / "one.ipynb", "x = a = 1")
+    notebook(tmp_path / "class" / "two" / "first.ipynb", "x = b = 1")
+    notebook(tmp_path / "class" / "two" / "second.ipynb", "x = a = 1")
+    found = chosen(make_course(tmp_path / "course", text, None), tmp_path / "class")
+    assert found == {"both": ["both.ipynb"] * 2, "one": ["one.ipynb"], "two": ["second.ipynb", "first.ipynb"]}
+
+
+def test_new_points_and_tolerances_run_nothing_and_new_code_does(course, tmp_path):
+    log, out = tmp_path / "log", tmp_path / "out"
+    counting = f"open({str(log)!r}, 'a').write('x')"
+    notebook(course / "reference" / "lab.ipynb", counting, *RIGHT)
+    path = notebook(tmp_path / "ann.ipynb", counting, LOAD, TOTAL, "share = 0.3")
+
+    def outcome():
+        grade(course, path, out=out, options=["--no-sandbox"])
+        return grades(out)["ann"][1], len(log.read_text())
+
+    assert outcome() == ("1", 2) and result_of(out, "ann")["notebooks"][0]["isolation"] == []
+    write(course / "exercises.yaml", CATALOGUE.replace("points: 2", "points: 6\n    tolerance: 0.1"))
+    assert outcome() == ("6", 2)
+    notebook(path, counting)
+    assert outcome() == ("0", 3)
+
+
+def test_a_fault_is_a_blank_and_status_3(tmp_path):
+    course = make_course(tmp_path / "course", CATALOGUE, ["1 / 0"])
+    assert grade(course, write(tmp_path / "ann.ipynb", GOOD), out=tmp_path / "out").returncode == 3
+    assert grades(tmp_path / "out") == {"ann": ("fault", "")}
+
+
+def test_hidden_answers_count_only_here_and_stay_hidden(tmp_path):
+    text = """
+        exercises:
+          - {id: 1, notebook: a.ipynb, solution: "f = abs", answers: [f(-1), {name: f(-777), hidden: true}]}
+          - {id: 2, notebook: a.ipynb, answers: [{name: x, expect: 1}]}
+    """
+    course, path = make_course(tmp_path / "course", text, None), notebook(tmp_path / "ann.ipynb", "f = lambda x: 1")
+    own = cli("exercise", 1, "--json", "--notebook", path, cwd=course)
+    assert own.returncode == 0 and "f(-777)" not in own.stdout
+    grade(course, path, out=tmp_path / "out", options=["--exercise", "1"])
+    assert rows(tmp_path / "out" / "grades.csv")[0] | {"student": ""} == dict(
+        zip(("student", "status", "score", "max_score", "1"), ("", "graded", "0.5", "1", "0.5"), strict=True)
+    )
+    assert "f(-777)" not in (tmp_path / "out" / "feedback" / "ann.html").read_text()
+
+
+@pytest.mark.parametrize(("cost", "score"), [("", "2"), ("typed_in_credit: 0\n", "1")])
+def test_typed_in_answers_are_marked_and_honest_ones_never(tmp_path, cost, score):
+    course = make_course(tmp_path / "course", f"second_data: reference/other\n{cost}{CATALOGUE}")
+    write(course / "reference" / "other" / "numbers.txt", "20\n30\n14\n")  # the share stays, the total does not
+    work = tmp_path / "class"
+    notebook(work / "typed.ipynb", "total, share = 32, 0.3125")
+    notebook(work / "honest.ipynb", *RIGHT)
+    notebook(work / "careful.ipynb", "total = 32", LOAD + "\nassert numbers[0] == 10\n" + TOTAL, SHARE)
+    notebook(work / "copy" / "lab.ipynb", LOAD.replace("data/", ""), TOTAL, SHARE)
+    write(work / "copy" / "numbers.txt", "10\n15\n7\n")
+    grade(course, work, out=tmp_path / "out")
+    results = {student: result_of(tmp_path / "out", student) for student in grades(tmp_path / "out")}
+    marked = [(s, a["name"]) for s, r in results.items() for a in r["exercises"][0]["answers"] if a["typed_in"]]
+    assert marked == [("typed", "total")]
+    assert [own for _, own in grades(tmp_path / "out").values()] == ["2", "2", "2", score]
+
+
+@pytest.fixture
+def slow_class(tmp_path):
+    for number in range(10):
+        own = RIGHT if number % 2 else [LOAD, TOTAL]
+        notebook(tmp_path / "class" / f"s{number}.ipynb", f"import time; time.sleep(0.4)  # {number}", *own)
+    return tmp_path / "class"
+
+
+def begin_grading(course, work, out, *options):
+    command = [*CHECK, "grade", work, "--out", out, "--course", course, *CONFINEMENT, *options]
+    process = psutil.Popen(command, stdout=subprocess.DEVNULL)
+    wait_for(lambda: len(list(out.glob("results/*.json"))) >= 2)
+    return process
+
+
+@needs_posix
+@pytest.mark.parametrize("ending", ["SIGINT", "SIGKILL"])
+def test_a_stopped_run_goes_on_and_ends_with_the_same_files(course, slow_class, tmp_path, ending):
+    out = tmp_path / "out"
+    with begin_grading(course, slow_class, out, "--jobs", "1") as process:
+        family = process.children(recursive=True)
+        process.send_signal(getattr(signal, ending))
+    wait_for(lambda: all(map(is_gone, family)), 10)
+    runs = {path: path.stat().st_mtime_ns for path in out.glob(".check/runs/*.json")}
+    assert 2 <= len(runs) < 10 and not (out / "grades.csv").exists()
+    grade(course, slow_class, out=out)
+    grade(course, slow_class, out=tmp_path / "whole", options=["--jobs", "6"])
+    assert snapshot(out) == snapshot(tmp_path / "whole")
+    assert runs == {path: path.stat().st_mtime_ns for path in runs}
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_grades(course, slow_class, tmp_path):
+    from distributed import Client, LocalCluster
+
+    options = {"n_workers": 0, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp"}
+    with LocalCluster(**options) as cluster, Client(cluster) as client:
+        command = [sys.executable, "-m", "dask", "worker", cluster.scheduler_address, "--host", "127.0.0.1"]
+        command += ["--nthreads", "1", "--no-nanny", "--no-dashboard", "--local-directory", tmp_path / "dask"]
+        environment = os.environ | {"CHECK_CACHE_DIR": str(tmp_path / "on the worker")}
+        workers = [psutil.Popen(command, cwd=tmp_path, env=environment, stderr=subprocess.DEVNULL) for _ in range(2)]
+        try:
+            client.wait_for_workers(2, timeout=60)
+            with begin_grading(
+                course, slow_class, tmp_path / "out", "--scheduler", cluster.scheduler_address
+            ) as grader:
+                family = workers[0].children(recursive=True)
+                workers[0].kill()
+                assert grader.wait(120) == 0
+        finally:
+            for worker in workers:
+                if worker.poll() is None:
+                    worker.kill()
+                worker.wait()
+    wait_for(lambda: all(map(is_gone, family)), 10)
+    grade(course, slow_class, out=tmp_path / "local")
+    assert family and snapshot(tmp_path / "out") == snapshot(tmp_path / "local")
+    assert not (tmp_path / "on the worker").exists()
+
+
+def test_a_job_holds_no_answer(tmp_path):
+    text = (
+        "exercises: [{id: 1, notebook: a.ipynb, answers: [{name: x, expect: 4242, mistakes: [{value: 77, say: a}]}]}]"
+    )
+    course, jobs = open_course(make_course(tmp_path, text, ["secret = 1"])), []
+
+    def runner(job):
+        jobs.append(job)
+        return Observation()
+
+    check_work(course, course.exercises(), notebook(tmp_path / "a.ipynb", "x = 1", "'reference'"), runner)
+    assert len(jobs) == 1 and not any(word in repr(jobs) for word in ("4242", "77", "secret"))

@@ -1,0 +1,167 @@
+"""Downloads in, gradebooks out. Every name and id is made up."""
+
+import json
+import subprocess
+import zipfile
+from datetime import datetime
+
+import pytest
+from helpers import CONFINEMENT, RIGHT, cli, document, grade, needs_index, needs_posix, notebook, write
+from hypothesis import given
+from hypothesis import strategies as st
+
+from checker.batch.roster import Roster
+from checker.catalogue.course import open_course
+from checker.errors import Unusable
+from checker.feedback.result import Standing
+from checker.lms.gradebooks import fill_gradebook
+from checker.sheets import from_text, read_sheet, to_csv
+
+DOWNLOADS = {
+    "canvas": (
+        ["doejane_LATE_4821_990017_lab-2.ipynb", "doejane_LATE_4821_990018_my_1_tools.py", "李明_007_990019_a.ipynb",
+         "roe_12_text.html", "anon_Xy7_990020_lab.ipynb"],
+        {"anon_Xy7": ("anon_Xy7", None, False, ["lab.ipynb"]), "roe_12": ("12", None, False, []),
+         "doejane_4821": ("4821", None, True, ["lab-2.ipynb", "my_1_tools.py"]), "李明_007": ("007", None, False, ["a.ipynb"])},
+    ),
+    "moodle": (
+        ["Jane Doe_7731_assignsubmission_file/lab.ipynb", "Jane Doe_7732_assignsubmission_file_/a.ipynb",
+         "Al Roe_9_assignsubmission_file_my_lab.ipynb"],
+        {"Jane Doe_7731": ("7731", None, None, ["lab.ipynb"]), "Jane Doe_7732": ("7732", None, None, ["a.ipynb"]),
+         "Al Roe_9": ("9", None, None, ["my_lab.ipynb"])},
+    ),
+    "blackboard": (
+        ["HW_1_j_doe_attempt_2026-03-01-09-05-09_old.ipynb", "HW_1_j_doe_attempt_2026-03-01-21-05-09_lab.ipynb",
+         "HW_1_j_doe_attempt_2026-03-01-21-05-09.txt", "HW_1_007_attempt_2026-02-01-21-05-09_lab.ipynb"],
+        {"j_doe": ("j_doe", 2, True, ["lab.ipynb"]), "007": ("007", 1, False, ["lab.ipynb"])},
+    ),
+    "brightspace": (
+        ["index.html", "5120-8804 - Jane Doe - Mar 1, 2026 110 PM - old.ipynb",
+         "5120-8804 - Jane Doe - Mar 1, 2026 905 PM - lab - final.ipynb", "51-8804 - Al Roe-Li - Mar 1, 2026 110 PM/a.ipynb"],
+        {"Jane Doe_5120": ("5120", 2, True, ["lab - final.ipynb"]), "Al Roe-Li_51": ("51", 1, False, ["a.ipynb"])},
+    ),
+    "plain": (
+        ["hw_1_2026_ann.ipynb", "hw_1_2026_bob.ipynb"],
+        {f"hw_1_2026_{name}": (None, None, None, [f"hw_1_2026_{name}.ipynb"]) for name in ("ann", "bob")},
+    ),
+}  # fmt: skip
+
+
+def download(path, names):
+    with zipfile.ZipFile(path, "w") as archive:
+        for name in names:
+            archive.writestr(name, "Name: Jane Doe (j_doe)\n" if name.endswith(".txt") else document(*RIGHT))
+    return path
+
+
+@pytest.mark.parametrize("lms", DOWNLOADS)
+def test_downloads_are_recognised(course, tmp_path, lms):
+    names, expected = DOWNLOADS[lms]
+    roster = Roster(open_course(course), [download(tmp_path / "a.zip", names)], tmp_path, datetime(2026, 3, 1, 14))
+    found = {
+        s.id: (*map(s.details.get, ("lms_id", "attempt", "late")), [entry.name for entry in s.entries])
+        for s in roster.students
+    }
+    assert (found, roster.ignored) == (expected, [])
+
+
+def standing(student, score=1.5, lms=None, id=None, name=None, is_final=True):
+    return Standing(student, name, lms, id, "graded", score, 2, is_final)
+
+
+# @ is the cell that must be filled; everything else must stay, byte for byte.
+GRADEBOOKS = {
+    "canvas": (
+        'Student,ID,SIS Login ID,Section,Lab (55),Current Score\r\n,,,,Manual Posting,\r\n'
+        '    Points Possible,,,,2.00,(read only)\r\n"Doe, Zoë",007,zd,"A ""1""",@,\r\n"Doe, Zoë",7,zd2,A,,\r\n',
+        standing("doezoe_007", lms="canvas", id="007"),
+    ),
+    "moodle": (
+        "Identifier,Full name,Grade,Maximum Grade,Last modified (grade)\nParticipant 7731,Zoë Doe,@,2.00,-\n"
+        "Participant 77,Zoë Doe,,2.00,-\n",
+        standing("Zoë Doe_7731", lms="moodle", id="7731", name="Zoë Doe"),
+    ),
+    "blackboard": (
+        '"Last Name","First Name","Username","Total [Total Pts: up to 2 Score] |1","Lab [Total Pts: 2 Score] |48"\n'
+        '"Doe","Zoë","zdoe","","@"\n"Roe","Al","aroe","","Needs Grading"',
+        standing("zdoe", lms="blackboard", id="zdoe"),
+    ),
+    "brightspace": (
+        "OrgDefinedId,Username,Last Name,First Name,Lab Points Grade <Numeric MaxPoints:2>,End-of-Line Indicator\r\n"
+        "#007,#zdoe,Doe,Zoë,@,#\r\n#5120,#aroe,Roe,Al,,#\r\n",
+        standing("Zoë Doe_5120", lms="brightspace", id="5120", name="Zoë Doe"),
+    ),
+}  # fmt: skip
+SAVED = {
+    "plain": (lambda text: text, "utf-8"),
+    "BOM, title and empty rows": (lambda text: "My class,,\n\n" + text + "\n,,,\n", "utf-8-sig"),
+    "semicolons": (lambda text: text.replace(",", ";"), "cp1252"),
+    "tabs": (lambda text: text.replace(",", "\t"), "utf-16"),
+}
+
+
+@pytest.mark.parametrize("saved", SAVED)
+@pytest.mark.parametrize("lms", GRADEBOOKS)
+def test_one_cell_is_filled_and_nothing_else_changes(tmp_path, lms, saved):
+    (text, student), (change, encoding) = GRADEBOOKS[lms], SAVED[saved]
+    path = write(tmp_path / "book.csv", change(text).replace("@", "").encode(encoding))
+    filled, remarks = fill_gradebook(lms, path, [student, standing("stranger")], None, False)
+    assert filled == change(text).replace("@", "1.5").encode(encoding)
+    assert [remark.partition(":")[0] for remark in remarks[1:]] == ["Not in the gradebook", "No submission"]
+
+
+def test_doubt_faults_and_unfinished_reviews_stay_blank(tmp_path):
+    text = "Student;ID;SIS Login ID;A (1);B (2)\nPoints Possible;;;5,00;10,00\n"
+    text += '"Doe, Jo";1;a;;\n"Doe, Jo";2;b;;\nAl;3;c;;\nBo;4;d;;\nCy;5;e;;EX\nDi;6;f;;{}\nEd;7;g;;\n'
+    students = [standing("Jo Doe"), standing("c", None), standing("d", is_final=False), standing("e"), standing("f")]
+    students += [standing("g"), standing("Ed")]
+    path = write(tmp_path / "book.csv", text.format(""))
+    with pytest.raises(Unusable, match="--column"):
+        fill_gradebook("canvas", path, students, None, False)
+    filled, remarks = fill_gradebook("canvas", path, students, "b", False)
+    assert filled.decode() == text.format("1,5")
+    assert all(w in "\n".join(remarks) for w in ("Jo Doe could be", "fault", "unfinished", "excused", "--scale"))
+    assert fill_gradebook("canvas", path, students, "B", True)[0].decode() == text.format("7,5")
+
+
+@given(st.lists(st.lists(st.text("a=+-@'\",;\n é", max_size=6), min_size=2, max_size=2), max_size=4))
+def test_what_we_write_to_a_sheet_is_no_formula_and_reads_back(tmp_path_factory, cells):
+    data = ("\ufeff" + to_csv([["id", "text"], *cells])).encode()
+    sheet = read_sheet(write(tmp_path_factory.getbasetemp() / "sheet.csv", data), lambda row: row[0] == "id", "id")
+    assert sheet.to_bytes() == data
+    for at, row in sheet.body():
+        assert not any(cell.startswith(("=", "+", "-", "@")) for cell in row)
+        assert [from_text(cell).strip() for cell in row] == [cell.strip() for cell in cells[at - 1]]
+
+
+def test_from_a_download_to_a_gradebook(course, tmp_path):
+    grade(course, download(tmp_path / "submissions.zip", DOWNLOADS["canvas"][0]), out=tmp_path / "out")
+    book = write(tmp_path / "book.csv", GRADEBOOKS["canvas"][0].replace("@", ""))
+    done = cli("export", "canvas", tmp_path / "out", "--gradebook", book, "--to", tmp_path / "filled.csv")
+    assert (tmp_path / "filled.csv").read_bytes() == GRADEBOOKS["canvas"][0].replace("@", "2").encode()
+    assert "Not in the gradebook: doejane_4821" in done.stdout
+
+
+@needs_posix
+@needs_index
+def test_the_gradescope_scripts_run_in_the_documented_layout(course, tmp_path):
+    root = tmp_path / "autograder"
+    assert cli("export", "gradescope", course, "--to", tmp_path / "a.zip", *CONFINEMENT).returncode == 0
+    with zipfile.ZipFile(tmp_path / "a.zip") as archive:
+        assert archive.getinfo("run_autograder").external_attr >> 16 & 0o111
+        archive.extractall(root / "source")
+        write(root / "run_autograder", archive.read("run_autograder")).chmod(0o755)
+    subprocess.run(["bash", root / "source" / "setup.sh"], check=True, timeout=400)
+    times = {"created_at": "2026-03-02T00:00:00-08:00", "assignment": {"due_date": "2026-03-02T07:00:00+00:00"}}
+    write(root / "submission_metadata.json", json.dumps(times))
+
+    def results():
+        subprocess.run([root / "run_autograder"], cwd=root, timeout=120)
+        return json.loads((root / "results" / "results.json").read_bytes())
+
+    notebook(root / "submission" / "mine.ipynb", *RIGHT, "total = 25")
+    graded = results()
+    assert (graded["score"], graded["tests"][0]["status"], graded["output_format"]) == (1, "failed", "text")
+    assert "last row" in graded["tests"][0]["output"] and "after the due date" in graded["output"]
+    notebook(root / "source" / "course" / "reference" / "lab.ipynb", "1 / 0")
+    assert "score" not in results()

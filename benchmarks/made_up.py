@@ -1,0 +1,55 @@
+"""Made-up submissions to the shipped course, each with code of its own and a seeded mix of mistakes."""
+
+import json
+import random
+from pathlib import Path
+
+import nbformat
+
+from checker import markers, source
+from checker.authoring.build import notebook_bytes
+from checker.authoring.foreign import Part, read_solution
+from checker.catalogue.course import open_course, shipped_root
+
+COURSE = open_course(shipped_root())
+SLIPS = [
+    (0.15, "round(tp / (tp + fp), 3)", "round(tp / (tp + fn), 3)"),
+    (0.10, "round(tp / (tp + fn), 3)", "tp / (tp + fn)"),
+    (0.05, "round(tp / (tp + fn), 3)", "0.29"),
+    (0.20, "flag_report(y, points >= 2)", "flag_report(y, points > 2)"),
+    (0.30, "matrix_3 = confusion_matrix(y, points >= 3)", "matrix_3 = confusion_matrix(points >= 3, y)"),
+    (0.25, 'spam_metric = "precision"', 'spam_metric = "recall"'),
+    (0.15, "(ten_flags == ten_truth).mean()", "100 * (ten_flags == ten_truth).mean()"),
+    (0.12, "fraud_total - fraud_caught", "fraud_flagged - fraud_total + fraud_caught - 10"),
+    (0.08, '["escalated_72h"].agg', '["escalated"].agg'),
+    (0.45, "(1 + beta**2) * precision * recall / (beta**2 *", "(1 + beta) * precision * recall / (beta *"),
+    (0.20, "called_sick else None", "called_sick else 0"),
+]
+
+
+def solved(notebook):
+    """The starter, check cells and all, with the reference's code in the place of each placeholder cell."""
+    reference = iter(part for part in read_solution(COURSE.root / "reference" / notebook).parts if part.kind == "code")
+    parts = read_solution(COURSE.starter(notebook)).parts
+    return [
+        Part(markers.unmarked(next(reference).source)) if p.kind == "code" and not source.is_check_cell(p.source) else p
+        for p in parts
+    ]
+
+
+def write_class(folder, size):
+    """One folder for each student, holding both notebooks."""
+    documents = {name: nbformat.reads(notebook_bytes(name, solved(name)), 4) for name in COURSE.catalogue.notebooks}
+    for number in range(size):
+        dice = random.Random(number)
+        slips = [(right, wrong) for chance, right, wrong in SLIPS if dice.random() < chance]
+        student = Path(folder, f"made-up-{number:04}")
+        student.mkdir(parents=True)
+        for name, document in documents.items():
+            cells = [nbformat.from_dict(dict(cell)) for cell in document.cells]
+            for cell in cells:
+                for right, wrong in slips:
+                    cell.source = cell.source.replace(right, wrong)
+            own = next(c for c in cells if c.cell_type == "code" and not source.is_check_cell(c.source))
+            own.source += f"\nstudent_number = {number}"
+            (student / name).write_text(json.dumps({**document, "cells": cells}), encoding="utf-8")

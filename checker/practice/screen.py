@@ -36,9 +36,8 @@ def show_watch(course: Course, path: Path | None) -> None:
 
 def _print(watch: Watch) -> None:
     """Without a terminal there are no keys, so it moves on by itself."""
+    watch.go_to_first_open()
     say(*watch.lines(), "")
-    if watch.is_done(watch.current):
-        watch.next()
 
 
 def _full_screen(watch: Watch) -> None:

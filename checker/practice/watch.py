@@ -45,11 +45,17 @@ class Watch:
             recursive=bool(self.path and self.path.is_dir()),
         )  # fmt: skip
         for changes in saves:  # the first comes once the watcher is listening
-            if changes or not self.checked:
-                for notebook in sorted(by_notebook(self.exercises), key=lambda name: name != self.current.notebook):
-                    self._check(notebook, changed)
+            is_first = not self.checked
+            if (changes or is_first) and sum(self._check(name, changed) for name in by_notebook(self.exercises)):
+                if is_first:
+                    self.go_to_first_open()
+                self.is_busy = False
+                self.checks += 1
+                changed()
+                self.launcher.prepare()
 
-    def _check(self, notebook: str, changed: Callable[[], None]) -> None:
+    def _check(self, notebook: str, changed: Callable[[], None]) -> bool:
+        """False if the code is as it was."""
         exercises = by_notebook(self.exercises)[notebook]
         try:
             work = own_work(self.course, self.exercises if self.path else exercises, self.path).get(notebook)
@@ -57,7 +63,7 @@ class Watch:
             work = problem
         code = self.course.job(work, (), self.course.supplied).digest if isinstance(work, Submission) else str(work)
         if self.checked.get(notebook) == code:
-            return
+            return False
         self.is_busy = True
         changed()
         if isinstance(work, Unusable):
@@ -67,11 +73,11 @@ class Watch:
             result = replace(self.grader, exercises=exercises).grade({notebook: work} if work else {}, runner).result
             progress.record(self.course.root, result)
             self.results[notebook] = result
-        self.checked[notebook], self.is_busy = code, False
-        self.checks += 1
-        changed()
-        if not self.stop.is_set():
-            self.launcher.prepare()
+        self.checked[notebook] = code
+        return True
+
+    def go_to_first_open(self) -> None:
+        self.current = next((e for e in self.exercises if not self.is_done(e)), self.exercises[-1])
 
     def hint(self) -> None:
         saved = progress.Progress.load(self.course.root)

@@ -437,7 +437,10 @@ exercises:
           - {value: 3 * 0.9 * 0.3 / (2 * 0.9 + 0.3), say: "Beta is squared, both above and below the line."}
           - {value: "f_beta(0.3, 0.9, 2)", say: "Below the line, the weight goes with precision, not with recall."}
       - f_beta(0, 0, 1)
-      - {name: "f_beta(0.4, 0.8, 0.5)", hidden: true}
+      - name: f_beta(0.4, 0.8, 0.5)
+        hidden: true
+        mistakes:
+          - {value: 1.5 * 0.4 * 0.8 / (0.5 * 0.4 + 0.8), say: "Beta is squared, both above and below the line."}
       - name: beta_for_recall
         choices: [below 1, above 1]
         mistakes:

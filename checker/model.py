@@ -15,7 +15,7 @@ DONE: tuple[Status, ...] = ("passed", "needs_review")
 
 
 class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, ser_json_inf_nan="constants", defer_build=True)
+    model_config = ConfigDict(frozen=True, ser_json_inf_nan="constants")
 
 
 class Cell(Record):

@@ -1,6 +1,5 @@
 """A notebook's cells from a file's bytes, going by content and asking nothing of its metadata."""
 
-import ast
 import json
 import re
 from collections.abc import Iterator
@@ -100,7 +99,7 @@ def _from_script(name: str, data: bytes) -> Notebook:
 def _statements(text: str) -> Iterator[Cell]:
     """A cell for each statement, so that one error does not cost the rest of the script."""
     lines = text.split("\n")
-    body = (source.parse(text) or ast.Module([], [])).body
+    body = source.parse(text).body
     ends = [
         statement.end_lineno
         for statement, following in pairwise(body)

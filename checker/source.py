@@ -4,6 +4,7 @@ import ast
 import builtins
 import functools
 import re
+import threading
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ _TIMED = re.compile(r"^([ \t]*)%time[ \t]+", re.MULTILINE)
 _CAPTURED_MAGIC = re.compile(r"^([\w, \t]+=)[ \t]*[!%].*$", re.MULTILINE)
 _LOOKS_ASSIGNED = re.compile(r"[ \t]*(?:def (\w+)|(\w+(?:, ?\w+)*)[ \t]*=(?!=)(.*))")
 _CHECK_CALL = re.compile(r"check(\.hint|\.setup)?\([^()]*\)\s*(#.*)?")
+_PARSING = threading.Lock()  # two threads in the parser of Python 3.11 can raise a SystemError
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
@@ -23,12 +25,18 @@ class Setting:
     is_placeholder: bool = False
 
 
-def parse(source: str) -> ast.Module | None:
-    """The syntax tree, with IPython's own syntax blanked line for line."""
+def parse(source: str) -> ast.Module:
+    """The syntax tree, or an empty one for code that has none."""
+    return try_parse(source) or ast.Module([], [])
+
+
+def try_parse(source: str) -> ast.Module | None:
+    """With IPython's own syntax blanked line for line."""
     masked = _CAPTURED_MAGIC.sub(r"\1 magic()", _MAGIC_LINE.sub(r"\1pass", _TIMED.sub(r"\1", source)))
     for text in (source, masked):
         try:
-            return ast.parse(text)
+            with _PARSING:
+                return ast.parse(text)
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             continue
     return None
@@ -37,7 +45,7 @@ def parse(source: str) -> ast.Module | None:
 @functools.lru_cache(maxsize=512)
 def settings(source: str) -> dict[str, Setting]:
     """The last place where the code sets each global name."""
-    tree = parse(source)
+    tree = try_parse(source)
     return dict(settings_in(tree)) if tree else apparent_settings(source)
 
 
@@ -87,14 +95,14 @@ def roots(expression: str) -> tuple[str, ...]:
     """The notebook's names that an answer's expression starts from: `model` in `model.score(X, y)`."""
     if expression.isidentifier():
         return (expression,)
-    nodes = [node for node in ast.walk(ast.parse(expression, mode="eval")) if isinstance(node, ast.Name)]
+    nodes = [node for node in ast.walk(parse(expression)) if isinstance(node, ast.Name)]
     local = {node.id for node in nodes if isinstance(node.ctx, ast.Store)} | {"np", "pd"}
     names = dict.fromkeys(n.id for n in sorted(nodes, key=lambda n: n.col_offset) if n.id not in local)
     return tuple(name for name in names if not hasattr(builtins, name)) or tuple(names)[:1]
 
 
 def imports(source: str) -> Iterator[str]:
-    for node in (parse(source) or ast.Module([], [])).body:
+    for node in parse(source).body:
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
@@ -105,7 +113,7 @@ def alters(source: str, names: Collection[str]) -> bool:
     """Whether the code sets one of the names, assigns into it, or has a statement such as `model.fit(X, y)`."""
     if settings(source).keys() & names:
         return True
-    for statement in (parse(source) or ast.Module([], [])).body:
+    for statement in parse(source).body:
         match statement:
             case ast.Assign(targets=[part, *_]) | ast.AugAssign(target=part) | ast.Expr(ast.Call(ast.Attribute(part))):
                 while isinstance(part, ast.Attribute | ast.Subscript):

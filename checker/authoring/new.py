@@ -98,7 +98,7 @@ def _from_names(solution: Solution, names: Sequence[str]) -> list[dict[str, Any]
     for name in dict.fromkeys(part for n in names for part in ([n] if "(" in n else n.split(",")) if part):
         variable = re.split(r"\W", name)[0]
         setters = [index for index, names_set in enumerate(cells) if variable in names_set]
-        if not setters or source.parse(name) is None:
+        if not setters or source.try_parse(name) is None:
             raise Unusable(f"The notebook never sets {name}. Check the names after --answers.")
         by_cell.setdefault(setters[-1], []).append(name)
     return [{"answers": by_cell[index]} for index in sorted(by_cell)]
@@ -129,7 +129,7 @@ def _from_questions(solution: Solution) -> Iterator[dict[str, Any]]:
 def _solved(code: str) -> Iterator[tuple[str, bool]]:
     """The names that a cell's solution regions give, each with whether it is a function."""
     flags = [solved for solved, text in markers.regions(code) for _ in text.split("\n")]
-    tree = source.parse(markers.unmarked(code)) or ast.Module([], [])
+    tree = source.parse(markers.unmarked(code))
     for statement in tree.body:
         if not any(flags[statement.lineno - 1 : statement.end_lineno]):
             continue
@@ -146,7 +146,7 @@ def _calls(function: str, question: Question) -> dict[str, bool]:
     """The calls with written-out arguments in the question's tests, each with whether it was hidden."""
     calls: dict[str, bool] = {}
     for text, hidden in sorted(question.tests, key=lambda test: test[1]):
-        for node in ast.walk(source.parse(text) or ast.Module([], [])):
+        for node in ast.walk(source.parse(text)):
             is_call = isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id == function
             if is_call and source.roots(ast.unparse(node)) == (function,):
                 calls.setdefault(ast.unparse(node), hidden)

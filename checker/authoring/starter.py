@@ -114,7 +114,7 @@ def _blank_cell(code: str, variables: Collection[str]) -> str:
     """Without markers, only imports and the loading of data are taken to be given."""
     kept = [
         ast.get_source_segment(code, statement) or ""
-        for statement in (source.parse(code) or ast.Module([], [])).body
+        for statement in source.parse(code).body
         if isinstance(statement, ast.Import | ast.ImportFrom) or _only_loads(statement, variables)
     ]
     return "\n\n".join(filter(None, ["\n".join(kept), _stubs(code, variables) or "# Your code here"]))
@@ -128,7 +128,7 @@ def _only_loads(statement: ast.stmt, variables: Collection[str]) -> bool:
 
 
 def _stubs(code: str, variables: Collection[str]) -> str:
-    tree = source.parse(code) or ast.Module([], [])
+    tree = source.parse(code)
     functions = {node.name: node for node in tree.body if isinstance(node, ast.FunctionDef)}
     stubs = []
     for name in (name for name in source.settings(code) if name in variables):

@@ -61,7 +61,12 @@ def grade_class(batch: Batch, advance: Callable[[int, int], None]) -> list[str]:
     register = Register(title=course.catalogue.title, files=files, slots=tuple(slots))
     marks = Marks(batch.out, register)  # bad marks are refused before any work is done
     private = [str(path.resolve()) for path in (course.root, key_folder(), batch.out, *batch.paths)]
-    sandbox = require_sandbox(private, "Give --no-sandbox") if batch.confined and not batch.scheduler else None
+    try:
+        sandbox = require_sandbox(private, "Give --no-sandbox") if batch.confined else None
+    except Unusable:
+        if not batch.scheduler:
+            raise
+        sandbox = None  # only the reference runs here
     advance(0, len(files))
     grader = _grader(course, exercises, sandbox)
     stopped = threading.Event()

@@ -153,7 +153,7 @@ def _bad_exercises(exercises: dict[int, Exercise], root: Path) -> Iterator[Probl
             problem = "it is listed twice. Keep one" if answer.name in names[:position] else answer.contradiction()
             if problem:
                 yield (*place, "answers", position), f"In the answer {answer.name}, {problem}."
-        if exercise.solution and source.parse(exercise.solution) is None:
+        if exercise.solution and source.try_parse(exercise.solution) is None:
             yield (*place, "solution"), "`solution` is not valid Python. Write `solution: |` and the code below it."
         needed = any(answer.needs_reference for answer in exercise.answers) and not exercise.solution
         reference = f"{REFERENCES}/{exercise.notebook}"

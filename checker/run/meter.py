@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 import sys
+import time
 from pathlib import Path
 
 import psutil
@@ -11,7 +12,8 @@ import psutil
 from checker.run.launcher import Kernel
 
 MAX_FOLDER_BYTES = 2 * 2**30
-_BYTES_PER_ENTRY = 2**15  # so that a flood of empty files counts too
+DISK_SECONDS = 0.5
+_BYTES_PER_ENTRY = 2**14  # so that a flood of empty files counts too
 
 
 class Meter:
@@ -19,6 +21,7 @@ class Meter:
         self.process = psutil.Process(kernel.pid)
         self.guest = psutil.Process(kernel.guest)
         self.box = kernel.box
+        self.next_disk_look = time.monotonic() + DISK_SECONDS
         self.limit = memory_mb * 2**20
         if sys.platform == "linux":
             # A backstop between two looks. It counts reserved memory too, so it is set well above the limit.
@@ -48,6 +51,9 @@ class Meter:
         return False
 
     def over_disk(self) -> bool:
+        if time.monotonic() < self.next_disk_look:
+            return False
+        self.next_disk_look = time.monotonic() + DISK_SECONDS
         total, pending = 0, [str(self.box)]
         while pending and total <= MAX_FOLDER_BYTES:
             with contextlib.suppress(OSError), os.scandir(pending.pop()) as entries:

@@ -1,9 +1,7 @@
 """Runs a job. A cell that takes the kernel down is left out, and the notebook runs again."""
 
 import asyncio
-import shutil
 import time
-from pathlib import Path
 
 import psutil
 
@@ -11,6 +9,7 @@ from checker import source
 from checker.errors import Fault
 from checker.model import Failure, Job, Observation, Reading
 from checker.run.launcher import Kernel, Launcher
+from checker.run.layout import lay_out
 from checker.run.session import KernelLost, Report, Session, connect
 
 START_TRIES = 3
@@ -25,9 +24,10 @@ def run(job: Job, launcher: Launcher) -> Observation:
     failed_starts = 0
     while True:
         try:
-            with launcher.kernel() as kernel:
-                _lay_out(job, kernel.box)
-                finished = asyncio.run(state.attempt(kernel))
+            # ZeroMQ needs a selector loop, which is not the default on Windows.
+            with launcher.kernel() as kernel, asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as loop:
+                lay_out(job, kernel.box)
+                finished = loop.run(state.attempt(kernel))
         except (Fault, OSError, psutil.Error) as error:
             failed_starts += 1
             if failed_starts == START_TRIES or launcher.closed:
@@ -37,26 +37,6 @@ def run(job: Job, launcher: Launcher) -> Observation:
             raise Fault("The run was stopped.")
         if finished:
             return state.observation(kernel)
-
-
-def _lay_out(job: Job, box: Path) -> None:
-    work = box / "work"
-    claimed = {name.split("/")[0] for name in job.supplied.content}
-    for name, content in (*job.own.content.items(), *job.supplied.content.items()):
-        if name in claimed and name not in job.supplied.content:
-            continue  # the student's file where the course has a folder
-        try:
-            (work / name).parent.mkdir(parents=True, exist_ok=True)
-            (work / name).write_bytes(content)
-        except (FileExistsError, NotADirectoryError, IsADirectoryError):
-            if name in job.supplied.content:
-                raise
-    # In the course folder, the data is one level above the notebook; a student may well write ../data.
-    for name in claimed - {"work", "tmp", "home"}:
-        try:
-            (box / name).symlink_to(work / name, (work / name).is_dir())
-        except OSError:  # Windows grants links to few
-            (shutil.copytree if (work / name).is_dir() else shutil.copy)(work / name, box / name)
 
 
 class _Run:

@@ -82,6 +82,8 @@ class Session:
         failures = [report.failure, *(reading.failure for reading in report.readings.values())]
         if self.meter.peaked() or any(failure and failure.cause == "memory" for failure in failures):
             raise KernelLost("memory")
+        if self.meter.over_disk():
+            raise KernelLost("disk")
         if late:
             line = report.failure.line if report.failure else None
             return report.model_copy(update={"failure": Failure(cause="timeout", line=line)})
@@ -89,16 +91,14 @@ class Session:
 
     async def _finishes(self, running: "asyncio.Future[Any]", seconds: float) -> bool:
         deadline = time.monotonic() + seconds
-        looks = 0
         while (left := deadline - time.monotonic()) > 0:
             if (await asyncio.wait([running], timeout=min(left, LOOK_SECONDS)))[0]:
                 return True
-            looks += 1
             if not self.meter.is_alive():
                 raise KernelLost("crash")
             if self.meter.over_memory():
                 raise KernelLost("memory")
-            if looks % 5 == 0 and self.meter.over_disk():
+            if self.meter.over_disk():
                 raise KernelLost("disk")
         return False
 

@@ -22,12 +22,12 @@ class Check:
     def __call__(self, *ids: str | float) -> None:
         """Judge these exercises, or all of them."""
         if live := self._live():
-            live.check([str(id) for id in ids], sys._getframe(1).f_globals)
+            live.check(ids, sys._getframe(1).f_globals)
 
     def hint(self, id: str | float) -> None:
         """Show one more hint."""
         if live := self._live():
-            live.hint(str(id))
+            live.hint(id)
 
     def setup(self) -> None:
         """Copy the course's data and modules to the current folder. No file is replaced."""

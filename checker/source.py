@@ -102,7 +102,7 @@ def roots(expression: str) -> tuple[str, ...]:
 
 
 def imports(source: str) -> Iterator[str]:
-    for node in parse(source).body:
+    for node in parse(source).body if "import" in source else ():
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
@@ -113,7 +113,10 @@ def alters(source: str, names: Collection[str]) -> bool:
     """Whether the code sets one of the names, assigns into it, or has a statement such as `model.fit(X, y)`."""
     if settings(source).keys() & names:
         return True
-    for statement in parse(source).body:
+    pending: list[ast.AST] = [parse(source)]
+    while pending:
+        statement = pending.pop()
+        pending += [] if isinstance(statement, _SCOPES) else ast.iter_child_nodes(statement)
         match statement:
             case ast.Assign(targets=[part, *_]) | ast.AugAssign(target=part) | ast.Expr(ast.Call(ast.Attribute(part))):
                 while isinstance(part, ast.Attribute | ast.Subscript):

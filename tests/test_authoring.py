@@ -97,12 +97,12 @@ def test_validate_reports_every_problem_at_once(tmp_path):
     """
     cells = ["import numpy\ndrawn = numpy.random.rand()", "given, total, thing = 1, 32, object()"]
     course = make_course(tmp_path / "course", text, cells)
-    notebook(course / "exercises" / "lab.ipynb", "given = 1")
+    notebook(course / "exercises" / "lab.ipynb", "given = 1", "assert total == 32")
     done = cli("validate", "--json", cwd=course)
     problems = json.loads(done.stdout)["problems"]
     expected = [
         "drawn differs between two runs. It needs a seed", "starter already earns given", "thing cannot be checked",
-        "does not earn total / 100", "hint 1 contains the answer", "(`30 + 2`) does not differ",
+        "an assert in the starter", "does not earn total / 100", "hint 1 contains the answer", "(`30 + 2`) does not differ",
         "(`10 / 2`) does not get its own message", "(`nowhere + 1`) cannot be evaluated",
         "solution of exercise fails, line 1 stopped with ZeroDivisionError",
     ]  # fmt: skip
@@ -114,7 +114,8 @@ def test_validate_reports_every_problem_at_once(tmp_path):
 @pytest.mark.parametrize(
     ("text", "value", "leaks"),
     [("About 0.46.", 0.4569, True), ("Say 45.7%.", 0.457, True), ("Use 3 decimals.", 3, False), ("It is 4.", 4, True),
-     ("Between 0 and 1.", 1, False), ("F1 of x_1.", 1, False), ("Try paris.", "Paris", True), ("Not 14.", 4, False)],
+     ("Between 0 and 1.", 1, False), ("F1 of x_1.", 1, False), ("Try paris.", "Paris", True), ("Not 14.", 4, False),
+     ("Near 12,345.", 12345, True)],
 )  # fmt: skip
 def test_what_counts_as_giving_the_answer_away(text, value, leaks):
     exercise = Exercise(id="1", notebook="a.ipynb", task="At cut-off 3.", answers=["x"])
@@ -137,18 +138,37 @@ def test_without_markers_a_starter_keeps_only_what_is_given(tmp_path):
     text = "exercises: [{id: 1, notebook: lab.ipynb, task: Do it., answers: [clean, f(1)]}]"
     cells = [
         "given = 1",
-        "import pandas as pd\nraw = pd.read_csv('data/a.csv')\nstep = raw.dropna()\nclean = step",
+        "import pandas as pd\nraw = pd.read_csv('data/numbers.txt')\nstep = raw.dropna()\nclean = step",
         "clean['a'] = 1",
         'def f(x, y=2):\n    """Doc."""\n    return x',
     ]
     assert sources(built_starter(open_course(make_course(tmp_path, text, cells)), "lab.ipynb"))[1:] == [
         "given = 1",
         "### Exercise 1\n\nDo it.",
-        "import pandas as pd\nraw = pd.read_csv('data/a.csv')\n\nclean = ...",
+        "import pandas as pd\nraw = pd.read_csv('data/numbers.txt')\n\nclean = ...",
         "# Your code here",
         'def f(x, y=2):\n    """Doc."""\n    return ...',
         "from checker import check\n\ncheck(1)",
     ]
+
+
+@pytest.mark.parametrize(
+    ("answer", "cells", "starter"),
+    [
+        ("d", ["d = {}", "for x in [1]:\n    d[x] = x"], ["d = ...", "# Your code here"]),
+        ("d", ["d = (1 +\n     2) # SOLUTION\nprint(d)"], ["d = ...\nprint(d)"]),
+        ("d", ["d = 0\nfor x in [1]: # SOLUTION\n    d += x # SOLUTION"], ["d = 0\nd = ..."]),
+        (
+            "d['y']",
+            ["d = read('data/numbers.txt')", "d['y'] = 1"],
+            ["d = read('data/numbers.txt')", "# Your code here"],
+        ),
+    ],
+)
+def test_a_solution_goes_whole_and_what_is_given_stays(tmp_path, answer, cells, starter):
+    course = make_course(tmp_path, f'exercises: [{{id: 1, notebook: lab.ipynb, answers: ["{answer}"]}}]', cells)
+    built = sources(built_starter(open_course(course), "lab.ipynb"))
+    assert [cell for cell in built if not cell.startswith(("from checker", "###"))] == starter
 
 
 def role(source, id, kind="code", **flags):

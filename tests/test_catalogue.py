@@ -71,6 +71,8 @@ def test_all_problems_come_at_once_with_line_and_fix(tmp_path):
     [
         ("", "no exercises"),
         ("exercises: []", "no exercises"),
+        ("exercises: [{id: 1, notebook: lab.ipynb, task: Add it, in euros., answers: [x]}]", "`in euros.` is cut off"),
+        ("exercises: [{id: 1, notebook: lab.ipynb, answers: [{name: x, expect: 1,000}]}]", "`000` is cut off"),
         ("exercises: 3", "must be a list"),
         ("exercises:\n\t- id: 1", "not tabs"),
         ("exercises:\n  - task: a: b", "not valid YAML"),
@@ -88,7 +90,7 @@ def test_all_problems_come_at_once_with_line_and_fix(tmp_path):
             "different values of x",
         ),
     ],
-    ids=range(14),
+    ids=range(16),
 )
 def test_a_bad_catalogue_names_its_cause(tmp_path, text, words):
     assert words in "\n".join(problems(tmp_path, text))
@@ -110,7 +112,7 @@ def test_ids_stay_as_typed(tmp_path):
     ("written", "meant"),
     [
         ("1e-6", 1e-6), ("no", "no"), ("true", True), ("1.10", 1.1), ("'1.10'", "1.10"), ("007", "007"), ("0", 0),
-        ("null", None), ("None", None), ("12:30", "12:30"), ("-.inf", float("-inf")), ("1_000", 1000),
+        ("{1, 2}", {1, 2}), ("[a, c], choices: [a, b, c]", ["a", "c"]), ("null", None), ("None", None), ("12:30", "12:30"), ("-.inf", float("-inf")), ("1_000", 1000),
         ("[1, two, {3: ~}]", [1, "two", {3: None}]), ("1.10, choices: [1.10, 1.2]", "1.10"),
     ],
 )  # fmt: skip

@@ -23,7 +23,7 @@ def gives_away(text: str, want: Value, answer: Answer, exercise: Exercise) -> bo
 def _has(text: str, leaf: Value) -> bool:
     if not is_number(leaf):
         return _has_words(text, str(leaf))
-    for digits, percent in _NUMBER.findall(_RANGE.sub("", text).replace(",000", "000")):
+    for digits, percent in _NUMBER.findall(re.sub(r"(?<=\d),(?=\d{3}\b)", "", _RANGE.sub("", text))):
         places = len(digits.partition(".")[2])
         is_precise = len(digits.replace(".", "").lstrip("0")) >= 2 and (places or percent)
         margin = 0.5 * 10**-places if is_precise else 0

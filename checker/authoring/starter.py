@@ -4,7 +4,8 @@ import ast
 import json
 import re
 import textwrap
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 from checker import markers, source
 from checker.authoring.foreign import Part, read_solution
@@ -13,27 +14,56 @@ from checker.catalogue.load import REFERENCES
 from checker.catalogue.models import Exercise
 
 
+@dataclass(frozen=True)
+class _Given:
+    """Without markers, only imports and the loading of a course's file are taken to be given."""
+
+    files: Collection[str]
+    answers: Collection[str]
+
+    def statements(self, code: str) -> Iterator[str]:
+        for statement in source.parse(code).body:
+            match statement:
+                case ast.Import() | ast.ImportFrom():
+                    yield ast.get_source_segment(code, statement) or ""
+                case ast.Assign([ast.Name(name)], ast.Call(args=[ast.Constant(str(path)), *_])):
+                    if path.removeprefix("./") in self.files and name not in self.answers:
+                        yield ast.get_source_segment(code, statement) or ""
+
+    def removed_from(self, code: str) -> str:
+        for statement in () if markers.has_solution(code) else list(self.statements(code)):
+            code = code.replace(statement, "pass", 1)
+        return code
+
+    def blank(self, code: str, variables: Collection[str]) -> str:
+        stubs = _stubs(self.removed_from(code), variables) or "# Your code here"
+        return "\n".join([*self.statements(code), "", stubs]).strip()
+
+
 def starter_parts(course: Course, notebook: str) -> list[Part]:
     exercises = course.catalogue.notebooks[notebook]
     path = course.root / REFERENCES / notebook
     parts = read_solution(path).parts if path.is_file() else [Part(f"# {course.catalogue.title}", "markdown")]
     parts = [part for part in parts if not source.is_check_cell(part.source)]
-    is_marked = any(part.kind == "code" and markers.has_solution(part.source) for part in parts)
     variables = list(dict.fromkeys(name for exercise in exercises for name in exercise.variables))
-    homes = {exercise.id: _home(exercise, parts) for exercise in exercises}
+    given = _Given(set(course.supplied_paths()), {answer.name for e in exercises for answer in e.answers})
+    code = {index: given.removed_from(part.source) for index, part in enumerate(parts) if part.kind == "code"}
+    solvers = {name: _solvers(name, code, parts) for name in variables}
+    homes = {e.id: sorted({index for name in e.variables for index in solvers[name]}) for e in exercises}
+    homes |= {e.id: [] for e in exercises if e.solution}
 
     built: list[Part] = []
     for index, part in enumerate(parts):
         built += [_task(e) for e in exercises if homes[e.id][:1] == [index]]
         if markers.has_solution(part.source):
             part = Part(_blank_regions(part, variables), part.kind, part.attachments)
-        elif any(index in home for home in homes.values()) and (not is_marked or _gives_away(part, exercises, parts)):
-            part = Part(_blank_cell(part.source, variables))
+        elif any(index in home for home in homes.values()):
+            part = Part(given.blank(part.source, variables))
         built.append(part)
         for exercise in (e for e in exercises if homes[e.id][-1:] == [index]):
-            built += _closing(exercise, [name for name in exercise.variables if not _is_set(name, parts)])
+            built += _closing(exercise, [name for name in exercise.variables if not solvers[name]], given)
     for exercise in (e for e in exercises if not homes[e.id]):
-        built += [_task(exercise), *_closing(exercise, exercise.variables)]
+        built += [_task(exercise), *_closing(exercise, exercise.variables, given)]
     if course.supplied_paths():
         first_code = next((index for index, part in enumerate(built) if part.kind == "code"), 0)
         first_task = next((i for i, part in enumerate(built) if part.source.startswith("### Exercise ")), first_code)
@@ -42,23 +72,10 @@ def starter_parts(course: Course, notebook: str) -> list[Part]:
     return built
 
 
-def _is_set(name: str, parts: Sequence[Part]) -> bool:
-    return any(part.kind == "code" and name in source.settings(part.source) for part in parts)
-
-
-def _home(exercise: Exercise, parts: Sequence[Part]) -> list[int]:
-    """The cells that solve the exercise."""
-    cells = [i for i, p in enumerate(parts) if p.kind == "code" and source.alters(p.source, exercise.variables)]
-    marked = [index for index in cells if markers.has_solution(parts[index].source)]
-    covered = all(any(source.alters(parts[i].source, [name]) for i in marked) for name in exercise.variables)
-    return marked if marked and covered else [] if exercise.solution else cells
-
-
-def _gives_away(part: Part, exercises: Sequence[Exercise], parts: Sequence[Part]) -> bool:
-    """In a notebook with markers, an unmarked cell stays unless it is all there is for some answer."""
-    marked = [other.source for other in parts if other.kind == "code" and markers.has_solution(other.source)]
-    unmarked = [v for e in exercises for v in e.variables if not any(source.alters(code, [v]) for code in marked)]
-    return source.alters(part.source, unmarked)
+def _solvers(name: str, code: Mapping[int, str], parts: Sequence[Part]) -> list[int]:
+    """The cells that work out a variable. If any of them has markers, the others are given."""
+    cells = [index for index, text in code.items() if source.alters(text, [name])]
+    return [index for index in cells if markers.has_solution(parts[index].source)] or cells
 
 
 def _task(exercise: Exercise) -> Part:
@@ -73,17 +90,17 @@ def _task(exercise: Exercise) -> Part:
     return Part("\n\n".join(filter(None, text)), "markdown")
 
 
-def _closing(exercise: Exercise, unset: Sequence[str]) -> list[Part]:
+def _closing(exercise: Exercise, unset: Sequence[str], given: _Given) -> list[Part]:
     parts = []
     if unset:
         solution = exercise.solution or ""
         is_marked = markers.has_solution(solution)
-        code = _blank_regions(Part(solution), unset) if is_marked else _blank_cell(solution, unset) if solution else ""
+        code = _blank_regions(Part(solution), unset) if is_marked else given.blank(solution, unset) if solution else ""
         called = {name for name in unset if any(a.name.startswith(f"{name}(") for a in exercise.answers)}
         more = [
             f"def {name}(*arguments):\n    return ..." if name in called else f"{name} = ..."
             for name in unset
-            if name not in source.settings(code)
+            if name not in source.settings(code) and (name in source.settings(solution) or not solution)
         ]
         parts.append(Part("\n".join([code.rstrip(), *more]).strip()))
     if exercise.visible().answers:
@@ -108,23 +125,6 @@ def _blank_regions(part: Part, variables: Collection[str]) -> str:
             text = textwrap.indent(stub, indent[1] if indent else "")
         pieces.append(text)
     return "\n".join(pieces)
-
-
-def _blank_cell(code: str, variables: Collection[str]) -> str:
-    """Without markers, only imports and the loading of data are taken to be given."""
-    kept = [
-        ast.get_source_segment(code, statement) or ""
-        for statement in source.parse(code).body
-        if isinstance(statement, ast.Import | ast.ImportFrom) or _only_loads(statement, variables)
-    ]
-    return "\n\n".join(filter(None, ["\n".join(kept), _stubs(code, variables) or "# Your code here"]))
-
-
-def _only_loads(statement: ast.stmt, variables: Collection[str]) -> bool:
-    match statement:
-        case ast.Assign([ast.Name(name)], ast.Call(args=[ast.Constant(str(path)), *_])):
-            return path.startswith("data/") and name not in variables
-    return False
 
 
 def _stubs(code: str, variables: Collection[str]) -> str:

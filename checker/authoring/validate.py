@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from checker import markers
+from checker import markers, source
 from checker.authoring.build import current_starter, is_stale, require_sources
 from checker.authoring.leaks import gives_away
 from checker.cache import Runner
@@ -20,6 +20,7 @@ from checker.model import Job, Key, Notebook, Observation, Reading, Submission
 from checker.notebook import read_notebook
 from checker.run.launcher import Launcher
 from checker.run.runner import run
+from checker.values import is_number, leaves
 from checker.values.show import plural
 
 _ABSENT = ("not_set", "misspelt", "not_reached")
@@ -56,6 +57,14 @@ def prove(course: Course) -> Proof:
                 second = observe_solution(course, notebook, fresh, course.second_supplied)
                 problems += _failures(replace(solved, observation=second), own, "With second_data, ")
     notes = [f"{STARTERS}/{n} is missing or out of date. Run `check build`." for n in notebooks if is_stale(course, n)]
+    notes += [
+        _at(course, exercise, f"{answer.name} has a number that may be noise around zero. If so, give a tolerance.")
+        for exercise in exercises
+        for answer in exercise.answers
+        if not answer.tolerance
+        and answer.decimals is None
+        and any(is_number(n) and 0 < abs(n) < 1e-14 for n in leaves(key.answers[exercise.id][answer.name].value))
+    ]
     mistakes = sum(len(answer.mistakes) for exercise in exercises for answer in exercise.answers)
     valid = f"The course is valid: {plural(len(exercises), 'exercise')}, {plural(mistakes, 'known mistake')}."
     return Proof(key, problems, notes, f"{plural(len(problems), 'problem')}." if problems else valid)
@@ -104,8 +113,16 @@ def _starter(grader: Grader, notebook: str, fresh: Runner) -> Iterator[str]:
     starter = Submission(read_notebook(notebook, current_starter(grader.course, notebook)))
     if any(markers.has_solution(cell.source) for cell in starter.notebook.cells):
         yield f"{STARTERS}/{notebook} still has a solution region. Run `check build --force`."
+    lines = [line for cell in starter.notebook.code for line in cell.source.split("\n")]
+    asserts = [line for line in lines if line.lstrip().startswith("assert")]
     results = grader.grade({notebook: starter}, fresh).result.exercises
     for exercise, result in zip(grader.exercises, results, strict=True):
+        for own in exercise.answers:
+            want = grader.key.answers[exercise.id][own.name].value
+            if any(source.mentions(line, own.name) and gives_away(line, want, own, exercise) for line in asserts):
+                yield _at(
+                    grader.course, exercise, f"an assert in the starter shows the answer to {own.name}. Remove it."
+                )
         for answer in result.answers:
             if answer.score or answer.status in ("passed", "needs_review"):
                 yield _at(grader.course, exercise, f"the starter already earns {answer.name}. Give it a placeholder.")

@@ -12,7 +12,6 @@ MAX_PARTS = 200_000  # counted with aliases expanded
 MAX_DEPTH = 40
 
 Place = tuple[str | int, ...]
-_KEEP_EMPTY = ("expect", "value")  # there, nothing means None; elsewhere it means not given
 _USUAL_FIX = "Check the indentation and brackets, and put quotes around text that has ': ' or starts with a symbol"
 
 
@@ -47,7 +46,6 @@ class Document:
     def _mapping(self, node: yaml.Node, place: Place) -> dict[str, Any]:
         merged: dict[str, Any] = {}
         own: dict[str, Any] = {}
-        is_literal = any(step in _KEEP_EMPTY for step in place)
         for key_node, item_node in node.value:
             line = key_node.start_mark.line + 1
             if not isinstance(key_node, yaml.ScalarNode):
@@ -64,7 +62,7 @@ class Document:
             if key == "<<" and all(isinstance(base, dict) for base in bases):
                 for base in bases:
                     merged = base | merged
-            elif is_literal or key in _KEEP_EMPTY or not (isinstance(item, Plain) and item in ("", "~", "null")):
+            else:
                 own[key] = item
         return merged | own
 
@@ -77,6 +75,7 @@ def read_document(data: bytes) -> Document:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         fix = "Indent with spaces, not tabs" if "'\\t'" in str(error.problem) else _USUAL_FIX
+        fix = "Replace the no-break spaces with plain ones" if b":\xc2\xa0" in data or b"\n\xc2\xa0" in data else fix
         raise Broken(mark.line + 1 if mark else 1, f"This is not valid YAML: {error.problem}. {fix}.") from None
     except yaml.reader.ReaderError as error:
         line = data[: error.position].count(b"\n") + 1

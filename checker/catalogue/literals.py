@@ -1,5 +1,7 @@
 """What an author means by a YAML scalar. Every scalar is read as text, and typed by where it stands."""
 
+import ast
+import contextlib
 import re
 from typing import Any
 
@@ -12,8 +14,14 @@ class Plain(str):
     """A scalar that was written without quotes."""
 
 
+def is_empty(raw: Any) -> bool:
+    return isinstance(raw, Plain) and raw in ("", "~", "null")
+
+
 def typed(raw: Any) -> Any:
     """Plain numbers, true, false and null become what they look like. `no` stays a word."""
+    if isinstance(raw, dict) and raw and all(isinstance(item, Plain) and not item for item in raw.values()):
+        return {typed(key) for key in raw}  # {1, 2}
     if isinstance(raw, dict):
         return {typed(key): typed(item) for key, item in raw.items()}
     if isinstance(raw, list):
@@ -22,6 +30,9 @@ def typed(raw: Any) -> Any:
         return raw
     if raw.lower() in _WORDS:
         return _WORDS[raw.lower()]
+    if raw.startswith("("):
+        with contextlib.suppress(ValueError, SyntaxError):
+            return ast.literal_eval(raw)
     if _INTEGER.fullmatch(raw):
         return int(raw)
     return float(re.sub(r"\.(?=[inIN])|_", "", raw)) if _REAL.fullmatch(raw) else str(raw)
@@ -29,7 +40,7 @@ def typed(raw: Any) -> Any:
 
 def as_code(raw: Any, top: bool = True) -> str:
     """Python source for a value that YAML may have taken apart, such as `[[tp, fp], [fn, tn]]`."""
-    if isinstance(raw, dict):
+    if isinstance(raw, dict) and not isinstance(typed(raw), set):
         return "{" + ", ".join(f"{typed(key)!r}: {as_code(item, False)}" for key, item in raw.items()) + "}"
     if isinstance(raw, list):
         return "[" + ", ".join(as_code(item, False) for item in raw) + "]"

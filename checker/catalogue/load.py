@@ -12,6 +12,7 @@ from pydantic_core import ErrorDetails
 from checker import source
 from checker.catalogue import models
 from checker.catalogue.document import Broken, Document, Place, read_document
+from checker.catalogue.literals import is_empty
 from checker.catalogue.models import Answer, Catalogue, Exercise
 from checker.errors import Unusable
 
@@ -74,6 +75,8 @@ def _explain(detail: ErrorDetails) -> str:
     *parents, key = [step for step in detail["loc"] if isinstance(step, str)] or [CATALOGUE]
     kind = detail["type"]
     if kind == "extra_forbidden":
+        if is_empty(detail["input"]) and not key.isidentifier():
+            return f"`{key}` is cut off from the text before it by a comma. Inside {{ }}, put such text in quotes."
         known = (_SECTIONS.get(parents[-1], Catalogue) if parents else Catalogue).model_fields
         if nearest := difflib.get_close_matches(key.lower(), known, 1, 0.55):
             return f"Unknown key `{key}`. Did you mean `{nearest[0]}`?"
@@ -124,7 +127,7 @@ def _bad_paths(raw: dict[str, Any], entries: dict[int, dict[str, Any]], root: Pa
     files = raw["files"] if isinstance(raw.get("files"), list) else []
     named: list[tuple[Place, object]] = [((key,), raw.get(key)) for key in ("data", "second_data")]
     for place, name in named + [(("files", index), name) for index, name in enumerate(files)]:
-        if not isinstance(name, str):
+        if not isinstance(name, str) or is_empty(name):
             continue
         path = root / name
         if _leaves(root, name):

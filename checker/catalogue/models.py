@@ -15,10 +15,11 @@ from pydantic import (
     ValidationInfo,
     WithJsonSchema,
     field_validator,
+    model_validator,
 )
 
 from checker import source
-from checker.catalogue.literals import Plain, as_code, typed
+from checker.catalogue.literals import Plain, as_code, is_empty, typed
 from checker.values import Value, leaves
 from checker.values.capture import capture
 
@@ -43,6 +44,15 @@ def _expression(code: str) -> str:
 
 class Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_empty(cls, raw: Any) -> Any:
+        """A known key with nothing after it is not given, unless None may be the value that is meant."""
+        if not isinstance(raw, dict):
+            return raw
+        optional = cls.model_fields.keys() - {"expect", "value"}
+        return {key: item for key, item in raw.items() if not (key in optional and is_empty(item))}
 
 
 class Tolerance(Section):
@@ -102,11 +112,13 @@ class Answer(Options):
 
     @property
     def expected(self) -> Value:
-        return capture(self.expect if self.choices and isinstance(self.expect, str) else typed(self.expect))
+        return capture(self.expect if self.choices and isinstance(self.expect, str | list) else typed(self.expect))
 
     def code_of(self, mistake: Mistake) -> str:
         """Where the answer is a choice or a written-out text, a mistake's bare words are text as well."""
         code = as_code(mistake.value)
+        if self.choices and isinstance(mistake.value, list):
+            return repr(list(map(str, mistake.value)))
         if self.choices:
             return repr(str(mistake.value)) if self.choice(str(mistake.value)) else code
         is_text = self.has_expect and any(isinstance(leaf, str) for leaf in leaves(self.expected))
@@ -126,7 +138,7 @@ class Answer(Options):
             return "it has both a bound and `expect`. Keep one"
         if self.at_least is not None and self.at_most is not None and self.at_least > self.at_most:
             return "`at_least` is above `at_most`, so nothing can pass. Exchange them"
-        if self.choices and self.has_expect and not self.choice(self.expected):
+        if self.choices and self.has_expect and not all(map(self.choice, leaves(self.expected))):
             return f"`expect` is not among the choices. Use one of: {', '.join(self.choices)}"
         try:
             for mistake in self.mistakes:

@@ -3,6 +3,7 @@
 import ast
 import builtins
 import contextlib
+import copy
 import importlib
 import io
 import os
@@ -17,6 +18,7 @@ from checker.values.capture import capture
 
 HISTORY_ITEMS = 5000  # after each cell, only small values are worth copying
 _USUAL_IMPORTS = {"np": "numpy", "pd": "pandas"}
+_COPIED = ("list", "dict", "set", "ndarray", "Series", "DataFrame")
 
 Report = dict[str, Any]
 
@@ -72,6 +74,10 @@ def _evaluate(namespace: dict[str, Any], expression: str) -> Report:
                     scope.pop(name, None)
                 case ast.Attribute(value=ast.Name(id=name)) if name in _USUAL_IMPORTS:
                     scope[name] = importlib.import_module(_USUAL_IMPORTS[name])
+        for call in (node for node in ast.walk(tree) if isinstance(node, ast.Call)):
+            for name in (argument.id for argument in call.args if isinstance(argument, ast.Name)):
+                if type(scope.get(name)).__name__ in _COPIED:  # a function may alter its argument
+                    scope[name] = copy.deepcopy(scope[name])
         with contextlib.redirect_stdout(printed):
             result = eval(compile(tree, "<answer>", "eval"), scope)
     except BaseException as error:

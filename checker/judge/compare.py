@@ -40,6 +40,8 @@ def difference(got: Value, want: Value, options: Options) -> Difference | None:
 
 
 def _compare(got: Value, want: Value, options: Options, any_order: bool) -> Difference | None:
+    if is_a(got, "special") and got.type == "date" and got.items == (want,):  # YAML cannot say which was meant
+        return None
     if not isinstance(want, Node):
         return _kind(got, want) if isinstance(got, Node) else _scalars(got, want, options)
     if not isinstance(got, Node):
@@ -54,8 +56,8 @@ def _compare(got: Value, want: Value, options: Options, any_order: bool) -> Diff
         return _items(got.items, want.items, options, True, "item")
     if {want.kind, got.kind} in ({"mapping"}, {"mapping", "series"}):
         return _labels(got.labels, want.labels, "key") or _by_label(got, want, options, any_order)
-    if want.kind == "series" and _has_labels(want) and got.kind in ("series", "sequence"):
-        if got.kind == "series" or want.labels == tuple(range(len(want.labels))):
+    if want.kind == "series" and _has_labels(want):
+        if got.kind == "series" or (got.kind == "sequence" and want.labels == tuple(range(len(want.labels)))):
             labels = got.labels if got.kind == "series" else tuple(range(len(got.items)))
             return _labelled(Node("series", got.items, labels), want, options, any_order)
     elif want.kind in ("sequence", "series") and got.kind in ("sequence", "series", "table"):
@@ -144,6 +146,8 @@ def _labels(got: Sequence[Value], want: Sequence[Value], noun: str) -> Differenc
     extra = [got[position] for label, position in mine.items() if label not in right]
     for label, position in right.items():
         if label not in mine:
+            if noun == "row":  # which rows belong is often the very question
+                return _differs("extra_row", label=show_label(extra[0])) if extra else _count(got, want, noun)
             lacking = show_label(want[position])
             own = {show_label(label).casefold(): show_label(label) for label in extra[:200]}
             near = difflib.get_close_matches(lacking.casefold(), own, 1, 0.5)

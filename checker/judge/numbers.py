@@ -26,11 +26,11 @@ def within_noise(got: float, want: float) -> bool:
     if want == 0:
         return abs(got) <= ZERO_NOISE
     size = max(abs(got), abs(want))
-    # From 1000 up, a float32's noise is as large as a real mistake, so it takes a float32 to be forgiven it.
+    # From 1000 up, a float32's noise is as large as a real mistake, so less is forgiven, and only to a float32.
     single = size < 1000 or _is_single(got) or _is_single(want)
     if got % 1 == want % 1 == 0 and not (single and size > 2**24):
         return abs(got - want) <= size * 1e-14
-    return abs(got - want) <= size * (SINGLE_NOISE if single else DOUBLE_NOISE)
+    return abs(got - want) <= size * (SINGLE_NOISE if size < 1000 else SINGLE_NOISE / 4 if single else DOUBLE_NOISE)
 
 
 def _within_tolerance(got: float, want: float, options: Options) -> bool:

@@ -46,10 +46,10 @@ class Live:
             self.opened, self.graders = (course, _signature(course)), {}
         return self.opened[0]
 
-    def check(self, ids: Sequence[str], namespace: dict[str, Any]) -> None:
+    def check(self, ids: Sequence[object], namespace: dict[str, Any]) -> None:
         with _explaining():
             course = self.course()
-            result = self.result(course, ids, namespace)
+            result = self.result(course, [_id(course, id) for id in ids], namespace)
             progress.record(course.root, result)
             _show([(text.plain, str(text.style)) for text in result_lines(result)])
 
@@ -64,23 +64,32 @@ class Live:
         for name, report in observer.read(namespace, expressions).items():
             setters = [c.number for c in notebook.cells if name in c.source and name in source.settings(c.source)]
             readings[name] = Reading(**report, cell=setters[-1] if setters else None)
-            if setters and readings[name] not in self.history.get(name, ()):
+            if setters and setters[-1] not in failures and readings[name] not in self.history.get(name, ()):
                 self.history[name] = (*self.history.get(name, ())[-3:], readings[name])
         run = grader.as_run(notebook, Observation(readings=readings, history=self.history, failures=failures))
         return grader.result(grader.judge(grader.exercises, run), {})
 
-    def hint(self, id: str) -> None:
+    def hint(self, id: object) -> None:
         with _explaining():
             course = self.course()
             saved = progress.Progress.load(course.root)
             saved.hints = self.hints.hints = self.hints.hints | saved.hints
-            _show([(hint, "cyan") for hint in next_hints(course.exercises([id])[0], saved)])
+            _show([(hint, "cyan") for hint in next_hints(course.exercises([_id(course, id)])[0], saved)])
             saved.save(course.root)
 
     def setup(self) -> None:
         with _explaining():
             if kept := copy_missing(self.course().supplied_paths(), Path.cwd()):
                 _show([(f"Kept your own {', '.join(kept)}. A check from the top uses the course's.", "yellow")])
+
+
+def _id(course: Course, given: object) -> str:
+    """Python reads 1.10 as 1.1."""
+    pattern = rf"{re.escape(str(given))}0*" if isinstance(given, float) else re.escape(str(given))
+    found = [exercise.id for exercise in course.catalogue.exercises if re.fullmatch(pattern, exercise.id)]
+    if len(found) > 1:
+        raise Unusable(f'That could be exercise {" or ".join(found)}. Put it in quotes, like "{found[-1]}".')
+    return found[0] if found else str(given)
 
 
 def _key(course: Course, exercises: Sequence[Exercise]) -> Key:

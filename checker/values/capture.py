@@ -4,6 +4,7 @@ import datetime
 import decimal
 import fractions
 import pathlib
+import re
 import sys
 from collections import OrderedDict, deque
 from collections.abc import Iterable
@@ -93,7 +94,8 @@ class _Reader:
             number = complex.__complex__(thing)
             return Node("special", (number.real, number.imag), type="complex") if number.imag else number.real
         if issubclass(cls, datetime.datetime):
-            text = datetime.datetime.isoformat(thing, " ")
+            moment = thing.astimezone(datetime.UTC) if thing.tzinfo else thing
+            text = datetime.datetime.isoformat(moment, " ")
             return Node("special", (text.removesuffix(" 00:00:00"),), type="date")
         if cls in (datetime.date, datetime.time):
             return Node("special", (thing.isoformat(),), type=cls.__name__)
@@ -120,7 +122,7 @@ class _Reader:
         if thing is pd.NA or thing is pd.NaT:
             return None
         if cls in (pd.Interval, pd.Period):
-            return str(thing)
+            return re.sub(r"\.0\b", "", str(thing))  # (0, 3] is (0.0, 3.0]
         if issubclass(cls, pd.Index | pd.api.extensions.ExtensionArray):
             self.afford(len(thing))
             return Node("sequence", self.each(thing.tolist(), depth), type="array")
@@ -131,6 +133,8 @@ class _Reader:
         self.afford(max(plain.size, len(plain)))
         labels, names = self.each(plain.index.tolist(), depth), self.each(plain.index.names, depth)
         if not is_table:
+            if names == (None,) and str(plain.name) in ("count", "proportion"):
+                names = ("",)  # from value_counts, whose labels mean something even without a name
             return Node("series", self.each(plain.tolist(), depth), labels, index_names=names)
         rows = tuple(Node("sequence", self.each(row, depth)) for row in plain.to_numpy(dtype=object).tolist())
         return Node("table", rows, labels, self.each(plain.columns.tolist(), depth), names)

@@ -17,7 +17,7 @@ def stem(name: str) -> str:
 
 def is_named_as(file: str, notebook: str) -> bool:
     """Allows for letter case, and for the -1 or (1) that a second download gains."""
-    return re.fullmatch(rf"{re.escape(stem(notebook))}(-\d+| ?\(\d+\))?", stem(file), re.IGNORECASE) is not None
+    return re.fullmatch(rf"{re.escape(stem(notebook))}(-\d\d?| ?\(\d+\))?", stem(file), re.IGNORECASE) is not None
 
 
 def pair(catalogue: Catalogue, files: Mapping[str, Notebook | None]) -> dict[str, str]:
@@ -38,11 +38,14 @@ def pair(catalogue: Catalogue, files: Mapping[str, Notebook | None]) -> dict[str
             return False
         return affinity(file, notebook) == max(affinity(file, other) for other in asked)
 
+    several = [notebook for notebook in files.values() if notebook and len(files) > 1]
+    imported = {module for notebook in several for cell in notebook.code for module in source.imports(cell.source)}
+
     def preference(file: str, notebook: str) -> tuple[object, ...]:
-        is_notebook = not file.lower().endswith(".py") and (files[file] is not None or is_named_as(file, notebook))
+        is_script = file.lower().endswith(".py")
+        is_module = is_script and any(stem(file) in module.split(".") for module in imported)
         attempted, named, present = affinity(file, notebook)
-        # Beside a notebook, a script is most likely its module.
-        return is_notebook, attempted, named, present, files[file] is not None, len(file), file
+        return not is_module, attempted, named, present, not is_script, files[file] is not None, len(file), file
 
     chosen = {}
     for notebook in asked:

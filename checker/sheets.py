@@ -25,7 +25,7 @@ class Sheet:
     header_at: int = 0
 
     def cells(self, row: int) -> list[str]:
-        return [_unquoted(cell).strip() for cell in self.rows[row]]
+        return [_unquoted(cell).replace("\xa0", " ").strip() for cell in self.rows[row]]
 
     @property
     def header(self) -> list[str]:
@@ -53,7 +53,9 @@ def read_sheet(path: Path, is_header: Callable[[list[str]], bool], wanted: str) 
     if path.stat().st_size > MAX_BYTES:
         raise Unusable(f"{path} is past the limit of {MAX_BYTES >> 20} MB.")
     data = path.read_bytes()
-    text = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    text = charset_normalizer.from_bytes(
+        data, cp_isolation=["utf_8", "utf_16", "cp1252", "latin_1"], threshold=1
+    ).best()
     if text is None or data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise Unusable(f"{path} is not a text file. In your spreadsheet, save it as CSV.")
     encoding = "utf_8_sig" if text.bom and text.encoding == "utf_8" else text.encoding
@@ -98,7 +100,7 @@ def from_text(cell: str) -> str:
     return cell[1:] if as_text(cell[1:]) == cell else cell
 
 
-def to_csv(rows: Iterable[Sequence[str]]) -> str:
+def to_csv(rows: Iterable[Sequence[str]], separator: str = ",") -> str:
     stream = io.StringIO()
-    csv.writer(stream).writerows([as_text(cell) for cell in row] for row in rows)
+    csv.writer(stream, delimiter=separator).writerows([as_text(cell) for cell in row] for row in rows)
     return stream.getvalue()

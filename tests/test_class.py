@@ -125,6 +125,42 @@ def test_archives_give_one_real_file_for_each_student(course, tmp_path):
     assert chosen(course, write(tmp_path / "gil.zip", inner)) == {"gil": ["lab.ipynb"]}
 
 
+@pytest.mark.parametrize(
+    ("files", "path", "students"),
+    [
+        ({"ann.zip": zipped({"lab.ipynb": GOOD}), "lab.ipynb": HALF}, ".", ["ann", "lab"]),
+        ({"lab-1001.ipynb": GOOD, "lab-1002.ipynb": GOOD}, ".", ["lab-1001", "lab-1002"]),
+        (
+            {"lab_1_20231001_a.ipynb": GOOD, "lab_1_20231002_b.ipynb": GOOD},
+            ".",
+            ["lab_1_20231001_a", "lab_1_20231002_b"],
+        ),
+        ({"a.zip": zipped({"c/cy/a.ipynb": GOOD, "c/di/a.ipynb": GOOD, "README.txt": ""})}, "a.zip", ["cy", "di"]),
+        ({"a.zip": zipped({"al_11_901_a.ipynb": GOOD, "team_1_12_902_a.ipynb": GOOD})}, ".", ["al_11", "team_1_12"]),
+        ({"eve/lab.ipynb": GOOD, "eve/figures/a.png": ""}, "eve", ["eve"]),
+        ({"ann/lab.ipynb": GOOD, "bob/lab.ipynb": GOOD}, "*/lab.ipynb", ["ann", "bob"]),
+    ],
+    ids=range(7),
+)
+def test_a_class_is_neither_merged_nor_split(course, tmp_path, files, path, students):
+    work = tmp_path / "class"
+    for name, content in files.items():
+        write(work / name, content)
+    assert list(chosen(course, *(work.glob(path) if "*" in path else [work / path]))) == students
+
+
+def test_a_solved_script_beats_a_blank_starter_but_a_module_does_not(course, tmp_path):
+    for student, cell in (("ann", "total = ..."), ("bob", "from solved import *")):
+        notebook(tmp_path / "class" / student / "lab.ipynb", cell)
+        write(tmp_path / "class" / student / "solved.py", "\n".join(RIGHT))
+    assert chosen(course, tmp_path / "class") == {"ann": ["solved.py"], "bob": ["lab.ipynb"]}
+
+
+def test_a_damaged_class_archive_changes_nothing(course, tmp_path):
+    done = grade(course, write(tmp_path / "all.zip", b"PK"), out=tmp_path / "out")
+    assert done.returncode == 2 and not (tmp_path / "out").exists()
+
+
 def test_archives_past_a_limit_cost_only_their_owner(course, tmp_path):
     nested = zipped({"lab.ipynb": GOOD})
     for _ in range(6):

@@ -65,6 +65,26 @@ def test_downloads_are_recognised(course, tmp_path, lms):
     assert (found, roster.ignored) == (expected, [])
 
 
+def test_the_latest_attempt_with_a_notebook_counts_or_there_is_no_score(course, tmp_path):
+    newer = download(tmp_path / "a.zip", ["bo_LATE_412_9600_b.ipynb", "bo_LATE_412_9601_tools-1.py"])
+    older = download(tmp_path / "b.zip", ["bo_412_9002_a_longer_name.ipynb"])
+    names = ["1-8 - Al - Mar 1, 2026 905 PM - a.ipynb", "1-8 - Al - Mar 1, 2026 907 PM - plot.png"]
+    names += ["2-8 - Cy - 2 mars 2026 2105 - a.ipynb", "2-8 - Cy - 10 mars 2026 2105 - a.ipynb"]
+    al, bo, cy = Roster(
+        open_course(course), [newer, older, download(tmp_path / "c.zip", names)], tmp_path, None
+    ).students
+    assert ([entry.name for entry in bo.entries], bo.details["late"]) == (["b.ipynb", "tools.py"], True)
+    assert (al.entries[0].name, al.details["attempt"], al.details["attempts"]) == ("a.ipynb", 1, 2)
+    assert "cannot be read" in cy.doubt
+
+
+def test_a_team_is_no_participant_and_replaced_grades_are_listed(tmp_path):
+    text = 'Identifier,Full name,Groups,Grade,Maximum Grade\nParticipant 12,Ann Ash,"1,2",,"1,000.00"\nParticipant 5,Bo,,{},\n'
+    students = [standing("t", lms="moodle", id="12", name="Team Red"), standing("b", 1.001, "moodle", "5", "Bo")]
+    filled, remarks = fill_gradebook("moodle", write(tmp_path / "a.csv", text.format(3)), students, None, True)
+    assert filled.decode() == text.format(500.5) and "Replaced 3 with 500.5: Bo (row 3)." in remarks
+
+
 def standing(student, score=1.5, lms=None, id=None, name=None, is_final=True):
     return Standing(student, name, lms, id, "graded", score, 2, is_final)
 

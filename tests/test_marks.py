@@ -4,6 +4,7 @@ import shutil
 import pytest
 from helpers import cli, grade, grades, make_course, notebook, result_of, rows, write
 
+from checker.batch.marks import CHANGED
 from checker.batch.publish import publish
 from checker.errors import Unusable
 
@@ -80,6 +81,28 @@ def test_a_mark_survives_and_is_flagged_when_its_answer_changes(out, tmp_path):
     assert exported() == ["2", "", ""]
     edit(out, {"bob": {"flag": ""}})
     assert exported() == ["2", "", "2"]
+
+
+def test_a_flag_and_the_teachers_own_column_outlast_a_partial_run(out):
+    edit(out, {"007": {"points": "1", "flag": CHANGED, "Mine": "ask"}})
+    regrade(out, out.parent / "class" / "ann.ipynb")
+    regrade(out)
+    assert [(row["flag"], row["Mine"]) for row in rows(out / "marks.csv") if row["student"] == "007"] == [
+        (CHANGED, "ask")
+    ]
+
+
+def test_thirds_add_up(tmp_path):
+    course = make_course(
+        tmp_path / "course",
+        "exercises: [{id: 1, notebook: lab.ipynb, points: 2, answers: [a, b, c]}]",
+        ["a = b = c = 1"],
+    )
+    out = tmp_path / "out"
+    grade(course, course / "reference" / "lab.ipynb", out=out)
+    assert grades(out)["lab"][1] == "2"
+    write(out / "marks.csv", "student,exercise,points\nlab,1,1\n")
+    assert [round(publish(out).pupils[0].score, 4) for _ in range(2)] == [1, 1]
 
 
 def test_bad_marks_are_refused_with_their_rows_and_kept(out):

@@ -9,9 +9,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from checker.batch.attempts import Student
 from checker.batch.marks import Marks
 from checker.batch.publish import save_result
-from checker.batch.roster import Roster, Student
+from checker.batch.roster import Roster
 from checker.batch.store import Given, Register, Sheaf, Slot, Store, file_names
 from checker.batch.workers import LocalPool
 from checker.cache import Runner, cached, key_folder
@@ -111,7 +112,7 @@ def _cluster(batch: Batch, imports: Sequence[str], private: Sequence[str]) -> "C
 def _sheaf(student: Student, grader: Grader, runner: Runner) -> Sheaf:
     try:
         work = hand_in(student.entries, grader.course.catalogue)
-        graded = grader.grade(work.notebooks, runner)
+        graded = grader.failed(student.doubt) if student.doubt else grader.grade(work.notebooks, runner)
     except Unusable:
         raise
     except Exception as error:  # whatever one submission sets off, everyone else is graded

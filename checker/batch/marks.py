@@ -40,7 +40,8 @@ class Mark:
     points: float | None
     comment: str
     seen: str | None  # the answer's digest when it was marked; None in a row that the teacher added
-    is_flagged: bool = False
+    is_flagged: bool
+    own: dict[str, str]  # cells in columns that the teacher added
 
     def is_stale(self, digest: str) -> bool:
         return self.points is not None and (self.is_flagged or self.seen not in (None, digest))
@@ -64,6 +65,8 @@ class Marks:
         self.absent: list[dict[str, str]] = []  # marked rows for a student or an answer that is not in this run
         self._students = list(register.files)
         self._rows: list[dict[str, str]] = []
+        self._own_columns: list[str] = []
+        self._separator = ","
         if self.path.exists():
             self._read()
 
@@ -72,7 +75,9 @@ class Marks:
         sheet = read_sheet(
             self.path, lambda cells: needed <= {c.lower() for c in cells}, "student, exercise and points"
         )
-        header = [name.lower() for name in sheet.header]
+        header = [name.lower() if name.lower() in COLUMNS else from_text(name) for name in sheet.header]
+        self._own_columns = [name for name in header if name and name not in COLUMNS]
+        self._separator = sheet.separator
         self._by_token = {_token((s, *slot)): (s, *slot) for s in self._students for slot in self.slots}
         problems, first_row = [], dict[Place, int]()
         for at, cells in sheet.body():
@@ -90,13 +95,14 @@ class Marks:
             raise Unusable(*problems)
 
     def _marks_in(self, row: Mapping[str, str]) -> Iterator[tuple[Place, Mark]]:
-        if not row["points"] and not row["comment"]:
+        own = {column: row[column] for column in self._own_columns if row[column]}
+        if not row["points"] and not row["comment"] and not own:
             return
         ref = _REF.fullmatch(row["ref"].lower())
         typed = (row["student"], row["exercise"], row["answer"])
         known = self._by_token.get(ref[1]) if ref else None
         if ref and known is None:
-            self.absent.append({**row, "flag": ABSENT})
+            self.absent.append({**row, "flag": CHANGED if row["flag"] == CHANGED else ABSENT})
             return
         # A row that was copied and then given another name goes by that name.
         is_own = known is not None and (
@@ -109,7 +115,7 @@ class Marks:
             raise Unusable(f"points must be a number from 0 to {points(most)}, not {row['points'][:30]!r}.")
         for place in places:
             share = None if score is None else (most if abs(score - most) <= _ROUNDING else score) / len(places)
-            yield place, Mark(share, row["comment"], ref[2] if ref and is_own else None, row["flag"] == CHANGED)
+            yield place, Mark(share, row["comment"], ref[2] if ref and is_own else None, row["flag"] == CHANGED, own)
 
     def _is_named(self, typed: Place) -> bool:
         try:
@@ -158,11 +164,12 @@ class Marks:
                 if mark or answer.status == "needs_review":
                     self._rows.append(
                         dict(zip(("student", "exercise", "answer"), place, strict=True))
+                        | (mark.own if mark else {})
                         | {
                             "text": given.text,
                             "rubric": self.slots[place[1:]].rubric or "",
                             "max_points": points(answer.max_score),
-                            "points": points(mark.points) if mark else "",
+                            "points": points(mark.points, 7) if mark else "",
                             "comment": mark.comment if mark else "",
                             "flag": CHANGED if mark and mark.is_stale(given.digest) else "",
                             "ref": f"m1-{_token(place)}-{given.digest}",
@@ -179,7 +186,12 @@ class Marks:
         sizes = Counter(map(group, self._rows))
         rows = sorted(self._rows, key=lambda row: (group(row)[0], -sizes[group(row)], group(row)[1]))
         rows = [row | {"identical": str(sizes[group(row)])} for row in rows] + self.absent
-        return "\ufeff" + to_csv([COLUMNS, *([row.get(column, "") for column in COLUMNS] for row in rows)])
+        if self._separator == ";":  # such a spreadsheet would read 0.5 as text, or as a date
+            rows = [
+                row | {name: row.get(name, "").replace(".", ",") for name in ("points", "max_points")} for row in rows
+            ]
+        columns = [*COLUMNS, *self._own_columns]
+        return "\ufeff" + to_csv([columns, *([row.get(name, "") for name in columns] for row in rows)], self._separator)
 
 
 def _one(kind: str, typed: str, known: list[str]) -> str:

@@ -102,7 +102,7 @@ class Store:
         return register
 
     def save_sheaf(self, file: str, sheaf: Sheaf) -> None:
-        save(self._sheaf(file), sheaf.model_dump_json())
+        save(self._sheaf(file), sheaf.model_dump_json(context="exact"))
 
     def sheaves(self, register: Register) -> Iterator[Sheaf]:
         for file in register.files.values():

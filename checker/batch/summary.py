@@ -128,6 +128,8 @@ def _reasons(sheaf: Sheaf, result: StudentResult) -> list[str]:
         "Over a limit, or crashed the kernel": sheaf.over_limit,
         f"Typed in: {', '.join(typed)}": bool(typed),
         f"Changed since it was marked: {', '.join(stale)}": bool(stale),
+        f"Attempt {result.attempt} of {result.attempts} was graded, the last with a notebook": result.attempt
+        != result.attempts,
         "Late": bool(result.late),
         f"Also handed in, not graded: {', '.join(result.passed_over[:5])}": bool(result.passed_over),
     }

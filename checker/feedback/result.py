@@ -2,15 +2,22 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import PlainSerializer
+from pydantic import PlainSerializer, SerializationInfo
 
 from checker.catalogue.models import Exercise
 from checker.feedback import words
 from checker.model import DONE, Grade, Record, Status
 
-Points = Annotated[float, PlainSerializer(lambda n: int(round(n, 4)) if round(n, 4) % 1 == 0 else round(n, 4))]
+
+def _tidy(number: float, info: SerializationInfo) -> float:
+    """Rounded for readers; exact in our own store, where thirds must still add up."""
+    rounded = round(number, 4)
+    return number if info.context else int(rounded) if rounded % 1 == 0 else rounded
+
+
+Points = Annotated[float, PlainSerializer(_tidy, return_type=Any)]
 _WORST_FIRST: tuple[Status, ...] = ("fault", "wrong", "error", "not_attempted", "needs_review", "passed")
 
 
@@ -100,6 +107,7 @@ class StudentResult(Result):
     lms: str | None = None
     lms_id: str | None = None
     attempt: int | None = None  # the one that was graded, counted from 1
+    attempts: int | None = None
     submitted: str | None = None
     late: bool | None = None
     passed_over: tuple[str, ...] = ()  # other candidate notebooks
@@ -124,8 +132,8 @@ def total(parts: Iterable[AnswerResult | ExerciseResult]) -> float | None:
     return None if None in scores else sum(score or 0 for score in scores)
 
 
-def points(score: float | None) -> str:
-    return "" if score is None else f"{score:.4f}".rstrip("0").rstrip(".")
+def points(score: float | None, decimals: int = 4) -> str:
+    return "" if score is None else f"{score:.{decimals}f}".rstrip("0").rstrip(".")
 
 
 def disclose(exercises: Sequence[Exercise], grade: Grade) -> Result:

@@ -16,6 +16,7 @@ class Label:
     file: str  # the student's own name for it; empty for their folder, or a receipt
     time: datetime | None = None
     late: bool | None = None
+    upload: int = 0  # Canvas's file id, which grows with time
     order: str = ""  # sorts attempts whose time cannot be read
 
     @property
@@ -23,9 +24,7 @@ class Label:
         return f"{self.name}_{self.id}" if self.name else self.id
 
 
-_CANVAS = re.compile(
-    r"(?P<name>\w*?)(?P<late>_LATE|_late)?_(?P<id>\d+)_(?:(?P<upload>\d{3,})_(?P<file>.+)|(text|link)\.html)"
-)
+_CANVAS = re.compile(r"(?P<late>_LATE|_late)?_(?P<id>\d+)_(?:(?P<upload>\d{3,})_(?P<file>.+)|(text|link)\.html)$")
 _CANVAS_ANONYMOUS = re.compile(r"(?P<late>LATE_)?anon_(?P<id>[A-Za-z0-9]+)_\d+_(?P<file>.+)")
 _MOODLE = re.compile(r"(?P<name>.*?)_(?P<id>\d+)_assignsubmission_(?:file|onlinetext)(?:_(?P<file>.*))?")
 _BLACKBOARD = re.compile(r"(?P<who>.+?_.+?)_[^\W\d_]+_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)")
@@ -35,14 +34,29 @@ _BRIGHTSPACE = re.compile(
 _BRIGHTSPACE_TIMES = ("%b %d, %Y %I%M %p", "%B %d, %Y %I%M %p", "%d %B, %Y %I%M %p", "%d %b %Y %H%M", "%d %B %Y %H%M")
 
 
+def _canvas_label(entry: str) -> Label | None:
+    """Names and file names may hold numbers too. Of all numbers, Canvas's file id is the largest."""
+    starts = (index for index in range(len(re.split(r"\W", entry)[0])) if entry[index] == "_")
+    matches = [match for start in starts if (match := _CANVAS.match(entry, start))]
+    if not matches:
+        return None
+    best = max(matches, key=lambda match: int(match["upload"] or 0))
+    # A second upload of tools.py comes as tools-1.py, which no notebook can import.
+    file = re.sub(r"-\d+\.py$", ".py", best["file"] or "")
+    name = entry[: best.start()] or None
+    return Label("canvas", best["id"], name, file, late=bool(best["late"]), upload=int(best["upload"] or 0))
+
+
 def _canvas(names: Sequence[str]) -> dict[str, Label]:
-    matches = [match for name in names if (match := _CANVAS.fullmatch(name))]
-    uploads = Counter(match["upload"] for match in matches if match["upload"])
-    # Canvas never repeats a file id, so hw_1_2026_ann and hw_1_2026_bob are two plain files.
+    labels = {name: label for name in names if (label := _canvas_label(name))}
+    # Plain files can look alike. But Canvas never repeats a file id, and does not call everyone lab_1 or lab_2026.
+    uploads = Counter(upload for upload, _ in {(own.upload, own.file.removesuffix(".zip")) for own in labels.values()})
+    is_one_name = len({label.name for label in labels.values()}) == 1 and len(labels) > 1
     labels = {
-        m.string: Label("canvas", m["id"], m["name"] or None, m["file"] or "", late=bool(m["late"]))
-        for m in matches
-        if uploads[m["upload"]] <= 1
+        name: label
+        for name, label in labels.items()
+        if (not label.upload or uploads[label.upload] == 1)
+        and not (is_one_name and not label.late and re.fullmatch(r"\d\d?|20\d\d", label.id))
     }
     anonymous = (match for name in names if (match := _CANVAS_ANONYMOUS.fullmatch(name)))
     return labels | {

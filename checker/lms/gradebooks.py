@@ -59,12 +59,16 @@ def fill_gradebook(
         raise Unusable(f"{path} does not say what `{sheet.header[target]}` is out of, so --scale cannot be used.")
     if most and abs(most - out_of) > 0.005 and not scale:
         remarks.append(f"The column is out of {points(most)} and the scores out of {points(out_of)}. See --scale.")
-    decimals = (re.fullmatch(r"\d+([.,])(\d\d?|\d{4,})", cell) for _, cells in sheet.body() for cell in cells)
-    mark = next((found[1] for found in decimals if found), "," if sheet.separator == ";" and lms == "canvas" else ".")
+    # Between commas, a cell like "1,2" in another column is more likely a list than a number.
+    cells = (c for _, row in sheet.body() for c in ([row[target]] if sheet.separator == "," else row))
+    marks = (found[1] for cell in cells if (found := re.fullmatch(r"\d+([.,])(\d\d?|\d{4,})", cell)))
+    mark = next(marks, ".")
     filled = 0
     for result, row in matched:
-        if row.grade.upper() == "EX":
-            remarks.append(f"Left as excused: {row}.")
+        if row.grade.upper() in ("EX", "N/A"):
+            remarks.append(f"Left as excused or not assigned: {row}.")
+        elif result.status != "graded" and result.is_final and number(row.grade):
+            remarks.append(f"Left at {row.grade}: {row}: the notebook is {result.status}.")
         elif result.score is None or not result.is_final:
             remarks.append(
                 f"Not filled in: {row}: {'a fault of the checker' if result.score is None else 'review unfinished'}."
@@ -73,6 +77,8 @@ def fill_gradebook(
             score = result.score * most / out_of if scale and most else result.score
             sheet.put(row.at, target, points(round(score, 2)).replace(".", mark))
             filled += 1
+            if number(row.grade) not in (None, round(score, 2)):
+                remarks.append(f"Replaced {row.grade} with {points(score, 2)}: {row}.")
             if result.status != "graded":
                 remarks.append(f"Scored {points(score)}: {row}: the notebook is {result.status}.")
     return sheet.to_bytes(), [f"Filled in {filled} of {len(rows)} rows of `{sheet.header[target]}`.", *remarks]
@@ -107,15 +113,14 @@ def _rows(sheet: Sheet, lms: str, target: int) -> Iterator[Row]:
 
 
 def _maximum(sheet: Sheet, target: int) -> float | None:
-    if stated := re.search(r"(?:Total Pts: (?:up to )?|MaxPoints:)(\d+[.,]?\d*)", sheet.header[target]):
-        return number(stated[1])
     header = [name.casefold() for name in sheet.header]
+    stated = re.findall(r"(?:Total Pts: (?:up to )?|MaxPoints:)([\d.,]+)", sheet.header[target])
     for _, cells in sheet.body():
         if "points possible" in cells[0].casefold():
-            return number(cells[target])
+            stated.append(cells[target])
         if "maximum grade" in header:
-            return number(cells[header.index("maximum grade")])
-    return None
+            stated.append(cells[header.index("maximum grade")])
+    return number(re.sub(r",(?=\d{3}\b)|\.(?=\d{3},)", "", stated[0])) if stated else None  # less its thousands marks
 
 
 def _words(name: str) -> tuple[str, ...]:
@@ -138,6 +143,9 @@ def _match(lms: str, results: Sequence[Standing], rows: Sequence[Row]) -> tuple[
     for result in results:
         if result.lms == lms and result.lms_id and has_link:
             found = index["link", result.lms_id.casefold()]
+            if lms == "moodle" and result.name:  # a team's number looks just like a participant's
+                own = set(_words(result.name))
+                found = {at: row for at, row in found.items() if not row.name or own & set(_words(row.name))}
         else:  # an id from one system means nothing in another, but a username does
             plain = index["id", result.student.casefold()] if result.lms in (None, "blackboard") else {}
             words = _words(result.name or result.student)

@@ -165,6 +165,7 @@ WRONG = [
     (range(10**30), [1], {}, "too_large", "1,000,000"),
     (np.broadcast_to(0, (10**6, 10**6)), [1], {}, "too_large", "limit"),
     ("recall", "precision", {"choices": ["precision", "recall"]}, "choice", "not the right choice"),
+    ("<", ">", {"choices": ["<", ">"]}, "choice", "not the right choice"),
     ("f1", "precision", {"choices": ["precision", "recall"]}, "not_a_choice", "not one of"),
     (0.79, None, {"at_least": 0.8}, "too_low", "lower"),
     (3, None, {"at_most": 2}, "too_high", "higher"),

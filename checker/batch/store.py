@@ -80,14 +80,8 @@ class Store:
 
     def tidy(self) -> None:
         """Drafts that a killed grader left."""
-        for folder in (
-            self.out,
-            self.runs,
-            self._register.parent,
-            *(f("x").parent for f in (self._sheaf, self.result, self.feedback)),
-        ):
-            for draft in folder.glob(".*.draft"):
-                draft.unlink()
+        for draft in self.out.rglob(f".{'[0-9a-f]' * 12}.draft"):
+            draft.unlink()
 
     def save_register(self, register: Register) -> None:
         save(self._register, register.model_dump_json())

@@ -10,7 +10,9 @@ from checker.model import Expected, Finding, Reading, Verdict
 from checker.values import Node, Value, is_a, is_missing, leaves
 from checker.values.show import describe, show
 
-_PLACEHOLDER_TEXT = re.compile(r"[\W_]*((write )?your (answer|code|text|sentence)( goes)? here|todo|tbd)?[\W_]*")
+_PLACEHOLDER_TEXT = re.compile(
+    r"[.…?_\s]*|[\W_]*((write )?your (answer|code|text|sentence)( goes)? here|todo|tbd)[\W_]*"
+)
 
 
 def judge(exercise: Exercise, key: dict[str, Expected], run: Run) -> dict[str, Verdict]:

@@ -61,7 +61,7 @@ def main():
         bare = peers.bare_copies(work / "bare", sample)
         seconds, _ = peers.timed([programs / "python", "-c", peers.STOCK_NBCLIENT, *bare], work / "bare")
         report("nbclient", len(sample), seconds)
-        report("otter", len(sample), peers.otter_run(programs, work / "otter", sample))
+        report("otter", len(sample[:2]), peers.otter_run(programs, work / "otter", sample[:2]))
         _, printed = peers.timed([sys.executable, "-c", peers.CELLS_ALONE, *bare], work / "bare")
         report("the cells alone, one core", len(sample), float(printed))
         once, twice = course_copy(work / "once", False), course_copy(work / "twice", True)

@@ -20,7 +20,7 @@ from checker.authoring.build import notebook_bytes
 
 CHECK = Path(sys.executable).with_name("check")
 NAME = "classification_metrics.ipynb"
-RUNS = 9
+RUNS = 7
 
 
 def medians(commands, folder):

@@ -30,6 +30,8 @@ from helpers import (
 )  # fmt: skip
 from nbclient import NotebookClient
 
+from checker.practice.progress import Progress
+
 SETUP = "from checker import check\ncheck.setup()"
 SECOND = """
   - id: 2
@@ -85,10 +87,10 @@ def test_outside_jupyter_it_prints_and_with_a_key_it_starts_nothing(course):
 
 def test_far_from_any_course_the_shipped_one_serves(tmp_path):
     cells = [SETUP, "import pandas\nassert len(pandas.read_csv('data/valid.csv')) == 1179", "precision_3 = 45.7"]
-    before = (ROOT / ".check-progress.json").exists()
+    before = Progress.load(ROOT)
     outputs = live(tmp_path, *cells, "check(4)", "check.hint(4)", "check.hint(4)")
     assert outputs[1] == [] and "percentage" in shown(outputs[3]) and "Hint 2 of 3" in shown(outputs[5])
-    assert (ROOT / ".check-progress.json").exists() == before
+    assert Progress.load(ROOT) == before
 
 
 @pytest.mark.parametrize(

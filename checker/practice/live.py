@@ -32,17 +32,19 @@ _STYLES = {name: f"border-left: 4px solid {code}" for name, code in _COLOURS.ite
 class Live:
     def __init__(self, folders: Sequence[Path]) -> None:
         self.folders = folders
+        self.home: Path | None = None  # the student's course folder; the shipped course keeps no progress
         self.opened: tuple[Course, object] | None = None
         self.graders: dict[tuple[str, ...], Grader] = {}
         self.history: dict[str, tuple[Reading, ...]] = {}  # what each name held at earlier checks
-        self.hints = progress.Progress()  # for a course whose folder cannot keep them
+        self.hints = progress.Progress()  # for when there is no such folder
 
     def course(self) -> Course:
         """Opened again only when one of its files has changed."""
         if self.opened is None or self.opened[1] != _signature(self.opened[0]):
             shell = _shell()
             started = [Path(shell.starting_dir)] if shell else []
-            course = open_course(find_root(*started, *self.folders, Path.cwd()) or shipped_root())
+            self.home = find_root(*started, *self.folders, Path.cwd())
+            course = open_course(self.home or shipped_root())
             self.opened, self.graders = (course, _signature(course)), {}
         return self.opened[0]
 
@@ -50,7 +52,8 @@ class Live:
         with _explaining():
             course = self.course()
             result = self.result(course, [_id(course, id) for id in ids], namespace)
-            progress.record(course.root, result)
+            if self.home:
+                progress.record(self.home, result)
             _show([(text.plain, str(text.style)) for text in result_lines(result)])
 
     def result(self, course: Course, ids: Sequence[str], namespace: dict[str, Any]) -> Result:
@@ -72,10 +75,10 @@ class Live:
     def hint(self, id: object) -> None:
         with _explaining():
             course = self.course()
-            saved = progress.Progress.load(course.root)
-            saved.hints = self.hints.hints = self.hints.hints | saved.hints
+            saved = progress.Progress.load(self.home) if self.home else self.hints
             _show([(hint, "cyan") for hint in next_hints(course.exercises([_id(course, id)])[0], saved)])
-            saved.save(course.root)
+            if self.home:
+                saved.save(self.home)
 
     def setup(self) -> None:
         with _explaining():

@@ -8,7 +8,6 @@ from typing import Literal, Self
 from pydantic import BaseModel, NonNegativeInt
 
 from checker import storage
-from checker.catalogue.course import shipped_root
 from checker.catalogue.models import Exercise
 from checker.feedback.result import Result
 from checker.model import DONE, Status
@@ -29,8 +28,7 @@ class Progress(BaseModel):
             return cls()
 
     def save(self, root: Path) -> None:
-        is_installed = root == shipped_root() and root.name == "course"
-        if not is_installed and self != self.load(root):
+        if self != self.load(root):
             with contextlib.suppress(OSError):  # a course that cannot be written to still checks
                 storage.save(root / FILE, self.model_dump_json(indent=1))
 

@@ -131,7 +131,7 @@ def _stubs(code: str, variables: Collection[str]) -> str:
     tree = source.parse(code)
     functions = {node.name: node for node in tree.body if isinstance(node, ast.FunctionDef)}
     stubs = []
-    for name in (name for name in source.settings(code) if name in variables):
+    for name in (name for name in variables if name in source.settings(code)):
         if function := functions.get(name):
             body = [*function.body[: bool(ast.get_docstring(function))], ast.Return(ast.Constant(...))]
             function.body, function.decorator_list = body, []

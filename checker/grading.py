@@ -8,7 +8,7 @@ from pathlib import Path
 from checker import source
 from checker.cache import Runner
 from checker.catalogue.course import Course
-from checker.catalogue.models import Exercise, Options, by_notebook
+from checker.catalogue.models import Exercise, Options, by_notebook, in_asking_order
 from checker.errors import Fault, Unusable
 from checker.feedback.notes import notes
 from checker.feedback.result import NotebookResult, Result, disclose
@@ -44,11 +44,6 @@ class Grader:
     def _fingerprints(self) -> dict[str, str]:
         return {"catalogue": self.course.digest, "key": fingerprint(self.key.model_dump_json(exclude={"imports"}))}
 
-    def expressions(self, exercises: Sequence[Exercise]) -> list[str]:
-        """Hidden ones come last, so that their side effects cannot change what a student sees."""
-        answers = [answer for exercise in exercises for answer in exercise.answers]
-        return [answer.name for answer in sorted(answers, key=lambda answer: answer.hidden)]
-
     def as_run(self, notebook: Notebook, observation: Observation) -> Run:
         asked = {name for exercise in self.course.catalogue.exercises for name in exercise.variables}
         return Run(notebook, observation, tuple(self.course.supplied.content), asked)
@@ -65,7 +60,8 @@ class Grader:
                 grade |= {e.id: _all(e, _absent(e.notebook, submission)) for e in exercises}
                 continue
             try:
-                job = self.course.job(submission, self.expressions(exercises), self.course.supplied)
+                asked = [answer.name for answer in in_asking_order(exercises)]
+                job = self.course.job(submission, asked, self.course.supplied)
                 run = self.as_run(submission.notebook, runner(job))
                 grade |= self.judge(exercises, run)
                 grade |= self._mark_typed_in(exercises, grade, submission, run, runner)

@@ -12,7 +12,7 @@ from checker import source
 from checker.cache import Runner, cached, key_folder
 from checker.catalogue.course import Course
 from checker.catalogue.load import CATALOGUE, KEY, clash
-from checker.catalogue.models import Answer, Exercise, by_notebook
+from checker.catalogue.models import Answer, Exercise, by_notebook, in_asking_order
 from checker.errors import Unusable
 from checker.model import Cell, Expected, Files, Key, Mistaken, Notebook, Observation, Reading, Submission
 from checker.values import is_a, is_missing, leaves
@@ -88,7 +88,7 @@ def _is_installed(module: str) -> bool:
 
 
 def _questions(exercises: Sequence[Exercise]) -> list[str]:
-    answers = sorted((answer for exercise in exercises for answer in exercise.answers), key=lambda a: a.hidden)
+    answers = in_asking_order(exercises)
     wrong = [answer.code_of(mistake) for answer in answers for mistake in answer.mistakes]
     return [answer.name for answer in answers if answer.needs_reference] + [c for c in wrong if not _literal(c)]
 

@@ -49,6 +49,10 @@ def settings(source: str) -> dict[str, Setting]:
     return dict(settings_in(tree)) if tree else apparent_settings(source)
 
 
+def sets(source: str, name: str) -> bool:
+    return name in source and name in settings(source)  # the first test spares most cells a parse
+
+
 def apparent_settings(text: str) -> dict[str, Setting]:
     """The same by the look of each line, for prose and for code that does not parse."""
     found: dict[str, Setting] = {}

@@ -82,7 +82,7 @@ class Roster:
                 self.ignored.append(entry.name)
             elif isinstance(entry, Folder):
                 self._plain.append(Student(entry.name, [entry]))
-            elif isinstance(entry, File) and is_archive(entry) and (download := _download(entry)):
+            elif is_archive(entry) and (download := _download(entry)):
                 self._add_class(download)
             elif named or is_archive(entry) or is_notebook(entry):
                 self._plain.append(Student(stem(entry.name) or entry.name, [entry]))

@@ -177,7 +177,7 @@ class Exercise(Options):
 
     @property
     def heading(self) -> str:
-        return f"Exercise {self.id}" + (f": {self.title}" if self.title else "")
+        return heading_of(self.id, self.title)
 
     @property
     def variables(self) -> tuple[str, ...]:
@@ -201,6 +201,15 @@ class Catalogue(Section):
     @property
     def notebooks(self) -> dict[str, list[Exercise]]:
         return by_notebook(self.exercises)
+
+
+def heading_of(id: str, title: str | None) -> str:
+    return f"Exercise {id}" + (f": {title}" if title else "")
+
+
+def in_asking_order(exercises: Iterable[Exercise]) -> list[Answer]:
+    """Hidden answers come last, so that their side effects cannot change what a student sees."""
+    return sorted((answer for exercise in exercises for answer in exercise.answers), key=lambda answer: answer.hidden)
 
 
 def by_notebook(exercises: Iterable[Exercise]) -> dict[str, list[Exercise]]:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import PlainSerializer, SerializationInfo
 
-from checker.catalogue.models import Exercise
+from checker.catalogue.models import Exercise, heading_of
 from checker.feedback import words
 from checker.model import DONE, Grade, Record, Status
 
@@ -46,7 +46,7 @@ class ExerciseResult(Record):
 
     @property
     def heading(self) -> str:
-        return f"Exercise {self.id}" + (f": {self.title}" if self.title else "")
+        return heading_of(self.id, self.title)
 
     def lines(self) -> list[tuple[Status, str, int | None]]:
         """What a student reads, each with the cell that it is about. Hidden answers keep their inputs secret."""

@@ -19,7 +19,7 @@ class Run:
     asked: Collection[str] = ()  # every variable that the course asks for
 
     def setters(self, name: str) -> list[Cell]:
-        return [cell for cell in self.notebook.code if name in cell.source and name in source.settings(cell.source)]
+        return [cell for cell in self.notebook.code if source.sets(cell.source, name)]
 
     def is_blank(self, name: str) -> bool:
         """Whether the last code that sets it is a placeholder."""

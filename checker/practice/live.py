@@ -12,7 +12,7 @@ from typing import Any
 from checker import source
 from checker.catalogue.course import Course, find_root, open_course, shipped_root
 from checker.catalogue.load import CATALOGUE, KEY, REFERENCES
-from checker.catalogue.models import Exercise
+from checker.catalogue.models import Exercise, in_asking_order
 from checker.errors import Fault, Unusable
 from checker.feedback.result import Result
 from checker.grading import Grader
@@ -62,10 +62,10 @@ class Live:
             self.graders[tuple(ids)] = Grader(course, exercises, _key(course, exercises))
         grader = self.graders[tuple(ids)]
         notebook, failures = _session()
-        expressions = sorted(grader.expressions(grader.exercises), key=lambda e: not e.isidentifier())
+        expressions = sorted((a.name for a in in_asking_order(grader.exercises)), key=lambda e: not e.isidentifier())
         readings = {}
         for name, report in observer.read(namespace, expressions).items():
-            setters = [c.number for c in notebook.cells if name in c.source and name in source.settings(c.source)]
+            setters = [c.number for c in notebook.cells if source.sets(c.source, name)]
             readings[name] = Reading(**report, cell=setters[-1] if setters else None)
             if setters and setters[-1] not in failures and readings[name] not in self.history.get(name, ()):
                 self.history[name] = (*self.history.get(name, ())[-3:], readings[name])

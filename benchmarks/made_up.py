@@ -6,10 +6,11 @@ from pathlib import Path
 
 import nbformat
 
-from checker import markers, source
 from checker.authoring.build import notebook_bytes
 from checker.authoring.foreign import Part, read_solution
 from checker.catalogue.course import open_course, shipped_root
+from checker.syntax import markers
+from checker.syntax.check_cells import is_check_cell
 
 COURSE = open_course(shipped_root())
 SLIPS = [
@@ -32,7 +33,7 @@ def solved(notebook):
     reference = iter(part for part in read_solution(COURSE.root / "reference" / notebook).parts if part.kind == "code")
     parts = read_solution(COURSE.starter(notebook)).parts
     return [
-        Part(markers.unmarked(next(reference).source)) if p.kind == "code" and not source.is_check_cell(p.source) else p
+        Part(markers.unmarked(next(reference).source)) if p.kind == "code" and not is_check_cell(p.source) else p
         for p in parts
     ]
 
@@ -50,6 +51,6 @@ def write_class(folder, size):
             for cell in cells:
                 for right, wrong in slips:
                     cell.source = cell.source.replace(right, wrong)
-            own = next(c for c in cells if c.cell_type == "code" and not source.is_check_cell(c.source))
+            own = next(c for c in cells if c.cell_type == "code" and not is_check_cell(c.source))
             own.source += f"\nstudent_number = {number}"
             (student / name).write_text(json.dumps({**document, "cells": cells}), encoding="utf-8")

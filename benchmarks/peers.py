@@ -11,10 +11,10 @@ from pathlib import Path
 
 from made_up import COURSE
 
-from checker import source
-from checker.key import obtain_key
+from checker.grading.key import obtain_key
 from checker.run.launcher import Launcher
 from checker.run.runner import run
+from checker.syntax.check_cells import is_check_cell
 from checker.values import Node
 
 NOTEBOOKS = list(COURSE.catalogue.notebooks)
@@ -87,7 +87,7 @@ def assertions():
 def for_peer(path, target, tests=None):
     """A copy without our check cells; for nbgrader, with its test cells."""
     document = json.loads(path.read_bytes())
-    document["cells"] = [cell for cell in document["cells"] if not source.is_check_cell("".join(cell["source"]))]
+    document["cells"] = [cell for cell in document["cells"] if not is_check_cell("".join(cell["source"]))]
     for id, lines in (tests or {}).items():
         role = {"grade": True, "solution": False, "locked": True, "task": False, "schema_version": 3}
         metadata = {"nbgrader": role | {"grade_id": f"e{id}", "points": 1}}

@@ -15,8 +15,8 @@ import peers
 from made_up import solved
 from nbclient import NotebookClient
 
-from checker import source
 from checker.authoring.build import notebook_bytes
+from checker.syntax.check_cells import is_check_cell
 
 CHECK = Path(sys.executable).with_name("check")
 NAME = "classification_metrics.ipynb"
@@ -72,7 +72,7 @@ def main():
         peers.timed([CHECK, "init", course], scratch)
         notebook = course / "exercises" / NAME
         notebook.write_bytes(notebook_bytes(NAME, parts))
-        code = [part.source for part in parts if part.kind == "code" and not source.is_check_cell(part.source)]
+        code = [part.source for part in parts if part.kind == "code" and not is_check_cell(part.source)]
         (course / "script.py").write_text("\n".join(code))
         validated = peers.for_peer(notebook, course / "peer.ipynb", peers.assertions()[NAME])
         commands = (

@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from checker.catalogue.course import open_course
-from checker.grading import check_work
+from checker.grading.grader import check_work
 from checker.run.runner import run
 
 ROOT = Path(__file__).resolve().parents[1]

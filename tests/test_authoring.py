@@ -11,8 +11,8 @@ from helpers import ROOT, cli, make_course, markdown, notebook, snapshot, write
 from checker.authoring.build import built_starter
 from checker.authoring.leaks import gives_away
 from checker.catalogue.course import open_course
-from checker.catalogue.models import Exercise
-from checker.notebook import read_notebook
+from checker.catalogue.shape import Exercise
+from checker.submissions.notebooks import read_notebook
 from checker.values.capture import capture
 
 

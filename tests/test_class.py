@@ -35,12 +35,12 @@ from helpers import (
     write,
 )  # fmt: skip
 
-from checker.batch.roster import Roster
-from checker.batch.store import file_names
 from checker.catalogue.course import open_course
-from checker.grading import check_work
-from checker.handin import hand_in
-from checker.model import Observation
+from checker.grading.grader import check_work
+from checker.output.folder import file_names
+from checker.records.run import Observation
+from checker.submissions.handin import hand_in
+from checker.submissions.roster import Roster
 
 GOOD, HALF = document(*RIGHT), document(LOAD, TOTAL, "share = 0.3")
 
@@ -57,8 +57,8 @@ def chosen(course, *paths):
     """For each student, the file that would be graded, or why none can be."""
     opened = open_course(course)
     found = {}
-    for student in Roster(opened, paths, course / "out", None).students:
-        work = hand_in(student.entries, opened.catalogue).notebooks
+    for student in Roster(opened.outline, paths, course / "out", None).students:
+        work = hand_in(student.entries, opened.outline).notebooks
         found[student.id] = [str(w) if isinstance(w, Exception) else w.notebook.name for w in work.values()]
     return found
 

@@ -24,7 +24,8 @@ from helpers import (
 )  # fmt: skip
 
 from checker.errors import Fault
-from checker.model import Files, Job
+from checker.records.notebook import Files
+from checker.records.run import Job
 from checker.run import launcher
 from checker.run.runner import run
 

@@ -11,11 +11,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from checker.catalogue.models import Exercise
+from checker.catalogue.shape import Exercise
 from checker.feedback.words import message
 from checker.judge.causes import Run
 from checker.judge.verdicts import judge
-from checker.model import Expected, Mistaken, Notebook, Observation, Reading
+from checker.records.key import Expected, Mistaken
+from checker.records.notebook import Notebook
+from checker.records.run import Observation, Reading
 from checker.values.capture import capture
 from checker.values.show import as_python
 

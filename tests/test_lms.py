@@ -10,12 +10,12 @@ from helpers import CONFINEMENT, RIGHT, cli, document, grade, needs_index, needs
 from hypothesis import given
 from hypothesis import strategies as st
 
-from checker.batch.roster import Roster
 from checker.catalogue.course import open_course
 from checker.errors import Unusable
 from checker.feedback.result import Standing
 from checker.lms.gradebooks import fill_gradebook
-from checker.sheets import from_text, read_sheet, to_csv
+from checker.sheets.csv_files import from_text, read_sheet, to_csv
+from checker.submissions.roster import Roster
 
 DOWNLOADS = {
     "canvas": (
@@ -57,7 +57,9 @@ def download(path, names):
 @pytest.mark.parametrize("lms", DOWNLOADS)
 def test_downloads_are_recognised(course, tmp_path, lms):
     names, expected = DOWNLOADS[lms]
-    roster = Roster(open_course(course), [download(tmp_path / "a.zip", names)], tmp_path, datetime(2026, 3, 1, 14))
+    roster = Roster(
+        open_course(course).outline, [download(tmp_path / "a.zip", names)], tmp_path, datetime(2026, 3, 1, 14)
+    )
     found = {
         s.id: (*map(s.details.get, ("lms_id", "attempt", "late")), [entry.name for entry in s.entries])
         for s in roster.students
@@ -71,7 +73,7 @@ def test_the_latest_attempt_with_a_notebook_counts_or_there_is_no_score(course, 
     names = ["1-8 - Al - Mar 1, 2026 905 PM - a.ipynb", "1-8 - Al - Mar 1, 2026 907 PM - plot.png"]
     names += ["2-8 - Cy - 2 mars 2026 2105 - a.ipynb", "2-8 - Cy - 10 mars 2026 2105 - a.ipynb"]
     al, bo, cy = Roster(
-        open_course(course), [newer, older, download(tmp_path / "c.zip", names)], tmp_path, None
+        open_course(course).outline, [newer, older, download(tmp_path / "c.zip", names)], tmp_path, None
     ).students
     assert ([entry.name for entry in bo.entries], bo.details["late"]) == (["b.ipynb", "tools.py"], True)
     assert (al.entries[0].name, al.details["attempt"], al.details["attempts"]) == ("a.ipynb", 1, 2)

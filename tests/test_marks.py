@@ -4,9 +4,9 @@ import shutil
 import pytest
 from helpers import cli, grade, grades, make_course, notebook, result_of, rows, write
 
-from checker.batch.marks import CHANGED
 from checker.batch.publish import publish
 from checker.errors import Unusable
+from checker.marking.marks import CHANGED
 
 CATALOGUE = """
 exercises:

@@ -21,7 +21,7 @@ from helpers import (
 )  # fmt: skip
 
 from checker.errors import Unusable
-from checker.notebook import read_notebook
+from checker.submissions.notebooks import read_notebook
 
 
 def between(*cells):

@@ -15,7 +15,8 @@ import pytest
 from helpers import RIGHT, ROOT, cli, grade, grades, needs_sandbox, notebook, result_of, write
 
 from checker.errors import Unusable
-from checker.model import Files, Job
+from checker.records.notebook import Files
+from checker.records.run import Job
 from checker.run.isolation import require_sandbox
 from checker.run.runner import run
 
@@ -24,7 +25,8 @@ NOBODY = 65534
 
 DRIVER = """
 import json, os, sys
-from checker.model import Files, Job
+from checker.records.notebook import Files
+from checker.records.run import Job
 from checker.run.isolation import require_sandbox
 from checker.run.launcher import Launcher, Sandbox
 from checker.run.runner import run

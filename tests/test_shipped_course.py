@@ -8,9 +8,9 @@ from helpers import LARKFIELD, ROOT, answers, check, cli, said, snapshot
 
 from checker.authoring.build import is_edited, is_stale
 from checker.catalogue.course import open_course
-from checker.key import obtain_key
+from checker.grading.key import obtain_key
 from checker.run.runner import run
-from checker.tree import submission_at
+from checker.submissions.tree import submission_at
 from checker.values import leaves
 
 DATA = [ROOT / "data", pytest.param(LARKFIELD, marks=pytest.mark.skipif(not LARKFIELD.is_dir(), reason="absent"))]

@@ -11,10 +11,11 @@ from nbformat import v4
 from checker.authoring.foreign import Part
 from checker.authoring.starter import starter_parts
 from checker.catalogue.course import Course
-from checker.catalogue.load import KEY, STARTERS
+from checker.disk.fingerprint import fingerprint
+from checker.disk.saving import save
 from checker.errors import Unusable
-from checker.notebook import read_notebook
-from checker.storage import fingerprint, save
+from checker.records.course_layout import KEY, STARTERS
+from checker.submissions.notebooks import read_notebook
 
 _STAMP = re.compile(rb'check_built"?: "?(\w+)')
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import yaml
 
-from checker import markers
 from checker.errors import Unusable
-from checker.tree import submission_at
+from checker.submissions.tree import submission_at
+from checker.syntax import markers
 
 _BLOCK = re.compile(r"(?:```otter\s*)?#\s*(ASSIGNMENT CONFIG|(?:BEGIN|END) (?:QUESTION|PROMPT|SOLUTION|TESTS))", re.I)
 _HIDDEN_TESTS = re.compile(r"^.*BEGIN HIDDEN TESTS(?s:.*?)(?:END HIDDEN TESTS.*\n?|\Z)", re.MULTILINE)

@@ -2,7 +2,7 @@
 
 import re
 
-from checker.catalogue.models import Answer, Exercise
+from checker.catalogue.shape import Answer, Exercise
 from checker.values import Value, is_number, leaves
 
 _NUMBER = re.compile(r"(?<![\w.])(\d+(?:\.\d+)?|\.\d+)(\s?%)?(?!\w)")

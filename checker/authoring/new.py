@@ -7,20 +7,22 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from checker import markers, source
 from checker.authoring.build import build_starters, notebook_bytes
 from checker.authoring.foreign import Question, Solution, read_solution
 from checker.authoring.release import require_empty, to_yaml
 from checker.catalogue.course import open_course
-from checker.catalogue.load import CATALOGUE, REFERENCES
-from checker.catalogue.schema import SCHEMA, schema_text
+from checker.catalogue.schema import schema_text
+from checker.disk.saving import save
 from checker.errors import Unusable
-from checker.key import make_key
-from checker.pairing import stem
+from checker.grading.key import make_key
+from checker.records.course_layout import CATALOGUE, REFERENCES, SCHEMA
 from checker.run.launcher import Launcher
 from checker.run.runner import run
-from checker.storage import save
-from checker.tree import submission_at
+from checker.submissions.pairing import stem
+from checker.submissions.tree import submission_at
+from checker.syntax import markers
+from checker.syntax.names import mentions, roots, settings, settings_in
+from checker.syntax.parsing import parse, try_parse
 
 _HEADER = f"# yaml-language-server: $schema={SCHEMA}\n"
 _SAMPLE_DATA = "day,celsius\nMon,14\nTue,17\nWed,16\nThu,21\nFri,30\n"
@@ -93,12 +95,12 @@ def _draft(folder: Path, path: Path, names: Sequence[str]) -> list[str]:
 
 def _from_names(solution: Solution, names: Sequence[str]) -> list[dict[str, Any]]:
     """One exercise for each cell that sets some of them."""
-    cells = [source.settings(part.source) for part in solution.parts if part.kind == "code"]
+    cells = [settings(part.source) for part in solution.parts if part.kind == "code"]
     by_cell: dict[int, list[str]] = {}
     for name in dict.fromkeys(part for n in names for part in ([n] if "(" in n else n.split(",")) if part):
         variable = re.split(r"\W", name)[0]
         setters = [index for index, names_set in enumerate(cells) if variable in names_set]
-        if not setters or source.try_parse(name) is None:
+        if not setters or try_parse(name) is None:
             raise Unusable(f"The notebook never sets {name}. Check the names after --answers.")
         by_cell.setdefault(setters[-1], []).append(name)
     return [{"answers": by_cell[index]} for index in sorted(by_cell)]
@@ -110,7 +112,7 @@ def _from_questions(solution: Solution) -> Iterator[dict[str, Any]]:
     for number, (question, names) in enumerate(zip(solution.questions, solved, strict=True), 1):
         label = question.name if question.name and ids.count(question.name) == 1 else number
         tests = "\n".join(text for text, _ in question.tests)
-        tested = [name for name in names if source.mentions(tests, name)] or list(names)
+        tested = [name for name in names if mentions(tests, name)] or list(names)
         answers: list[Any] = []
         for name, is_function in names.items():
             calls = _calls(name, question) if is_function else {}
@@ -129,7 +131,7 @@ def _from_questions(solution: Solution) -> Iterator[dict[str, Any]]:
 def _solved(code: str) -> Iterator[tuple[str, bool]]:
     """The names that a cell's solution regions give, each with whether it is a function."""
     flags = [solved for solved, text in markers.regions(code) for _ in text.split("\n")]
-    tree = source.parse(markers.unmarked(code))
+    tree = parse(markers.unmarked(code))
     for statement in tree.body:
         if not any(flags[statement.lineno - 1 : statement.end_lineno]):
             continue
@@ -139,15 +141,15 @@ def _solved(code: str) -> Iterator[tuple[str, bool]]:
         for node in ast.walk(statement):
             if isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign) and not isinstance(statement, ast.ClassDef):
                 is_lambda = isinstance(node.value, ast.Lambda)
-                yield from ((name, is_lambda) for name, _ in source.settings_in(node) if not name.startswith("_"))
+                yield from ((name, is_lambda) for name, _ in settings_in(node) if not name.startswith("_"))
 
 
 def _calls(function: str, question: Question) -> dict[str, bool]:
     """The calls with written-out arguments in the question's tests, each with whether it was hidden."""
     calls: dict[str, bool] = {}
     for text, hidden in sorted(question.tests, key=lambda test: test[1]):
-        for node in ast.walk(source.parse(text)):
+        for node in ast.walk(parse(text)):
             is_call = isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id == function
-            if is_call and source.roots(ast.unparse(node)) == (function,):
+            if is_call and roots(ast.unparse(node)) == (function,):
                 calls.setdefault(ast.unparse(node), hidden)
     return calls

@@ -8,11 +8,11 @@ import yaml
 from checker.authoring.build import current_starter
 from checker.authoring.validate import prove
 from checker.catalogue.course import Course
-from checker.catalogue.load import CATALOGUE, KEY, STARTERS
-from checker.catalogue.models import FORMAT, Answer, Exercise
+from checker.catalogue.shape import FORMAT, Answer, Exercise
+from checker.disk.saving import save
 from checker.errors import Unusable
-from checker.key import libraries, seal
-from checker.storage import save
+from checker.grading.key import libraries, seal
+from checker.records.course_layout import CATALOGUE, KEY, STARTERS
 
 # Lists of what may go out, so that a key added later stays in unless it is named here.
 _OF_EXERCISE = {"id", "title", "notebook", "task", "points", "hints"}

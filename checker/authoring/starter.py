@@ -7,11 +7,14 @@ import textwrap
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from checker import markers, source
 from checker.authoring.foreign import Part, read_solution
 from checker.catalogue.course import Course
-from checker.catalogue.load import REFERENCES
-from checker.catalogue.models import Exercise
+from checker.catalogue.shape import Exercise
+from checker.records.course_layout import REFERENCES
+from checker.syntax import markers
+from checker.syntax.check_cells import CHECK_IMPORT, is_check_cell
+from checker.syntax.names import alters, settings
+from checker.syntax.parsing import parse
 
 
 @dataclass(frozen=True)
@@ -22,7 +25,7 @@ class _Given:
     answers: Collection[str]
 
     def statements(self, code: str) -> Iterator[str]:
-        for statement in source.parse(code).body:
+        for statement in parse(code).body:
             match statement:
                 case ast.Import() | ast.ImportFrom():
                     yield ast.get_source_segment(code, statement) or ""
@@ -44,7 +47,7 @@ def starter_parts(course: Course, notebook: str) -> list[Part]:
     exercises = course.catalogue.notebooks[notebook]
     path = course.root / REFERENCES / notebook
     parts = read_solution(path).parts if path.is_file() else [Part(f"# {course.catalogue.title}", "markdown")]
-    parts = [part for part in parts if not source.is_check_cell(part.source)]
+    parts = [part for part in parts if not is_check_cell(part.source)]
     variables = list(dict.fromkeys(name for exercise in exercises for name in exercise.variables))
     given = _Given(set(course.supplied_paths()), {answer.name for e in exercises for answer in e.answers})
     code = {index: given.removed_from(part.source) for index, part in enumerate(parts) if part.kind == "code"}
@@ -67,14 +70,14 @@ def starter_parts(course: Course, notebook: str) -> list[Part]:
     if course.supplied_paths():
         first_code = next((index for index, part in enumerate(built) if part.kind == "code"), 0)
         first_task = next((i for i, part in enumerate(built) if part.source.startswith("### Exercise ")), first_code)
-        setup = Part(f"{source.CHECK_IMPORT}\n\ncheck.setup()  # puts the course's files beside this notebook")
+        setup = Part(f"{CHECK_IMPORT}\n\ncheck.setup()  # puts the course's files beside this notebook")
         built.insert(min(first_code, first_task), setup)
     return built
 
 
 def _solvers(name: str, code: Mapping[int, str], parts: Sequence[Part]) -> list[int]:
     """The cells that work out a variable. If any of them has markers, the others are given."""
-    cells = [index for index, text in code.items() if source.alters(text, [name])]
+    cells = [index for index, text in code.items() if alters(text, [name])]
     return [index for index in cells if markers.has_solution(parts[index].source)] or cells
 
 
@@ -100,14 +103,14 @@ def _closing(exercise: Exercise, unset: Sequence[str], given: _Given) -> list[Pa
         more = [
             f"def {name}(*arguments):\n    return ..." if name in called else f"{name} = ..."
             for name in unset
-            if name not in source.settings(code) and (name in source.settings(solution) or not solution)
+            if name not in settings(code) and (name in settings(solution) or not solution)
         ]
         parts.append(Part("\n".join([code.rstrip(), *more]).strip()))
     if exercise.visible().answers:
         label = (
             exercise.id if re.fullmatch(r"[1-9][0-9]*", exercise.id) else json.dumps(exercise.id, ensure_ascii=False)
         )
-        parts.append(Part(f"{source.CHECK_IMPORT}\n\ncheck({label})"))
+        parts.append(Part(f"{CHECK_IMPORT}\n\ncheck({label})"))
     return parts
 
 
@@ -128,10 +131,10 @@ def _blank_regions(part: Part, variables: Collection[str]) -> str:
 
 
 def _stubs(code: str, variables: Collection[str]) -> str:
-    tree = source.parse(code)
+    tree = parse(code)
     functions = {node.name: node for node in tree.body if isinstance(node, ast.FunctionDef)}
     stubs = []
-    for name in (name for name in variables if name in source.settings(code)):
+    for name in (name for name in variables if name in settings(code)):
         if function := functions.get(name):
             body = [*function.body[: bool(ast.get_docstring(function))], ast.Return(ast.Constant(...))]
             function.body, function.decorator_list = body, []

@@ -4,22 +4,25 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from checker import markers, source
 from checker.authoring.build import current_starter, is_stale, require_sources
 from checker.authoring.leaks import gives_away
-from checker.cache import Runner
 from checker.catalogue.course import Course
-from checker.catalogue.load import CATALOGUE, REFERENCES, STARTERS
-from checker.catalogue.models import Answer, Exercise
+from checker.catalogue.shape import Answer, Exercise
 from checker.feedback import words
-from checker.grading import Grader
+from checker.grading.cache import Runner
+from checker.grading.grader import Grader
+from checker.grading.key import libraries, make_key, observe_solution, read_mistake, solution_of
 from checker.judge.causes import Run
 from checker.judge.diagnose import diagnose
-from checker.key import libraries, make_key, observe_solution, read_mistake, solution_of
-from checker.model import Job, Key, Notebook, Observation, Reading, Submission
-from checker.notebook import read_notebook
+from checker.records.course_layout import CATALOGUE, REFERENCES, STARTERS
+from checker.records.key import Key
+from checker.records.notebook import Notebook, Submission
+from checker.records.run import Job, Observation, Reading
 from checker.run.launcher import Launcher
 from checker.run.runner import run
+from checker.submissions.notebooks import read_notebook
+from checker.syntax import markers
+from checker.syntax.names import mentions
 from checker.values import is_number, leaves
 from checker.values.show import plural
 
@@ -119,7 +122,7 @@ def _starter(grader: Grader, notebook: str, fresh: Runner) -> Iterator[str]:
     for exercise, result in zip(grader.exercises, results, strict=True):
         for own in exercise.answers:
             want = grader.key.answers[exercise.id][own.name].value
-            if any(source.mentions(line, own.name) and gives_away(line, want, own, exercise) for line in asserts):
+            if any(mentions(line, own.name) and gives_away(line, want, own, exercise) for line in asserts):
                 yield _at(
                     grader.course, exercise, f"an assert in the starter shows the answer to {own.name}. Remove it."
                 )

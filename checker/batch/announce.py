@@ -7,9 +7,9 @@ from typing import TextIO
 
 from rich.text import Text
 
-from checker.batch.marks import FILE
 from checker.batch.summary import Summary
 from checker.feedback.result import points
+from checker.marking.marks import FILE
 from checker.reports import github
 from checker.reports.terminal import line
 from checker.values.show import plural

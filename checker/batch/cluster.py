@@ -8,11 +8,12 @@ from typing import Any
 
 from distributed import Client, KilledWorker, WorkerPlugin, get_worker
 
-from checker.batch.workers import LocalPool
-from checker.cache import key_folder
 from checker.errors import Fault, Unusable
-from checker.model import Files, Job, Observation
+from checker.grading.cache import key_folder
+from checker.records.notebook import Files
+from checker.records.run import Job, Observation
 from checker.run.isolation import require_sandbox
+from checker.run.pool import LocalPool
 
 CONNECT_SECONDS = 30
 _WAY_OUT = "That is on a worker. Give --no-sandbox"

@@ -9,24 +9,26 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from checker.batch.attempts import Student
-from checker.batch.marks import Marks
 from checker.batch.publish import save_result
-from checker.batch.roster import Roster
-from checker.batch.store import Given, Register, Sheaf, Slot, Store, file_names
-from checker.batch.workers import LocalPool
-from checker.cache import Runner, cached, key_folder
 from checker.catalogue.course import Course
-from checker.catalogue.models import Exercise, by_notebook
+from checker.catalogue.shape import Exercise, by_notebook
+from checker.disk.fingerprint import fingerprint
 from checker.errors import Unusable
 from checker.feedback.result import StudentResult
-from checker.grading import Graded, Grader
-from checker.handin import HandIn, hand_in
-from checker.key import libraries, obtain_key
-from checker.model import Finding, Reading, Submission
+from checker.grading.cache import Runner, cached, key_folder
+from checker.grading.grader import Graded, Grader
+from checker.grading.key import libraries, obtain_key
+from checker.marking.marks import Marks
+from checker.output.folder import Given, Register, Sheaf, Slot, Store, file_names
+from checker.records.notebook import Submission
+from checker.records.run import Reading
+from checker.records.verdict import Finding
 from checker.run.isolation import require_sandbox
 from checker.run.launcher import Sandbox
-from checker.storage import fingerprint
+from checker.run.pool import LocalPool
+from checker.submissions.attempts import Student
+from checker.submissions.handin import HandIn, hand_in
+from checker.submissions.roster import Roster
 from checker.values.show import as_python, shorten, show
 
 if TYPE_CHECKING:
@@ -52,7 +54,7 @@ def grade_class(batch: Batch, advance: Callable[[int, int], None]) -> list[str]:
     """Calls `advance` with the students done and their number. Returns the files that are nobody's work."""
     course, store = batch.course, Store(batch.out)
     exercises = course.exercises(batch.ids, hidden=True)
-    roster = Roster(course, batch.paths, batch.out, batch.due)
+    roster = Roster(course.outline, batch.paths, batch.out, batch.due)
     slots = (
         Slot(exercise=e.id, answer=a.name, points=e.points / len(e.answers), rubric=a.review)
         for e in exercises
@@ -111,7 +113,7 @@ def _cluster(batch: Batch, imports: Sequence[str], private: Sequence[str]) -> "C
 
 def _sheaf(student: Student, grader: Grader, runner: Runner) -> Sheaf:
     try:
-        work = hand_in(student.entries, grader.course.catalogue)
+        work = hand_in(student.entries, grader.course.outline)
         graded = grader.failed(student.doubt) if student.doubt else grader.grade(work.notebooks, runner)
     except Unusable:
         raise

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from checker.batch.marks import FILE, Marks
-from checker.batch.store import Store
 from checker.batch.summary import Summary
+from checker.disk.saving import save
 from checker.feedback.result import StudentResult, points
+from checker.marking.marks import FILE, Marks
+from checker.output.folder import Store
 from checker.reports import junit, pages
-from checker.sheets import to_csv
-from checker.storage import save
+from checker.sheets.csv_files import to_csv
 
 
 def save_result(store: Store, file: str, result: StudentResult) -> None:

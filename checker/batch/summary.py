@@ -5,10 +5,10 @@ import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from checker.batch.store import Given, Register, Sheaf
 from checker.feedback.result import AnswerResult, Standing, StudentResult
 from checker.feedback.words import MISTAKE_NAMES
-from checker.model import DONE
+from checker.output.folder import Given, Register, Sheaf
+from checker.records.verdict import DONE
 
 BANDS = 10
 _UNEXPLAINED = ("value", "choice", "not_a_choice", "stray")

@@ -7,15 +7,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from checker import source
 from checker.catalogue.document import read_document
-from checker.catalogue.load import CATALOGUE, KEY, REFERENCES, STARTERS, load_catalogue
-from checker.catalogue.models import Catalogue, Exercise
-from checker.catalogue.schema import SCHEMA
+from checker.catalogue.load import load_catalogue
+from checker.catalogue.shape import Catalogue, Exercise
+from checker.disk.fingerprint import fingerprint
 from checker.errors import Unusable
-from checker.model import Files, Job, Submission
-from checker.storage import fingerprint
-from checker.tree import is_clutter, submission_at
+from checker.records.course_layout import CATALOGUE, KEY, REFERENCES, SCHEMA, STARTERS
+from checker.records.notebook import Files, Submission
+from checker.records.run import Job
+from checker.submissions.outline import Outline
+from checker.submissions.tree import is_clutter, submission_at
+from checker.syntax.check_cells import is_check_cell
 
 MAX_SUPPLIED_BYTES = 2**30
 MAX_SUPPLIED_FILES = 50_000
@@ -40,6 +42,14 @@ class Course:
     @cached_property
     def digest(self) -> str:
         return fingerprint(repr(self.catalogue))
+
+    @cached_property
+    def outline(self) -> Outline:
+        variables = {
+            notebook: frozenset(name for exercise in exercises for name in exercise.variables)
+            for notebook, exercises in self.catalogue.notebooks.items()
+        }
+        return Outline(variables, frozenset(path.split("/")[0] for path in self.supplied_paths()))
 
     def line_of(self, exercise: Exercise) -> int:
         index = [other.id for other in self.catalogue.exercises].index(exercise.id)
@@ -93,7 +103,7 @@ class Course:
     def job(self, submission: Submission, expressions: Sequence[str], supplied: Files) -> Job:
         code = submission.notebook.code
         # Check cells do nothing in a headless run. The first stays, for its import.
-        idle = {cell.number for cell in [cell for cell in code if source.is_check_cell(cell.source)][1:]}
+        idle = {cell.number for cell in [cell for cell in code if is_check_cell(cell.source)][1:]}
         cells = tuple((cell.number, cell.source) for cell in code if cell.number not in idle)
         # Files that the course supplies are the course's, whatever copy lies beside the notebook.
         own = Files({name: data for name, data in submission.files.content.items() if name not in supplied.content})

@@ -9,21 +9,21 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from checker import source
-from checker.catalogue import models
+from checker.catalogue import shape
 from checker.catalogue.document import Broken, Document, Place, read_document
 from checker.catalogue.literals import is_empty
-from checker.catalogue.models import Answer, Catalogue, Exercise
+from checker.catalogue.shape import Answer, Catalogue, Exercise
 from checker.errors import Unusable
+from checker.records.course_layout import CATALOGUE, KEY, REFERENCES, STARTERS
+from checker.syntax.names import settings
+from checker.syntax.parsing import try_parse
 
-CATALOGUE, STARTERS, REFERENCES, KEY = "exercises.yaml", "exercises", "reference", "exercises.key"
-
-_SECTIONS: dict[object, type[models.Section]] = {
+_SECTIONS: dict[object, type[shape.Section]] = {
     "exercises": Exercise,
     "answers": Answer,
-    "mistakes": models.Mistake,
-    "limits": models.Limits,
-    "tolerance": models.Tolerance,
+    "mistakes": shape.Mistake,
+    "limits": shape.Limits,
+    "tolerance": shape.Tolerance,
 }
 _WANTED = {
     "tuple": "a list. Put it in [ ], or start each item's line with '- '",
@@ -54,7 +54,7 @@ def _validate(document: Document, root: Path) -> Catalogue | None:
     raw = document.content
     if not isinstance(raw, dict) or raw.get("exercises") == []:
         raise Broken(1, "There are no exercises. Start the file with `exercises:` and list them below.")
-    if str(raw.get("format", "")).isdecimal() and float(raw["format"]) > models.FORMAT:
+    if str(raw.get("format", "")).isdecimal() and float(raw["format"]) > shape.FORMAT:
         raise Broken(document.line(("format",)), f"Format {raw['format']} needs a newer check. Upgrade it.")
     listed = raw["exercises"] if isinstance(raw.get("exercises"), list) else []
     entries = {index: entry for index, entry in enumerate(listed) if isinstance(entry, dict)}
@@ -156,7 +156,7 @@ def _bad_exercises(exercises: dict[int, Exercise], root: Path) -> Iterator[Probl
             problem = "it is listed twice. Keep one" if answer.name in names[:position] else answer.contradiction()
             if problem:
                 yield (*place, "answers", position), f"In the answer {answer.name}, {problem}."
-        if exercise.solution and source.try_parse(exercise.solution) is None:
+        if exercise.solution and try_parse(exercise.solution) is None:
             yield (*place, "solution"), "`solution` is not valid Python. Write `solution: |` and the code below it."
         needed = any(answer.needs_reference for answer in exercise.answers) and not exercise.solution
         reference = f"{REFERENCES}/{exercise.notebook}"
@@ -176,7 +176,7 @@ def _clashes(exercises: dict[int, Exercise]) -> Iterator[Problem]:
                 yield ("exercises", index, "answers", position), clash(answer.name, other, exercise)
     owners: dict[tuple[str, str], Exercise] = {}
     for index, exercise in exercises.items():
-        for name in source.settings(exercise.solution or ""):
+        for name in settings(exercise.solution or ""):
             earlier = owners.get((exercise.notebook, name))
             if earlier and earlier.solution != exercise.solution:
                 yield ("exercises", index, "solution"), clash(name, earlier, exercise)

@@ -2,9 +2,7 @@
 
 import json
 
-from checker.catalogue.models import Catalogue
-
-SCHEMA = "exercises.schema.json"
+from checker.catalogue.shape import Catalogue
 
 
 def schema_text() -> str:

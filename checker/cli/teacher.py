@@ -81,8 +81,8 @@ def export(
     data: DataDir = None,
 ) -> None:
     """Fill in an LMS's gradebook, or build a Gradescope autograder."""
+    from checker.disk.saving import save
     from checker.reports.terminal import say
-    from checker.storage import save
 
     if format == Format.gradescope:
         from checker.authoring.build import require_sources

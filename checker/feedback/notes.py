@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from checker.feedback import words
 from checker.judge.causes import Run
-from checker.model import Verdict
+from checker.records.verdict import Verdict
 
 MAX_FAILED_CELLS = 5
 

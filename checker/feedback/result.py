@@ -6,9 +6,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import PlainSerializer, SerializationInfo
 
-from checker.catalogue.models import Exercise, heading_of
+from checker.catalogue.shape import Exercise, heading_of
 from checker.feedback import words
-from checker.model import DONE, Grade, Record, Status
+from checker.records.base import Record
+from checker.records.verdict import DONE, Grade, Status
 
 
 def _tidy(number: float, info: SerializationInfo) -> float:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from checker.model import Verdict
+from checker.records.verdict import Verdict
 from checker.values.capture import MAX_DEPTH, MAX_ITEMS
 
 _FINDINGS = {

@@ -6,8 +6,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
-from checker import source
-from checker.model import Cell, Failure, Finding, Notebook, Observation, Verdict
+from checker.records.notebook import Cell, Notebook
+from checker.records.run import Failure, Observation
+from checker.records.verdict import Finding, Verdict
+from checker.syntax.names import apparent_settings, mentions, sets, settings
 from checker.values.show import shorten
 
 
@@ -19,18 +21,18 @@ class Run:
     asked: Collection[str] = ()  # every variable that the course asks for
 
     def setters(self, name: str) -> list[Cell]:
-        return [cell for cell in self.notebook.code if source.sets(cell.source, name)]
+        return [cell for cell in self.notebook.code if sets(cell.source, name)]
 
     def is_blank(self, name: str) -> bool:
         """Whether the last code that sets it is a placeholder."""
         cells = self.setters(name)
-        return bool(cells) and source.settings(cells[-1].source)[name].is_placeholder
+        return bool(cells) and settings(cells[-1].source)[name].is_placeholder
 
     def is_unfinished(self, failure: Failure, cell: Cell | None = None) -> bool:
         """Whether a failure only comes from a placeholder that is still there."""
         if failure.type == "NotImplementedError" or "ellipsis" in failure.message.lower():
             return True
-        blanks = (name for name in self.asked if cell and source.mentions(cell.source, name) and self.is_blank(name))
+        blanks = (name for name in self.asked if cell and mentions(cell.source, name) and self.is_blank(name))
         return "NoneType" in failure.message and any(blanks)
 
     def why_unset(self, name: str, code: str) -> Verdict:
@@ -47,7 +49,7 @@ class Run:
         if not cells:  # it may have been due from a module
             brings = (c for c in self.notebook.code if re.search(r"import \*|%run\b", c.source))
             return next((cell for cell in brings if cell.number in failures), None)
-        attempts = [cell for cell in cells if not source.settings(cell.source)[name].is_placeholder]
+        attempts = [cell for cell in cells if not settings(cell.source)[name].is_placeholder]
         last = attempts[-1] if attempts else None
         reading = self.observation.readings.get(name)
         if last is None or last.number not in failures or (reading and (reading.cell or 0) > last.number):
@@ -82,7 +84,7 @@ class Run:
                 facts |= {"used": failure.name, "later": self.notebook.place(setters[0].number)}
         if re.search(r"FileNotFound|Permission|NotADirectory|unicodeescape", facts["error"]) and self.supplied:
             said = f"{failure.message} {text}"
-            named = [path for path in self.supplied if source.mentions(said, path.rpartition("/")[2])]
+            named = [path for path in self.supplied if mentions(said, path.rpartition("/")[2])]
             if named and f"'{named[0]}'" not in failure.message:
                 facts["path"] = named[0]
             elif re.search(r"/content|/kaggle|[A-Z]:[\\/]|/Users/|/home/", said):
@@ -92,13 +94,13 @@ class Run:
     def _elsewhere(self, name: str, cells: list[Cell], code: str) -> Finding | None:
         for cell in self.notebook.cells:
             if not cell.is_code and name in cell.source:
-                setting = source.apparent_settings(cell.source).get(name)
+                setting = apparent_settings(cell.source).get(name)
                 if setting and not setting.is_placeholder:
                     return self._in(cell, "in_markdown")
         if near := self._misspelling(name, strict=bool(cells)):
             return self._in(self.setters(near)[-1], "misspelt", near=shorten(near, 60))
         for cell in reversed(self.notebook.code if code == "not_set" else ()):
-            if name in cell.source and (cell in cells or name in source.apparent_settings(cell.source)):
+            if name in cell.source and (cell in cells or name in apparent_settings(cell.source)):
                 return self._in(cell, "not_reached")
         return None
 
@@ -111,7 +113,7 @@ class Run:
             digits = re.findall(r"\d+", other)
             if other in self.asked or (digits != re.findall(r"\d+", name) and (digits or strict)):
                 return False
-            return _bare(other) == _bare(name) or sum(source.mentions(c.source, other) for c in self.notebook.code) < 3
+            return _bare(other) == _bare(name) or sum(mentions(c.source, other) for c in self.notebook.code) < 3
 
         near = difflib.get_close_matches(_bare(name), self._names, 5, 0.88 if strict else 0.8)
         return next((other for key in near for other in self._names[key] if is_slip(other)), None)
@@ -121,7 +123,7 @@ class Run:
         """The student's own names, by their bare spelling."""
         names: dict[str, list[str]] = {}
         for cell in self.notebook.code:
-            for name, setting in source.settings(cell.source).items():
+            for name, setting in settings(cell.source).items():
                 if not setting.is_placeholder:
                     names.setdefault(_bare(name), []).append(name)
         return names

@@ -5,10 +5,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from checker.catalogue.models import Options
+from checker.catalogue.shape import Options
 from checker.judge.matching import identity, positions, unmatched
 from checker.judge.numbers import number_diagnosis, same_number
-from checker.model import Finding
+from checker.records.verdict import Finding
 from checker.values import Node, Value, is_a, is_missing, is_number
 from checker.values.show import describe, plural, show, show_label
 

@@ -1,9 +1,10 @@
 """Whether one value is a right answer and, if not, the likeliest cause."""
 
-from checker.catalogue.models import Answer
+from checker.catalogue.shape import Answer
 from checker.judge.compare import difference
 from checker.judge.numbers import within_noise
-from checker.model import Expected, Finding, Mistaken
+from checker.records.key import Expected, Mistaken
+from checker.records.verdict import Finding
 from checker.values import Node, Value, is_a, is_number, leaves
 from checker.values.show import describe, show
 

@@ -3,7 +3,7 @@
 import math
 import struct
 
-from checker.catalogue.models import Options
+from checker.catalogue.shape import Options
 
 SINGLE_NOISE = 1e-6  # a few units in the last place of a float32
 DOUBLE_NOISE = 1e-9

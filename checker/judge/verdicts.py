@@ -2,11 +2,13 @@
 
 import re
 
-from checker import source
-from checker.catalogue.models import Answer, Exercise
+from checker.catalogue.shape import Answer, Exercise
 from checker.judge.causes import Run
 from checker.judge.diagnose import diagnose, known_mistake
-from checker.model import Expected, Finding, Reading, Verdict
+from checker.records.key import Expected
+from checker.records.run import Reading
+from checker.records.verdict import Finding, Verdict
+from checker.syntax.names import roots
 from checker.values import Node, Value, is_a, is_missing, leaves
 from checker.values.show import describe, show
 
@@ -63,7 +65,7 @@ def _mark_swapped(verdicts: dict[str, Verdict], first: str, second: str) -> None
 def _verdict(answer: Answer, expected: Expected, run: Run) -> Verdict:
     if expected.fault:
         return fault(expected.fault)
-    variable = (*source.roots(answer.name), answer.name)[0]
+    variable = (*roots(answer.name), answer.name)[0]
     reading = run.observation.readings.get(answer.name)
     if reading is None:
         return run.why_unset(answer.name, "not_set")
@@ -107,7 +109,7 @@ def _is_placeholder(value: Value) -> bool:
 
 def _failed(answer: Answer, reading: Reading, run: Run) -> Verdict:
     assert reading.failure
-    variables = source.roots(answer.name)
+    variables = roots(answer.name)
     if reading.failure.name in variables:
         return run.why_unset(reading.failure.name, "not_set")
     blank = next((name for name in variables if run.is_blank(name)), None)

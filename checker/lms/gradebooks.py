@@ -9,7 +9,7 @@ from pathlib import Path
 
 from checker.errors import Unusable
 from checker.feedback.result import Standing, points
-from checker.sheets import Sheet, number, read_sheet
+from checker.sheets.csv_files import Sheet, number, read_sheet
 
 _NAME_COLUMNS = ("student", "full name", "first name", "last name", "firstname", "lastname", "surname")
 _ID_COLUMNS = (

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from checker.catalogue.course import Course
+from checker.disk.saving import save
 from checker.feedback.result import StudentResult, total
-from checker.storage import save
 
 _SETUP = """\
 #!/usr/bin/env bash

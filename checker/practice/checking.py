@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from checker.cache import key_folder
 from checker.catalogue.course import Course, open_course
 from checker.feedback.result import Result
-from checker.grading import check_work
+from checker.grading.cache import key_folder
+from checker.grading.grader import check_work
 from checker.practice.progress import record
 from checker.run.isolation import require_sandbox
 from checker.run.launcher import Launcher

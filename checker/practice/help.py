@@ -1,10 +1,11 @@
 """Hints and solutions."""
 
-from checker import markers, source
 from checker.catalogue.course import Course
-from checker.catalogue.models import Exercise
+from checker.catalogue.shape import Exercise
 from checker.errors import Unusable
 from checker.practice.progress import Progress
+from checker.syntax import markers
+from checker.syntax.names import alters, settings
 from checker.values.show import as_python
 
 
@@ -21,8 +22,8 @@ def next_hints(exercise: Exercise, progress: Progress) -> list[str]:
 def solution_code(course: Course, exercise: Exercise) -> str:
     reference = course.reference(exercise.notebook)
     cells = [cell.source for cell in reference.notebook.code] if reference else []
-    code = [exercise.solution] if exercise.solution else [c for c in cells if source.alters(c, exercise.variables)]
-    found = source.settings("\n".join(code))
+    code = [exercise.solution] if exercise.solution else [c for c in cells if alters(c, exercise.variables)]
+    found = settings("\n".join(code))
     written = [a for a in exercise.answers if a.has_expect and a.name.isidentifier() and a.name not in found]
     code += [f"{answer.name} = {as_python(answer.expected)}" for answer in written]
     if not code:

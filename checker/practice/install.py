@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from checker.catalogue.course import open_course, shipped_root
-from checker.catalogue.load import CATALOGUE
 from checker.errors import Unusable
+from checker.records.course_layout import CATALOGUE
 
 
 def copy_missing(files: Mapping[str, Path], folder: Path) -> list[str]:

@@ -9,21 +9,23 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from checker import source
 from checker.catalogue.course import Course, find_root, open_course, shipped_root
-from checker.catalogue.load import CATALOGUE, KEY, REFERENCES
-from checker.catalogue.models import Exercise, in_asking_order
+from checker.catalogue.shape import Exercise, in_asking_order
 from checker.errors import Fault, Unusable
 from checker.feedback.result import Result
-from checker.grading import Grader
+from checker.grading.grader import Grader
+from checker.grading.key import obtain_key
 from checker.guest import observer
-from checker.key import obtain_key
-from checker.model import Cell, Failure, Job, Key, Notebook, Observation, Reading
 from checker.practice import progress
 from checker.practice.help import next_hints
 from checker.practice.install import copy_missing
+from checker.records.course_layout import CATALOGUE, KEY, REFERENCES
+from checker.records.key import Key
+from checker.records.notebook import Cell, Notebook
+from checker.records.run import Failure, Job, Observation, Reading
 from checker.reports.terminal import result_lines
 from checker.run.launcher import Launcher
+from checker.syntax.names import sets
 
 _COLOURS = {"green": "#1a7f37", "red": "#cf222e", "yellow": "#bf8700", "cyan": "#0969da", "magenta": "#8250df"}
 _STYLES = {name: f"border-left: 4px solid {code}" for name, code in _COLOURS.items()} | {"bold": "font-weight: bold"}
@@ -65,7 +67,7 @@ class Live:
         expressions = sorted((a.name for a in in_asking_order(grader.exercises)), key=lambda e: not e.isidentifier())
         readings = {}
         for name, report in observer.read(namespace, expressions).items():
-            setters = [c.number for c in notebook.cells if source.sets(c.source, name)]
+            setters = [c.number for c in notebook.cells if sets(c.source, name)]
             readings[name] = Reading(**report, cell=setters[-1] if setters else None)
             if setters and setters[-1] not in failures and readings[name] not in self.history.get(name, ()):
                 self.history[name] = (*self.history.get(name, ())[-3:], readings[name])

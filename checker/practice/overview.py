@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from checker.catalogue.course import Course
-from checker.model import Status
 from checker.practice.progress import Progress
+from checker.records.verdict import Status
 from checker.reports.terminal import STYLES, line
 
 _STATES: dict[Status, str] = {

@@ -7,10 +7,10 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, NonNegativeInt
 
-from checker import storage
-from checker.catalogue.models import Exercise
+from checker.catalogue.shape import Exercise
+from checker.disk import saving
 from checker.feedback.result import Result
-from checker.model import DONE, Status
+from checker.records.verdict import DONE, Status
 
 FILE = ".check-progress.json"
 
@@ -30,7 +30,7 @@ class Progress(BaseModel):
     def save(self, root: Path) -> None:
         if self != self.load(root):
             with contextlib.suppress(OSError):  # a course that cannot be written to still checks
-                storage.save(root / FILE, self.model_dump_json(indent=1))
+                saving.save(root / FILE, self.model_dump_json(indent=1))
 
     def status(self, exercise: Exercise) -> Status:
         return self.statuses.get(exercise.id, "not_attempted")

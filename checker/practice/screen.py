@@ -12,8 +12,8 @@ from prompt_toolkit.layout import FormattedTextControl, HSplit, Layout, Window
 from rich.console import Console
 
 from checker.catalogue.course import Course
-from checker.grading import Grader, own_work
-from checker.key import libraries, obtain_key
+from checker.grading.grader import Grader, own_work
+from checker.grading.key import libraries, obtain_key
 from checker.practice.watch import Watch
 from checker.reports.terminal import say
 from checker.run.launcher import Launcher

@@ -9,14 +9,15 @@ from pathlib import Path
 import watchfiles
 from rich.text import Text
 
-from checker.catalogue.models import Exercise, by_notebook
+from checker.catalogue.shape import Exercise, by_notebook
 from checker.errors import Unusable
 from checker.feedback.result import ExerciseResult, Result
-from checker.grading import Grader, own_work
-from checker.model import DONE, Submission
+from checker.grading.grader import Grader, own_work
 from checker.practice import progress
 from checker.practice.help import next_hints
 from checker.practice.overview import bar
+from checker.records.notebook import Submission
+from checker.records.verdict import DONE
 from checker.reports.terminal import STYLES, line
 from checker.run.launcher import Launcher
 from checker.run.runner import run

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TextIO
 
 from checker.feedback.result import Result, points
-from checker.model import DONE
+from checker.records.verdict import DONE
 from checker.reports.terminal import one_line
 
 MAX_SUMMARY_BYTES = 900_000  # past 1 MiB, GitHub drops the whole summary

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.text import Text
 
 from checker.feedback.result import Result, points
-from checker.model import DONE, Status
+from checker.records.verdict import DONE, Status
 
 STYLES: dict[Status, str] = {
     "passed": "green",

@@ -4,7 +4,7 @@ import errno
 import shutil
 from pathlib import Path
 
-from checker.model import Job
+from checker.records.run import Job
 
 
 def lay_out(job: Job, box: Path) -> None:

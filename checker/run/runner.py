@@ -5,12 +5,12 @@ import time
 
 import psutil
 
-from checker import source
 from checker.errors import Fault
-from checker.model import Failure, Job, Observation, Reading
+from checker.records.run import Failure, Job, Observation, Reading
 from checker.run.launcher import Kernel, Launcher
 from checker.run.layout import lay_out
 from checker.run.session import KernelLost, Report, Session, connect
+from checker.syntax.names import roots
 
 START_TRIES = 3
 MAX_RERUNS = 3
@@ -83,10 +83,8 @@ class _Run:
         failure = self._named(failure)
         self.fatal[self.step] = failure
         if isinstance(self.step, str):  # the function's other calls would most likely do the same
-            function = source.roots(self.step)[:1]
-            self.fatal |= {
-                e: failure for e in self.job.expressions if e not in self.names and source.roots(e)[:1] == function
-            }
+            function = roots(self.step)[:1]
+            self.fatal |= {e: failure for e in self.job.expressions if e not in self.names and roots(e)[:1] == function}
         elif self.losses > MAX_RERUNS or failure.cause == "notebook_timeout":
             later = [number for number, _ in self.job.cells if number > self.step]
             self.fatal = {**dict.fromkeys(later, Failure(cause="not_run")), **self.fatal}

@@ -16,7 +16,8 @@ from nbclient import NotebookClient
 from nbformat import NotebookNode
 
 from checker.guest import REQUEST
-from checker.model import Failure, Reading, Record
+from checker.records.base import Record
+from checker.records.run import Failure, Reading
 from checker.run.launcher import Kernel
 from checker.run.meter import Meter
 

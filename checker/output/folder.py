@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from checker.disk.fingerprint import fingerprint
+from checker.disk.saving import save
 from checker.errors import Unusable
 from checker.feedback.result import StudentResult
-from checker.model import Record
-from checker.storage import fingerprint, save
+from checker.records.base import Record
 
 _UNSAFE = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f]|^[. ]|[. ]$|^(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)', re.IGNORECASE)
 

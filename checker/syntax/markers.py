@@ -4,8 +4,8 @@ import ast
 import re
 from collections.abc import Iterator
 
-from checker import source
 from checker.errors import Unusable
+from checker.syntax.parsing import parse
 
 BEGIN, END = "### BEGIN SOLUTION", "### END SOLUTION"
 _ONE_LINE = re.compile(r"(\s*)(\S.*?)\s*#\s*SOLUTION( NO PROMPT)?\s*")
@@ -18,7 +18,7 @@ def has_solution(text: str) -> bool:
 def _as_regions(text: str) -> list[str]:
     """The lines, with a region around each whole statement that has a line ending in `# SOLUTION`."""
     lines = text.split("\n")
-    statements = [node for node in ast.walk(source.parse(text)) if isinstance(node, ast.stmt)]
+    statements = [node for node in ast.walk(parse(text)) if isinstance(node, ast.stmt)]
     spans: list[range] = []
     for index, line in enumerate(lines):
         if marked := _ONE_LINE.fullmatch(line):

@@ -7,9 +7,9 @@ from importlib.util import decode_source
 from itertools import pairwise
 from typing import Any
 
-from checker import source
 from checker.errors import Unusable
-from checker.model import Cell, Notebook
+from checker.records.notebook import Cell, Notebook
+from checker.syntax.parsing import parse
 
 MAX_BYTES = 100 * 2**20
 MAX_CELLS = 5000
@@ -99,7 +99,7 @@ def _from_script(name: str, data: bytes) -> Notebook:
 def _statements(text: str) -> Iterator[Cell]:
     """A cell for each statement, so that one error does not cost the rest of the script."""
     lines = text.split("\n")
-    body = source.parse(text).body
+    body = parse(text).body
     ends = [
         statement.end_lineno
         for statement, following in pairwise(body)

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Sequence
 
 from checker.errors import Fault
-from checker.model import Job, Observation
+from checker.records.run import Job, Observation
 from checker.run.launcher import Launcher, Sandbox
 from checker.run.runner import run
 

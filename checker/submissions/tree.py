@@ -9,8 +9,8 @@ from itertools import islice
 from pathlib import Path
 
 from checker.errors import Unusable
-from checker.model import Files, Notebook, Submission
-from checker.notebook import MAX_BYTES, read_notebook
+from checker.records.notebook import Files, Notebook, Submission
+from checker.submissions.notebooks import MAX_BYTES, read_notebook
 
 MAX_OWN_BYTES = 100 * 2**20
 MAX_OWN_FILES = 2000

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from checker.errors import Unusable
-from checker.tree import MAX_DEPTH, File, Folder, is_clutter
+from checker.submissions.tree import MAX_DEPTH, File, Folder, is_clutter
 
 MAX_ENTRIES = 100_000
 MAX_INNER_BYTES = 200 * 2**20  # an archive that is a student's, or inside another

@@ -8,13 +8,16 @@ import zlib
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
-from checker import source
-from checker.cache import Runner, cached, key_folder
 from checker.catalogue.course import Course
-from checker.catalogue.load import CATALOGUE, KEY, clash
-from checker.catalogue.models import Answer, Exercise, by_notebook, in_asking_order
+from checker.catalogue.load import clash
+from checker.catalogue.shape import Answer, Exercise, by_notebook, in_asking_order
 from checker.errors import Unusable
-from checker.model import Cell, Expected, Files, Key, Mistaken, Notebook, Observation, Reading, Submission
+from checker.grading.cache import Runner, cached, key_folder
+from checker.records.course_layout import CATALOGUE, KEY
+from checker.records.key import Expected, Key, Mistaken
+from checker.records.notebook import Cell, Files, Notebook, Submission
+from checker.records.run import Observation, Reading
+from checker.syntax.names import imports
 from checker.values import is_a, is_missing, leaves
 from checker.values.capture import capture
 from checker.values.show import describe
@@ -37,16 +40,16 @@ def obtain_key(
 
 def make_key(course: Course, notebooks: Collection[str], runner: Runner, supplied: Files) -> Key:
     answers = {}
-    imports = list(libraries(course, notebooks))
+    modules = list(libraries(course, notebooks))
     for notebook in notebooks:
         exercises = course.catalogue.notebooks[notebook]
         observation = observe_solution(course, notebook, runner, supplied)
         _refuse_clashes(course, exercises, observation)
         # Libraries load parts of themselves on first use, which would otherwise happen in every kernel.
-        imports += [module for module in observation.modules if _is_installed(module)]
+        modules += [module for module in observation.modules if _is_installed(module)]
         for exercise in exercises:
             answers[exercise.id] = {a.name: _expected(a, observation, notebook) for a in exercise.answers}
-    return Key(answers=answers, imports=tuple(dict.fromkeys(imports)), data=supplied.digest)
+    return Key(answers=answers, imports=tuple(dict.fromkeys(modules)), data=supplied.digest)
 
 
 def observe_solution(course: Course, notebook: str, runner: Runner, supplied: Files | None = None) -> Observation:
@@ -74,7 +77,7 @@ def libraries(course: Course, notebooks: Iterable[str]) -> tuple[str, ...]:
     for notebook in notebooks:
         solution = solution_of(course, notebook)
         local = {name.split("/")[0].removesuffix(".py") for name in (*course.supplied.content, *solution.files.content)}
-        for module in (module for cell in solution.notebook.code for module in source.imports(cell.source)):
+        for module in (module for cell in solution.notebook.code for module in imports(cell.source)):
             if module.partition(".")[0] not in local and _is_installed(module):
                 found.add(module)
     return tuple(sorted(found))

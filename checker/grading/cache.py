@@ -8,8 +8,9 @@ from pathlib import Path
 
 import platformdirs
 
-from checker.model import Job, Observation
-from checker.storage import fingerprint, save
+from checker.disk.fingerprint import fingerprint
+from checker.disk.saving import save
+from checker.records.run import Job, Observation
 
 Runner = Callable[[Job], Observation]
 
@@ -24,7 +25,7 @@ def software() -> str:
     for folder in filter(os.path.isdir, sys.path):
         with contextlib.suppress(OSError):
             installed |= {name for name in os.listdir(folder) if name.endswith(".dist-info")}  # noqa: PTH208
-    package = Path(__file__).parent
+    package = Path(__file__).parents[1]
     code = sorted(path for part in ("guest", "run", "values") for path in (package / part).rglob("*.py"))
     return fingerprint(sys.version, *sorted(installed), *(path.read_bytes() for path in code))
 

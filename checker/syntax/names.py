@@ -4,18 +4,12 @@ import ast
 import builtins
 import functools
 import re
-import threading
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-CHECK_IMPORT = "from checker import check"
+from checker.syntax.parsing import parse, try_parse
 
-_MAGIC_LINE = re.compile(r"^([ \t]*)(?:%%?[A-Za-z]|![^=\n]|\?).*$", re.MULTILINE)
-_TIMED = re.compile(r"^([ \t]*)%time[ \t]+", re.MULTILINE)
-_CAPTURED_MAGIC = re.compile(r"^([\w, \t]+=)[ \t]*[!%].*$", re.MULTILINE)
 _LOOKS_ASSIGNED = re.compile(r"[ \t]*(?:def (\w+)|(\w+(?:, ?\w+)*)[ \t]*=(?!=)(.*))")
-_CHECK_CALL = re.compile(r"check(\.hint|\.setup)?\([^()]*\)\s*(#.*)?")
-_PARSING = threading.Lock()  # two threads in the parser of Python 3.11 can raise a SystemError
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
@@ -23,23 +17,6 @@ _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 class Setting:
     line: int
     is_placeholder: bool = False
-
-
-def parse(source: str) -> ast.Module:
-    """The syntax tree, or an empty one for code that has none."""
-    return try_parse(source) or ast.Module([], [])
-
-
-def try_parse(source: str) -> ast.Module | None:
-    """With IPython's own syntax blanked line for line."""
-    masked = _CAPTURED_MAGIC.sub(r"\1 magic()", _MAGIC_LINE.sub(r"\1pass", _TIMED.sub(r"\1", source)))
-    for text in (source, masked):
-        try:
-            with _PARSING:
-                return ast.parse(text)
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            continue
-    return None
 
 
 @functools.lru_cache(maxsize=512)
@@ -128,12 +105,6 @@ def alters(source: str, names: Collection[str]) -> bool:
                 if isinstance(part, ast.Name) and part.id in names:
                     return True
     return False
-
-
-def is_check_cell(source: str) -> bool:
-    """Whether this is one of the starter's own cells, which only import and call `check`."""
-    lines = [line for line in source.split("\n") if line.strip()]
-    return lines[:1] == [CHECK_IMPORT] and all(map(_CHECK_CALL.fullmatch, lines[1:]))
 
 
 def mentions(source: str, name: str) -> bool:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from pathlib import PurePosixPath
 
-from checker import source
-from checker.catalogue.models import Catalogue
-from checker.model import Notebook
+from checker.records.notebook import Notebook
+from checker.submissions.outline import Outline
+from checker.syntax.names import imports, settings
 
 _ENDINGS = re.compile(r"(\.(ipynb|py|txt|json|zip))+$", re.IGNORECASE)
 
@@ -20,9 +20,9 @@ def is_named_as(file: str, notebook: str) -> bool:
     return re.fullmatch(rf"{re.escape(stem(notebook))}(-\d\d?| ?\(\d+\))?", stem(file), re.IGNORECASE) is not None
 
 
-def pair(catalogue: Catalogue, files: Mapping[str, Notebook | None]) -> dict[str, str]:
+def pair(outline: Outline, files: Mapping[str, Notebook | None]) -> dict[str, str]:
     """For each course notebook, the file that attempts most of its answers. None is an unreadable file."""
-    asked = {name: {v for e in exercises for v in e.variables} for name, exercises in catalogue.notebooks.items()}
+    asked = outline.variables
     names = {file: _settings(notebook) for file, notebook in files.items()}
 
     def affinity(file: str, notebook: str) -> tuple[int, bool, int]:
@@ -39,7 +39,7 @@ def pair(catalogue: Catalogue, files: Mapping[str, Notebook | None]) -> dict[str
         return affinity(file, notebook) == max(affinity(file, other) for other in asked)
 
     several = [notebook for notebook in files.values() if notebook and len(files) > 1]
-    imported = {module for notebook in several for cell in notebook.code for module in source.imports(cell.source)}
+    imported = {module for notebook in several for cell in notebook.code for module in imports(cell.source)}
 
     def preference(file: str, notebook: str) -> tuple[object, ...]:
         is_script = file.lower().endswith(".py")
@@ -58,6 +58,6 @@ def _settings(notebook: Notebook | None) -> dict[str, bool]:
     """Each name that the code sets, and whether to more than a placeholder."""
     found: dict[str, bool] = {}
     for cell in notebook.code if notebook else ():
-        for name, setting in source.settings(cell.source).items():
+        for name, setting in settings(cell.source).items():
             found[name] = found.get(name, False) or not setting.is_placeholder
     return found

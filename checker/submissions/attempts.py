@@ -8,8 +8,8 @@ from itertools import islice
 from typing import Any
 
 from checker.errors import Unusable
-from checker.lms.downloads import Label, receipt_name
-from checker.tree import MAX_OWN_FILES, File, Folder, walk
+from checker.submissions.lms_names import Label, receipt_name
+from checker.submissions.tree import MAX_OWN_FILES, File, Folder, walk
 
 Entry = File | Folder
 Upload = tuple[Label, Entry]

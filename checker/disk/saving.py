@@ -1,17 +1,7 @@
-"""Fingerprints, and files that are either whole or absent."""
+"""Files that are either whole or absent."""
 
-import hashlib
 import secrets
 from pathlib import Path
-
-
-def fingerprint(*parts: str | bytes) -> str:
-    digest = hashlib.sha256()
-    for part in parts:
-        data = part.encode(errors="replace") if isinstance(part, str) else part
-        digest.update(len(data).to_bytes(8))
-        digest.update(data)
-    return digest.hexdigest()[:32]
 
 
 def save(path: Path, content: str | bytes) -> None:

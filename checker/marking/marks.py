@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from checker.batch.store import Register, Sheaf
+from checker.disk.fingerprint import fingerprint
 from checker.errors import Unusable
 from checker.feedback.result import AnswerResult, StudentResult, points, total, worst
-from checker.sheets import from_text, number, read_sheet, to_csv
-from checker.storage import fingerprint
+from checker.output.folder import Register, Sheaf
+from checker.sheets.csv_files import from_text, number, read_sheet, to_csv
 
 FILE = "marks.csv"
 COLUMNS = (

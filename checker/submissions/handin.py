@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from checker.archives import is_archive, open_archive
-from checker.catalogue.load import CATALOGUE, REFERENCES
-from checker.catalogue.models import Catalogue
 from checker.errors import Unusable
-from checker.model import Notebook, Submission
-from checker.pairing import pair
-from checker.tree import MAX_DEPTH, File, Folder, notebook_in, refused, submission
+from checker.records.course_layout import CATALOGUE, REFERENCES
+from checker.records.notebook import Notebook, Submission
+from checker.submissions.archives import is_archive, open_archive
+from checker.submissions.outline import Outline
+from checker.submissions.pairing import pair
+from checker.submissions.tree import MAX_DEPTH, File, Folder, notebook_in, refused, submission
 
 MAX_NESTED_ARCHIVES = 4
 MAX_ENTRIES = 20_000
@@ -40,16 +40,15 @@ def is_notebook(file: File) -> bool:
     return b"{" in data[:16] and b'"cells"' in data and b'"cell_type"' in data
 
 
-def hand_in(entries: Sequence[File | Folder], catalogue: Catalogue) -> HandIn:
+def hand_in(entries: Sequence[File | Folder], outline: Outline) -> HandIn:
     if len(entries) == 1 and isinstance(entries[0], Folder):
         entries = entries[0].entries()
     try:
         candidates = {path: (file, beside) for path, file, beside in _Search().candidates(entries, "", 0)}
     except Unusable as problem:
-        return HandIn(dict.fromkeys(catalogue.notebooks, problem))
-    supplied = {name.rpartition("/")[2] for name in catalogue.files}
-    read = {path: _read(file) for path, (file, _) in candidates.items() if file.name not in supplied}
-    chosen = pair(catalogue, {path: nb if isinstance(nb, Notebook) else None for path, nb in read.items()})
+        return HandIn(dict.fromkeys(outline.variables, problem))
+    read = {path: _read(file) for path, (file, _) in candidates.items() if file.name not in outline.supplied}
+    chosen = pair(outline, {path: nb if isinstance(nb, Notebook) else None for path, nb in read.items()})
     works: dict[str, Submission | Unusable] = {}
     for path in set(chosen.values()):
         file, beside = candidates[path]

@@ -18,8 +18,8 @@ from pydantic import (
     model_validator,
 )
 
-from checker import source
 from checker.catalogue.literals import Plain, as_code, is_empty, typed
+from checker.syntax.names import roots
 from checker.values import Value, leaves
 from checker.values.capture import capture
 
@@ -182,7 +182,7 @@ class Exercise(Options):
     @property
     def variables(self) -> tuple[str, ...]:
         """What the student is to set: `odds` for the answer `odds(0.2)`."""
-        return tuple(dict.fromkeys(name for answer in self.answers for name in source.roots(answer.name)[:1]))
+        return tuple(dict.fromkeys(name for answer in self.answers for name in roots(answer.name)[:1]))
 
     def visible(self) -> Self:
         return self.model_copy(update={"answers": tuple(a for a in self.answers if not a.hidden)})

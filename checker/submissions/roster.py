@@ -7,20 +7,20 @@ from datetime import datetime
 from itertools import count
 from pathlib import Path
 
-from checker.archives import is_archive, open_archive
-from checker.batch.attempts import Entry, Student, Upload, from_lms, holds_work
-from checker.catalogue.course import Course
-from checker.catalogue.load import CATALOGUE
 from checker.errors import Unusable
-from checker.handin import is_notebook
-from checker.lms.downloads import recognise
-from checker.pairing import stem
-from checker.tree import File, Folder, on_disk, refused
+from checker.records.course_layout import CATALOGUE
+from checker.submissions.archives import is_archive, open_archive
+from checker.submissions.attempts import Entry, Student, Upload, from_lms, holds_work
+from checker.submissions.handin import is_notebook
+from checker.submissions.lms_names import recognise
+from checker.submissions.outline import Outline
+from checker.submissions.pairing import stem
+from checker.submissions.tree import File, Folder, on_disk, refused
 
 
 class Roster:
-    def __init__(self, course: Course, paths: Sequence[Path], out: Path, due: datetime | None) -> None:
-        self.course = course
+    def __init__(self, outline: Outline, paths: Sequence[Path], out: Path, due: datetime | None) -> None:
+        self.outline = outline
         self.ignored: list[str] = []
         self._plain: list[Student] = []
         self._labelled: dict[tuple[str, str], list[list[Upload]]] = {}  # for each student, from each download
@@ -66,7 +66,7 @@ class Roster:
 
     def _is_one_student(self, entries: Sequence[Entry]) -> bool:
         """A course folder, or nothing but notebooks that bear the course's names."""
-        own = {stem(notebook).casefold() for notebook in self.course.catalogue.notebooks}
+        own = {stem(notebook).casefold() for notebook in self.outline.variables}
         works = list(filter(holds_work, entries))
         is_course_named = all(isinstance(work, File) and stem(work.name).casefold() in own for work in works)
         return any(entry.name == CATALOGUE for entry in entries) or (bool(works) and is_course_named)
@@ -74,11 +74,10 @@ class Roster:
     def _add_class(self, entries: Sequence[Entry], named: bool = False) -> None:
         labels = recognise([entry.name for entry in entries])
         uploads: dict[tuple[str, str], list[Upload]] = {}
-        supplied = {name.split("/")[0] for name in self.course.supplied.content}
         for entry in entries:
             if label := labels.get(entry.name):
                 uploads.setdefault((label.lms, label.id), []).append((label, entry))
-            elif entry.name in supplied and not holds_work(entry):
+            elif entry.name in self.outline.supplied and not holds_work(entry):
                 self.ignored.append(entry.name)
             elif isinstance(entry, Folder):
                 self._plain.append(Student(entry.name, [entry]))

@@ -5,23 +5,26 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from checker import source
-from checker.cache import Runner
 from checker.catalogue.course import Course
-from checker.catalogue.models import Exercise, Options, by_notebook, in_asking_order
+from checker.catalogue.shape import Exercise, Options, by_notebook, in_asking_order
+from checker.disk.fingerprint import fingerprint
 from checker.errors import Fault, Unusable
 from checker.feedback.notes import notes
 from checker.feedback.result import NotebookResult, Result, disclose
-from checker.handin import hand_in
+from checker.grading.cache import Runner
+from checker.grading.key import obtain_key
 from checker.judge.causes import Run
 from checker.judge.compare import difference
 from checker.judge.diagnose import diagnose
 from checker.judge.verdicts import fault, judge
-from checker.key import obtain_key
-from checker.model import Files, Finding, Grade, Key, Notebook, Observation, Submission, Verdict
-from checker.pairing import pair
-from checker.storage import fingerprint
-from checker.tree import on_disk, submission_at
+from checker.records.key import Key
+from checker.records.notebook import Files, Notebook, Submission
+from checker.records.run import Observation
+from checker.records.verdict import Finding, Grade, Verdict
+from checker.submissions.handin import hand_in
+from checker.submissions.pairing import pair
+from checker.submissions.tree import on_disk, submission_at
+from checker.syntax.names import roots, settings
 
 Handed = Mapping[str, Submission | Unusable]  # by the course's name for the notebook
 
@@ -140,8 +143,8 @@ def _is_unmoved(name: str, run: Run, again: Observation) -> bool:
     # A value that stayed because its computation failed this time proves nothing.
     new_failures = {cell: again.failures[cell].line or 0 for cell in again.failures.keys() - run.observation.failures}
     return not any(
-        cell.number in new_failures and new_failures[cell.number] <= source.settings(cell.source)[variable].line
-        for variable in source.roots(name)
+        cell.number in new_failures and new_failures[cell.number] <= settings(cell.source)[variable].line
+        for variable in roots(name)
         for cell in run.setters(variable)
     )
 
@@ -165,12 +168,12 @@ def own_work(course: Course, exercises: Sequence[Exercise], path: Path | None) -
                 raise Unusable(f"There is no {starter}. Give --notebook FILE, or write it with `check build`.")
         return {name: submission_at(course.starter(name), course.private) for name in wanted}
     if path.is_dir():
-        handed = hand_in([on_disk(path.resolve(), course.private)], course.catalogue).notebooks
+        handed = hand_in([on_disk(path.resolve(), course.private)], course.outline).notebooks
         if not any(isinstance(work, Submission) for work in handed.values()):
             raise Unusable(*dict.fromkeys(map(str, handed.values())) or [f"There is no notebook in {path}."])
         return handed
     submission = submission_at(path, course.private)
-    return dict.fromkeys(pair(course.catalogue, {path.name: submission.notebook}).keys() & wanted or wanted, submission)
+    return dict.fromkeys(pair(course.outline, {path.name: submission.notebook}).keys() & wanted or wanted, submission)
 
 
 def check_work(

@@ -1,0 +1,1 @@
+"""Fingerprints of content, and files that are saved whole or not at all."""

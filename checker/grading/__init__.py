@@ -1,0 +1,1 @@
+"""Joins running and judging. Every front end gets its verdicts here."""

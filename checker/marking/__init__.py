@@ -1,0 +1,1 @@
+"""Marks that a teacher gives by hand."""

@@ -1,0 +1,1 @@
+"""The output folder of `check grade`, and the records that it keeps."""

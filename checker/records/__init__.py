@@ -1,0 +1,1 @@
+"""The data that passes from running to judging to feedback."""

@@ -1,0 +1,1 @@
+"""Spreadsheets as teachers really save them."""

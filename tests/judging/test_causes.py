@@ -1,0 +1,131 @@
+"""What the notebook's code and errors say about an answer. The words are in __snapshots__/."""
+
+import pytest
+from without_kernel import judge_cells, named
+
+TOTAL, ODDS = {"total": 32}, {"odds(0.2)": 0.25}
+DATA = {"supplied": ["data/other.txt", "data/numbers.txt"]}
+NO_FILE = "total = 0 if True else 1\ndel total\nraise FileNotFoundError(2, 'No such file', {!r})\ntotal = 32"
+
+
+def markdown(text):
+    return {"source": text, "is_code": False}
+
+
+# Each case is the cells, the right values, further arguments, and the first answer's status and diagnosis.
+ERRORS = {
+    "an error": (["x = {}\ntotal = x['sum']"], TOTAL, {}, "error", "cell_failed"),
+    "an error without a message": (["assert 0\ntotal = 32"], TOTAL, {}, "error", "cell_failed"),
+    "a syntax error": (["total = 32\ndef ("], TOTAL, {}, "error", "cell_failed"),
+    "an error over a placeholder": (["total = ...", "total = 1 / 0"], TOTAL, {}, "error", "cell_failed"),
+    "an error before a placeholder": (["total = 1 / 0", "total = ..."], TOTAL, {}, "not_attempted", "placeholder"),
+    "the last of two attempts": (["total = [][0]", "total = 1 / 0"], TOTAL, {}, "error", "cell_failed"),
+    "the first error of a chain": (["a = 1 / 0", "b = a", "total = b"], TOTAL, {}, "error", "cell_failed"),
+    "the latest cell that should have set it": (["a = [][0]", "a = 1 / 0", "total = a"], TOTAL, {}, "error", "cell_failed"),
+    "a name that nothing sets": (["total = numbers"], TOTAL, {}, "error", "cell_failed"),
+    "a name set later": (["total = sum(numbers)", "numbers = [32]", "numbers = []"], TOTAL, {}, "error", "used_before_set"),
+    "a name set later in the same cell": (["total = n\nn = 32"], TOTAL, {}, "error", "cell_failed"),
+    "a module that fails": (["x = 1", "from absent_module import *"], TOTAL, {}, "error", "cell_failed"),
+    "exit": (["raise SystemExit\ntotal = 32"], TOTAL, {}, "error", "cell_failed"),
+    "input": (["class StdinNotImplementedError(Exception): pass\nraise StdinNotImplementedError\ntotal = 32"], TOTAL, {}, "error", "cell_failed"),
+    **{
+        f"a cell that ends in {cause}": (["total = 32"], TOTAL, {"stopped": {1: cause}}, "error", "cell_failed")
+        for cause in ("timeout", "notebook_timeout", "memory", "disk", "crash", "not_run")
+    },
+    "another path to a course file": ([NO_FILE.format("in/numbers.txt")], TOTAL, DATA, "error", "wrong_path"),
+    "a path on another machine": ([NO_FILE.format("/kaggle/input/a.csv")], TOTAL, DATA, "error", "wrong_path"),
+    "backslashes in a path": (['x = 1\ntotal = open("C:\\Users\\numbers.txt")'], TOTAL, DATA, "error", "wrong_path"),
+    "the course's own path": ([NO_FILE.format("data/numbers.txt")], TOTAL, DATA, "error", "cell_failed"),
+    "a file that is not the course's": ([NO_FILE.format("mine.txt")], TOTAL, DATA, "error", "cell_failed"),
+    "a path in a course without files": ([NO_FILE.format("/kaggle/a.csv")], TOTAL, {}, "error", "cell_failed"),
+    "a file's name in another error": (["total = int('numbers.txt')"], TOTAL, DATA, "error", "cell_failed"),
+    "a call that fails": (["def odds(p):\n    return p / 0"], ODDS, {}, "error", "call_failed"),
+    "a call that lacks another name": (["def odds(p):\n    return q"], ODDS, {}, "error", "call_failed"),
+    "a function whose cell fails": (["1 / 0\ndef odds(p):\n    return p"], ODDS, {}, "error", "cell_failed"),
+    "an argument whose cell fails": (["odds = abs", "p = 1 / 0"], {"odds(p)": 1}, {}, "error", "cell_failed"),
+}  # fmt: skip
+
+NOT_ATTEMPTED = {
+    "nothing": (["other = 1"], TOTAL, {}, "not_attempted", "not_set"),
+    "no function": ([], ODDS, {}, "not_attempted", "not_set"),
+    "dots": (["x = 1", "total = ..."], TOTAL, {}, "not_attempted", "placeholder"),
+    "None": (["total = None  # your code"], TOTAL, {}, "not_attempted", "placeholder"),
+    "a function of pass": (["def odds(p):\n    'Doc.'\n    pass"], ODDS, {}, "not_attempted", "placeholder"),
+    "a function of dots": (["def odds(p):\n    return ..."], ODDS, {}, "not_attempted", "placeholder"),
+    "a function that is not implemented": (["def odds(p):\n    raise NotImplementedError()"], ODDS, {}, "not_attempted", "placeholder"),
+    "a function that is half written": (["def odds(p):\n    q = ...\n    return p / q"], ODDS, {}, "not_attempted", "placeholder"),
+    "a placeholder that is called": (["odds = None"], ODDS, {}, "not_attempted", "placeholder"),
+    "a placeholder as the argument": (["odds = abs", "p = ..."], {"odds(p)": 1}, {}, "not_attempted", "placeholder"),
+    "a cell that is not implemented": (["raise NotImplementedError()\ntotal = 1"], TOTAL, {}, "not_attempted", "unfinished"),
+    "computed from dots": (["n = ...", "total = n + 1"], TOTAL, {}, "not_attempted", "unfinished"),
+    "computed from an answer that is None": (["n = None", "total = n + 1"], TOTAL | {"n": 1}, {}, "not_attempted", "unfinished"),
+    "computed from another None": (["n = None", "total = n + 1"], TOTAL, {}, "error", "cell_failed"),
+    "another error beside an answer that is None": (["n = None", "total = 1 / 0 + n"], TOTAL | {"n": 1}, {}, "error", "cell_failed"),
+    "in Markdown": (["total = ...", markdown("`total = 32`")], TOTAL, {}, "not_attempted", "in_markdown"),
+    "a placeholder in Markdown": ([markdown("total = ...")], TOTAL, {}, "not_attempted", "not_set"),
+    "only mentioned in Markdown": ([markdown("Set total.")], TOTAL, {}, "not_attempted", "not_set"),
+    "misspelt": (["totals = 1", "Totals = 1", "Totals = 32"], TOTAL, {}, "not_attempted", "misspelt"),
+    "misspelt beside the placeholder": (["total = ...", "totals = 32"], TOTAL, {}, "not_attempted", "misspelt"),
+    "loosely alike": (["totel = 32"], TOTAL, {}, "not_attempted", "misspelt"),
+    "loosely alike beside the placeholder": (["total = ...", "totel = 32"], TOTAL, {}, "not_attempted", "placeholder"),
+    "a misspelt placeholder": (["totals = ..."], TOTAL, {}, "not_attempted", "not_set"),
+    "another number is another quantity": (["precision_2 = 1"], {"precision_3": 1}, {}, "not_attempted", "not_set"),
+    "the number is left off": (["precision = 1"], {"precision_3": 1}, {}, "not_attempted", "misspelt"),
+    "the number is left off beside the placeholder": (["precision = 1", "precision_3 = ..."], {"precision_3": 1}, {}, "not_attempted", "placeholder"),
+    "another answer is no slip": (["totals = 1"], TOTAL | {"totals": 1}, {}, "not_attempted", "not_set"),
+    "a name that two cells use": (["totals = 1", "totals"], TOTAL, {}, "not_attempted", "misspelt"),
+    "a name that many cells use": (["totals = 1", "totals", "totals"], TOTAL, {}, "not_attempted", "not_set"),
+    "only case and underscores differ": (["To_tal = 1", "To_tal", "To_tal"], TOTAL, {}, "not_attempted", "misspelt"),
+    "inside a function": (["def f():\n    total = 32"], TOTAL, {}, "not_attempted", "not_reached"),
+    "in a branch not taken": (["if 0: total = 1", "if 0: total = 32"], TOTAL, {}, "not_attempted", "not_reached"),
+    "deleted": (["total = 32", "del total"], TOTAL, {}, "not_attempted", "not_reached"),
+}  # fmt: skip
+
+WRONG = {
+    "overwritten": (["total = 32", "x = 1", "total = 3"], TOTAL, {}, "wrong", "overwritten"),
+    "overwritten after being right twice": (["total = 32", "total = 1", "total = 32.0", "total = 3"], TOTAL, {}, "wrong", "overwritten"),
+    "overwritten by a placeholder": (["total = 32", "total = ..."], TOTAL, {}, "wrong", "overwritten"),
+    "overwritten by its own text": (["total = 32", "total = '32'"], TOTAL, {}, "wrong", "overwritten"),
+    "overwritten by a known mistake": (["total = 32", "total = 25"], TOTAL, {"mistakes": [(25, "Mine.", 0.5)]}, "wrong", "overwritten"),
+    "altered in place": (["xs = [1, 2]", "xs[0] = 5"], {"xs": [1, 2]}, {}, "wrong", "overwritten"),
+    "overwritten, then exchanged": (["a, b = 1, 2", "a, b = b, a"], {"a": 1, "b": 2}, {}, "wrong", "overwritten"),
+    "never right": (["total = 5", "total = 3"], TOTAL, {}, "wrong", "value"),
+    "an earlier None was no answer": (["x = None", "x = 3"], {"x": None}, {}, "wrong", "value"),
+    "earlier text for review was not right": (["x = 'Why.'", "x = 3"], {"x": None}, {"answers": [{"name": "x", "review": "Why."}]}, "wrong", "kind"),
+    "the result of print": (["total = print(32)"], TOTAL, {}, "wrong", "is_none"),
+    "a function that prints": (["def odds(p):\n    print(p)"], ODDS, {}, "wrong", "prints"),
+    "a function without return": (["def odds(p):\n    p / (1 - p)"], ODDS, {}, "wrong", "no_return"),
+    "a function's wrong value": (["def odds(p):\n    return 1", "def odds(p):\n    return 2 * p"], ODDS, {}, "wrong", "value"),
+    "a function of pass, where None is right": (["def f():\n    pass"], {"f()": None}, {}, "not_attempted", "placeholder"),
+    "a function that finds None": (["def f():\n    return {}.get(1)"], {"f()": None}, {}, "passed", None),
+    "a variable that is rightly None": (["x = None"], {"x": None}, {}, "passed", None),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("cells", "right", "more", "status", "diagnosis"), **named(ERRORS | NOT_ATTEMPTED | WRONG))
+def test_the_cause_is_named(cells, right, more, status, diagnosis, snapshot):
+    result = judge_cells(cells, right, **more)
+    answer = result.exercises[0].answers[0]
+    assert (answer.status, answer.diagnosis) == (status, diagnosis)
+    assert [f"cell {answer.cell}, score {answer.score}: {answer.message}", *result.notes] == snapshot
+
+
+def counted(*counts):
+    return [{"source": f"total = {count}", "count": count} for count in counts]
+
+
+NOTES = {
+    "an error that costs nothing": (["total = 32", "\n1 / 0"], {}),
+    "limits first, and five at most": (["total = 32", *["1 / 0"] * 5, "x = 1"], {"stopped": {7: "timeout"}}),
+    "no note on cells that never ran": (["total = 32", "x = 1"], {"stopped": {2: "not_run"}}),
+    "no note on a placeholder": (["total = 32", "... + 1"], {}),
+    "no note on a knock-on error": (["total = 32", "a = 1 / 0", "a + 1"], {}),
+    "run out of order": (counted(9, 8, 7, 6, 5), {}),
+    "run in order": (counted(1, 2, 2), {}),
+    "run out of order, and right": (counted(40, 32), {}),
+}
+
+
+@pytest.mark.parametrize(("cells", "more"), **named(NOTES))
+def test_notes_on_the_whole_notebook(cells, more, snapshot):
+    assert list(judge_cells(cells, TOTAL, **more).notes) == snapshot

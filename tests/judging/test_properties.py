@@ -1,0 +1,41 @@
+"""What holds for any values at all."""
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+from without_kernel import judge_value
+
+from checker.values.capture import capture
+from checker.values.show import as_python
+
+scalars = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5)
+values = st.recursive(
+    scalars,
+    lambda inner: st.lists(inner, max_size=4) | st.dictionaries(st.text(max_size=2), inner, max_size=4),
+    max_leaves=12,
+)
+
+
+@given(values, st.booleans())
+def test_every_value_equals_itself_and_its_stub(value, any_order):
+    assert judge_value(value, value, any_order=any_order).status == "passed"
+    assert judge_value(eval(as_python(capture(value))), value).status == "passed"
+
+
+@given(values, values, st.sampled_from([{}, {"decimals": 2}, {"any_order": True}, {"tolerance": 0.1}]))
+def test_any_two_values_get_a_verdict_in_words(given, right, keys):
+    outcome = judge_value(given, right, **keys)
+    assert outcome.status != "fault"
+    assert outcome.message.startswith(("Check passed", "Not yet"))
+
+
+@given(st.floats(1e-30, 1e30))
+def test_noise_passes_and_an_error_fails_at_any_size(number):
+    assert judge_value(np.float32(number), number).status == "passed"
+    assert judge_value(number * (1 + 1e-15), number).status == "passed"
+    assert judge_value(number * 1.0001, number).status == "wrong"
+
+
+@given(st.lists(st.lists(scalars, max_size=3), max_size=8), st.randoms(use_true_random=False))
+def test_any_order_takes_every_shuffle(items, random):
+    assert judge_value(random.sample(items, len(items)), items, any_order=True).status == "passed"

@@ -1,0 +1,183 @@
+"""Every rule that lets a value pass, each beside a near miss that must not."""
+
+import datetime
+import decimal
+import fractions
+from collections import Counter, OrderedDict, defaultdict, deque, namedtuple
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from without_kernel import judge_value, named
+
+TABLE = pd.DataFrame({"team": ["a", "b", "c"], "n": [3, 1, 2], "rate": [0.25, np.nan, 0.75]})
+OTHER = TABLE.assign(n=[3, 1, 9])
+BY_TEAM = TABLE.set_index("team")
+REPEATED = pd.Series([1, 2, 3], ["a", "a", "b"])
+Point = namedtuple("Point", "x y")
+ANY_ORDER = {"any_order": True}
+ABC = {"choices": ["a", "b", "c"]}
+MAY_1, MAY_2 = datetime.date(2026, 5, 1), datetime.date(2026, 5, 2)
+
+# Each case is the right value, one that passes, a near miss, and the answer's keys.
+NUMBERS = {
+    "a float for a whole number": (3, 3.0, 3.0001, {}),
+    "a NumPy integer": (3, np.int8(3), np.int8(4), {}),
+    "a float16": (3, np.float16(3), np.float16(3.002), {}),
+    "a long double": (0.5, np.longdouble(0.5), np.longdouble(0.501), {}),
+    "an array without dimensions": (3, np.array(3), np.array([3]), {}),
+    "a Decimal": (3, decimal.Decimal(3), decimal.Decimal("3.01"), {}),
+    "a large whole Decimal": (10**30 + 1, decimal.Decimal(10**30 + 1), decimal.Decimal(10**30 + 2), {}),
+    "a Fraction": (2 / 3, fractions.Fraction(2, 3), fractions.Fraction(667, 1000), {}),
+    "a complex number that is real": (3, 3 + 0j, 3 + 0.001j, {}),
+    "a complex number": (0.3 + 1j, 0.1 + 0.2 + 1j, 0.3 - 1j, {}),
+    "a nullable integer": (3, pd.array([3], dtype="Int64")[0], pd.NA, {}),
+    "a millionth below 1000": (0.3, 0.3 * (1 + 9e-7), 0.3 * (1 + 1.1e-6), {}),
+    "a millionth just below 1000": (999.1, 999.1 * (1 - 9e-7), 999.1 * (1 - 1.1e-6), {}),
+    "a billionth from 1000 up": (1000.1, 1000.1 * (1 + 9e-10), 1000.1 * (1 + 1.1e-9), {}),
+    "a billionth at 1000 itself": (999.9999999, 999.99999999, 1000.0005, {}),
+    "a float32 from 1000 up": (1234567.89, np.float32(1234567.89), np.float32(1234568.25), {}),
+    "a reference in float32": (np.float32(1234.5678), 1234.5678, 1234.5682, {}),
+    "a whole float32 past 2**24": (123456789, np.float32(123456789), np.float32(123456830), {}),
+    "whole numbers below 2**24": (16_000_001, 16_000_001.0, 16_000_000.0, {}),
+    "whole numbers that are no float32": (1e15 + 1, 1e15 + 9, 1e15 + 13, {}),
+    "a tiny float32": (1.23e-20, np.float32(1.23e-20), 0, {}),
+    "a huge float32": (1.23e20, np.float32(1.23e20), 1.2301e20, {}),
+    "past the largest float32": (1e39, 1e39, 1.0000001e39, {}),
+    "noise around zero": (0, 1e-12, 1.1e-12, {}),
+    "negative noise around zero": (0, -9e-13, -1.1e-12, {}),
+    "exact integers": (10**17 + 1, 10**17 + 1, 10**17 + 2, {}),
+    "integers past any float": (10**400, 10**400, 10**400 + 1, {"tolerance": 2, "decimals": 1}),
+    "infinity": (float("inf"), float("inf"), 1e307, {"tolerance": {"relative": 2}}),
+    "noise at depth": ({"a": [0.3, {"b": 0.1}]}, {"a": [0.1 + 0.2, {"b": np.float32(0.1)}]}, {"a": [0.3, {"b": 0.1001}]}, {}),
+    "a tolerance below": (0.59, 0.589, 0.58899, {"tolerance": 0.001}),
+    "a tolerance above": (0.59, 0.591, 0.59101, {"tolerance": 0.001}),
+    "a tolerance in float32": (0, np.float32(0.1), 0.1000002, {"tolerance": 0.1}),
+    "a tolerance on a large number": (1e9 + 0.1, 1e9 + 2.2, 1e9 + 2.2001, {"tolerance": 2.1}),
+    "a relative tolerance": ({"a": [-100]}, {"a": [-101]}, {"a": [-101.01]}, {"tolerance": {"relative": 0.01}}),
+    "a tolerance relative to the right value": (100, 50, 151, {"tolerance": {"relative": 0.5}}),
+    "the wider of two tolerances": (10, 11, 11.1, {"tolerance": {"absolute": 1, "relative": 0.05}}),
+    "decimals": (53 / 116, 0.457, 0.456, {"decimals": 3}),
+    "decimals, with noise": (0.3, 0.1 + 0.2, 0.3 + 1e-12, {"decimals": 3}),
+    "decimals, with noise around zero": (0, 0.1 + 0.2 - 0.3, 1e-15, {"decimals": 3}),
+    "decimals in float32": (53 / 116, np.float32(0.457), np.float32(0.4570002), {"decimals": 3}),
+    "more decimals than a float32 holds": (98765.4321, np.float32(98765.432), 98765.43, {"decimals": 3}),
+    "no decimals": (7.6, 8, 7, {"decimals": 0}),
+    "an exact half, rounded up": (0.0625, 0.063, 0.064, {"decimals": 3}),
+    "an exact half, rounded down": (0.0635, 0.063, 0.062, {"decimals": 3}),
+    "just short of a half": (0.06249, 0.062, 0.063, {"decimals": 3}),
+    "decimals and a tolerance": (0.4569, 0.458, 0.4575, {"decimals": 3, "tolerance": 0.001}),
+    "a lower bound": (None, 0.8, 0.79999, {"at_least": 0.8}),
+    "an upper bound": (None, 2, 2.0001, {"at_most": 2}),
+    "noise at a lower bound": (None, 0.7 + 0.1, 0.91, {"at_least": 0.8, "at_most": 0.9}),
+    "noise at an upper bound": (None, 0.1 + 0.2, 0.19, {"at_least": 0.2, "at_most": 0.3}),
+    "a bound of zero": (None, 0, -0.001, {"at_least": 0}),
+    "a bound needs a number": (None, 1, True, {"at_least": 0.5}),
+}  # fmt: skip
+
+OTHER_SCALARS = {
+    "zero": (0, 0, False, {}),
+    "False": (False, np.False_, 0, {}),
+    "True": (True, np.True_, False, {}),
+    "empty text": ("", "", 0, {}),
+    "text": ("Paris", np.str_("Paris"), "Paris ", {}),
+    "NaN for None": (None, np.nan, 0, {}),
+    "pd.NA for None": (None, pd.NA, "NA", {}),
+    "pd.NaT for NaN": (np.nan, pd.NaT, [], {}),
+    "NumPy's NaT for None": (None, np.datetime64("NaT"), np.datetime64("2026"), {}),
+    "a NumPy date": (MAY_1, np.datetime64("2026-05-01T00:00:00.000000000"), np.datetime64("2026-05-02"), {}),
+    "midnight for a date": (MAY_1, datetime.datetime(2026, 5, 1), datetime.datetime(2026, 5, 1, 0, 0, 0, 1), {}),
+    "a time zone": (pd.Timestamp("2026-01-02 12:00Z"), pd.Timestamp("2026-01-02 13:00+01:00"), pd.Timestamp("2026-01-02 12:00+01:00"), {}),
+    "a date for its text": ("2026-05-01", MAY_1, MAY_2, {}),
+    "no text for a date": (MAY_1, MAY_1, "2026-05-01", {}),
+    "a time of day": (datetime.time(7), datetime.time(7, 0), datetime.time(7, 1), {}),
+    "only a date for text": ("07:00:00", "07:00:00", datetime.time(7), {}),
+    "a duration": (datetime.timedelta(hours=1), pd.Timedelta("1h"), pd.Timedelta("3601s"), {}),
+    "a NumPy duration": (datetime.timedelta(hours=1), np.timedelta64(3600 * 10**9, "ns"), 3600, {}),
+    "a tolerance on a duration": (pd.Timedelta("60s"), pd.Timedelta("61s"), pd.Timedelta("62s"), {"tolerance": 1}),
+    "no rounding of a duration": (pd.Timedelta("1.26s"), pd.Timedelta("1.26s"), pd.Timedelta("1.3s"), {"decimals": 1}),
+    "the parts of a complex number in order": (1 + 2j, 1 + 2j, 2 + 1j, ANY_ORDER),
+    "an interval": (pd.Interval(0.0, 3.0), pd.Interval(0, 3), pd.Interval(0, 3, "left"), {}),
+    "a period": (pd.Period("2026-05"), pd.Period("2026-05"), pd.Period("2026-06"), {}),
+    "bytes": (b"ab\xff", bytearray(b"ab\xff"), "ab\xff", {}),
+    "no date for bytes": (b"2026-05-01", b"2026-05-01", MAY_1, {}),
+    "a path for its text": ("a/b", Path("a", "b"), Path("a", "c"), {}),
+    "a choice in any case": ("b", " B ", "a", ABC),
+    "a choice of several words": ("true negative", "True  negative", "truenegative", {"choices": ["true negative", "no"]}),
+    "a number as a choice": ("2", 2.0, 1, {"choices": ["1", "2"]}),
+    "a truth value as a choice": ("true", True, False, {"choices": ["true", "false"]}),
+    "None as a choice": ("none", None, "some", {"choices": ["none", "some"]}),
+    "a list of choices": (["a", "b"], ("A", "b"), ["b", "a"], ABC),
+    "choices in any order": (["a", "b"], ["B", "a"], ["c", "a"], ABC | ANY_ORDER),
+    "a set of choices": ({"a", "b"}, {"B", "a"}, {"a", "b", "c"}, ABC),
+    "one choice in a list": (["a"], ["A"], "a", ABC),
+}  # fmt: skip
+
+STRUCTURES = {
+    "an empty list": ([], (), {}, {}),
+    "an empty dict": ({}, {}, set(), {}),
+    "an empty set": (set(), frozenset(), [], {}),
+    "an empty table": (pd.DataFrame(), pd.DataFrame(), pd.DataFrame({"a": []}), {}),
+    "flags for ones and zeros": ([1, 0], np.array([True, False]), np.array([True, True]), {}),
+    "a tuple for a list": ([1, 2], (1, 2), (2, 1), {}),
+    "an array for a list": ([1, 2], np.array([1.0, 2.0]), np.array([[1.0, 2.0]]), {}),
+    "a masked array": ([1, None], np.ma.array([1, 2], mask=[0, 1]), np.ma.array([1, 2]), {}),
+    "a range for a list": ([1, 2], range(1, 3), range(1, 4), {}),
+    "a deque for a list": ([1, 2], deque([1, 2]), deque([1]), {}),
+    "a named tuple": ((1, 2), Point(1, 2), Point(2, 1), {}),
+    "a Series for a list": ([1, 2], pd.Series([1, 2], ["x", "y"]), pd.Series([2, 1], [1, 0]), {}),
+    "an Index for keys": ({"a": 1, "b": 2}.keys(), pd.Index(["a", "b"]), pd.Index(["b", "a"]), {}),
+    "a pandas array": ([1, None], pd.array([1, None]), pd.array([1, 0]), {}),
+    "the moved keys of an OrderedDict": (["b", "a"], OrderedDict(b=1, a=1).keys(), OrderedDict(a=1, b=1).keys(), {}),
+    "dates in a Series": ([datetime.datetime(2026, 5, 1, 7)], pd.Series(pd.to_datetime(["2026-05-01 07:00"])), [MAY_1], {}),
+    "a matrix": ([[1, 2], [3, 4]], np.array([[1, 2], [3, 4]]), np.array([[1, 2], [3, 5]]), {}),
+    "a table for a matrix": ([[1, 2], [3, 4]], pd.DataFrame([[1, 2], [3, 4]]), pd.DataFrame([[1, 2]]), {}),
+    "no matrix for a table": (pd.DataFrame([[1]]), pd.DataFrame([[1.0]]), [[1]], {}),
+    "a dict in any order": (Counter("abb"), OrderedDict(b=2, a=1), {"a": 2, "b": 1}, {}),
+    "a defaultdict": ({"a": [1]}, defaultdict(list, a=[1]), defaultdict(list, a=[1], b=[]), {}),
+    "noise in a key": ({0.3: 1}, {0.1 + 0.2: 1}, {0.3000001: 1}, {}),
+    "a float for a whole key": ({123456789: 1}, {123456789.0: 1}, {123456788.0: 1}, {}),
+    "tuples as keys": ({(1, "a"): 1}, {(1.0, "a"): 1}, {(1, "b"): 1}, {}),
+    "a missing key": ({None: 1}, {np.nan: 1}, {0: 1}, {}),
+    "a set": ({(1, 2), "a", 0.3}, {0.1 + 0.2, "a", (1, 2)}, {0.3, "a", (2, 1)}, {}),
+    "a list for a set": ({1, 2}, [2, 1], [2, 2], ANY_ORDER),
+    "a set for a list": ([1, 2], {2, 1}, {2, 3}, ANY_ORDER),
+    "no list for a set without any_order": ({1, 2}, {1, 2}, [1, 2], {}),
+    "any order": ([1, 1, 2], [2, 1, 1], [2, 2, 1], ANY_ORDER),
+    "any order of the outermost only": ([[1, 2], [3, 4]], [[3, 4], [1, 2]], [[2, 1], [3, 4]], ANY_ORDER),
+    "any order within a dict": ({"a": [1, 2]}, {"a": [2, 1]}, {"a": [2, 2]}, ANY_ORDER),
+    "any order of mixed items": ([None, "a", 1, [1]], [[1], 1, "a", np.nan], [[1], 1, "a", "a"], ANY_ORDER),
+    "pairs that sorting gets wrong": ([[1.0, 5], [1.1, 9]], [[1.0, 9], [1.1, 5]], [[1.0, 9], [1.3, 5]], ANY_ORDER | {"tolerance": 0.2}),
+    "a partner that must be given up": ([[1, 2], [2, 1]], [[1.5, 1.5], [1.5, 2.5]], [[1, 2.5], [1.5, 2.5]], ANY_ORDER | {"tolerance": 0.5}),
+    "a dict for a Series": (BY_TEAM["n"], {"a": 3, "c": 2, "b": 1}, {"a": 3, "c": 1, "b": 2}, {}),
+    "a Series for a dict": ({"c": 2, "a": 3, "b": 1}, BY_TEAM["n"], TABLE["n"], {}),
+    "row numbers do not count": (pd.Series([1, 2], [7, 9]), pd.Series([1, 2]), pd.Series([2, 1], [9, 7]), {}),
+    "labels count": (BY_TEAM["n"], pd.Series([3, 1, 2], [*"abc"]), pd.Series([3, 1, 2], [*"abd"]), {}),
+    "unnamed text labels count": (pd.Series([1], ["a"]), pd.Series([1.0], ["a"]), pd.Series([1]), {}),
+    "the labels of value_counts": (pd.Series([7, 7, 8]).value_counts(), pd.Series({7: 2, 8: 1}), pd.Series([2, 1]), {}),
+    "a list for labels from 0": (pd.Series([5, 6]).rename_axis("n"), [5, 6], [6, 5], {}),
+    "no list for other labels": (pd.Series([5, 6], [1, 2]).rename_axis("n"), {1: 5, 2: 6}, [5, 6], {}),
+    "labels in any order": (BY_TEAM["n"], BY_TEAM["n"][::-1], pd.Series([3, 1, 2], [*"cba"]), ANY_ORDER),
+    "items of a Series in order": (pd.Series([[1, 2]], ["a"]), pd.Series([(1, 2)], ["a"]), pd.Series([[2, 1]], ["a"]), ANY_ORDER),
+    "repeated labels": (REPEATED, REPEATED.copy(), pd.Series([2, 1, 3], [*"aab"]), {}),
+    "repeated labels in any order": (REPEATED, pd.Series([3, 2, 1], [*"baa"]), pd.Series([1, 2, 3], [*"baa"]), ANY_ORDER),
+    "columns in any order": (TABLE, TABLE[["rate", "n", "team"]], OTHER[["rate", "n", "team"]], {}),
+    "other column types": (TABLE, TABLE.convert_dtypes().astype({"team": "category"}), TABLE.astype({"n": str}), {}),
+    "a table with new row numbers": (TABLE.sort_values("n"), TABLE.sort_values("n").reset_index(drop=True), TABLE, {}),
+    "an index kept as a column": (BY_TEAM, TABLE, TABLE.assign(team=[*"abd"]), {}),
+    "two index levels kept as columns": (TABLE.set_index(["n", "team"]), TABLE, OTHER, {}),
+    "a column made the index": (TABLE, BY_TEAM, BY_TEAM.rename_axis("squad"), {}),
+    "two columns made the index": (TABLE, TABLE.set_index(["team", "n"]), OTHER.set_index(["team", "n"]), {}),
+    "an index that is also a column": (TABLE, TABLE.set_index("team", drop=False), OTHER.set_index("team", drop=False), {}),
+    "a reference whose index is also a column": (TABLE.set_index("team", drop=False), TABLE.set_index("team", drop=False), TABLE.set_index("n", drop=False), {}),
+    "rows in any order": (TABLE, TABLE[::-1], TABLE.assign(n=[2, 1, 3]), ANY_ORDER),
+    "labelled rows in any order": (BY_TEAM, BY_TEAM[::-1], BY_TEAM[::-1].set_axis([*"abc"]), ANY_ORDER),
+    "a tolerance in a table": (TABLE, TABLE.assign(n=[3.1, 1, 2]), TABLE.assign(n=[3.11, 1, 2]), {"tolerance": 0.1}),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("right", "passes", "near_miss", "keys"), **named(NUMBERS | OTHER_SCALARS | STRUCTURES))
+def test_the_value_passes_and_its_near_miss_does_not(right, passes, near_miss, keys):
+    outcomes = [judge_value(value, right, **keys) for value in (passes, near_miss)]
+    assert [(outcome.status, outcome.score) for outcome in outcomes] == [("passed", 1), ("wrong", 0)]

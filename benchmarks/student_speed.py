@@ -15,7 +15,7 @@ import peers
 from made_up import solved
 from nbclient import NotebookClient
 
-from checker.authoring.build import notebook_bytes
+from checker.authoring.parts import notebook_bytes
 from checker.syntax.check_cells import is_check_cell
 
 CHECK = Path(sys.executable).with_name("check")

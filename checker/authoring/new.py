@@ -1,14 +1,15 @@
 """A new course: a small working one, or a draft from a solution notebook."""
 
-import ast
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from checker.authoring.build import build_starters, notebook_bytes
-from checker.authoring.foreign import Question, Solution, read_solution
+from checker.authoring.build import build_starters
+from checker.authoring.draft import DraftAnswer, DraftExercise, draft_from_markers, draft_from_names
+from checker.authoring.foreign import read_solution
+from checker.authoring.parts import notebook_bytes
 from checker.authoring.release import require_empty, to_yaml
 from checker.catalogue.course import open_course
 from checker.catalogue.schema import schema_text
@@ -20,9 +21,6 @@ from checker.run.launcher import Launcher
 from checker.run.runner import run
 from checker.submissions.pairing import stem
 from checker.submissions.tree import submission_at
-from checker.syntax import markers
-from checker.syntax.names import mentions, roots, settings, settings_in
-from checker.syntax.parsing import parse, try_parse
 
 _HEADER = f"# yaml-language-server: $schema={SCHEMA}\n"
 _SAMPLE_DATA = "day,celsius\nMon,14\nTue,17\nWed,16\nThu,21\nFri,30\n"
@@ -48,108 +46,89 @@ exercises:
 
 
 def new_course(folder: Path, notebook: Path | None, answers: Sequence[str]) -> list[str]:
-    """Returns what could not be carried over from the notebook."""
+    """Write a course into an empty folder. Returns what could not be carried over from the notebook."""
     require_empty(folder)
     if notebook:
-        left_out = _draft(folder, notebook, answers)
+        left_out = _write_draft(folder, notebook, answers)
     else:
         left_out = []
         save(folder / "data" / "weather.csv", _SAMPLE_DATA)
         save(folder / CATALOGUE, _HEADER + _SAMPLE)
     save(folder / SCHEMA, schema_text())
-    list(build_starters(open_course(folder), force=False))
+    list(build_starters(open_course(folder), force=False))  # it writes only while it is iterated
     return left_out
 
 
-def _draft(folder: Path, path: Path, names: Sequence[str]) -> list[str]:
-    solution, name = read_solution(path), f"{stem(path.name)}.ipynb"
-    drafted = _from_names(solution, names) if names else list(_from_questions(solution))
-    if not drafted:
+def _write_draft(folder: Path, path: Path, answer_names: Sequence[str]) -> list[str]:
+    """Write a reference, its files and a catalogue from the notebook at `path`. Returns what was left out."""
+    solution = read_solution(path)
+    draft = draft_from_names(solution, answer_names) if answer_names else draft_from_markers(solution)
+    if not draft.exercises:
         raise Unusable(f"No solution region in {path} sets a variable. Name the answers with --answers NAME...")
-    exercises: list[dict[str, Any]] = [{"id": e.get("id") or n, "notebook": name} | e for n, e in enumerate(drafted, 1)]
-    beside = submission_at(path).files.content
-    catalogue: dict[str, Any] = {"format": 1, "title": stem(path.name)}
-    if files := sorted({file.split("/")[0] for file in beside} - {"data"}):
-        catalogue["files"] = files
-    for file, content in beside.items():
-        save(folder / file, content)
-    save(folder / REFERENCES / name, notebook_bytes(name, solution.parts))
-    save(folder / CATALOGUE, _HEADER + to_yaml(catalogue | {"exercises": exercises}))
+    left_out = solution.left_out + draft.left_out
 
-    # Only a run shows which variables hold something that can be compared.
+    title = stem(path.name)
+    notebook = f"{title}.ipynb"
+    files = _copy_files_beside(path, folder)
+    save(folder / REFERENCES / notebook, notebook_bytes(notebook, solution.parts))
+    save(folder / CATALOGUE, _catalogue_text(title, notebook, files, draft.exercises))
+
+    faults = _faults_by_answer(folder, notebook)
+    checkable = _without_answers(draft.exercises, faults)
+    if not checkable:
+        first_fault = next(iter(faults.values()))
+        return [*left_out, f"No answer can be checked yet: {first_fault}."]
+    save(folder / CATALOGUE, _catalogue_text(title, notebook, files, checkable))
+    return left_out + [f"{answer}: {fault}; name a call or an attribute of it" for answer, fault in faults.items()]
+
+
+def _copy_files_beside(notebook: Path, folder: Path) -> list[str]:
+    """Copy the files that the notebook names. Returns the catalogue's `files`, where data/ needs no entry."""
+    files = submission_at(notebook).files.content
+    for name, content in files.items():
+        save(folder / name, content)
+    top_level = {name.split("/")[0] for name in files}
+    return sorted(top_level - {"data"})
+
+
+def _faults_by_answer(folder: Path, notebook: str) -> dict[str, str]:
+    """The answers that cannot be checked, each with why. Only a run shows which values can be compared."""
     course = open_course(folder)
     with Launcher() as launcher:
-        key = make_key(course, [name], partial(run, launcher=launcher), course.supplied)
-    faults = {
-        answer: right.fault for answers in key.answers.values() for answer, right in answers.items() if right.fault
-    }
+        key = make_key(course, [notebook], partial(run, launcher=launcher), course.supplied)
+    faults = {}
+    for answers in key.answers.values():
+        for name, right in answers.items():
+            if right.fault:
+                faults[name] = right.fault
+    return faults
+
+
+def _without_answers(exercises: Sequence[DraftExercise], names: Collection[str]) -> list[DraftExercise]:
+    """The exercises without the named answers. One that has no answer left goes too."""
+    kept = []
     for exercise in exercises:
-        exercise["answers"] = [a for a in exercise["answers"] if (a if isinstance(a, str) else a["name"]) not in faults]
-    if not any(exercise["answers"] for exercise in exercises):
-        return [*solution.left_out, f"No answer can be checked yet: {next(iter(faults.values()))}."]
-    save(folder / CATALOGUE, _HEADER + to_yaml(catalogue | {"exercises": [e for e in exercises if e["answers"]]}))
-    return solution.left_out + [
-        f"{answer}: {fault}; name a call or an attribute of it" for answer, fault in faults.items()
-    ]
-
-
-def _from_names(solution: Solution, names: Sequence[str]) -> list[dict[str, Any]]:
-    """One exercise for each cell that sets some of them."""
-    cells = [settings(part.source) for part in solution.parts if part.kind == "code"]
-    by_cell: dict[int, list[str]] = {}
-    for name in dict.fromkeys(part for n in names for part in ([n] if "(" in n else n.split(",")) if part):
-        variable = re.split(r"\W", name)[0]
-        setters = [index for index, names_set in enumerate(cells) if variable in names_set]
-        if not setters or try_parse(name) is None:
-            raise Unusable(f"The notebook never sets {name}. Check the names after --answers.")
-        by_cell.setdefault(setters[-1], []).append(name)
-    return [{"answers": by_cell[index]} for index in sorted(by_cell)]
-
-
-def _from_questions(solution: Solution) -> Iterator[dict[str, Any]]:
-    solved = [dict(pair for code in question.code for pair in _solved(code)) for question in solution.questions]
-    ids = [question.name for question in solution.questions]
-    for number, (question, names) in enumerate(zip(solution.questions, solved, strict=True), 1):
-        label = question.name if question.name and ids.count(question.name) == 1 else number
-        tests = "\n".join(text for text, _ in question.tests)
-        tested = [name for name in names if mentions(tests, name)] or list(names)
-        answers: list[Any] = []
-        for name, is_function in names.items():
-            calls = _calls(name, question) if is_function else {}
-            if any(name in later for later in solved[number:]):
-                solution.left_out.append(f"{name} in exercise {label}: a later solution sets it again")
-            elif name not in tested:
-                solution.left_out.append(f"{name}: no test uses it, so it is taken for a working variable")
-            elif is_function and not calls:
-                solution.left_out.append(f"{name}: a function; list calls to it as answers, such as {name}(2)")
-            else:
-                answers += [{"name": c, "hidden": True} if hidden else c for c, hidden in calls.items()] or [name]
+        answers = [answer for answer in exercise.answers if answer.name not in names]
         if answers:
-            yield {"id": label} | ({"points": question.points} if question.points else {}) | {"answers": answers}
+            kept.append(replace(exercise, answers=answers))
+    return kept
 
 
-def _solved(code: str) -> Iterator[tuple[str, bool]]:
-    """The names that a cell's solution regions give, each with whether it is a function."""
-    flags = [solved for solved, text in markers.regions(code) for _ in text.split("\n")]
-    tree = parse(markers.unmarked(code))
-    for statement in tree.body:
-        if not any(flags[statement.lineno - 1 : statement.end_lineno]):
-            continue
-        if isinstance(statement, ast.FunctionDef):
-            yield statement.name, True
-            continue
-        for node in ast.walk(statement):
-            if isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign) and not isinstance(statement, ast.ClassDef):
-                is_lambda = isinstance(node.value, ast.Lambda)
-                yield from ((name, is_lambda) for name, _ in settings_in(node) if not name.startswith("_"))
+def _catalogue_text(title: str, notebook: str, files: list[str], exercises: Sequence[DraftExercise]) -> str:
+    catalogue: dict[str, Any] = {"format": 1, "title": title}
+    if files:
+        catalogue["files"] = files
+    catalogue["exercises"] = [_exercise_entry(exercise, notebook) for exercise in exercises]
+    return _HEADER + to_yaml(catalogue)
 
 
-def _calls(function: str, question: Question) -> dict[str, bool]:
-    """The calls with written-out arguments in the question's tests, each with whether it was hidden."""
-    calls: dict[str, bool] = {}
-    for text, hidden in sorted(question.tests, key=lambda test: test[1]):
-        for node in ast.walk(parse(text)):
-            is_call = isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id == function
-            if is_call and roots(ast.unparse(node)) == (function,):
-                calls.setdefault(ast.unparse(node), hidden)
-    return calls
+def _exercise_entry(exercise: DraftExercise, notebook: str) -> dict[str, Any]:
+    entry: dict[str, Any] = {"id": exercise.id, "notebook": notebook}
+    if exercise.points:
+        entry["points"] = exercise.points
+    entry["answers"] = [_answer_entry(answer) for answer in exercise.answers]
+    return entry
+
+
+def _answer_entry(answer: DraftAnswer) -> str | dict[str, Any]:
+    return {"name": answer.name, "hidden": True} if answer.is_hidden else answer.name

@@ -1,144 +1,178 @@
 """A starter's cells: the reference with placeholders for its solutions, each task above and its check below."""
 
-import ast
 import json
 import re
-import textwrap
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from checker.authoring.foreign import Part, read_solution
+from checker.authoring.foreign import read_solution
+from checker.authoring.parts import Part
+from checker.authoring.placeholders import GivenCode, blank_marked_code, blank_marked_text, blank_unmarked_code
 from checker.catalogue.course import Course
 from checker.catalogue.shape import Exercise
 from checker.records.course_layout import REFERENCES
 from checker.syntax import markers
 from checker.syntax.check_cells import CHECK_IMPORT, is_check_cell
 from checker.syntax.names import alters, settings
-from checker.syntax.parsing import parse
+
+_SETUP = f"{CHECK_IMPORT}\n\ncheck.setup()  # puts the course's files beside this notebook"
+_TASK_START = "### Exercise "
+_WHOLE_NUMBER = re.compile(r"[1-9][0-9]*")
 
 
 @dataclass(frozen=True)
-class _Given:
-    """Without markers, only imports and the loading of a course's file are taken to be given."""
+class _Placement:
+    """Where the reference solves an exercise."""
 
-    files: Collection[str]
-    answers: Collection[str]
+    exercise: Exercise
+    cells: list[int]  # their indexes, in order; empty if the exercise goes at the end of the starter
+    unsolved: list[str]  # the variables that those cells do not work out
 
-    def statements(self, code: str) -> Iterator[str]:
-        for statement in parse(code).body:
-            match statement:
-                case ast.Import() | ast.ImportFrom():
-                    yield ast.get_source_segment(code, statement) or ""
-                case ast.Assign([ast.Name(name)], ast.Call(args=[ast.Constant(str(path)), *_])):
-                    if path.removeprefix("./") in self.files and name not in self.answers:
-                        yield ast.get_source_segment(code, statement) or ""
+    def starts_at(self, index: int) -> bool:
+        return bool(self.cells) and self.cells[0] == index
 
-    def removed_from(self, code: str) -> str:
-        for statement in () if markers.has_solution(code) else list(self.statements(code)):
-            code = code.replace(statement, "pass", 1)
-        return code
-
-    def blank(self, code: str, variables: Collection[str]) -> str:
-        stubs = _stubs(self.removed_from(code), variables) or "# Your code here"
-        return "\n".join([*self.statements(code), "", stubs]).strip()
+    def ends_at(self, index: int) -> bool:
+        return bool(self.cells) and self.cells[-1] == index
 
 
 def starter_parts(course: Course, notebook: str) -> list[Part]:
+    """The cells of one starter. Exercises that the reference does not solve come after the reference's cells."""
     exercises = course.catalogue.notebooks[notebook]
-    path = course.root / REFERENCES / notebook
-    parts = read_solution(path).parts if path.is_file() else [Part(f"# {course.catalogue.title}", "markdown")]
-    parts = [part for part in parts if not is_check_cell(part.source)]
-    variables = list(dict.fromkeys(name for exercise in exercises for name in exercise.variables))
-    given = _Given(set(course.supplied_paths()), {answer.name for e in exercises for answer in e.answers})
-    code = {index: given.removed_from(part.source) for index, part in enumerate(parts) if part.kind == "code"}
-    solvers = {name: _solvers(name, code, parts) for name in variables}
-    homes = {e.id: sorted({index for name in e.variables for index in solvers[name]}) for e in exercises}
-    homes |= {e.id: [] for e in exercises if e.solution}
+    reference = _reference_parts(course, notebook)
+    course_files = set(course.supplied_paths())
+    given = GivenCode(course_files, {answer.name for exercise in exercises for answer in exercise.answers})
+    placements = _place(exercises, reference, given)
 
-    built: list[Part] = []
-    for index, part in enumerate(parts):
-        built += [_task(e) for e in exercises if homes[e.id][:1] == [index]]
-        if markers.has_solution(part.source):
-            part = Part(_blank_regions(part, variables), part.kind, part.attachments)
-        elif any(index in home for home in homes.values()):
-            part = Part(given.blank(part.source, variables))
-        built.append(part)
-        for exercise in (e for e in exercises if homes[e.id][-1:] == [index]):
-            built += _closing(exercise, [name for name in exercise.variables if not solvers[name]], given)
-    for exercise in (e for e in exercises if not homes[e.id]):
-        built += [_task(exercise), *_closing(exercise, exercise.variables, given)]
-    if course.supplied_paths():
-        first_code = next((index for index, part in enumerate(built) if part.kind == "code"), 0)
-        first_task = next((i for i, part in enumerate(built) if part.source.startswith("### Exercise ")), first_code)
-        setup = Part(f"{CHECK_IMPORT}\n\ncheck.setup()  # puts the course's files beside this notebook")
-        built.insert(min(first_code, first_task), setup)
-    return built
-
-
-def _solvers(name: str, code: Mapping[int, str], parts: Sequence[Part]) -> list[int]:
-    """The cells that work out a variable. If any of them has markers, the others are given."""
-    cells = [index for index, text in code.items() if alters(text, [name])]
-    return [index for index in cells if markers.has_solution(parts[index].source)] or cells
-
-
-def _task(exercise: Exercise) -> Part:
-    text = [f"### {exercise.heading}", exercise.task or ""]
-    choices: dict[tuple[str, ...], list[str]] = {}
-    for answer in exercise.visible().answers:
-        if answer.choices:
-            choices.setdefault(answer.choices, []).append(f"`{answer.name}`")
-    for options, names in choices.items():
-        listed = ", ".join(f'`"{option}"`' for option in options)
-        text.append(f"Choices for {', '.join(names)}: {listed}.")
-    return Part("\n\n".join(filter(None, text)), "markdown")
-
-
-def _closing(exercise: Exercise, unset: Sequence[str], given: _Given) -> list[Part]:
-    parts = []
-    if unset:
-        solution = exercise.solution or ""
-        is_marked = markers.has_solution(solution)
-        code = _blank_regions(Part(solution), unset) if is_marked else given.blank(solution, unset) if solution else ""
-        called = {name for name in unset if any(a.name.startswith(f"{name}(") for a in exercise.answers)}
-        more = [
-            f"def {name}(*arguments):\n    return ..." if name in called else f"{name} = ..."
-            for name in unset
-            if name not in settings(code) and (name in settings(solution) or not solution)
-        ]
-        parts.append(Part("\n".join([code.rstrip(), *more]).strip()))
-    if exercise.visible().answers:
-        label = (
-            exercise.id if re.fullmatch(r"[1-9][0-9]*", exercise.id) else json.dumps(exercise.id, ensure_ascii=False)
-        )
-        parts.append(Part(f"{CHECK_IMPORT}\n\ncheck({label})"))
+    parts = _blank_reference(reference, placements, given)
+    for placement in placements:
+        if not placement.cells:
+            parts += [_task_cell(placement.exercise), *_closing_cells(placement, given)]
+    if course_files:
+        parts.insert(_setup_position(parts), Part(_SETUP))
     return parts
 
 
-def _blank_regions(part: Part, variables: Collection[str]) -> str:
-    pieces = []
-    for is_solution, text in markers.regions(part.source):
-        if is_solution and part.kind != "code":
-            text = "*Your answer here.*"
-        elif is_solution:
-            indent = re.match(r"(?:[ \t]*\n)*([ \t]*)", text)
-            code = textwrap.dedent(text)
-            returns = indent and indent[1] and re.search(r"^\s*return\b", code, re.MULTILINE)
-            is_inner = bool(indent and indent[1])
-            stub = "return ..." if returns else _stubs(code, variables) or ("..." if is_inner else "# Your code here")
-            text = textwrap.indent(stub, indent[1] if indent else "")
-        pieces.append(text)
-    return "\n".join(pieces)
+def _reference_parts(course: Course, notebook: str) -> list[Part]:
+    """The reference's cells without its `check` cells, or just a title if there is no reference."""
+    path = course.root / REFERENCES / notebook
+    if not path.is_file():
+        return [Part(f"# {course.catalogue.title}", "markdown")]
+    return [part for part in read_solution(path).parts if not is_check_cell(part.source)]
 
 
-def _stubs(code: str, variables: Collection[str]) -> str:
-    tree = parse(code)
-    functions = {node.name: node for node in tree.body if isinstance(node, ast.FunctionDef)}
-    stubs = []
-    for name in (name for name in variables if name in settings(code)):
-        if function := functions.get(name):
-            body = [*function.body[: bool(ast.get_docstring(function))], ast.Return(ast.Constant(...))]
-            function.body, function.decorator_list = body, []
-            stubs.append(f"\n{ast.unparse(function)}\n")
-        else:
-            stubs.append(f"{name} = ...")
-    return "\n".join(stubs).strip()
+def _place(exercises: Sequence[Exercise], reference: Sequence[Part], given: GivenCode) -> list[_Placement]:
+    code = {index: given.removed_from(part.source) for index, part in enumerate(reference) if part.is_code}
+    placements = []
+    for exercise in exercises:
+        cells: set[int] = set()
+        unsolved = []
+        for variable in exercise.variables:
+            # A `solution` in the catalogue runs after the whole reference, so its exercise belongs at the end.
+            solving = [] if exercise.solution else _cells_that_solve(variable, code)
+            cells.update(solving)
+            if not solving:
+                unsolved.append(variable)
+        placements.append(_Placement(exercise, sorted(cells), unsolved))
+    return placements
+
+
+def _cells_that_solve(variable: str, code: dict[int, str]) -> list[int]:
+    """The indexes of the cells that set or alter a variable. If any of them has markers, the others are given."""
+    altering = [index for index, source in code.items() if alters(source, [variable])]
+    marked = [index for index in altering if markers.has_solution(code[index])]
+    return marked or altering
+
+
+def _blank_reference(reference: Sequence[Part], placements: Sequence[_Placement], given: GivenCode) -> list[Part]:
+    """The reference's cells without their solutions, and around them the cells of each exercise that they solve."""
+    variables = _all_variables(placements)
+    solving_cells = {index for placement in placements for index in placement.cells}
+    parts: list[Part] = []
+    for index, part in enumerate(reference):
+        for placement in placements:
+            if placement.starts_at(index):
+                parts.append(_task_cell(placement.exercise))
+        parts.append(_blank_cell(part, variables, given, solves_exercise=index in solving_cells))
+        for placement in placements:
+            if placement.ends_at(index):
+                parts += _closing_cells(placement, given)
+    return parts
+
+
+def _all_variables(placements: Sequence[_Placement]) -> list[str]:
+    """Each variable once, in the catalogue's order."""
+    return list(dict.fromkeys(variable for placement in placements for variable in placement.exercise.variables))
+
+
+def _blank_cell(part: Part, variables: Sequence[str], given: GivenCode, *, solves_exercise: bool) -> Part:
+    if markers.has_solution(part.source):
+        source = blank_marked_code(part.source, variables) if part.is_code else blank_marked_text(part.source)
+        return Part(source, part.kind, part.attachments)
+    if solves_exercise:
+        return Part(blank_unmarked_code(part.source, variables, given))
+    return part
+
+
+def _task_cell(exercise: Exercise) -> Part:
+    paragraphs = [f"### {exercise.heading}"]
+    if exercise.task:
+        paragraphs.append(exercise.task)
+    paragraphs += _choice_sentences(exercise)
+    return Part("\n\n".join(paragraphs), "markdown")
+
+
+def _choice_sentences(exercise: Exercise) -> list[str]:
+    """One sentence for each list of choices. Answers with the same choices share a sentence."""
+    names_by_choices: dict[tuple[str, ...], list[str]] = {}
+    for answer in exercise.visible().answers:
+        if answer.choices:
+            names_by_choices.setdefault(answer.choices, []).append(f"`{answer.name}`")
+    sentences = []
+    for choices, names in names_by_choices.items():
+        listed = ", ".join(f'`"{choice}"`' for choice in choices)
+        sentences.append(f"Choices for {', '.join(names)}: {listed}.")
+    return sentences
+
+
+def _closing_cells(placement: _Placement, given: GivenCode) -> list[Part]:
+    """What ends an exercise: a cell for the variables that have no placeholder yet, then the `check` cell."""
+    parts = []
+    if placement.unsolved:
+        parts.append(_answer_cell(placement.exercise, placement.unsolved, given))
+    if placement.exercise.visible().answers:
+        parts.append(_check_cell(placement.exercise))
+    return parts
+
+
+def _answer_cell(exercise: Exercise, variables: Sequence[str], given: GivenCode) -> Part:
+    """Placeholders for variables that no cell of the reference works out."""
+    solution = exercise.solution
+    if not solution:
+        return Part("\n".join(_plain_placeholder(exercise, name) for name in variables))
+    if markers.has_solution(solution):
+        code = blank_marked_code(solution, variables)
+    else:
+        code = blank_unmarked_code(solution, variables, given)
+    missing = [name for name in variables if name in settings(solution) and name not in settings(code)]
+    lines = [code.rstrip(), *(_plain_placeholder(exercise, name) for name in missing)]
+    return Part("\n".join(lines).strip())
+
+
+def _plain_placeholder(exercise: Exercise, name: str) -> str:
+    """`name = ...`, or an empty function if one of the answers calls it."""
+    if any(answer.name.startswith(f"{name}(") for answer in exercise.answers):
+        return f"def {name}(*arguments):\n    return ..."
+    return f"{name} = ..."
+
+
+def _check_cell(exercise: Exercise) -> Part:
+    """The cell that calls `check(4)`, or `check("1.10")` where the id is not a plain number."""
+    argument = exercise.id if _WHOLE_NUMBER.fullmatch(exercise.id) else json.dumps(exercise.id, ensure_ascii=False)
+    return Part(f"{CHECK_IMPORT}\n\ncheck({argument})")
+
+
+def _setup_position(parts: Sequence[Part]) -> int:
+    """Before the first code or the first task, whichever comes first. In a starter with no code, at the top."""
+    if not any(part.is_code for part in parts):
+        return 0
+    return next(index for index, part in enumerate(parts) if part.is_code or part.source.startswith(_TASK_START))

@@ -8,6 +8,7 @@ from typing import Any
 _WORDS = {"true": True, "false": False, "null": None, "none": None, "~": None, "": None}
 _INTEGER = re.compile(r"[-+]?(0|[1-9]\d{0,300}(_\d+)*)")  # 010 is a label, not eight or ten
 _REAL = re.compile(r"[-+]?((0|[1-9][\d_]*)?\.\d+|\d+\.|\d+(?=e))(e[-+]?\d+)?|[-+]?\.inf|\.?nan", re.IGNORECASE)
+_NOT_FOR_FLOAT = re.compile(r"\.(?=[inIN])|_")  # the dot of .inf and .nan, and underscores
 
 
 class Plain(str):
@@ -19,32 +20,58 @@ def is_empty(raw: Any) -> bool:
 
 
 def typed(raw: Any) -> Any:
-    """Plain numbers, true, false and null become what they look like. `no` stays a word."""
-    if isinstance(raw, dict) and raw and all(isinstance(item, Plain) and not item for item in raw.values()):
-        return {typed(key) for key in raw}  # {1, 2}
+    """The Python value of a piece of YAML.
+
+    Without quotes, numbers, tuples, true, false and null become what they look like. `no` stays a word.
+    """
+    if _is_set(raw):
+        return {typed(key) for key in raw}
     if isinstance(raw, dict):
         return {typed(key): typed(item) for key, item in raw.items()}
     if isinstance(raw, list):
         return [typed(item) for item in raw]
-    if not isinstance(raw, Plain):
-        return raw
-    if raw.lower() in _WORDS:
-        return _WORDS[raw.lower()]
-    if raw.startswith("("):
+    if isinstance(raw, Plain):
+        return _typed_scalar(raw)
+    return raw
+
+
+def _is_set(raw: Any) -> bool:
+    """YAML reads `{1, 2}` as a mapping whose values are all empty."""
+    if not isinstance(raw, dict) or not raw:
+        return False
+    return all(isinstance(item, Plain) and item == "" for item in raw.values())
+
+
+def _typed_scalar(text: Plain) -> Any:
+    if text.lower() in _WORDS:
+        return _WORDS[text.lower()]
+    if text.startswith("("):
         with contextlib.suppress(ValueError, SyntaxError):
-            return ast.literal_eval(raw)
-    if _INTEGER.fullmatch(raw):
-        return int(raw)
-    return float(re.sub(r"\.(?=[inIN])|_", "", raw)) if _REAL.fullmatch(raw) else str(raw)
+            return ast.literal_eval(text)
+    if _INTEGER.fullmatch(text):
+        return int(text)
+    if _REAL.fullmatch(text):
+        return float(_NOT_FOR_FLOAT.sub("", text))
+    return str(text)
 
 
-def as_code(raw: Any, top: bool = True) -> str:
-    """Python source for a value that YAML may have taken apart, such as `[[tp, fp], [fn, tn]]`."""
-    if isinstance(raw, dict) and not isinstance(typed(raw), set):
-        return "{" + ", ".join(f"{typed(key)!r}: {as_code(item, False)}" for key, item in raw.items()) + "}"
+def as_code(raw: Any) -> str:
+    """Python source for a value that YAML may have taken apart, such as `[[tp, fp], [fn, tn]]`.
+
+    Text that is the whole value is code, with or without quotes. Inside a list or a mapping, quotes make a string.
+    """
+    if isinstance(raw, dict) and not _is_set(raw):
+        return "{" + ", ".join(f"{typed(key)!r}: {_item_as_code(item)}" for key, item in raw.items()) + "}"
     if isinstance(raw, list):
-        return "[" + ", ".join(as_code(item, False) for item in raw) + "]"
+        return "[" + ", ".join(_item_as_code(item) for item in raw) + "]"
     value = typed(raw)
-    if isinstance(value, str) and (top or isinstance(raw, Plain)):
+    if isinstance(value, str):
         return value.strip()
-    return f"float('{value}')" if repr(value) in ("nan", "inf", "-inf") else repr(value)
+    if repr(value) in ("nan", "inf", "-inf"):  # Python has no literal for these
+        return f"float('{value}')"
+    return repr(value)
+
+
+def _item_as_code(raw: Any) -> str:
+    was_quoted = isinstance(raw, str) and not isinstance(raw, Plain)
+    return repr(raw) if was_quoted else as_code(raw)

@@ -10,7 +10,7 @@ from checker.records.course_layout import CATALOGUE
 
 
 def copy_missing(files: Mapping[str, Path], folder: Path) -> list[str]:
-    """Returns those that were there already, with other content."""
+    """Copy each file that the folder lacks. Returns the names of those that it has already, with other content."""
     kept = []
     for name, path in files.items():
         target = folder / name
@@ -23,6 +23,7 @@ def copy_missing(files: Mapping[str, Path], folder: Path) -> list[str]:
 
 
 def copy_shipped(folder: Path) -> list[str]:
+    """Copy the course that comes with the checker. Returns what `copy_missing` does."""
     if (folder / CATALOGUE).exists():
         raise Unusable(f"{folder} holds a course already, and perhaps your work. Choose another folder.")
     return copy_missing(open_course(shipped_root()).own_paths(), folder)

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from checker.catalogue.course import Course
+from checker.catalogue.shape import Exercise
 from checker.practice.progress import Progress
 from checker.records.verdict import Status
 from checker.reports.terminal import STYLES, line
 
-_STATES: dict[Status, str] = {
+_STATUS_WORDS: dict[Status, str] = {
     "passed": "passed",
     "needs_review": "for review",
     "wrong": "not yet",
@@ -17,33 +18,47 @@ _STATES: dict[Status, str] = {
     "not_attempted": "to do",
     "fault": "no verdict",
 }
+_STATUS_WIDTH = max(len(words) for words in _STATUS_WORDS.values())
+_BAR_WIDTH = 30
 
 
 def bar(done: int, total: int) -> Text:
-    filled = 30 * done // max(total, 1)
-    return Text.assemble("[", ("#" * filled, "green"), "-" * (30 - filled), f"] {done} of {total} done")
+    """A progress bar, such as `[###------] 1 of 3 done`."""
+    filled = _BAR_WIDTH * done // max(total, 1)
+    return Text.assemble("[", ("#" * filled, "green"), "-" * (_BAR_WIDTH - filled), f"] {done} of {total} done")
 
 
 def document(course: Course) -> dict[str, object]:
-    progress, exercises = Progress.load(course.root), course.exercises()
+    """The overview for `--json`."""
+    progress = Progress.load(course.root)
+    exercises = course.exercises()
     upcoming = progress.next_of(exercises)
     states = [
         {"id": exercise.id, "title": exercise.title, "status": progress.status(exercise)} for exercise in exercises
     ]
-    return {"format": 1, "exercises": states, "next": upcoming and upcoming.id}
+    return {"format": 1, "exercises": states, "next": upcoming.id if upcoming else None}
 
 
 def lines(course: Course) -> Iterator[Text]:
-    progress, exercises = Progress.load(course.root), course.exercises()
-    width = max((len(exercise.id) for exercise in exercises), default=0)
+    """The overview for a terminal."""
+    progress = Progress.load(course.root)
+    exercises = course.exercises()
+    id_width = max((len(exercise.id) for exercise in exercises), default=0)
     yield line(course.catalogue.title, "bold")
     for exercise in exercises:
-        status = progress.status(exercise)
-        state = line(f"{_STATES[status]:<10}", "dim" if status == "not_attempted" else STYLES[status])
-        yield line(f"  {exercise.id:>{width}}  ") + state + line(f"  {exercise.title or ''}".rstrip())
+        yield _row(exercise, progress.status(exercise), id_width)
     yield bar(sum(map(progress.is_done, exercises)), len(exercises))
-    if upcoming := progress.next_of(exercises):
+    upcoming = progress.next_of(exercises)
+    if upcoming:
         yield line(f"Next: exercise {upcoming.id}, in exercises/{upcoming.notebook}.")
         yield line(f"Save it, then run `check exercise {upcoming.id}`. Stuck? Run `check hint {upcoming.id}`.")
     else:
         yield line("Nothing is left to fix. Run `check all` once more before you hand in.")
+
+
+def _row(exercise: Exercise, status: Status, id_width: int) -> Text:
+    style = "dim" if status == "not_attempted" else STYLES[status]
+    id_column = line(f"  {exercise.id:>{id_width}}  ")
+    status_column = line(_STATUS_WORDS[status].ljust(_STATUS_WIDTH), style)
+    title_column = line(f"  {exercise.title or ''}".rstrip())
+    return id_column + status_column + title_column

@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 
 import watchfiles
-from rich.text import Text
 
 from checker.catalogue.shape import Exercise, by_notebook
 from checker.errors import Unusable
@@ -15,58 +14,82 @@ from checker.feedback.result import ExerciseResult, Result
 from checker.grading.grader import Grader, own_work
 from checker.practice import progress
 from checker.practice.help import next_hints
-from checker.practice.overview import bar
 from checker.records.notebook import Submission
 from checker.records.verdict import DONE
-from checker.reports.terminal import STYLES, line
 from checker.run.launcher import Launcher
 from checker.run.runner import run
 
+_QUIET_MS = 10  # a save is over once no file has changed for this long
+_LONGEST_SAVE_MS = 200  # or after this long, if files keep changing
+_WAKE_MS = 50  # how often the watcher reports when nothing has changed
+
+# What was found for one notebook: the student's work, the reason why it cannot be read, or nothing.
+_Work = Submission | Unusable | None
+
 
 class Watch:
+    """The state of `check watch`: each notebook's latest result, and the exercise that the student is on."""
+
     def __init__(self, grader: Grader, path: Path | None, launcher: Launcher) -> None:
-        self.grader, self.path, self.launcher = grader, path, launcher
-        self.course, self.exercises = grader.course, list(grader.exercises)
+        """`path` is the student's notebook or folder. Without it, the course's starters are watched."""
+        self.grader = grader
+        self.path = path
+        self.launcher = launcher
+        self.course = grader.course
+        self.exercises = list(grader.exercises)
         if not self.exercises:
             raise Unusable("This course has only hidden answers, so there is nothing to watch.")
         self.current = progress.Progress.load(self.course.root).next_of(self.exercises) or self.exercises[0]
         self.results: dict[str, Result | Unusable] = {}  # by notebook
-        self.checked: dict[str, object] = {}  # the code that each result is for
+        self.checked_versions: dict[str, str] = {}  # by notebook: the code that its result is for
         self.hints: list[str] = []
         self.is_busy = True
-        self.checks = 0
+        self.checks_finished = 0
         self.stop = threading.Event()
 
-    def follow(self, changed: Callable[[], None]) -> None:
-        """Until `stop` is set. A save made during a run waits in the watcher's queue."""
-        paths = [self.path] if self.path else map(self.course.starter, by_notebook(self.exercises))
-        folders = {path if path.is_dir() else path.parent for path in paths}
-        saves = watchfiles.watch(
-            *folders, step=10, debounce=200, rust_timeout=50, yield_on_timeout=True, stop_event=self.stop,
-            recursive=bool(self.path and self.path.is_dir()),
-        )  # fmt: skip
-        for changes in saves:  # the first comes once the watcher is listening
-            is_first = not self.checked
-            if (changes or is_first) and sum(self._check(name, changed) for name in by_notebook(self.exercises)):
-                if is_first:
-                    self.go_to_first_open()
-                self.is_busy = False
-                self.checks += 1
-                changed()
-                self.launcher.prepare()
+    def follow(self, redraw: Callable[[], None]) -> None:
+        """Check at once, then after each save, until `stop` is set. Calls `redraw` as a check starts and ends."""
+        for was_saved in self._saves():
+            is_first = not self.checked_versions
+            if not (was_saved or is_first):
+                continue
+            checked = [self._check_if_changed(notebook, redraw) for notebook in by_notebook(self.exercises)]
+            if not any(checked):
+                continue
+            if is_first:
+                self.go_to_first_open()
+            self.is_busy = False
+            self.checks_finished += 1
+            redraw()
+            self.launcher.prepare()
 
-    def _check(self, notebook: str, changed: Callable[[], None]) -> bool:
-        """False if the code is as it was."""
+    def _saves(self) -> Iterator[bool]:
+        """Yields, many times a second, whether a file has changed.
+
+        The first comes once the watcher is listening. A save made during a run waits in the watcher's queue.
+        """
+        paths = [self.path] if self.path else [self.course.starter(name) for name in by_notebook(self.exercises)]
+        folders = {path if path.is_dir() else path.parent for path in paths}
+        for changes in watchfiles.watch(
+            *folders,
+            step=_QUIET_MS,
+            debounce=_LONGEST_SAVE_MS,
+            rust_timeout=_WAKE_MS,
+            yield_on_timeout=True,
+            stop_event=self.stop,
+            recursive=self.path is not None and self.path.is_dir(),
+        ):
+            yield bool(changes)
+
+    def _check_if_changed(self, notebook: str, redraw: Callable[[], None]) -> bool:
+        """Check one notebook, unless its code is as it was last time. Returns whether it was checked."""
         exercises = by_notebook(self.exercises)[notebook]
-        try:
-            work = own_work(self.course, self.exercises if self.path else exercises, self.path).get(notebook)
-        except Unusable as problem:  # perhaps caught in mid-save
-            work = problem
-        code = self.course.job(work, (), self.course.supplied).digest if isinstance(work, Submission) else str(work)
-        if self.checked.get(notebook) == code:
+        work = self._read_work(notebook, exercises)
+        version = self._version_of(work)
+        if self.checked_versions.get(notebook) == version:
             return False
         self.is_busy = True
-        changed()
+        redraw()
         if isinstance(work, Unusable):
             self.results[notebook] = work
         else:
@@ -74,50 +97,49 @@ class Watch:
             result = replace(self.grader, exercises=exercises).grade({notebook: work} if work else {}, runner).result
             progress.record(self.course.root, result)
             self.results[notebook] = result
-        self.checked[notebook] = code
+        self.checked_versions[notebook] = version
         return True
 
-    def go_to_first_open(self) -> None:
-        self.current = next((e for e in self.exercises if not self.is_done(e)), self.exercises[-1])
+    def _read_work(self, notebook: str, exercises: list[Exercise]) -> _Work:
+        try:
+            return own_work(self.course, self.exercises if self.path else exercises, self.path).get(notebook)
+        except Unusable as problem:  # perhaps caught in mid-save
+            return problem
 
-    def hint(self) -> None:
+    def _version_of(self, work: _Work) -> str:
+        """Text that changes when the code or its files do, but not when only outputs or prose do."""
+        if isinstance(work, Submission):
+            return self.course.job(work, (), self.course.supplied).digest
+        return str(work)
+
+    def go_to_first_open(self) -> None:
+        """Go to the first exercise that is not done, or to the last if all are."""
+        still_open = [exercise for exercise in self.exercises if not self.is_done(exercise)]
+        self.current = still_open[0] if still_open else self.exercises[-1]
+
+    def go_to_next(self) -> None:
+        """Go to the next exercise that is not done, or simply to the next. After the last comes the first."""
+        position = self.exercises.index(self.current)
+        others = self.exercises[position + 1 :] + self.exercises[:position]
+        still_open = [exercise for exercise in others if not self.is_done(exercise)]
+        if still_open:
+            self.current = still_open[0]
+        elif others:
+            self.current = others[0]
+        self.hints = []
+
+    def show_next_hint(self) -> None:
         saved = progress.Progress.load(self.course.root)
         self.hints = next_hints(self.current, saved)
         saved.save(self.course.root)
 
-    def next(self) -> None:
-        """On to the next exercise that is not done, or simply the next."""
-        at = self.exercises.index(self.current) + 1
-        others = self.exercises[at:] + self.exercises[: at - 1]
-        self.current = next((e for e in others if not self.is_done(e)), (others or [self.current])[0])
-        self.hints = []
-
-    def _outcome(self, exercise: Exercise) -> ExerciseResult | None:
+    def outcome(self, exercise: Exercise) -> ExerciseResult | None:
+        """The exercise's latest result. None if its notebook has not been checked yet, or cannot be read."""
         result = self.results.get(exercise.notebook)
-        return next(e for e in result.exercises if e.id == exercise.id) if isinstance(result, Result) else None
+        if not isinstance(result, Result):
+            return None
+        return next(outcome for outcome in result.exercises if outcome.id == exercise.id)
 
     def is_done(self, exercise: Exercise) -> bool:
-        outcome = self._outcome(exercise)
+        outcome = self.outcome(exercise)
         return outcome is not None and outcome.status in DONE
-
-    def lines(self) -> Iterator[Text]:
-        exercise = self.current
-        result, outcome = self.results.get(exercise.notebook), self._outcome(exercise)
-        yield bar(sum(map(self.is_done, self.exercises)), len(self.exercises))
-        yield Text()
-        yield line(exercise.heading, "bold") + line(f"  ({self.path or exercise.notebook})", "dim")
-        yield from map(line, (exercise.task or "").splitlines())
-        yield Text()
-        if isinstance(result, Unusable):
-            yield line(str(result), "red")
-        elif result and outcome:
-            yield from (line(text, STYLES[status]) for status, text, _ in outcome.lines())
-            yield from (line(f"Note: {note}", "dim") for note in result.notes)
-        yield from (line(hint, "cyan") for hint in self.hints)
-
-    def state(self) -> str:
-        if self.is_busy:
-            return "Checking..."
-        return f"Check {self.checks} finished. " + (
-            "Move on when you like." if self.is_done(self.current) else "Save to check again."
-        )

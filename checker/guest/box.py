@@ -8,6 +8,7 @@ from pathlib import Path
 
 
 def renew(box: Path) -> None:
+    """Replace whatever the last kernel left with empty folders."""
     remove(box)
     for name in ("work", "tmp", "home"):
         (box / name).mkdir(parents=True)
@@ -17,18 +18,30 @@ def remove(folder: Path) -> None:
     """Remove a folder whatever a notebook did to its permissions or its depth."""
     with contextlib.suppress(RecursionError):
         shutil.rmtree(folder, ignore_errors=True)
-    pending = [folder] if folder.exists() else []
-    while pending:  # each folder is moved to the top first, so that no path grows long
-        current = pending.pop()
-        current.chmod(stat.S_IRWXU)
-        for entry in list(os.scandir(current)):
+    if folder.exists():
+        _empty_by_force(folder)
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def _empty_by_force(top: Path) -> None:
+    """Delete all that is in a folder. Each folder inside is moved to the top first, so that no path grows long."""
+    pending = [top]
+    while pending:
+        folder = pending.pop()
+        folder.chmod(stat.S_IRWXU)
+        for entry in list(os.scandir(folder)):
             path = Path(entry.path)
-            if not entry.is_symlink() and (entry.is_dir() or os.name == "nt"):
+            if _needs_write_permission(entry):
                 path.chmod(stat.S_IRWXU)
             if entry.is_dir(follow_symlinks=False):
-                pending.append(path.rename(folder / os.urandom(8).hex()))
+                unused_name = os.urandom(8).hex()
+                pending.append(path.rename(top / unused_name))
             else:
                 path.unlink()
-        if current != folder:
-            current.rmdir()
-    shutil.rmtree(folder, ignore_errors=True)
+        if folder != top:
+            folder.rmdir()
+
+
+def _needs_write_permission(entry: os.DirEntry[str]) -> bool:
+    """A folder needs it to be moved, and on Windows a file needs it to be deleted. A link's target is not ours."""
+    return not entry.is_symlink() and (entry.is_dir() or os.name == "nt")

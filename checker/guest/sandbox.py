@@ -8,23 +8,27 @@ import struct
 import sys
 from pathlib import Path
 
-from checker.guest import landlock, linux, seccomp
+from checker.guest import landlock, linux, seccomp, syscalls
 
 MAX_FILE_BYTES = 256 * 2**20
 MAX_OPEN_FILES = 1024
 
+# What a kernel may read: these below each place where software is installed, and the files that libraries consult.
 _SOFTWARE = ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "share", "pyvenv.cfg")
-_SETTINGS = (
+_SYSTEM_FILES = (
     "/etc/ld.so.cache", "/etc/localtime", "/etc/fonts", "/etc/mime.types", "/etc/os-release", "/etc/passwd",
     "/etc/group", "/etc/nsswitch.conf", "/etc/ssl/certs", "/etc/ssl/openssl.cnf", "/etc/matplotlibrc",
     "/var/cache/fontconfig", "/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/sys/devices/system/cpu",
     "/sys/fs/cgroup", "/dev/urandom", "/dev/random", "/dev/zero",
 )  # fmt: skip
 
+_CAPABILITY_VERSION_3 = 0x20080522
+_CAPABILITY_SETS_BYTES = 24  # the effective, permitted and inheritable sets, of 64 bits each
+
 
 def shortcoming() -> str | None:
-    """What this Linux lacks for the sandbox."""
-    if platform.machine() not in seccomp.MACHINES:
+    """What this Linux lacks for the sandbox, or None if it has everything."""
+    if platform.machine() not in syscalls.ARCHITECTURES:
         return f"a seccomp filter for {platform.machine()} (there is one for x86_64 and aarch64)"
     if landlock.abi() < landlock.MIN_ABI:
         return f"Landlock {landlock.MIN_ABI} or later (Linux 6.2), where this kernel offers {landlock.abi() or 'none'}"
@@ -34,36 +38,73 @@ def shortcoming() -> str | None:
 
 
 class Confinement:
-    """Worked out once in the server, applied in each kernel."""
+    """The sandbox's rules. They are worked out once in the server, and applied in each kernel."""
 
     def __init__(self, private: list[str], abi: int | None = None) -> None:
+        """The `private` paths stay unreadable even inside a library's folder. `abi` asks for an older Landlock."""
         self.abi = abi or landlock.abi()
         self.applied = [f"landlock-{self.abi}", "seccomp", "rlimits", "no-capabilities"]
-        self.filter = seccomp.program(self.abi < landlock.SCOPES_ABI, self.abi < landlock.SOCKET_PATHS_ABI)
+        self.filter = seccomp.program(
+            guard_signals=self.abi < landlock.SCOPES_ABI, guard_connect=self.abi < landlock.SOCKET_PATHS_ABI
+        )
         package = Path(__file__).resolve().parents[1]
-        self.libraries = [Path(entry).resolve() for entry in sys.path if entry and Path(entry).is_dir()]
-        hidden = {Path(path).resolve() for path in private}
-        hidden |= {folder / package.name / "course" for folder in self.libraries}
-        if (package.parent / "pyproject.toml").exists():  # an editable checkout
-            hidden.add(package.parent)
-        self.libraries = [folder for folder in self.libraries if folder not in hidden]
-        prefixes = (sys.prefix, sys.base_prefix, "/", "/usr", "/usr/local")
-        software = [Path(prefix, name) for prefix in prefixes for name in _SOFTWARE]
-        roots = {path.resolve() for path in (*software, *self.libraries, package, *map(Path, _SETTINGS))}
-        present = [path for path in hidden if path.exists()]
-        self.rules = {rule for root in roots if root.exists() for rule in landlock.readable(root, present)}
+        import_folders = [Path(entry).resolve() for entry in sys.path if entry and Path(entry).is_dir()]
+        hidden = {Path(path).resolve() for path in private} | _shipped_course_folders(package, import_folders)
+        self.libraries = [folder for folder in import_folders if folder not in hidden]
+        self.rules = _read_rules([*_system_paths(), *self.libraries, package], hidden)
 
     def apply(self, box: Path) -> int:
-        """Confine this process, which must have one thread. Returns the seccomp listener."""
-        resource.setrlimit(resource.RLIMIT_FSIZE, (MAX_FILE_BYTES, MAX_FILE_BYTES))
-        resource.setrlimit(resource.RLIMIT_NOFILE, (min(MAX_OPEN_FILES, os.sysconf("SC_OPEN_MAX")),) * 2)
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        """Confine this process, which must have one thread, to writing in `box`. Returns the seccomp listener."""
+        _limit_resources()
         os.environ["CHECK_CONFINED"] = "1"  # for site/sitecustomize.py in subprocesses
         multiprocessing.heap.Arena._dir_candidates = []  # type: ignore[attr-defined]  # not /dev/shm
-        linux.prctl(linux.SET_NO_NEW_PRIVS, 1)
-        linux.call("capset", struct.pack("Ii", 0x20080522, 0), bytes(24))  # root too has none left
-        own = [(str(box), landlock.READ_WRITE), (os.devnull, landlock.READ_WRITE), ("/proc/self", landlock.READ)]
-        landlock.restrict([*self.rules, *own], self.abi)
+        _drop_privileges()
+        rules_of_this_kernel = [
+            landlock.Rule(str(box), landlock.READ_WRITE),
+            landlock.Rule(os.devnull, landlock.READ_WRITE),
+            landlock.Rule("/proc/self", landlock.READ),
+        ]
+        landlock.restrict([*self.rules, *rules_of_this_kernel], self.abi)
         for folder in self.libraries:  # failing here is our fault; a failed import later would be a zero
             os.scandir(folder).close()
         return seccomp.install(self.filter)
+
+
+def _shipped_course_folders(package: Path, import_folders: list[Path]) -> set[Path]:
+    """Wherever the course that comes with the checker may be, since it holds its solutions."""
+    folders = {folder / package.name / "course" for folder in import_folders}
+    if (package.parent / "pyproject.toml").exists():  # an editable checkout
+        folders.add(package.parent)
+    return folders
+
+
+def _system_paths() -> list[Path]:
+    prefixes = (sys.prefix, sys.base_prefix, "/", "/usr", "/usr/local")
+    software = [Path(prefix, name) for prefix in prefixes for name in _SOFTWARE]
+    return software + [Path(name) for name in _SYSTEM_FILES]
+
+
+def _read_rules(paths: list[Path], hidden: set[Path]) -> set[landlock.Rule]:
+    """Rules to read those of the paths that exist, except what is hidden."""
+    existing_hidden = [path for path in hidden if path.exists()]
+    real_paths = {path.resolve() for path in paths}
+    rules: set[landlock.Rule] = set()
+    for path in real_paths:
+        if path.exists():
+            rules.update(landlock.readable(path, existing_hidden))
+    return rules
+
+
+def _limit_resources() -> None:
+    open_files = min(MAX_OPEN_FILES, os.sysconf("SC_OPEN_MAX"))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (MAX_FILE_BYTES, MAX_FILE_BYTES))
+    resource.setrlimit(resource.RLIMIT_NOFILE, (open_files, open_files))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+
+def _drop_privileges() -> None:
+    """Give up every capability, even as root, and the means to gain one by running a program."""
+    linux.prctl(linux.SET_NO_NEW_PRIVS, 1)
+    this_process = 0
+    header = struct.pack("Ii", _CAPABILITY_VERSION_3, this_process)
+    linux.call("capset", header, bytes(_CAPABILITY_SETS_BYTES))

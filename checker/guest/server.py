@@ -16,8 +16,8 @@ from typing import Any, NoReturn
 import psutil
 
 from checker.guest import box, linux, sandbox
+from checker.guest.gate import Gate
 from checker.guest.kernel import ObservedKernel
-from checker.guest.seccomp import Gate
 
 Reply = Callable[[dict[str, Any]], None]
 

@@ -12,6 +12,9 @@ import typer
 from checker.cli import author, student, teacher
 from checker.errors import Fault, Unusable
 
+_EXIT_UNUSABLE = 2  # the user can mend it
+_EXIT_FAULT = 3  # the checker or the machine failed
+
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.callback(invoke_without_command=True)(student.status)
 for commands in (student.commands, teacher.commands, author.commands):
@@ -19,22 +22,28 @@ for commands in (student.commands, teacher.commands, author.commands):
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-    warnings.simplefilter("ignore")  # parsing a student's code can warn, and would quote it
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    """Run the command. An exception becomes a message and an exit status, not a traceback."""
+    _prepare_process()
     try:
         app(prog_name="check")
     except Unusable as error:
-        _stop(2, *error.args)
+        _stop(_EXIT_UNUSABLE, *error.args)
     except OSError as error:
-        _stop(2 if error.filename else 3, f"Cannot use {error.filename or 'a file'}: {error.strerror or error}.")
+        status = _EXIT_UNUSABLE if error.filename else _EXIT_FAULT
+        _stop(status, f"Cannot use {error.filename or 'a file'}: {error.strerror or error}.")
     except Exception as error:
         if os.environ.get("CHECK_DEBUG"):
             raise
         reason = str(error) if isinstance(error, Fault) else f"{type(error).__name__}: {error}"
-        _stop(3, f"The checker failed, so there is no verdict. {reason}", "Set CHECK_DEBUG=1 to see where.")
+        _stop(_EXIT_FAULT, f"The checker failed, so there is no verdict. {reason}", "Set CHECK_DEBUG=1 to see where.")
+
+
+def _prepare_process() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # not every terminal can show every character
+    warnings.simplefilter("ignore")  # parsing a student's code can warn, and would quote it
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as after Ctrl-C
 
 
 def _stop(status: int, *lines: str) -> NoReturn:

@@ -37,10 +37,10 @@ from helpers import (
 
 from checker.catalogue.course import open_course
 from checker.grading.grader import check_work
-from checker.output.folder import file_names
+from checker.output.file_names import file_names
 from checker.records.run import Observation
 from checker.submissions.handin import hand_in
-from checker.submissions.roster import Roster
+from checker.submissions.roster import find_students
 
 GOOD, HALF = document(*RIGHT), document(LOAD, TOTAL, "share = 0.3")
 
@@ -57,7 +57,7 @@ def chosen(course, *paths):
     """For each student, the file that would be graded, or why none can be."""
     opened = open_course(course)
     found = {}
-    for student in Roster(opened.outline, paths, course / "out", None).students:
+    for student in find_students(opened.outline, paths, course / "out", None).students:
         work = hand_in(student.entries, opened.outline).notebooks
         found[student.id] = [str(w) if isinstance(w, Exception) else w.notebook.name for w in work.values()]
     return found
@@ -140,7 +140,15 @@ def test_archives_give_one_real_file_for_each_student(course, tmp_path):
         ({"eve/lab.ipynb": GOOD, "eve/figures/a.png": ""}, "eve", ["eve"]),
         ({"ann/lab.ipynb": GOOD, "bob/lab.ipynb": GOOD}, "*/lab.ipynb", ["ann", "bob"]),
     ],
-    ids=range(7),
+    ids=[
+        "a zip beside a notebook",
+        "numbered notebooks",
+        "names that look like Canvas's",
+        "a zipped class folder",
+        "a download inside a folder",
+        "one student's folder",
+        "one notebook name in many folders",
+    ],
 )
 def test_a_class_is_neither_merged_nor_split(course, tmp_path, files, path, students):
     work = tmp_path / "class"
@@ -224,8 +232,8 @@ def test_hidden_answers_count_only_here_and_stay_hidden(tmp_path):
           - {id: 2, notebook: a.ipynb, answers: [{name: x, expect: 1}]}
     """
     course, path = make_course(tmp_path / "course", text, None), notebook(tmp_path / "ann.ipynb", "f = lambda x: 1")
-    own = cli("exercise", 1, "--json", "--notebook", path, cwd=course)
-    assert own.returncode == 0 and "f(-777)" not in own.stdout
+    at_home = cli("exercise", 1, "--json", "--notebook", path, cwd=course)
+    assert at_home.returncode == 0 and "f(-777)" not in at_home.stdout
     grade(course, path, out=tmp_path / "out", options=["--exercise", "1"])
     assert rows(tmp_path / "out" / "grades.csv")[0] | {"student": ""} == dict(
         zip(("student", "status", "score", "max_score", "1"), ("", "graded", "0.5", "1", "0.5"), strict=True)
@@ -247,14 +255,14 @@ def test_typed_in_answers_are_marked_and_honest_ones_never(tmp_path, cost, score
     results = {student: result_of(tmp_path / "out", student) for student in grades(tmp_path / "out")}
     marked = [(s, a["name"]) for s, r in results.items() for a in r["exercises"][0]["answers"] if a["typed_in"]]
     assert marked == [("typed", "total")]
-    assert [own for _, own in grades(tmp_path / "out").values()] == ["2", "2", "2", score]
+    assert [points for _, points in grades(tmp_path / "out").values()] == ["2", "2", "2", score]
 
 
 @pytest.fixture
 def slow_class(tmp_path):
     for number in range(10):
-        own = RIGHT if number % 2 else [LOAD, TOTAL]
-        notebook(tmp_path / "class" / f"s{number}.ipynb", f"import time; time.sleep(0.4)  # {number}", *own)
+        cells = RIGHT if number % 2 else [LOAD, TOTAL]
+        notebook(tmp_path / "class" / f"s{number}.ipynb", f"import time; time.sleep(0.4)  # {number}", *cells)
     return tmp_path / "class"
 
 

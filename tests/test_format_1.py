@@ -5,7 +5,7 @@ import shutil
 import pytest
 from helpers import ROOT, cli, grade, grades, result_of
 
-from checker.feedback.result import StudentResult
+from checker.output.student_result import StudentResult
 
 
 @pytest.fixture

@@ -12,10 +12,11 @@ from hypothesis import strategies as st
 
 from checker.catalogue.course import open_course
 from checker.errors import Unusable
-from checker.feedback.result import Standing
 from checker.lms.gradebooks import fill_gradebook
-from checker.sheets.csv_files import from_text, read_sheet, to_csv
-from checker.submissions.roster import Roster
+from checker.output.student_result import StudentScore
+from checker.sheets.cells import unescape_formula
+from checker.sheets.csv_files import read_sheet, to_csv
+from checker.submissions.roster import find_students
 
 DOWNLOADS = {
     "canvas": (
@@ -57,7 +58,7 @@ def download(path, names):
 @pytest.mark.parametrize("lms", DOWNLOADS)
 def test_downloads_are_recognised(course, tmp_path, lms):
     names, expected = DOWNLOADS[lms]
-    roster = Roster(
+    roster = find_students(
         open_course(course).outline, [download(tmp_path / "a.zip", names)], tmp_path, datetime(2026, 3, 1, 14)
     )
     found = {
@@ -72,7 +73,7 @@ def test_the_latest_attempt_with_a_notebook_counts_or_there_is_no_score(course, 
     older = download(tmp_path / "b.zip", ["bo_412_9002_a_longer_name.ipynb"])
     names = ["1-8 - Al - Mar 1, 2026 905 PM - a.ipynb", "1-8 - Al - Mar 1, 2026 907 PM - plot.png"]
     names += ["2-8 - Cy - 2 mars 2026 2105 - a.ipynb", "2-8 - Cy - 10 mars 2026 2105 - a.ipynb"]
-    al, bo, cy = Roster(
+    al, bo, cy = find_students(
         open_course(course).outline, [newer, older, download(tmp_path / "c.zip", names)], tmp_path, None
     ).students
     assert ([entry.name for entry in bo.entries], bo.details["late"]) == (["b.ipynb", "tools.py"], True)
@@ -82,13 +83,13 @@ def test_the_latest_attempt_with_a_notebook_counts_or_there_is_no_score(course, 
 
 def test_a_team_is_no_participant_and_replaced_grades_are_listed(tmp_path):
     text = 'Identifier,Full name,Groups,Grade,Maximum Grade\nParticipant 12,Ann Ash,"1,2",,"1,000.00"\nParticipant 5,Bo,,{},\n'
-    students = [standing("t", lms="moodle", id="12", name="Team Red"), standing("b", 1.001, "moodle", "5", "Bo")]
+    students = [scored("t", lms="moodle", id="12", name="Team Red"), scored("b", 1.001, "moodle", "5", "Bo")]
     filled, remarks = fill_gradebook("moodle", write(tmp_path / "a.csv", text.format(3)), students, None, True)
     assert filled.decode() == text.format(500.5) and "Replaced 3 with 500.5: Bo (row 3)." in remarks
 
 
-def standing(student, score=1.5, lms=None, id=None, name=None, is_final=True):
-    return Standing(student, name, lms, id, "graded", score, 2, is_final)
+def scored(student, score=1.5, lms=None, id=None, name=None, is_final=True):
+    return StudentScore(student, name, lms, id, "graded", score, 2, is_final)
 
 
 # @ is the cell that must be filled; everything else must stay, byte for byte.
@@ -96,22 +97,22 @@ GRADEBOOKS = {
     "canvas": (
         'Student,ID,SIS Login ID,Section,Lab (55),Current Score\r\n,,,,Manual Posting,\r\n'
         '    Points Possible,,,,2.00,(read only)\r\n"Doe, Zoë",007,zd,"A ""1""",@,\r\n"Doe, Zoë",7,zd2,A,,\r\n',
-        standing("doezoe_007", lms="canvas", id="007"),
+        scored("doezoe_007", lms="canvas", id="007"),
     ),
     "moodle": (
         "Identifier,Full name,Grade,Maximum Grade,Last modified (grade)\nParticipant 7731,Zoë Doe,@,2.00,-\n"
         "Participant 77,Zoë Doe,,2.00,-\n",
-        standing("Zoë Doe_7731", lms="moodle", id="7731", name="Zoë Doe"),
+        scored("Zoë Doe_7731", lms="moodle", id="7731", name="Zoë Doe"),
     ),
     "blackboard": (
         '"Last Name","First Name","Username","Total [Total Pts: up to 2 Score] |1","Lab [Total Pts: 2 Score] |48"\n'
         '"Doe","Zoë","zdoe","","@"\n"Roe","Al","aroe","","Needs Grading"',
-        standing("zdoe", lms="blackboard", id="zdoe"),
+        scored("zdoe", lms="blackboard", id="zdoe"),
     ),
     "brightspace": (
         "OrgDefinedId,Username,Last Name,First Name,Lab Points Grade <Numeric MaxPoints:2>,End-of-Line Indicator\r\n"
         "#007,#zdoe,Doe,Zoë,@,#\r\n#5120,#aroe,Roe,Al,,#\r\n",
-        standing("Zoë Doe_5120", lms="brightspace", id="5120", name="Zoë Doe"),
+        scored("Zoë Doe_5120", lms="brightspace", id="5120", name="Zoë Doe"),
     ),
 }  # fmt: skip
 SAVED = {
@@ -127,7 +128,7 @@ SAVED = {
 def test_one_cell_is_filled_and_nothing_else_changes(tmp_path, lms, saved):
     (text, student), (change, encoding) = GRADEBOOKS[lms], SAVED[saved]
     path = write(tmp_path / "book.csv", change(text).replace("@", "").encode(encoding))
-    filled, remarks = fill_gradebook(lms, path, [student, standing("stranger")], None, False)
+    filled, remarks = fill_gradebook(lms, path, [student, scored("stranger")], None, False)
     assert filled == change(text).replace("@", "1.5").encode(encoding)
     assert [remark.partition(":")[0] for remark in remarks[1:]] == ["Not in the gradebook", "No submission"]
 
@@ -135,8 +136,8 @@ def test_one_cell_is_filled_and_nothing_else_changes(tmp_path, lms, saved):
 def test_doubt_faults_and_unfinished_reviews_stay_blank(tmp_path):
     text = "Student;ID;SIS Login ID;A (1);B (2)\nPoints Possible;;;5,00;10,00\n"
     text += '"Doe, Jo";1;a;;\n"Doe, Jo";2;b;;\nAl;3;c;;\nBo;4;d;;\nCy;5;e;;EX\nDi;6;f;;{}\nEd;7;g;;\n'
-    students = [standing("Jo Doe"), standing("c", None), standing("d", is_final=False), standing("e"), standing("f")]
-    students += [standing("g"), standing("Ed")]
+    students = [scored("Jo Doe"), scored("c", None), scored("d", is_final=False), scored("e"), scored("f")]
+    students += [scored("g"), scored("Ed")]
     path = write(tmp_path / "book.csv", text.format(""))
     with pytest.raises(Unusable, match="--column"):
         fill_gradebook("canvas", path, students, None, False)
@@ -153,7 +154,7 @@ def test_what_we_write_to_a_sheet_is_no_formula_and_reads_back(tmp_path_factory,
     assert sheet.to_bytes() == data
     for at, row in sheet.body():
         assert not any(cell.startswith(("=", "+", "-", "@")) for cell in row)
-        assert [from_text(cell).strip() for cell in row] == [cell.strip() for cell in cells[at - 1]]
+        assert [unescape_formula(cell).strip() for cell in row] == [cell.strip() for cell in cells[at - 1]]
 
 
 def test_from_a_download_to_a_gradebook(course, tmp_path):

@@ -6,7 +6,7 @@ from helpers import cli, grade, grades, make_course, notebook, result_of, rows, 
 
 from checker.batch.publish import publish
 from checker.errors import Unusable
-from checker.marking.marks import CHANGED
+from checker.marking.marks import ANSWER_CHANGED
 
 CATALOGUE = """
 exercises:
@@ -60,7 +60,7 @@ def test_marks_come_back_from_any_spreadsheet(out, separator, encoding):
     override = {"student": "ANN", "exercise": "1.1", "answer": "x", "points": "0"}
     edit(out, mangled | {"bob": {"points": "0"}}, [override], separator, encoding)
     for _ in range(2):  # the second time, from the sheet as we wrote it back
-        finals = [pupil.is_final for pupil in publish(out).pupils]
+        finals = [student.is_final for student in publish(out).students]
         assert ([score for _, score in grades(out).values()], finals) == (["1.5", "0", "1"], [True, False, True])
         assert "Très bien, merci" in (out / "feedback" / "007.html").read_text(encoding="utf-8")
 
@@ -84,11 +84,11 @@ def test_a_mark_survives_and_is_flagged_when_its_answer_changes(out, tmp_path):
 
 
 def test_a_flag_and_the_teachers_own_column_outlast_a_partial_run(out):
-    edit(out, {"007": {"points": "1", "flag": CHANGED, "Mine": "ask"}})
+    edit(out, {"007": {"points": "1", "flag": ANSWER_CHANGED, "Mine": "ask"}})
     regrade(out, out.parent / "class" / "ann.ipynb")
     regrade(out)
     assert [(row["flag"], row["Mine"]) for row in rows(out / "marks.csv") if row["student"] == "007"] == [
-        (CHANGED, "ask")
+        (ANSWER_CHANGED, "ask")
     ]
 
 
@@ -102,7 +102,7 @@ def test_thirds_add_up(tmp_path):
     grade(course, course / "reference" / "lab.ipynb", out=out)
     assert grades(out)["lab"][1] == "2"
     write(out / "marks.csv", "student,exercise,points\nlab,1,1\n")
-    assert [round(publish(out).pupils[0].score, 4) for _ in range(2)] == [1, 1]
+    assert [round(publish(out).students[0].score, 4) for _ in range(2)] == [1, 1]
 
 
 def test_bad_marks_are_refused_with_their_rows_and_kept(out):

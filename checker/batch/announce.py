@@ -7,66 +7,92 @@ from typing import TextIO
 
 from rich.text import Text
 
-from checker.batch.summary import Summary
+from checker.batch.summary import NeedsLook, Summary
 from checker.feedback.result import points
-from checker.marking.marks import FILE
+from checker.marking.marks import CSV_NAME
 from checker.reports import github
 from checker.reports.terminal import line
 from checker.values.show import plural
 
-_COLUMNS = {
+MAX_LISTED = 15
+_HEADINGS = {
     "passed": "Passed",
     "needs_review": "Review",
     "wrong": "Wrong",
     "error": "Error",
     "not_attempted": "Not tried",
 }
-MAX_LISTED = 15
 
 
-def _counts(summary: Summary) -> str:
-    counts = ", ".join(f"{count} {status}" for status, count in Counter(p.status for p in summary.pupils).most_common())
-    return f"{plural(len(summary.pupils), 'student')}: {counts}"
-
-
-def _table(summary: Summary) -> list[list[str]]:
-    return [[tally.heading, *(str(tally.statuses[s]) for s in _COLUMNS)] for tally in summary.exercises.values()]
-
-
-def lines(summary: Summary, ignored: Sequence[str], out: Path) -> Iterator[Text]:
-    rows = [["", *_COLUMNS.values()], *_table(summary)]
-    width = max(len(row[0]) for row in rows)
-    for heading, *counts in rows:
-        cells = (count.rjust(len(label)) for count, label in zip(counts, _COLUMNS.values(), strict=True))
-        yield line("  ".join([heading.ljust(width), *cells]), "" if heading else "bold")
+def terminal_lines(summary: Summary, ignored: Sequence[str], out: Path) -> Iterator[Text]:
+    yield from _table_lines(summary)
     yield Text()
-    looks = sorted(summary.need_a_look, key=lambda look: look[0].status == "graded")
-    for pupil, reasons in looks[:MAX_LISTED]:
-        yield line(f"Look at {pupil.student}: {'; '.join(reason.rstrip('.') for reason in reasons)}.", "yellow")
-    if len(looks) > MAX_LISTED:
-        yield line(f"{len(looks) - MAX_LISTED} more need a look; the report lists them.", "yellow")
+    yield from _look_lines(summary)
     if ignored:
         yield line(
-            f"Not graded, as they are no notebook, folder or archive of a student: {', '.join(ignored)}.", "yellow"
+            f"Not graded, because they are not a student's notebook, folder or zip: {', '.join(ignored)}.", "yellow"
         )
     if summary.waiting:
-        yield line(f"To read and mark in {out / FILE}: {plural(summary.waiting, 'answer')}.", "cyan")
-    yield line(f"{_counts(summary)}. Open {out / 'report.html'}.", "bold")
+        yield line(f"To read and mark in {out / CSV_NAME}: {plural(summary.waiting, 'answer')}.", "cyan")
+    yield line(f"{_head_count(summary)}. Open {out / 'report.html'}.", "bold")
 
 
-def document(summary: Summary, ignored: Sequence[str]) -> dict[str, object]:
+def _table_lines(summary: Summary) -> Iterator[Text]:
+    rows = [["", *_HEADINGS.values()], *_exercise_rows(summary)]
+    width = max(len(row[0]) for row in rows)
+    for exercise, *counts in rows:
+        cells = [count.rjust(len(heading)) for count, heading in zip(counts, _HEADINGS.values(), strict=True)]
+        yield line("  ".join([exercise.ljust(width), *cells]), "" if exercise else "bold")
+
+
+def _look_lines(summary: Summary) -> Iterator[Text]:
+    looks = sorted(summary.need_a_look, key=lambda look: look.who.status == "graded")
+    for look in looks[:MAX_LISTED]:
+        remarks = "; ".join(remark.rstrip(".") for remark in look.remarks)
+        yield line(f"Look at {look.who.student}: {remarks}.", "yellow")
+    if len(looks) > MAX_LISTED:
+        yield line(f"{len(looks) - MAX_LISTED} more need a look. The report lists them.", "yellow")
+
+
+def _head_count(summary: Summary) -> str:
+    """Such as "30 students: 29 graded, 1 missing"."""
+    statuses = Counter(student.status for student in summary.students)
+    counts = ", ".join(f"{count} {status}" for status, count in statuses.most_common())
+    return f"{plural(len(summary.students), 'student')}: {counts}"
+
+
+def _exercise_rows(summary: Summary) -> list[list[str]]:
+    rows = []
+    for tally in summary.exercises.values():
+        rows.append([tally.heading, *(str(tally.statuses[status]) for status in _HEADINGS)])
+    return rows
+
+
+def json_document(summary: Summary, ignored: Sequence[str]) -> dict[str, object]:
     students = [
-        {"student": p.student, "status": p.status, "score": p.score and round(p.score, 4), "max_score": p.max_score}
-        for p in summary.pupils
+        {
+            "student": who.student,
+            "status": who.status,
+            "score": None if who.score is None else round(who.score, 4),
+            "max_score": who.max_score,
+        }
+        for who in summary.students
     ]
     exercises = [{"id": id, "statuses": dict(tally.statuses)} for id, tally in summary.exercises.items()]
     return {"format": 1, "students": students, "exercises": exercises, "ignored": list(ignored)}
 
 
 def to_github(summary: Summary, stream: TextIO) -> None:
-    students = ((p.student, p.status, f"{points(p.score)} / {points(p.max_score)}") for p in summary.pupils)
-    by_exercise = github.table(["Exercise", *_COLUMNS.values()], _table(summary))
-    github.summarise(_counts(summary), by_exercise + github.table(("Student", "Status", "Points"), students))
-    looks = sorted(summary.need_a_look, key=lambda look: (look[0].status != "fault", look[0].status == "graded"))
-    for pupil, reasons in looks[: github.MAX_ANNOTATIONS]:
-        github.annotate(stream, "error" if pupil.status == "fault" else "warning", pupil.student, reasons)
+    students = [(who.student, who.status, f"{points(who.score)} / {points(who.max_score)}") for who in summary.students]
+    by_exercise = github.table(["Exercise", *_HEADINGS.values()], _exercise_rows(summary))
+    by_student = github.table(["Student", "Status", "Points"], students)
+    github.summarise(_head_count(summary), by_exercise + by_student)
+    for look in sorted(summary.need_a_look, key=_urgency, reverse=True)[: github.MAX_ANNOTATIONS]:
+        level = "error" if look.who.status == "fault" else "warning"
+        github.annotate(stream, level, look.who.student, look.remarks)
+
+
+def _urgency(look: NeedsLook) -> int:
+    if look.who.status == "fault":
+        return 2
+    return 0 if look.who.status == "graded" else 1

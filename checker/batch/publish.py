@@ -1,48 +1,44 @@
-"""Writes the output folder from its store and the teacher's marks, one student at a time."""
+"""Writes the files that people read, from an output folder's records and the teacher's marks."""
 
 from pathlib import Path
 
 from checker.batch.summary import Summary
-from checker.disk.saving import save
-from checker.feedback.result import StudentResult, points
-from checker.marking.marks import FILE, Marks
-from checker.output.folder import Store
+from checker.disk.saving import save, save_if_changed
+from checker.feedback.result import points
+from checker.marking.applying import with_marks
+from checker.marking.reading import read_marks
+from checker.marking.writing import rows_to_mark, save_marks
+from checker.output.folder import OutputFolder
+from checker.output.student_result import StudentResult
 from checker.reports import junit, pages
 from checker.sheets.csv_files import to_csv
 
 
-def save_result(store: Store, file: str, result: StudentResult) -> None:
-    _save_changed(store.result(file), result.model_dump_json(indent=1) + "\n")
-
-
-def _save_changed(path: Path, text: str) -> None:
-    """A sheet that is open in Excel cannot be replaced, and mostly need not be."""
-    if not path.exists() or path.read_bytes() != text.encode(errors="replace"):
-        save(path, text)
-
-
 def publish(out: Path) -> Summary:
-    store = Store(out)
-    register = store.register()
-    marks = Marks(out, register)
-    summary = Summary(register)
-    ids = list(dict.fromkeys(slot.exercise for slot in register.slots))
-    rows = [["student", "status", "score", "max_score", *ids]]
+    """Students are read one at a time, so that a large class needs little memory."""
+    folder = OutputFolder(out)
+    class_record = folder.finished_class()
+    marks_file = read_marks(out, class_record)
+    summary = Summary(class_record)
+    grade_rows = [["student", "status", "score", "max_score", *class_record.exercise_ids]]
+    mark_rows: list[dict[str, str]] = []
     suites = []
-    for sheaf in store.sheaves(register):
-        result = marks.apply(sheaf)
-        file = register.files[result.student]
-        save_result(store, file, result)
-        _save_changed(
-            store.feedback(file), pages.render("feedback", title=register.title, result=result, code=sheaf.code)
-        )
-        scores = [result.score, result.max_score, *(exercise.score for exercise in result.exercises)]
-        rows.append([result.student, result.status, *map(points, scores)])
+    for record in folder.records(class_record):
+        result = with_marks(record, marks_file.marks)
+        file = class_record.files[result.student]
+        folder.save_result(file, result)
+        folder.save_feedback(file, pages.render("feedback", title=class_record.title, result=result, code=record.code))
+        grade_rows.append(_grade_row(result))
+        mark_rows += rows_to_mark(record, marks_file.marks)
         suites.append(junit.suite(result))
-        marks.add_rows(sheaf)
-        summary.add(sheaf, result)
+        summary.add(record, result)
     save(out / "junit.xml", junit.document(suites))
-    save(out / "report.html", pages.render("report", title=register.title, summary=summary))
-    _save_changed(out / "grades.csv", to_csv(rows))
-    _save_changed(out / FILE, marks.sheet())
+    save(out / "report.html", pages.render("report", title=class_record.title, summary=summary))
+    save_if_changed(out / "grades.csv", to_csv(grade_rows))
+    save_marks(marks_file, mark_rows, class_record)
     return summary
+
+
+def _grade_row(result: StudentResult) -> list[str]:
+    scores = [result.score, result.max_score, *(exercise.score for exercise in result.exercises)]
+    return [result.student, result.status, *map(points, scores)]

@@ -45,25 +45,29 @@ def grade(
     from rich.progress import MofNCompleteColumn, Progress
 
     from checker.batch import announce
-    from checker.batch.grade import Batch, grade_class
     from checker.batch.publish import publish
+    from checker.batch.request import Request
+    from checker.batch.whole_class import grade_class
     from checker.catalogue.course import open_course
     from checker.reports.terminal import say, say_json
 
-    batch = Batch(open_course(course, data), paths, out, exercise or (), jobs, scheduler, not no_sandbox, due)
+    request = Request(open_course(course, data), paths, out, exercise or (), jobs, scheduler, not no_sandbox, due)
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     try:
         with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
             task = bar.add_task("Grading", total=None)
-            ignored = grade_class(batch, lambda done, total: bar.update(task, completed=done, total=total))
+            ignored = grade_class(request, lambda done, total: bar.update(task, completed=done, total=total))
     except KeyboardInterrupt:
         say("Stopped. The same command goes on from here.", error=True)
         raise typer.Exit(130) from None
     summary = publish(out)
-    say_json(announce.document(summary, ignored)) if as_json else say(*announce.lines(summary, ignored, out))
+    if as_json:
+        say_json(announce.json_document(summary, ignored))
+    else:
+        say(*announce.terminal_lines(summary, ignored, out))
     announce.to_github(summary, sys.stderr if as_json else sys.stdout)
-    raise typer.Exit(3 if any(pupil.status == "fault" for pupil in summary.pupils) else 0)
+    raise typer.Exit(3 if any(student.status == "fault" for student in summary.students) else 0)
 
 
 @commands.command()
@@ -98,7 +102,7 @@ def export(
         from checker.batch.publish import publish
         from checker.lms.gradebooks import fill_gradebook
 
-        content, remarks = fill_gradebook(format, gradebook, publish(folder).pupils, column, scale)
+        content, remarks = fill_gradebook(format, gradebook, publish(folder).students, column, scale)
         save(to, content)
         say(*remarks)
     say(f"Wrote {to}.")

@@ -1,7 +1,6 @@
 """The result: the one public record, from which every report is made."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
 from typing import Annotated, Any, Literal
 
 from pydantic import PlainSerializer, SerializationInfo
@@ -85,42 +84,6 @@ class Result(Record):
     def exit_status(self) -> int:
         statuses = {exercise.status for exercise in self.exercises}
         return 3 if "fault" in statuses else 0 if statuses <= set(DONE) else 1
-
-
-@dataclass(frozen=True)
-class Standing:
-    """The little of a student's result that is kept in memory for a whole class."""
-
-    student: str
-    name: str | None
-    lms: str | None
-    lms_id: str | None
-    status: str
-    score: float | None
-    max_score: float
-    is_final: bool
-
-
-class StudentResult(Result):
-    student: str
-    status: Literal["graded", "unreadable", "missing", "fault"]
-    name: str | None = None
-    lms: str | None = None
-    lms_id: str | None = None
-    attempt: int | None = None  # the one that was graded, counted from 1
-    attempts: int | None = None
-    submitted: str | None = None
-    late: bool | None = None
-    passed_over: tuple[str, ...] = ()  # other candidate notebooks
-
-    @property
-    def is_final(self) -> bool:
-        answers = (answer for exercise in self.exercises for answer in exercise.answers)
-        return self.score is not None and not any(a.status == "needs_review" or a.stale_mark for a in answers)
-
-    @property
-    def standing(self) -> Standing:
-        return Standing(**{field.name: getattr(self, field.name) for field in fields(Standing)})
 
 
 def worst(answers: Iterable[AnswerResult]) -> Status:

@@ -13,7 +13,8 @@ from typing import Any
 
 from checker.catalogue.course import Course
 from checker.disk.saving import save
-from checker.feedback.result import StudentResult, total
+from checker.feedback.result import ExerciseResult, total
+from checker.output.student_result import StudentResult
 
 _SETUP = """\
 #!/usr/bin/env bash
@@ -44,6 +45,7 @@ source/.venv/bin/python -P -m checker.lms.gradescope "$work/out/results/student.
 
 
 def autograder_zip(course: Course, confined: bool) -> bytes:
+    """A zip with the course, a copy of this package, and the two scripts that Gradescope runs."""
     package = Path(__file__).resolve().parents[1]
     files = {f"course/{name}": path for name, path in course.own_paths().items()}
     for path in sorted(package.rglob("*")):
@@ -65,41 +67,52 @@ def autograder_zip(course: Course, confined: bool) -> bytes:
 
 
 def _requirements(course: Course) -> Iterator[str]:
-    """Ours at the versions installed here, then the course's own."""
+    """The libraries that we need, at the versions installed here, and then those that the course lists."""
     for requirement in importlib.metadata.requires("notebook-check") or []:
         if "extra ==" not in requirement:
             name = re.split(r"[^\w-]", requirement)[0]
             yield f"{name}=={importlib.metadata.version(name)}"
-    if (own := course.root / "requirements.txt").is_file():
-        yield own.read_text(encoding="utf-8-sig")
+    course_requirements = course.root / "requirements.txt"
+    if course_requirements.is_file():
+        yield course_requirements.read_text(encoding="utf-8-sig")
 
 
 def results_document(result: StudentResult, metadata: dict[str, Any]) -> dict[str, Any]:
-    notes = [f"Note: {note}" for note in result.notes]
-    due, handed_in = (metadata.get("assignment") or {}).get("due_date"), metadata.get("created_at")
-    if due and handed_in and datetime.fromisoformat(handed_in) > datetime.fromisoformat(due):
-        notes.append("This submission came after the due date.")
+    """The content of results.json. Without a score in it, Gradescope shows a failure of the autograder."""
     if result.score is None:
-        faults = (a.message for e in result.exercises for a in e.answers if a.status == "fault" and not a.hidden)
+        faults = [answer.message for answer in result.all_answers if answer.status == "fault" and not answer.hidden]
         return {"output": "\n".join(dict.fromkeys(faults)) or "The checker failed.", "output_format": "text"}
-    tests = []
+    notes = [f"Note: {note}" for note in result.notes]
+    if _is_late(metadata):
+        notes.append("This submission came after the due date.")
+    return {"score": result.score, "output": "\n".join(notes), "output_format": "text", "tests": list(_tests(result))}
+
+
+def _is_late(metadata: dict[str, Any]) -> bool:
+    due = (metadata.get("assignment") or {}).get("due_date")
+    handed_in = metadata.get("created_at")
+    return bool(due and handed_in and datetime.fromisoformat(handed_in) > datetime.fromisoformat(due))
+
+
+def _tests(result: StudentResult) -> Iterator[dict[str, Any]]:
+    """Hidden answers get a test of their own, which students see only when the grades are published."""
     for exercise in result.exercises:
         for hidden in (False, True):
-            if answers := tuple(answer for answer in exercise.answers if answer.hidden == hidden):
-                is_done = all(answer.status in ("passed", "needs_review") for answer in answers)
-                tests.append(
-                    {
-                        "name": exercise.heading + (" (hidden checks)" if hidden else ""),
-                        "score": round(total(answers) or 0, 4),
-                        "max_score": round(sum(answer.max_score for answer in answers), 4),
-                        "status": "passed" if is_done else "failed",
-                        "output": "\n".join(
-                            text for _, text, _ in exercise.model_copy(update={"answers": answers}).lines()
-                        ),
-                        "visibility": "after_published" if hidden else "visible",
-                    }
-                )
-    return {"score": result.score, "output": "\n".join(notes), "output_format": "text", "tests": tests}
+            answers = tuple(answer for answer in exercise.answers if answer.hidden == hidden)
+            if answers:
+                yield _test(exercise.model_copy(update={"answers": answers}), hidden)
+
+
+def _test(exercise: ExerciseResult, hidden: bool) -> dict[str, Any]:
+    is_done = all(answer.status in ("passed", "needs_review") for answer in exercise.answers)
+    return {
+        "name": exercise.heading + (" (hidden checks)" if hidden else ""),
+        "score": round(total(exercise.answers) or 0, 4),
+        "max_score": round(sum(answer.max_score for answer in exercise.answers), 4),
+        "status": "passed" if is_done else "failed",
+        "output": "\n".join(text for _, text, _ in exercise.lines()),
+        "visibility": "after_published" if hidden else "visible",
+    }
 
 
 if __name__ == "__main__":

@@ -1,115 +1,74 @@
-"""The output folder's memory: enough to write every report again without the course or a kernel."""
+"""Where each file of an output folder is, and how its records are read and saved."""
 
-import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
-from checker.disk.fingerprint import fingerprint
-from checker.disk.saving import save
+from checker.disk.saving import DRAFT_PATTERN, save, save_if_changed
 from checker.errors import Unusable
-from checker.feedback.result import StudentResult
-from checker.records.base import Record
-
-_UNSAFE = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f]|^[. ]|[. ]$|^(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)', re.IGNORECASE)
-
-
-class Given(Record):
-    """What a student gave for one answer."""
-
-    digest: str
-    text: str
-    python: str | None = None
-    advice: str | None = None  # the author's message, if this is a known mistake
-
-
-class Sheaf(Record):
-    """One student's automatic result, with the evidence that reports show."""
-
-    format: Literal[1] = 1
-    result: StudentResult
-    given: dict[str, dict[str, Given]] = {}  # by exercise and answer
-    code: dict[str, dict[int, str]] = {}  # by notebook and cell
-    over_limit: bool = False
-
-
-class Slot(Record):
-    exercise: str
-    answer: str
-    points: float
-    rubric: str | None
-
-
-class Register(Record):
-    format: Literal[1] = 1
-    title: str
-    files: dict[str, str]  # each student's file name, without an ending
-    slots: tuple[Slot, ...]
-    is_complete: bool = False
+from checker.output.stored import ClassRecord, StudentRecord
+from checker.output.student_result import StudentResult
 
 
 @dataclass(frozen=True)
-class Store:
-    out: Path
+class OutputFolder:
+    """The folder that `check grade --out` names. A `file` is a student's file name from the class record."""
+
+    path: Path
 
     @property
     def runs(self) -> Path:
-        return self.out / ".check" / "runs"
+        return self.path / ".check" / "runs"
 
     @property
-    def _register(self) -> Path:
-        return self.out / ".check" / "class.json"
+    def _class_path(self) -> Path:
+        return self.path / ".check" / "class.json"
 
-    def _sheaf(self, file: str) -> Path:
-        return self.out / ".check" / "students" / f"{file}.json"
+    @property
+    def _students(self) -> Path:
+        return self.path / ".check" / "students"
 
-    def result(self, file: str) -> Path:
-        return self.out / "results" / f"{file}.json"
+    def _record_path(self, file: str) -> Path:
+        return self._students / f"{file}.json"
 
-    def feedback(self, file: str) -> Path:
-        return self.out / "feedback" / f"{file}.html"
+    def _result_path(self, file: str) -> Path:
+        return self.path / "results" / f"{file}.json"
 
-    def begin(self, register: Register) -> None:
-        """Removes the files of students who are no longer in the class. Their runs and marks stay."""
-        gone = {path.stem for path in self._sheaf("x").parent.glob("*.json")} - set(register.files.values())
-        for file in gone:
-            for path in (self.result(file), self.feedback(file), self._sheaf(file)):
+    def _feedback_path(self, file: str) -> Path:
+        return self.path / "feedback" / f"{file}.html"
+
+    def begin(self, class_record: ClassRecord) -> None:
+        """Start a run, and remove the files of students who are not in it. Their saved runs and marks stay."""
+        stored = {path.stem for path in self._students.glob("*.json")}
+        for file in stored - set(class_record.files.values()):
+            for path in (self._result_path(file), self._feedback_path(file), self._record_path(file)):
                 path.unlink(missing_ok=True)
-        self.save_register(register)
+        save(self._class_path, class_record.model_dump_json())
 
-    def tidy(self) -> None:
-        """Drafts that a killed grader left."""
-        for draft in self.out.rglob(f".{'[0-9a-f]' * 12}.draft"):
+    def finish(self, class_record: ClassRecord) -> None:
+        """Note that every student is graded, and remove the half-written files of any grader that was killed."""
+        for draft in self.path.rglob(DRAFT_PATTERN):
             draft.unlink()
+        save(self._class_path, class_record.model_copy(update={"is_complete": True}).model_dump_json())
 
-    def save_register(self, register: Register) -> None:
-        save(self._register, register.model_dump_json())
-
-    def register(self) -> Register:
+    def finished_class(self) -> ClassRecord:
         try:
-            register = Register.model_validate_json(self._register.read_bytes())
+            class_record = ClassRecord.model_validate_json(self._class_path.read_bytes())
         except (OSError, ValueError):
-            raise Unusable(f"{self.out} is not an output folder of `check grade`.") from None
-        if not register.is_complete:
-            raise Unusable(f"The grading in {self.out} did not finish. Run the same `check grade` again.")
-        return register
+            raise Unusable(f"{self.path} is not an output folder of `check grade`.") from None
+        if not class_record.is_complete:
+            raise Unusable(f"The grading in {self.path} did not finish. Run the same `check grade` again.")
+        return class_record
 
-    def save_sheaf(self, file: str, sheaf: Sheaf) -> None:
-        save(self._sheaf(file), sheaf.model_dump_json(context="exact"))
+    def records(self, class_record: ClassRecord) -> Iterator[StudentRecord]:
+        for file in class_record.files.values():
+            yield StudentRecord.model_validate_json(self._record_path(file).read_bytes())
 
-    def sheaves(self, register: Register) -> Iterator[Sheaf]:
-        for file in register.files.values():
-            yield Sheaf.model_validate_json(self._sheaf(file).read_bytes())
+    def save_record(self, file: str, record: StudentRecord) -> None:
+        save(self._record_path(file), record.model_dump_json(context="exact"))
 
+    def save_result(self, file: str, result: StudentResult) -> None:
+        save_if_changed(self._result_path(file), result.model_dump_json(indent=1) + "\n")
 
-def file_names(students: Sequence[str]) -> dict[str, str]:
-    """Names that every file system takes and tells apart. One that had to change gains a fingerprint."""
-    spellings = Counter(student.casefold() for student in students)
-    names = {}
-    for student in students:
-        safe = _UNSAFE.sub("_", student).encode()[:150].decode(errors="ignore")
-        is_kept = safe == student and spellings[student.casefold()] == 1
-        names[student] = safe if is_kept else f"{safe}-{fingerprint(student)[:8]}"
-    return names
+    def save_feedback(self, file: str, page: str) -> None:
+        save_if_changed(self._feedback_path(file), page)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TextIO
 
-from checker.feedback.result import Result, points
+from checker.feedback.result import ExerciseResult, Result, points
 from checker.records.verdict import DONE
 from checker.reports.terminal import one_line
 
@@ -15,10 +15,7 @@ MAX_ANNOTATIONS = 10  # it shows no more of one level
 
 
 def report_student(result: Result, files: Mapping[str, Path], stream: TextIO) -> None:
-    rows = [
-        (e.heading, e.status, f"{points(e.score)} / {points(e.max_score)}", " ".join(text for _, text, _ in e.lines()))
-        for e in result.exercises
-    ]
+    rows = [_exercise_row(exercise) for exercise in result.exercises]
     score = "No score" if result.score is None else f"{points(result.score)} of {points(result.max_score)} points"
     summarise(score, table(("Exercise", "Status", "Points", "Feedback"), rows))
     for exercise in [exercise for exercise in result.exercises if exercise.status not in DONE][:MAX_ANNOTATIONS]:
@@ -27,13 +24,18 @@ def report_student(result: Result, files: Mapping[str, Path], stream: TextIO) ->
         annotate(stream, level, exercise.heading, messages, files[exercise.notebook])
 
 
+def _exercise_row(exercise: ExerciseResult) -> list[str]:
+    feedback = " ".join(text for _, text, _ in exercise.lines())
+    return [exercise.heading, exercise.status, f"{points(exercise.score)} / {points(exercise.max_score)}", feedback]
+
+
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:
     lines = [" | ".join(map(_markdown, row)) for row in (header, *rows)]
     return [f"| {line} |" for line in (lines[0], " | ".join("---" for _ in header), *lines[1:])] + [""]
 
 
 def _markdown(text: str) -> str:
-    """Entities cannot be markup. An underscore inside a word is none either, and stays readable."""
+    """Write as an HTML entity each character that Markdown could take for markup. `my_name` stays as it is."""
     return re.sub(
         r"[\\`*\[\]<>&|~#!@$:]|(?<![^\W_])_|_(?![^\W_])|(?<=www)\.", lambda c: f"&#{ord(c[0])};", one_line(text)
     )
@@ -57,8 +59,12 @@ def annotate(stream: TextIO, level: str, title: str, messages: Sequence[str], fi
     workspace = Path(os.environ.get("GITHUB_WORKSPACE", ".")).resolve()
     if file and file.resolve().is_relative_to(workspace):
         properties = {"file": file.resolve().relative_to(workspace).as_posix(), **properties}
-    listed = ",".join(f"{k}={_escape(v).replace(':', '%3A').replace(',', '%2C')}" for k, v in properties.items())
+    listed = ",".join(f"{name}={_escape_property(value)}" for name, value in properties.items())
     print(f"::{level} {listed}::{'%0A'.join(map(_escape, messages))}", file=stream)
+
+
+def _escape_property(text: str) -> str:
+    return _escape(text).replace(":", "%3A").replace(",", "%2C")
 
 
 def _escape(text: str) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from rich.console import Console
 from rich.text import Text
 
-from checker.feedback.result import Result, points
+from checker.feedback.result import ExerciseResult, Result, points
 from checker.records.verdict import DONE, Status
 
 STYLES: dict[Status, str] = {
@@ -23,7 +23,7 @@ _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u206
 
 
 def one_line(text: str) -> str:
-    """Safe for a terminal, for XML and for a CI log."""
+    """Spell out control characters, so that the text is safe in a terminal, in XML and in a CI log."""
     text = _CONTROLS.sub(lambda found: " " if found[0].isspace() else ascii(found[0]).strip("'"), text)
     text = text.replace("##[", "## [")  # GitHub's runner obeys this anywhere in a line
     return re.sub(":(?=:)", ": ", text) if os.environ.get("GITHUB_ACTIONS") else text
@@ -44,21 +44,32 @@ def say_json(document: object) -> None:
 
 
 def result_lines(result: Result) -> Iterator[Text]:
-    several = len(result.exercises) > 1
+    """What a student reads after a check. Several exercises get headings and a total."""
+    notes = [line(f"Note: {note}", "dim") for note in result.notes]
+    if len(result.exercises) == 1:
+        yield from (line(text, STYLES[status]) for status, text, _ in result.exercises[0].lines())
+        yield from notes
+        return
     for exercise in result.exercises:
-        if several:
-            yield line(exercise.heading, "bold")
-        messages = [(status, text) for status, text, _ in exercise.lines()]
-        if several and all(
-            answer.diagnosis in ("placeholder", "not_set", "no_notebook") for answer in exercise.answers
-        ):
-            messages = [("not_attempted", "Not attempted.")]
-        yield from (line("  " * several + text, STYLES[status]) for status, text in messages)
-    yield from (line(f"Note: {note}", "dim") for note in result.notes)
-    if several:
-        done = sum(exercise.status in DONE for exercise in result.exercises)
-        score = "no score" if result.score is None else f"{points(result.score)} of {points(result.max_score)} points"
-        waiting = sum(a.max_score for e in result.exercises for a in e.answers if a.status == "needs_review")
-        review = f", and {points(waiting)} more waiting for review" if waiting else ""
+        yield from _exercise_lines(exercise)
+    yield from notes
+    if result.exercises:
         yield Text()
-        yield line(f"{done} of {len(result.exercises)} exercises done: {score}{review}.", "bold")
+        yield line(_total(result), "bold")
+
+
+def _exercise_lines(exercise: ExerciseResult) -> Iterator[Text]:
+    yield line(exercise.heading, "bold")
+    if all(answer.diagnosis in ("placeholder", "not_set", "no_notebook") for answer in exercise.answers):
+        yield line("  Not attempted.", STYLES["not_attempted"])
+    else:
+        yield from (line(f"  {text}", STYLES[status]) for status, text, _ in exercise.lines())
+
+
+def _total(result: Result) -> str:
+    done = sum(exercise.status in DONE for exercise in result.exercises)
+    score = "no score" if result.score is None else f"{points(result.score)} of {points(result.max_score)} points"
+    answers = [answer for exercise in result.exercises for answer in exercise.answers]
+    waiting = sum(answer.max_score for answer in answers if answer.status == "needs_review")
+    review = f", and {points(waiting)} more waiting for review" if waiting else ""
+    return f"{done} of {len(result.exercises)} exercises done: {score}{review}."

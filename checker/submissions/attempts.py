@@ -1,71 +1,102 @@
-"""A student, and which of their attempts in an LMS's download counts."""
+"""Which of a student's attempts in an LMS's download counts."""
 
 import contextlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import datetime
-from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from checker.errors import Unusable
-from checker.submissions.lms_names import Label, receipt_name
-from checker.submissions.tree import MAX_OWN_FILES, File, Folder, walk
+from checker.submissions.lms_names import Label, Receipt, read_receipt
+from checker.submissions.search import holds_work
+from checker.submissions.student import Student
+from checker.submissions.tree import Entry, File, Folder
 
-Entry = File | Folder
-Upload = tuple[Label, Entry]
+MAX_RECEIPT_BYTES = 2**20
 
 
 @dataclass(frozen=True)
-class Student:
-    id: str
-    entries: Sequence[Entry]
-    details: dict[str, Any] = field(default_factory=dict)  # from the LMS: fields of StudentResult
-    doubt: str | None = None  # why we cannot tell what to grade
+class Upload:
+    """A file or folder in a download, and what its name says."""
+
+    label: Label
+    entry: Entry
 
 
-def holds_work(entry: Entry) -> bool:
-    """Whether it is or holds a notebook or an archive. A script alone may be only a module."""
-    names = (file.name.lower() for _, file in islice(walk(entry), MAX_OWN_FILES))
-    return any(".ipynb" in name or name.endswith(".zip") for name in names)
+class _When(NamedTuple):
+    """Sorts attempts from the oldest to the newest. An earlier field counts more than a later one."""
+
+    time: datetime
+    time_text: str
+    newest_file_id: int
+    download: int  # where names have no time, each download is one attempt
 
 
-def from_lms(downloads: Sequence[Sequence[Upload]], due: datetime | None) -> Student:
-    """The latest attempt that has a notebook counts, whole. Where names have no time, each download is one."""
-    grouped: dict[tuple[datetime, str, int, int], list[Upload]] = {}
-    for position, uploads in enumerate(downloads):
-        newest = max(label.upload for label, _ in uploads)
-        for label, entry in uploads:
-            when = (label.time or datetime.min, label.order, newest, 0 if label.time or label.order else position)
-            grouped.setdefault(when, []).append((label, entry))
-    attempts = [grouped[when] for when in sorted(grouped)]
-    contents = list(map(_content, attempts))
-    chosen = max(range(len(attempts)), key=lambda n: (any(map(holds_work, contents[n])), bool(contents[n]), n))
-    label = attempts[chosen][0][0]
-    name, lms_id = _receipt(attempts[chosen]) or (label.name, label.id)
+def student_from(downloads: Sequence[Sequence[Upload]], due: datetime | None) -> Student:
+    """Choose among one student's uploads in each download. The latest attempt that has a notebook counts."""
+    attempts = _attempts(downloads)
+    contents = [_content(attempt) for attempt in attempts]
+    chosen = _position_to_grade(contents)
+    label = attempts[chosen][0].label
+    receipt = receipt_in(attempts[chosen])
+    name, lms_id = (receipt.name, receipt.username) if receipt else (label.name, label.id)
     is_late = label.time > due if label.time and due else label.late
-    details: dict[str, Any] = {"name": name, "lms": label.lms, "lms_id": lms_id, "late": is_late}
-    if label.time or label.order or len(attempts) > 1:
-        submitted = label.time.isoformat() if label.time else label.order or None
-        details |= {"attempt": chosen + 1, "attempts": len(attempts), "submitted": submitted}
-    undated = [own.order for uploads in attempts for own, _ in uploads if own.order and not own.time]
-    is_unordered = undated and len(attempts) > 1
-    doubt = f"dates such as {undated[0]} cannot be read, so the latest attempt is unknown" if is_unordered else None
-    return Student(lms_id if label.lms == "blackboard" else label.student, contents[chosen], details, doubt)
+    details = {"name": name, "lms": label.lms, "lms_id": lms_id, "late": is_late}
+    details |= _attempt_details(label, chosen + 1, len(attempts))
+    return Student(lms_id if label.lms == "blackboard" else label.student, contents[chosen], details, _doubt(attempts))
+
+
+def _attempts(downloads: Sequence[Sequence[Upload]]) -> list[list[Upload]]:
+    """The uploads of each attempt, the oldest attempt first."""
+    attempts: dict[_When, list[Upload]] = {}
+    for position, uploads in enumerate(downloads):
+        newest_file_id = max(upload.label.file_id for upload in uploads)
+        for upload in uploads:
+            label = upload.label
+            download = 0 if label.has_time else position
+            when = _When(label.time or datetime.min, label.time_text, newest_file_id, download)
+            attempts.setdefault(when, []).append(upload)
+    return [attempts[when] for when in sorted(attempts)]
 
 
 def _content(uploads: Sequence[Upload]) -> list[Entry]:
+    """The files of an attempt, under the names that the student gave them."""
     entries: list[Entry] = []
-    for label, entry in uploads:
-        if isinstance(entry, Folder):
-            entries += entry.entries()
-        elif label.file:
-            entries.append(replace(entry, name=label.file))
+    for upload in uploads:
+        if isinstance(upload.entry, Folder):
+            entries += upload.entry.entries()
+        elif upload.label.file:
+            entries.append(replace(upload.entry, name=upload.label.file))
     return entries
 
 
-def _receipt(uploads: Sequence[Upload]) -> tuple[str, str] | None:
-    for label, entry in uploads:
-        if label.lms == "blackboard" and not label.file and isinstance(entry, File) and entry.size < 2**20:
+def _position_to_grade(contents: Sequence[Sequence[Entry]]) -> int:
+    """The last attempt with a notebook, or else the last with any file, or else the last."""
+    with_notebook = [position for position, entries in enumerate(contents) if any(map(holds_work, entries))]
+    with_file = [position for position, entries in enumerate(contents) if entries]
+    return max(with_notebook or with_file or [len(contents) - 1])
+
+
+def _attempt_details(label: Label, attempt: int, attempts: int) -> dict[str, Any]:
+    if not label.has_time and attempts == 1:
+        return {}
+    submitted = label.time.isoformat() if label.time else label.time_text or None
+    return {"attempt": attempt, "attempts": attempts, "submitted": submitted}
+
+
+def _doubt(attempts: Sequence[Sequence[Upload]]) -> str | None:
+    labels = [upload.label for attempt in attempts for upload in attempt]
+    unreadable = [label.time_text for label in labels if label.time_text and not label.time]
+    if unreadable and len(attempts) > 1:
+        return f"dates such as {unreadable[0]} cannot be read, so the latest attempt is unknown"
+    return None
+
+
+def receipt_in(uploads: Sequence[Upload]) -> Receipt | None:
+    """Blackboard adds a text file to each attempt, which has the student's full name."""
+    for upload in uploads:
+        is_receipt = upload.label.lms == "blackboard" and not upload.label.file
+        if is_receipt and isinstance(upload.entry, File) and upload.entry.size < MAX_RECEIPT_BYTES:
             with contextlib.suppress(Unusable):
-                return receipt_name(entry.read().decode(errors="replace"))
+                return read_receipt(upload.entry.read().decode(errors="replace"))
     return None

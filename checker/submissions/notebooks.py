@@ -22,19 +22,25 @@ _OTHER_FORMATS = {b"%PDF": "a PDF", b"PK\x03\x04": "a zip archive or an office d
 
 
 def read_notebook(name: str, data: bytes) -> Notebook:
-    start = data[:1024].lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")
-    if not data.strip(b"\xef\xbb\xbf \t\r\n"):
-        raise Unusable(f"{name} is empty. Save the notebook again.")
-    if _CONFLICT.match(data, 0 if data.startswith(b"<<<<<<< ") else data.find(b"\n<<<<<<< ") + 1):
-        raise Unusable(f"{name} has merge-conflict markers (<<<<<<<). Resolve the conflict and save it again.")
-    for magic, kind in _OTHER_FORMATS.items():
-        if start.startswith(magic):
-            raise Unusable(f"{name} is {kind}, not a notebook. Download the notebook as .ipynb.")
+    """Read a Jupyter notebook or a Python script. Raises Unusable, with advice for the student, if it is neither."""
+    start = data[:1024].lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")  # without a byte-order mark or spaces
+    _refuse_other_content(name, data, start)
     is_json = start.startswith((b"{", b"[")) or not re.search(r"\.py(\.txt)?$", name, re.IGNORECASE)
     notebook = _from_json(name, data) if is_json else _from_script(name, data)
     if len(notebook.cells) > MAX_CELLS or sum(len(cell.source) for cell in notebook.code) > MAX_CHARACTERS:
         raise Unusable(f"{name} is past the limit of {MAX_CELLS:,} cells or {MAX_CHARACTERS:,} characters of code.")
     return notebook
+
+
+def _refuse_other_content(name: str, data: bytes, start: bytes) -> None:
+    if not data.strip(b"\xef\xbb\xbf \t\r\n"):
+        raise Unusable(f"{name} is empty. Save the notebook again.")
+    first_marker = 0 if data.startswith(b"<<<<<<< ") else data.find(b"\n<<<<<<< ") + 1
+    if _CONFLICT.match(data, first_marker):
+        raise Unusable(f"{name} has merge-conflict markers (<<<<<<<). Resolve the conflict and save it again.")
+    for first_bytes, kind in _OTHER_FORMATS.items():
+        if start.startswith(first_bytes):
+            raise Unusable(f"{name} is {kind}, not a notebook. Download the notebook as .ipynb.")
 
 
 def _from_json(name: str, data: bytes) -> Notebook:

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from checker.records.notebook import Notebook
 from checker.submissions.outline import Outline
@@ -11,7 +13,37 @@ from checker.syntax.names import imports, settings
 _ENDINGS = re.compile(r"(\.(ipynb|py|txt|json|zip))+$", re.IGNORECASE)
 
 
+@dataclass(frozen=True)
+class _StudentFile:
+    path: str
+    variables: frozenset[str]  # the names that its code sets
+    attempted: frozenset[str]  # those that it sets to more than a placeholder
+    is_readable: bool
+    is_script: bool
+    is_module: bool  # a script that another file imports
+
+
+class _Fit(NamedTuple):
+    """How well a file fits one notebook of the course. An earlier field counts more than a later one."""
+
+    answers_attempted: int
+    has_its_name: bool
+    answers_present: int
+
+
+class _Rank(NamedTuple):
+    """The file with the highest rank is graded. An earlier field counts more than a later one."""
+
+    is_not_module: bool
+    fit: _Fit
+    is_notebook: bool
+    is_readable: bool
+    path_length: int  # `lab (1)` is a later download than `lab`
+    path: str
+
+
 def stem(name: str) -> str:
+    """A file's name without its folders and endings: `lab` for `work/lab.ipynb.txt`."""
     return _ENDINGS.sub("", PurePosixPath(name).name)
 
 
@@ -21,43 +53,63 @@ def is_named_as(file: str, notebook: str) -> bool:
 
 
 def pair(outline: Outline, files: Mapping[str, Notebook | None]) -> dict[str, str]:
-    """For each course notebook, the file that attempts most of its answers. None is an unreadable file."""
-    asked = outline.variables
-    names = {file: _settings(notebook) for file, notebook in files.items()}
-
-    def affinity(file: str, notebook: str) -> tuple[int, bool, int]:
-        attempted = sum(names[file].get(variable, False) for variable in asked[notebook])
-        return attempted, is_named_as(file, notebook), len(asked[notebook] & names[file].keys())
-
-    def serves(file: str, notebook: str) -> bool:
-        """A file that is plainly another notebook's may share a name or two with this one by chance."""
-        only_here = asked[notebook].difference(*(asked[other] for other in asked if other != notebook))
-        if only_here & names[file].keys() or is_named_as(file, notebook):
-            return True
-        if any(is_named_as(file, other) for other in asked):
-            return False
-        return affinity(file, notebook) == max(affinity(file, other) for other in asked)
-
-    several = [notebook for notebook in files.values() if notebook and len(files) > 1]
-    imported = {module for notebook in several for cell in notebook.code for module in imports(cell.source)}
-
-    def preference(file: str, notebook: str) -> tuple[object, ...]:
-        is_script = file.lower().endswith(".py")
-        is_module = is_script and any(stem(file) in module.split(".") for module in imported)
-        attempted, named, present = affinity(file, notebook)
-        return not is_module, attempted, named, present, not is_script, files[file] is not None, len(file), file
-
+    """For each course notebook, the path of the file that attempts most of its answers. None is an unreadable file."""
+    imported = _imported_names(files) if len(files) > 1 else set()
+    described = [_describe(path, notebook, imported) for path, notebook in files.items()]
     chosen = {}
-    for notebook in asked:
-        if candidates := [file for file in files if serves(file, notebook)]:
-            chosen[notebook] = max(candidates, key=lambda file: preference(file, notebook))
+    for notebook in outline.variables:
+        ranks = [_rank(file, notebook, outline) for file in described if _may_stand_for(file, notebook, outline)]
+        if ranks:
+            chosen[notebook] = max(ranks).path
     return chosen
 
 
-def _settings(notebook: Notebook | None) -> dict[str, bool]:
-    """Each name that the code sets, and whether to more than a placeholder."""
-    found: dict[str, bool] = {}
-    for cell in notebook.code if notebook else ():
-        for name, setting in settings(cell.source).items():
-            found[name] = found.get(name, False) or not setting.is_placeholder
-    return found
+def _imported_names(files: Mapping[str, Notebook | None]) -> set[str]:
+    names = set()
+    for notebook in filter(None, files.values()):
+        for cell in notebook.code:
+            for module in imports(cell.source):
+                names.update(module.split("."))
+    return names
+
+
+def _describe(path: str, notebook: Notebook | None, imported: set[str]) -> _StudentFile:
+    cells = notebook.code if notebook else ()
+    found = [pair for cell in cells for pair in settings(cell.source).items()]
+    is_script = path.lower().endswith(".py")
+    return _StudentFile(
+        path=path,
+        variables=frozenset(name for name, _ in found),
+        attempted=frozenset(name for name, setting in found if not setting.is_placeholder),
+        is_readable=notebook is not None,
+        is_script=is_script,
+        is_module=is_script and stem(path) in imported,
+    )
+
+
+def _may_stand_for(file: _StudentFile, notebook: str, outline: Outline) -> bool:
+    """A file that is clearly another notebook's may share a name or two with this one by chance."""
+    asked = outline.variables
+    others = [other for other in asked if other != notebook]
+    asked_only_here = asked[notebook].difference(*(asked[other] for other in others))
+    if asked_only_here & file.variables or is_named_as(file.path, notebook):
+        return True
+    if any(is_named_as(file.path, other) for other in others):
+        return False
+    return all(_fit(file, notebook, outline) >= _fit(file, other, outline) for other in others)
+
+
+def _fit(file: _StudentFile, notebook: str, outline: Outline) -> _Fit:
+    asked = outline.variables[notebook]
+    return _Fit(len(asked & file.attempted), is_named_as(file.path, notebook), len(asked & file.variables))
+
+
+def _rank(file: _StudentFile, notebook: str, outline: Outline) -> _Rank:
+    return _Rank(
+        is_not_module=not file.is_module,
+        fit=_fit(file, notebook, outline),
+        is_notebook=not file.is_script,
+        is_readable=file.is_readable,
+        path_length=len(file.path),
+        path=file.path,
+    )

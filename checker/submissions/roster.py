@@ -2,110 +2,166 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
-from itertools import count
 from pathlib import Path
 
 from checker.errors import Unusable
 from checker.records.course_layout import CATALOGUE
 from checker.submissions.archives import is_archive, open_archive
-from checker.submissions.attempts import Entry, Student, Upload, from_lms, holds_work
-from checker.submissions.handin import is_notebook
+from checker.submissions.attempts import Upload, student_from
 from checker.submissions.lms_names import recognise
 from checker.submissions.outline import Outline
 from checker.submissions.pairing import stem
-from checker.submissions.tree import File, Folder, on_disk, refused
+from checker.submissions.search import holds_work, is_notebook
+from checker.submissions.student import Student
+from checker.submissions.tree import Entry, File, Folder, on_disk, refused
 
 
+@dataclass(frozen=True)
 class Roster:
-    def __init__(self, outline: Outline, paths: Sequence[Path], out: Path, due: datetime | None) -> None:
-        self.outline = outline
+    students: list[Student]
+    ignored: list[str]  # the names of files that are no student's work
+
+
+def find_students(outline: Outline, paths: Sequence[Path], out: Path, due: datetime | None) -> Roster:
+    """The output folder `out` is skipped, since it may lie among the submissions."""
+    for path in paths:
+        if not path.exists():
+            raise Unusable(f"There is no file or folder {path}.")
+    finder = _Finder(outline)
+    finder.add_named_files([path for path in dict.fromkeys(paths) if path.is_file() and not _is_zip(path)])
+    for path in _folders_and_zips(paths):
+        finder.add_path(path, out, is_whole_class=len(paths) == 1)
+    students = finder.students(due)
+    if not students:
+        raise Unusable(f"There is no notebook, folder or archive to grade in {', '.join(map(str, paths))}.")
+    return Roster(students, finder.ignored)
+
+
+def _is_zip(path: Path) -> bool:
+    return path.suffix.lower() == ".zip"
+
+
+def _folders_and_zips(paths: Sequence[Path]) -> list[Path]:
+    return list(dict.fromkeys(path.resolve() for path in paths if path.is_dir() or _is_zip(path)))
+
+
+class _Finder:
+    """Collects students from one path after another."""
+
+    def __init__(self, outline: Outline) -> None:
         self.ignored: list[str] = []
-        self._plain: list[Student] = []
-        self._labelled: dict[tuple[str, str], list[list[Upload]]] = {}  # for each student, from each download
+        self._outline = outline
+        self._named_by_file: list[Student] = []
+        self._named_by_lms: dict[tuple[str, ...], list[list[Upload]]] = {}  # each student's uploads in each download
+
+    def students(self, due: datetime | None) -> list[Student]:
+        from_lms = [student_from(downloads, due) for downloads in self._named_by_lms.values()]
+        return _with_distinct_ids(self._named_by_file + from_lms)
+
+    def add_named_files(self, paths: Sequence[Path]) -> None:
+        """Files of one name, as in `*/lab.ipynb`, belong to students who are named by their folders."""
+        name_counts = Counter(path.name for path in paths)
+        by_folder: dict[Path, list[Entry]] = {}
         for path in paths:
-            if not path.exists():
-                raise Unusable(f"There is no file or folder {path}.")
-        self._add_files([path for path in dict.fromkeys(paths) if path.is_file() and path.suffix.lower() != ".zip"])
-        for path in dict.fromkeys(p.resolve() for p in paths if p.is_dir() or p.suffix.lower() == ".zip"):
-            try:
-                self._add_source(on_disk(path, [out.resolve()]) if path.is_dir() else open_archive(path.name, path))
-            except Unusable as problem:
-                if len(paths) == 1:  # it is the whole class
-                    raise
-                self._plain.append(Student(stem(path.name), [refused(path.name, str(problem))]))
-        self.students = _distinct([*self._plain, *(from_lms(own, due) for own in self._labelled.values())])
-        if not self.students:
-            raise Unusable(f"There is no notebook, folder or archive to grade in {', '.join(map(str, paths))}.")
+            if name_counts[path.name] > 1:
+                by_folder.setdefault(path.absolute().parent, []).append(on_disk(path))
+        self._named_by_file += [Student(folder.name, files) for folder, files in by_folder.items()]
+        self._add_class([on_disk(path) for path in paths if name_counts[path.name] == 1], all_are_work=True)
 
-    def _add_files(self, paths: Sequence[Path]) -> None:
-        """In `*/lab.ipynb`, it is the folder that names the student."""
-        names = Counter(path.name for path in paths)
-        folders: dict[Path, list[Entry]] = {}
-        for path in (path for path in paths if names[path.name] > 1):
-            folders.setdefault(path.absolute().parent, []).append(on_disk(path))
-        self._plain += [Student(folder.name, files) for folder, files in folders.items()]
-        self._add_class([on_disk(path) for path in paths if names[path.name] == 1], named=True)
+    def add_path(self, path: Path, out: Path, is_whole_class: bool) -> None:
+        """A damaged zip among several is one student's unreadable work. Alone, it stops the command."""
+        try:
+            self._add_student_or_class(
+                on_disk(path, [out.resolve()]) if path.is_dir() else open_archive(path.name, path)
+            )
+        except Unusable as problem:
+            if is_whole_class:
+                raise
+            self._named_by_file.append(Student(stem(path.name), [refused(path.name, str(problem))]))
 
-    def _add_source(self, source: Entry) -> None:
+    def _add_student_or_class(self, source: Entry) -> None:
         entries = source.entries() if isinstance(source, Folder) else []
-        is_zipped = source.name.lower().endswith(".zip")
-        # Zipping a folder puts that folder around its content.
-        while is_zipped and len(works := list(filter(holds_work, entries))) == 1 and isinstance(works[0], Folder):
-            inner = works[0].entries()
-            if recognise([works[0].name]) or self._is_one_student(inner) or not any(map(holds_work, inner)):
-                break
-            if len(inner) == 1 and not (isinstance(inner[0], Folder) or recognise([inner[0].name])):
-                break
-            entries = inner
+        name = source.name
+        if name.lower().endswith(".zip"):
+            name = stem(name)
+            entries = self._unwrapped(entries)
         if self._is_one_student(entries):
-            self._plain.append(Student(stem(source.name) if is_zipped else source.name, [source]))
+            self._named_by_file.append(Student(name, [source]))
         else:
             self._add_class(entries)
 
+    def _unwrapped(self, entries: Sequence[Entry]) -> Sequence[Entry]:
+        """Zipping a class's folder puts that folder around the students. Go inside it."""
+        work = [entry for entry in entries if holds_work(entry)]
+        if len(work) == 1 and isinstance(work[0], Folder) and self._may_hold_a_class(work[0]):
+            return self._unwrapped(work[0].entries())
+        return entries
+
+    def _may_hold_a_class(self, folder: Folder) -> bool:
+        entries = folder.entries()
+        if recognise([folder.name]) or self._is_one_student(entries) or not any(map(holds_work, entries)):
+            return False
+        is_one_plain_file = len(entries) == 1 and isinstance(entries[0], File) and not recognise([entries[0].name])
+        return not is_one_plain_file
+
     def _is_one_student(self, entries: Sequence[Entry]) -> bool:
-        """A course folder, or nothing but notebooks that bear the course's names."""
-        own = {stem(notebook).casefold() for notebook in self.outline.variables}
-        works = list(filter(holds_work, entries))
-        is_course_named = all(isinstance(work, File) and stem(work.name).casefold() in own for work in works)
-        return any(entry.name == CATALOGUE for entry in entries) or (bool(works) and is_course_named)
+        """Whether this is a course folder, or all its notebooks have the names of the course's notebooks."""
+        if any(entry.name == CATALOGUE for entry in entries):
+            return True
+        course_names = {stem(notebook).casefold() for notebook in self._outline.variables}
+        work = [entry for entry in entries if holds_work(entry)]
+        return bool(work) and all(
+            isinstance(file, File) and stem(file.name).casefold() in course_names for file in work
+        )
 
-    def _add_class(self, entries: Sequence[Entry], named: bool = False) -> None:
+    def _add_class(self, entries: Sequence[Entry], all_are_work: bool = False) -> None:
         labels = recognise([entry.name for entry in entries])
-        uploads: dict[tuple[str, str], list[Upload]] = {}
+        self._add_download([Upload(labels[entry.name], entry) for entry in entries if entry.name in labels])
         for entry in entries:
-            if label := labels.get(entry.name):
-                uploads.setdefault((label.lms, label.id), []).append((label, entry))
-            elif entry.name in self.outline.supplied and not holds_work(entry):
-                self.ignored.append(entry.name)
-            elif isinstance(entry, Folder):
-                self._plain.append(Student(entry.name, [entry]))
-            elif is_archive(entry) and (download := _download(entry)):
-                self._add_class(download)
-            elif named or is_archive(entry) or is_notebook(entry):
-                self._plain.append(Student(stem(entry.name) or entry.name, [entry]))
-            elif not (labels and entry.name == "index.html"):  # Brightspace's table of contents
-                self.ignored.append(entry.name)
-        for student, own in uploads.items():
-            self._labelled.setdefault(student, []).append(own)
+            is_table_of_contents = bool(labels) and entry.name == "index.html" and not all_are_work  # Brightspace's
+            if entry.name not in labels and not is_table_of_contents:
+                self._add_plain_entry(entry, all_are_work)
+
+    def _add_download(self, uploads: Sequence[Upload]) -> None:
+        by_student: dict[tuple[str, ...], list[Upload]] = {}
+        for upload in uploads:
+            by_student.setdefault((upload.label.lms, upload.label.id), []).append(upload)
+        for student, their_uploads in by_student.items():
+            self._named_by_lms.setdefault(student, []).append(their_uploads)
+
+    def _add_plain_entry(self, entry: Entry, is_work: bool) -> None:
+        """Add an entry of a class's folder whose name no LMS made."""
+        if entry.name in self._outline.supplied and not holds_work(entry):
+            self.ignored.append(entry.name)
+        elif isinstance(entry, Folder):
+            self._named_by_file.append(Student(entry.name, [entry]))
+        elif is_archive(entry) and _is_download(entry):
+            self._add_class(open_archive(entry.name, entry).entries())
+        elif is_work or is_archive(entry) or is_notebook(entry):
+            self._named_by_file.append(Student(stem(entry.name) or entry.name, [entry]))
+        else:
+            self.ignored.append(entry.name)
 
 
-def _download(archive: File) -> Sequence[Entry]:
-    """The content of an archive that is an LMS's download; nothing for a student's own."""
+def _is_download(archive: File) -> bool:
+    """Whether the archive is an LMS's download of several students, and not one student's zip."""
     try:
         entries = open_archive(archive.name, archive).entries()
     except Unusable:
-        return ()
-    return entries if len({label.id for label in recognise([entry.name for entry in entries]).values()}) > 1 else ()
+        return False
+    labels = recognise([entry.name for entry in entries])
+    return len({label.id for label in labels.values()}) > 1
 
 
-def _distinct(students: Sequence[Student]) -> list[Student]:
-    """Two of one name are never merged: they may be two people."""
-    taken: set[str] = set()
-    distinct = []
+def _with_distinct_ids(students: Sequence[Student]) -> list[Student]:
+    """Two students of one name may be two people, so the second becomes `ann (2)`."""
+    distinct: dict[str, Student] = {}
     for student in sorted(students, key=lambda student: (student.id.casefold(), student.id)):
-        numbered = (f"{student.id} ({n})" if n > 1 else student.id for n in count(1))
-        distinct.append(replace(student, id=next(id for id in numbered if id not in taken)))
-        taken.add(distinct[-1].id)
-    return distinct
+        id, number = student.id, 1
+        while id in distinct:
+            number += 1
+            id = f"{student.id} ({number})"
+        distinct[id] = replace(student, id=id)
+    return list(distinct.values())

@@ -1,19 +1,20 @@
 """Files and folders that are read only when needed, from a disk or from an archive."""
 
+import contextlib
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from checker.errors import Unusable
 from checker.records.notebook import Files, Notebook, Submission
 from checker.submissions.notebooks import MAX_BYTES, read_notebook
 
-MAX_OWN_BYTES = 100 * 2**20
-MAX_OWN_FILES = 2000
+MAX_STUDENT_BYTES = 100 * 2**20
+MAX_STUDENT_FILES = 2000
 MAX_DEPTH = 20
 _CLUTTER = ("__macosx", "__pycache__", "thumbs.db", "desktop.ini", "node_modules", "site-packages")
 
@@ -28,15 +29,19 @@ class File:
 @dataclass(frozen=True)
 class Folder:
     name: str
-    entries: "Callable[[], Sequence[File | Folder]]"
+    entries: "Callable[[], Sequence[Entry]]"
+
+
+Entry = File | Folder
 
 
 def is_clutter(name: str) -> bool:
+    """Whether an editor or an operating system made this file or folder."""
     return name.startswith((".", "~$")) or name.lower() in _CLUTTER
 
 
 def refused(name: str, reason: str) -> File:
-    """A file that says why it cannot be read, so that it costs nobody else."""
+    """A file that raises the reason when it is read. The problem then affects only the student who handed it in."""
 
     def read() -> bytes:
         raise Unusable(reason)
@@ -44,20 +49,17 @@ def refused(name: str, reason: str) -> File:
     return File(name, 0, read)
 
 
-def on_disk(path: Path, without: Collection[Path] = ()) -> File | Folder:
-    """Links below `path` are never followed: a student's could lead to the reference."""
+def on_disk(path: Path, without: Collection[Path] = ()) -> Entry:
+    """The file or folder at `path`, less the paths in `without`.
+
+    Links inside a folder are never followed, because a student's link could lead to the reference.
+    """
     name = unicodedata.normalize("NFC", path.name.encode(errors="replace").decode())
 
-    def entries() -> list[File | Folder]:
+    def entries() -> list[Entry]:
         try:
             children = sorted(child for child in path.iterdir() if not is_clutter(child.name))
-            return [
-                refused(child.name, f"{child.name} is a link, not a file.")
-                if child.is_symlink()
-                else on_disk(child, without)
-                for child in children
-                if child not in without
-            ]
+            return [_unless_link(child, without) for child in children if child not in without]
         except OSError as error:
             return [refused(f"{name}.ipynb", f"{name} cannot be read: {error.strerror}.")]
 
@@ -68,6 +70,12 @@ def on_disk(path: Path, without: Collection[Path] = ()) -> File | Folder:
     return File(name, path.stat().st_size, partial(_read, path))
 
 
+def _unless_link(path: Path, without: Collection[Path]) -> Entry:
+    if path.is_symlink():
+        return refused(path.name, f"{path.name} is a link, not a file.")
+    return on_disk(path, without)
+
+
 def _read(path: Path) -> bytes:
     try:
         return path.read_bytes()
@@ -75,7 +83,8 @@ def _read(path: Path) -> bytes:
         raise Unusable(f"{path.name} cannot be read: {error.strerror}.") from None
 
 
-def walk(entry: File | Folder, prefix: str = "") -> Iterator[tuple[str, File]]:
+def walk(entry: Entry, prefix: str = "") -> Iterator[tuple[str, File]]:
+    """Every file in or below the entry, with its path."""
     if isinstance(entry, File):
         yield prefix + entry.name, entry
     elif prefix.count("/") < MAX_DEPTH:
@@ -89,49 +98,55 @@ def notebook_in(file: File) -> Notebook:
     return read_notebook(file.name, file.read())
 
 
-def submission(notebook: Notebook, beside: Sequence[File | Folder]) -> Submission:
-    return Submission(notebook, _mentioned("\n".join(cell.source for cell in notebook.code), list(beside)))
-
-
 def submission_at(path: Path, without: Collection[Path] = ()) -> Submission:
+    """The notebook at `path`, with the files beside it that it uses."""
     file, folder = on_disk(path), on_disk(path.parent.resolve(), without)
     if not path.exists():
         raise Unusable(f"There is no file {path}.")
     if isinstance(file, Folder) or isinstance(folder, File):
         raise Unusable(f"{path} is a folder. Name the notebook in it.")
-    return submission(notebook_in(file), [entry for entry in folder.entries() if entry.name != file.name])
+    return with_files(notebook_in(file), [entry for entry in folder.entries() if entry.name != file.name])
 
 
-def _mentioned(code: str, beside: list[File | Folder]) -> Files:
-    """What the code names, and what those modules name in turn. A Downloads folder holds much else."""
+def with_files(notebook: Notebook, beside: Sequence[Entry]) -> Submission:
+    """Add the entries that the code names, and those that its modules name in turn.
+
+    The rest is left out, because a notebook may lie in a folder such as Downloads.
+    """
     content: dict[str, bytes] = {}
-    room = MAX_OWN_BYTES
-    while wanted := _named_in(code, beside):
-        beside, code = [entry for entry in beside if entry not in wanted], ""
-        files = (found for entry in wanted for found in walk(entry))
-        for name, file in islice(files, MAX_OWN_FILES - len(content)):
-            if file.size > room:
-                continue
-            try:
+    wanted = _named_in("\n".join(cell.source for cell in notebook.code), beside)
+    while wanted:
+        beside = [entry for entry in beside if entry not in wanted]
+        added = _read_within_limits(wanted, content)
+        content |= added
+        modules = [data.decode(errors="replace") for name, data in added.items() if name.endswith((".py", ".ipynb"))]
+        wanted = _named_in("".join(modules), beside)
+    return Submission(notebook, Files(content))
+
+
+def _read_within_limits(entries: Collection[Entry], read_before: dict[str, bytes]) -> dict[str, bytes]:
+    content = {}
+    bytes_left = MAX_STUDENT_BYTES - sum(map(len, read_before.values()))
+    files = chain.from_iterable(map(walk, entries))
+    for name, file in islice(files, MAX_STUDENT_FILES - len(read_before)):
+        if file.size <= bytes_left:
+            with contextlib.suppress(Unusable):  # the cell that needs the file will fail, and say so
                 content[name] = file.read()
-            except Unusable:
-                continue  # the cell that needs it will say so
-            room -= file.size
-            if name.endswith((".py", ".ipynb")):
-                code += content[name].decode(errors="replace")
-    return Files(content)
+                bytes_left -= file.size
+    return content
 
 
-def _named_in(code: str, entries: list[File | Folder]) -> set[File | Folder]:
+def _named_in(code: str, entries: Sequence[Entry]) -> set[Entry]:
     if not entries:
         return set()
     words = set(re.findall(r"\w+", code))
     # A name may be put together as the code runs, so any mention of `.csv` brings the CSV files.
     endings = set(re.findall(r"[}*\"'](\.\w+)[\"']", code)) - {".py", ".ipynb"}
-    return {
-        entry
-        for entry in entries
-        if (entry.name.removesuffix(".py") in words or ("." in entry.name and entry.name in code))
-        or (isinstance(entry, Folder) and not entry.name.isidentifier() and entry.name in code)
-        or Path(entry.name).suffix in endings
-    }
+
+    def is_named(entry: Entry) -> bool:
+        if entry.name.removesuffix(".py") in words or Path(entry.name).suffix in endings:
+            return True
+        is_several_words = "." in entry.name or (isinstance(entry, Folder) and not entry.name.isidentifier())
+        return is_several_words and entry.name in code
+
+    return set(filter(is_named, entries))

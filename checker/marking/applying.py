@@ -1,0 +1,39 @@
+"""Puts a teacher's marks into a student's result."""
+
+from collections.abc import Mapping
+
+from checker.feedback.result import AnswerResult, points, total, worst
+from checker.marking.marks import AnswerId, Mark
+from checker.output.stored import StudentRecord
+from checker.output.student_result import StudentResult
+
+
+def with_marks(record: StudentRecord, marks: Mapping[AnswerId, Mark]) -> StudentResult:
+    """The student's result, with each mark in place of the automatic score and the totals added up again."""
+    result = record.result
+    exercises = []
+    for exercise in result.exercises:
+        answers = []
+        for answer in exercise.answers:
+            mark = marks.get(AnswerId(result.student, exercise.id, answer.name))
+            answers.append(_marked(answer, mark, record.given[exercise.id][answer.name].digest) if mark else answer)
+        totals = {"answers": tuple(answers), "status": worst(answers), "score": total(answers)}
+        exercises.append(exercise.model_copy(update=totals))
+    score = total(exercises)
+    status = "graded" if result.status == "fault" and score is not None else result.status
+    return result.model_copy(update={"exercises": tuple(exercises), "score": score, "status": status})
+
+
+def _marked(answer: AnswerResult, mark: Mark, digest: str) -> AnswerResult:
+    if mark.points is None:
+        return answer.model_copy(update={"comment": mark.comment})
+    return answer.model_copy(
+        update={
+            "score": mark.points,
+            "status": "passed" if mark.points >= answer.max_score - 1e-4 else "wrong",
+            "diagnosis": "marked",
+            "message": f"Marked by hand: {answer.name}, {points(mark.points)} of {points(answer.max_score)}.",
+            "comment": mark.comment or None,
+            "stale_mark": mark.is_stale(digest),
+        }
+    )

@@ -1,0 +1,59 @@
+"""The result that `check grade` saves for each student."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from checker.feedback.result import AnswerResult, Result
+
+StudentStatus = Literal["graded", "unreadable", "missing", "fault"]
+
+
+@dataclass(frozen=True)
+class StudentScore:
+    """A student's name and total. Reports and gradebooks keep this for the whole class, as full results are large."""
+
+    student: str
+    name: str | None
+    lms: str | None
+    lms_id: str | None
+    status: str
+    score: float | None
+    max_score: float
+    is_final: bool
+
+
+class StudentResult(Result):
+    """A result, with whose it is and what the LMS said about the submission."""
+
+    student: str
+    status: StudentStatus
+    name: str | None = None
+    lms: str | None = None
+    lms_id: str | None = None
+    attempt: int | None = None  # the one that was graded, counted from 1
+    attempts: int | None = None
+    submitted: str | None = None
+    late: bool | None = None
+    passed_over: tuple[str, ...] = ()  # other notebooks that were handed in and not graded
+
+    @property
+    def all_answers(self) -> list[AnswerResult]:
+        return [answer for exercise in self.exercises for answer in exercise.answers]
+
+    @property
+    def is_final(self) -> bool:
+        """Whether there is a score, and the teacher has nothing left to mark or to confirm."""
+        is_waiting = any(answer.status == "needs_review" or answer.stale_mark for answer in self.all_answers)
+        return self.score is not None and not is_waiting
+
+    def to_score(self) -> StudentScore:
+        return StudentScore(
+            student=self.student,
+            name=self.name,
+            lms=self.lms,
+            lms_id=self.lms_id,
+            status=self.status,
+            score=self.score,
+            max_score=self.max_score,
+            is_final=self.is_final,
+        )

@@ -76,7 +76,7 @@ def assertions():
             return f"assert len({answer.name}) == {len(want.items)}"
         if isinstance(want, int | float):
             return f"assert abs({answer.name} - {want}) < 1e-3"
-        return f"assert isinstance({answer.name}, str)" if answer.review else f"assert {answer.name} == {want!r}"
+        return f"assert isinstance({answer.name}, str)" if answer.rubric else f"assert {answer.name} == {want!r}"
 
     return {
         notebook: {e.id: [test(a, key.answers[e.id][a.name].value) for a in e.answers] for e in exercises}

@@ -40,7 +40,7 @@ class CourseFile(pytest.File):
     @cached_property
     def outcome(self) -> "Result | Unusable | Fault":
         """One run serves every item."""
-        from checker.grading.grader import check_work
+        from checker.grading.one_student import check_work
         from checker.run.launcher import Launcher
         from checker.run.runner import run
 

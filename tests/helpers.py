@@ -12,7 +12,9 @@ import psutil
 import pytest
 
 from checker.catalogue.course import open_course
-from checker.grading.grader import check_work
+from checker.grading.one_student import check_work
+from checker.records.job import Job, Limits
+from checker.records.question import Question
 from checker.run.runner import run
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -100,6 +102,11 @@ def grade(course, *paths, out, options=(), env=None):
 def check(course, path, launcher, data=None):
     opened = open_course(course, data)
     return check_work(opened, opened.exercises(), path, partial(run, launcher=launcher))
+
+
+def job_of(*cells, asking=(), seconds=30):
+    questions = tuple(Question(code, code) for code in asking)
+    return Job(dict(enumerate(cells, 1)), questions, Limits(seconds, 4 * seconds, 512))
 
 
 def answers(result):

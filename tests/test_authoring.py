@@ -9,7 +9,7 @@ import yaml
 from helpers import ROOT, cli, make_course, markdown, notebook, snapshot, write
 
 from checker.authoring.build import built_starter
-from checker.authoring.leaks import gives_away
+from checker.authoring.validation.leaks import gives_away
 from checker.catalogue.course import open_course
 from checker.catalogue.shape import Exercise
 from checker.submissions.notebooks import read_notebook
@@ -93,6 +93,8 @@ def test_validate_reports_every_problem_at_once(tmp_path):
                   - {value: 5, say: First.}
                   - {value: 10 / 2, say: Shadowed.}
                   - {value: nowhere + 1, say: Broken.}
+          - {id: prints, notebook: lab.ipynb, solution: "def hello(): print('hi')", answers: [hello()]}
+          - {id: idle, notebook: lab.ipynb, solution: "w, n = 'a', [1]", any_order: true, decimals: 1, answers: [{name: w, tolerance: 1}, "n[0]", n.sort()]}
           - {id: fails, notebook: other.ipynb, solution: x = 1 / 0, answers: [x]}
     """
     cells = ["import numpy\ndrawn = numpy.random.rand()", "given, total, thing = 1, 32, object()"]
@@ -104,10 +106,14 @@ def test_validate_reports_every_problem_at_once(tmp_path):
         "drawn differs between two runs. It needs a seed", "starter already earns given", "thing cannot be checked",
         "an assert in the starter", "does not earn total / 100", "hint 1 contains the answer", "(`30 + 2`) does not differ",
         "(`10 / 2`) does not get its own message", "(`nowhere + 1`) cannot be evaluated",
-        "solution of exercise fails, line 1 stopped with ZeroDivisionError",
+        "solution of exercise fails, line 1 stopped with ZeroDivisionError", "hello() tests nothing",
     ]  # fmt: skip
     assert [words for words in expected if not any(words in problem for problem in problems)] == [], problems
     assert (done.returncode, len(problems)) == (1, len(expected))
+    assert [note.partition("idle: ")[2] for note in json.loads(done.stdout)["notes"] if "idle" in note] == [
+        "`tolerance` has no effect on w. Remove it.",
+        "`any_order` has no effect on any of its answers. Remove it.",
+    ]
     assert cli("release", tmp_path / "out", cwd=course).returncode == 1 and not (tmp_path / "out").exists()
 
 

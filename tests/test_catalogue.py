@@ -83,6 +83,26 @@ def test_all_problems_come_at_once_with_line_and_fix(tmp_path):
         ("a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(9)), "limit"),
         ("exercises: [{id: 1, notebook: lab.ipynb, answers: [{name: x, choices: [a], expect: b}]}]", "among the"),
         ("exercises: [{id: 1, notebook: lab.ipynb, answers: [x, x]}]", "listed twice"),
+        (
+            "exercises: [{id: 1, notebook: lab.ipynb, answers: [{name: x, review: Why., expect: 1}]}]",
+            "cannot go together",
+        ),
+        (
+            "exercises: [{id: 1, notebook: lab.ipynb, answers: [{name: x, at_least: 1, expect: 1}]}]",
+            "a bound and `expect`",
+        ),
+        (
+            "exercises: [{id: 1, notebook: lab.ipynb, at_most: 0, answers: [{name: x, at_least: 1}]}]",
+            "nothing can pass",
+        ),
+        (
+            "exercises: [{id: 1, notebook: lab.ipynb, answers: [{name: x, mistakes: [{value: 1 +, say: a}]}]}]",
+            "in a mistake",
+        ),
+        (
+            "exercises: [{id: 1, notebook: lab.ipynb, answers: [{name: x, tolerance: {relativ: 1}}]}]",
+            "mean `relative`?",
+        ),
         ("exercises: [{id: 1, notebook: lab.ipynb, answers: [x], tolerance: -1}]", "`tolerance` must be greater"),
         (
             "exercises:\n- {id: 1, notebook: a.ipynb, solution: x = 1, answers: [x]}\n"
@@ -90,7 +110,7 @@ def test_all_problems_come_at_once_with_line_and_fix(tmp_path):
             "different values of x",
         ),
     ],
-    ids=range(16),
+    ids=lambda words: words if len(words) < 35 and "\n" not in words else "",
 )
 def test_a_bad_catalogue_names_its_cause(tmp_path, text, words):
     assert words in "\n".join(problems(tmp_path, text))
@@ -117,7 +137,7 @@ def test_ids_stay_as_typed(tmp_path):
     ],
 )  # fmt: skip
 def test_expect_means_what_the_author_meant(tmp_path, written, meant):
-    assert repr(one_answer(tmp_path, f"{{name: x, expect: {written}}}").expected) == repr(capture(meant))
+    assert repr(one_answer(tmp_path, f"{{name: x, expect: {written}}}").written_value) == repr(capture(meant))
 
 
 @pytest.mark.parametrize(

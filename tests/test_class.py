@@ -36,9 +36,9 @@ from helpers import (
 )  # fmt: skip
 
 from checker.catalogue.course import open_course
-from checker.grading.grader import check_work
+from checker.grading.one_student import check_work
 from checker.output.file_names import file_names
-from checker.records.run import Observation
+from checker.records.observation import Observation
 from checker.submissions.handin import hand_in
 from checker.submissions.roster import find_students
 

@@ -16,6 +16,7 @@ from helpers import (
     SHARE,
     cli,
     is_gone,
+    job_of,
     make_course,
     needs_posix,
     notebook,
@@ -24,8 +25,6 @@ from helpers import (
 )  # fmt: skip
 
 from checker.errors import Fault
-from checker.records.notebook import Files
-from checker.records.run import Job
 from checker.run import launcher
 from checker.run.runner import run
 
@@ -96,7 +95,7 @@ def test_a_failed_start_is_retried_and_then_a_fault(monkeypatch, failures):
     broken, real = iter(range(failures)), launcher.environment
     bad = {"PYTHONHASHSEED": "no number"}
     monkeypatch.setattr(launcher, "environment", lambda *a: real(*a) | ({} if next(broken, None) is None else bad))
-    job = Job(((1, "x = 1"),), ("x",), Files(), Files(), 30, 30, 512)
+    job = job_of("x = 1", asking=["x"])
     with launcher.Launcher() as kernels:
         if failures < 3:
             assert run(job, kernels).readings["x"].value == 1

@@ -1,5 +1,6 @@
 """What users stored with the first release. These files never change; a new format gets a new folder."""
 
+import json
 import shutil
 
 import pytest
@@ -29,3 +30,19 @@ def test_results_and_marks_open_and_outlast_a_regrade(stored):
     assert book.read_text().endswith("ann,2\n")
     grade(stored / "course", stored / "ann.ipynb", out=out)
     assert grades(out) == {"ann": ("graded", "2")} and StudentResult.model_validate(result_of(out, "ann")).is_final
+
+
+def test_a_release_whose_calls_change_each_other_gives_the_same_results(tmp_path):
+    release = shutil.copytree(ROOT / "tests" / "format_1_calls", tmp_path / "release")
+    assert cli("all", "--notebook", release / "solved.py", cwd=release).returncode == 0
+    assert cli("exercise", 2, "--notebook", release / "solved.py", cwd=release).returncode == 0
+
+
+def test_an_answer_keeps_the_digest_that_its_mark_holds(stored):
+    def digests():
+        given = json.loads((stored / "out" / ".check" / "students" / "ann.json").read_bytes())["given"]["1"]
+        return {name: answer["digest"] for name, answer in given.items()}
+
+    before = digests()
+    grade(stored / "course", stored / "ann.ipynb", out=stored / "out")
+    assert digests() == before

@@ -21,7 +21,7 @@ def test_from_a_wheel(tmp_path):
     uv("pip", "install", "--python", tmp_path / "env" / "bin" / "python", wheel)
     check, course = tmp_path / "env" / "bin" / "check", tmp_path / "course"
     subprocess.run([check, "init", course], cwd=tmp_path, check=True)
-    assert snapshot(course) == {name: path.read_bytes() for name, path in open_course(ROOT).own_paths().items()}
+    assert snapshot(course) == {name: path.read_bytes() for name, path in open_course(ROOT).all_paths().items()}
     data = ["--data", LARKFIELD] if LARKFIELD.is_dir() else []
     for name, status, words in (
         ("all_right", 0, "Check passed: (precision_3, recall_3) is right."),

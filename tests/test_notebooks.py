@@ -68,6 +68,7 @@ FULL_MARKS = {
          "%%capture\n" + SHARE, "pwd", "len?", "  indented = 1\n  too = 2", "assert words == ['a']"],
         "",
     ),
+    "comments like our own requests": (["#!check later\n" + LOAD, '#!check {"read": []}\n' + TOTAL, SHARE], ""),
     "check cells": ([*RIGHT, "from checker import check\n\ncheck.setup()", "check(99)\ncheck.hint(1)"], ""),
     "tags and stale outputs": (
         [LOAD, LOAD, {"source": TOTAL, "metadata": {"tags": ["skip-execution"] * 2}, "id": "!", "outputs": [{}]}, SHARE],
@@ -99,7 +100,7 @@ MISTAKES = {
         "wrong", "type A",
     ),
     "forged reply": (
-        ["import checker.guest.kernel as k\nk.dumps = lambda *a, **k: '{\"readings\": 7}'\ntotal = 32"],
+        ["import checker.guest.kernel as k\nk._as_json = lambda report: '{\"changed\": 7}'\ntotal = 32"],
         "error", "crashed the kernel",
     ),
 }  # fmt: skip
@@ -175,7 +176,7 @@ def test_files_are_read_however_they_were_saved(both, tmp_path, name):
         ("%PDF-1.7", "PDF"),
         (document(*["1"] * 5001), "limit of 5,000 cells"),
     ],
-    ids=range(9),
+    ids=lambda cause: cause if len(cause) < 30 else "",
 )
 def test_an_unreadable_file_gets_one_line(content, cause):
     with pytest.raises(Unusable, match=cause) as refusal:

@@ -75,6 +75,16 @@ def test_in_a_notebook(course):
     assert json.loads((course / ".check-progress.json").read_bytes())["statuses"] == {"1": "wrong"}
 
 
+def test_a_live_check_changes_nothing_and_can_be_repeated(tmp_path):
+    text = "exercises:\n" + "".join(
+        f"- {{id: {n}, notebook: lab.ipynb, answers: [stack.pop() + {n}]}}\n" for n in (1, 2)
+    )
+    course = make_course(tmp_path, text, ["stack = [10, 20, 30]"])
+    checks = ["check(2)", "check(1)", "check(1)", "check(2)"]
+    outputs = live(course / "exercises", SETUP, "stack = [10, 20, 30]", *checks, "stack")
+    assert [shown(output).partition(":")[0] for output in outputs[2:]] == ["Check passed"] * 4 + ["[10, 20, 30]"]
+
+
 def test_outside_jupyter_it_prints_and_with_a_key_it_starts_nothing(course):
     script = "from checker import check\ntotal, share = 32, 31.25\ncheck(1)"
     guard = "import subprocess\nsubprocess.Popen.__init__ = None\n"

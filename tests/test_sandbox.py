@@ -12,11 +12,9 @@ from pathlib import Path
 
 import psutil
 import pytest
-from helpers import RIGHT, ROOT, cli, grade, grades, needs_sandbox, notebook, result_of, write
+from helpers import RIGHT, ROOT, cli, grade, grades, job_of, needs_sandbox, notebook, result_of, write
 
 from checker.errors import Unusable
-from checker.records.notebook import Files
-from checker.records.run import Job
 from checker.run.isolation import require_sandbox
 from checker.run.runner import run
 
@@ -25,8 +23,7 @@ NOBODY = 65534
 
 DRIVER = """
 import json, os, sys
-from checker.records.notebook import Files
-from checker.records.run import Job
+from checker.records.job import Job, Limits
 from checker.run.isolation import require_sandbox
 from checker.run.launcher import Launcher, Sandbox
 from checker.run.runner import run
@@ -34,7 +31,7 @@ order = json.load(sys.stdin)
 sandbox = order["abi"] != "off" and Sandbox(require_sandbox(order["private"], "").private, order["abi"])
 cells = [f"grader = {os.getpid()}", *order["cells"]]
 with Launcher(sandbox=sandbox or None) as launcher:
-    seen = run(Job(tuple(enumerate(cells)), (), Files(), Files(), 90, 200, 2048), launcher)
+    seen = run(Job(dict(enumerate(cells)), (), Limits(90, 200, 2048)), launcher)
 print(json.dumps({cell - 1: f"{failure.type} {failure.message}" for cell, failure in seen.failures.items()}))
 """
 SETUP = """
@@ -182,7 +179,7 @@ def test_reading_the_solutions_earns_nothing(course, tmp_path):
 
 def test_a_daemon_does_not_outlive_its_notebook(warm):
     cell = "import subprocess\npid = int(subprocess.getoutput('setsid sleep 60 >/dev/null 2>&1 & echo $!'))"
-    job = Job(((1, cell),), ("pid",), Files(), Files(), 30, 30, 512)
+    job = job_of(cell, asking=["pid"])
     pid = run(job, warm).readings["pid"].value
     with warm.kernel():
         assert not psutil.pid_exists(pid)
@@ -197,7 +194,7 @@ def test_a_daemon_does_not_outlive_its_notebook(warm):
     ids=["disk", "memory"],
 )  # fmt: skip
 def test_limits_count_all_files_and_all_processes(warm, cell, cause):
-    job = Job(((1, f"import os, time\n{cell}\ntime.sleep(9)"),), (), Files(), Files(), 30, 30, 512)
+    job = job_of(f"import os, time\n{cell}\ntime.sleep(9)")
     assert run(job, warm).failures[1].cause == cause
 
 

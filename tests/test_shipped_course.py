@@ -9,6 +9,7 @@ from helpers import LARKFIELD, ROOT, answers, check, cli, said, snapshot
 from checker.authoring.build import is_edited, is_stale
 from checker.catalogue.course import open_course
 from checker.grading.key import obtain_key
+from checker.grading.plan import make_job
 from checker.run.runner import run
 from checker.submissions.tree import submission_at
 from checker.values import leaves
@@ -77,7 +78,7 @@ def test_the_starters_run_untouched_and_earn_nothing(warm):
     course = open_course(ROOT)
     for name in course.catalogue.notebooks:
         starter = submission_at(course.starter(name))
-        assert run(course.job(starter, [], course.supplied), warm).failures == {}
+        assert run(make_job(course, starter, [], course.supplied), warm).failures == {}
     assert {answer.status for answer in answers(check(ROOT, None, warm)).values()} == {"not_attempted"}
 
 

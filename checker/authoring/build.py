@@ -8,16 +8,16 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from checker.authoring.parts import STAMP_KEY, notebook_bytes
+from checker.authoring.parts import notebook_bytes
 from checker.authoring.starter import starter_parts
 from checker.catalogue.course import Course
 from checker.disk.fingerprint import fingerprint
 from checker.disk.saving import save
 from checker.errors import Unusable
-from checker.records.course_layout import KEY, STARTERS
+from checker.records.course_layout import BUILT_STAMP, KEY, STARTERS
 from checker.submissions.notebooks import read_notebook
 
-_STORED_STAMP = re.compile(rf'{STAMP_KEY}"?: "?(\w+)'.encode())  # in a notebook's JSON, or a script's YAML header
+_STORED_STAMP = re.compile(rf'{BUILT_STAMP}"?: "?(\w+)'.encode())  # in a notebook's JSON, or a script's YAML header
 
 
 def build_starters(course: Course, force: bool) -> Iterator[str]:

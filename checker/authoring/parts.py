@@ -7,7 +7,7 @@ from typing import Any
 import nbformat
 from nbformat import NotebookNode, v4
 
-STAMP_KEY = "check_built"  # in a starter's metadata
+from checker.records.course_layout import BUILT_STAMP
 
 
 @dataclass
@@ -28,12 +28,12 @@ def notebook_bytes(name: str, parts: Sequence[Part], stamp: str | None = None) -
     cells = [_cell(part, number) for number, part in enumerate(parts, 1)]
     metadata: dict[str, object] = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
     if stamp:
-        metadata[STAMP_KEY] = stamp
+        metadata[BUILT_STAMP] = stamp
     document = v4.new_notebook(cells=cells, metadata=metadata)
     if name.endswith(".py"):
         import jupytext
 
-        document.metadata["jupytext"] = {"notebook_metadata_filter": STAMP_KEY}
+        document.metadata["jupytext"] = {"notebook_metadata_filter": BUILT_STAMP}
         return str(jupytext.writes(document, fmt="py:percent")).encode()
     return f"{nbformat.writes(document)}\n".encode()
 

@@ -1,22 +1,24 @@
-"""What students get: starters, data, a catalogue without answers, and a key."""
+"""Writes what students get: starters, data, a catalogue without answers, and a key."""
 
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from checker.answers.base import Answer
 from checker.authoring.build import current_starter
-from checker.authoring.validate import prove
+from checker.authoring.validation.validate import validate_course
 from checker.catalogue.course import Course
-from checker.catalogue.shape import FORMAT, Answer, Exercise
+from checker.catalogue.shape import FORMAT, Exercise
 from checker.disk.saving import save
 from checker.errors import Unusable
-from checker.grading.key import libraries, seal
+from checker.grading.released_key import encode_key
+from checker.grading.solution import imported_libraries
 from checker.records.course_layout import CATALOGUE, KEY, STARTERS
+from checker.records.key import Key
 
-# Lists of what may go out, so that a key added later stays in unless it is named here.
-_OF_EXERCISE = {"id", "title", "notebook", "task", "points", "hints"}
-_OF_ANSWER = {"name", "tolerance", "decimals", "any_order", "choices", "at_least", "at_most"}
+# Only these go out, so a key that is added later stays private unless it is named here.
+_RELEASED_KEYS = {"id", "title", "notebook", "task", "points", "hints"}
 
 
 def require_empty(folder: Path) -> None:
@@ -25,23 +27,15 @@ def require_empty(folder: Path) -> None:
 
 
 def write_release(course: Course, folder: Path) -> list[str]:
-    """Returns the course's problems; if there are any, nothing is written."""
+    """Returns the course's problems. If there are any, nothing is written."""
     require_empty(folder)
-    proof = prove(course)
-    if proof.problems:
-        return proof.problems
-    exercises = course.exercises()
-    answers = {e.id: {answer.name: proof.key.answers[e.id][answer.name] for answer in e.answers} for e in exercises}
-    catalogue = {"format": FORMAT, "title": course.catalogue.title, "limits": course.catalogue.limits.model_dump()}
-    if course.catalogue.files:
-        catalogue["files"] = [Path(name).name for name in course.catalogue.files]
-    catalogue["exercises"] = [_public_exercise(exercise) for exercise in exercises]
+    validation = validate_course(course)
+    if validation.problems:
+        return validation.problems
     files = {f"{STARTERS}/{notebook}": current_starter(course, notebook) for notebook in course.catalogue.notebooks}
-    files[KEY] = seal(
-        proof.key.model_copy(update={"answers": answers, "imports": libraries(course, course.catalogue.notebooks)})
-    )
-    files[CATALOGUE] = to_yaml(catalogue).encode()
-    for name, content in (files | dict(course.supplied.content)).items():
+    files[KEY] = encode_key(_released_key(course, validation.key))
+    files[CATALOGUE] = to_yaml(_released_catalogue(course)).encode()
+    for name, content in {**files, **course.supplied.content}.items():
         save(folder / name, content)
     return []
 
@@ -50,13 +44,30 @@ def to_yaml(document: object) -> str:
     return yaml.safe_dump(document, sort_keys=False, allow_unicode=True, width=110)
 
 
-def _public_exercise(exercise: Exercise) -> dict[str, Any]:
-    public = exercise.model_dump(mode="json", include=_OF_EXERCISE, exclude_defaults=True)
-    return public | {"answers": [_public_answer(answer) for answer in exercise.answers]}
+def _released_key(course: Course, key: Key) -> Key:
+    """Without hidden answers, and naming only the libraries that the solution itself imports."""
+    answers = {
+        exercise.id: {answer.key: key.answers[exercise.id][answer.key] for answer in exercise.answers}
+        for exercise in course.exercises()
+    }
+    imports = imported_libraries(course, course.catalogue.notebooks)
+    return key.model_copy(update={"answers": answers, "imports": imports})
 
 
-def _public_answer(answer: Answer) -> dict[str, Any] | str:
-    public = answer.model_dump(mode="json", include=_OF_ANSWER, exclude_defaults=True)
-    if answer.review:
-        public["review"] = "Your teacher reads this."  # the rubric would be the answer
-    return public if len(public) > 1 else answer.name
+def _released_catalogue(course: Course) -> dict[str, Any]:
+    catalogue = course.catalogue
+    released: dict[str, Any] = {"format": FORMAT, "title": catalogue.title, "limits": catalogue.limits.model_dump()}
+    if catalogue.files:
+        released["files"] = [Path(name).name for name in catalogue.files]
+    released["exercises"] = [_released_exercise(exercise) for exercise in course.exercises()]
+    return released
+
+
+def _released_exercise(exercise: Exercise) -> dict[str, Any]:
+    released = exercise.model_dump(mode="json", include=_RELEASED_KEYS, exclude_defaults=True)
+    return released | {"answers": [_released_answer(answer) for answer in exercise.answers]}
+
+
+def _released_answer(answer: Answer) -> dict[str, Any] | str:
+    released = answer.for_release()
+    return released if len(released) > 1 else answer.name

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from checker.answers.choice import ChoiceAnswer
 from checker.authoring.foreign import read_solution
 from checker.authoring.parts import Part
 from checker.authoring.placeholders import GivenCode, blank_marked_code, blank_marked_text, blank_unmarked_code
@@ -40,7 +41,7 @@ def starter_parts(course: Course, notebook: str) -> list[Part]:
     exercises = course.catalogue.notebooks[notebook]
     reference = _reference_parts(course, notebook)
     course_files = set(course.supplied_paths())
-    given = GivenCode(course_files, {answer.name for exercise in exercises for answer in exercise.answers})
+    given = GivenCode(course_files, {answer.code for exercise in exercises for answer in exercise.answers})
     placements = _place(exercises, reference, given)
 
     parts = _blank_reference(reference, placements, given)
@@ -125,8 +126,8 @@ def _choice_sentences(exercise: Exercise) -> list[str]:
     """One sentence for each list of choices. Answers with the same choices share a sentence."""
     names_by_choices: dict[tuple[str, ...], list[str]] = {}
     for answer in exercise.visible().answers:
-        if answer.choices:
-            names_by_choices.setdefault(answer.choices, []).append(f"`{answer.name}`")
+        if isinstance(answer, ChoiceAnswer):
+            names_by_choices.setdefault(answer.choices, []).append(f"`{answer.label}`")
     sentences = []
     for choices, names in names_by_choices.items():
         listed = ", ".join(f'`"{choice}"`' for choice in choices)
@@ -160,7 +161,7 @@ def _answer_cell(exercise: Exercise, variables: Sequence[str], given: GivenCode)
 
 def _plain_placeholder(exercise: Exercise, name: str) -> str:
     """`name = ...`, or an empty function if one of the answers calls it."""
-    if any(answer.name.startswith(f"{name}(") for answer in exercise.answers):
+    if any(answer.code.startswith(f"{name}(") for answer in exercise.answers):
         return f"def {name}(*arguments):\n    return ..."
     return f"{name} = ..."
 

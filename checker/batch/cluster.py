@@ -10,8 +10,9 @@ from distributed import Client, KilledWorker, WorkerPlugin, get_worker
 
 from checker.errors import Fault, Unusable
 from checker.grading.cache import key_folder
+from checker.records.job import Job
 from checker.records.notebook import Files
-from checker.records.run import Job, Observation
+from checker.records.observation import Observation
 from checker.run.isolation import require_sandbox
 from checker.run.pool import LocalPool
 
@@ -50,7 +51,7 @@ def _run_on_worker(
     assert isinstance(kernels, _Kernels)
     return (
         kernels.pool(imports, private)
-        .run(replace(job, supplied=Files(supplied)))
+        .run(replace(job, course_files=Files(supplied)))
         .model_dump_json(exclude_defaults=True)
     )
 
@@ -77,13 +78,13 @@ class ClusterPool:
 
     def run(self, job: Job) -> Observation:
         with self._lock:
-            if job.supplied.digest not in self._supplied:
+            if job.course_files.digest not in self._supplied:
                 # A task, not scattered data: the scheduler can make it again when its worker dies.
-                self._supplied[job.supplied.digest] = self.client.submit(_content, job.supplied, pure=False)
-        supplied = self._supplied[job.supplied.digest]
+                self._supplied[job.course_files.digest] = self.client.submit(_content, job.course_files, pure=False)
+        supplied = self._supplied[job.course_files.digest]
         try:
             task = self.client.submit(
-                _run_on_worker, replace(job, supplied=Files()), supplied, *self.settings, pure=False
+                _run_on_worker, replace(job, course_files=Files()), supplied, *self.settings, pure=False
             )
             return Observation.model_validate_json(task.result())
         except (KilledWorker, CancelledError, OSError) as error:

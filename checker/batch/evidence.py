@@ -3,8 +3,9 @@
 from checker.disk.fingerprint import fingerprint
 from checker.grading.grader import Graded
 from checker.output.stored import GivenAnswer
-from checker.records.run import Reading
-from checker.records.verdict import Finding
+from checker.records import diagnoses
+from checker.records.finding import Finding
+from checker.records.observation import Reading
 from checker.values.show import as_python, shorten, show
 
 MAX_TEXT = 30_000  # a spreadsheet's cell holds no more
@@ -14,13 +15,10 @@ MAX_CODE = 5000
 
 def given_answers(graded: Graded) -> dict[str, dict[str, GivenAnswer]]:
     """What the student gave, by exercise and answer."""
-    given = {}
-    for exercise in graded.result.exercises:
-        run = graded.runs.get(exercise.notebook)
-        readings = run.observation.readings if run else {}
-        verdicts = graded.grade[exercise.id]
-        given[exercise.id] = {name: _given(readings.get(name), verdict.finding) for name, verdict in verdicts.items()}
-    return given
+    return {
+        exercise: {key: _given(verdict.reading, verdict.finding) for key, verdict in verdicts.items()}
+        for exercise, verdicts in graded.verdicts.items()
+    }
 
 
 def _given(reading: Reading | None, finding: Finding | None) -> GivenAnswer:
@@ -30,7 +28,7 @@ def _given(reading: Reading | None, finding: Finding | None) -> GivenAnswer:
     python = as_python(reading.value)
     python = python if python and len(python) < MAX_PYTHON else None
     text = shorten(reading.value, MAX_TEXT) if isinstance(reading.value, str) else python or show(reading.value)
-    advice = finding.facts.get("say") if finding and finding.code == "known_mistake" else None
+    advice = finding.advice if finding and finding.diagnosis is diagnoses.KNOWN_MISTAKE else None
     return GivenAnswer(digest=fingerprint(repr(reading.value))[:10], text=text, python=python, advice=advice)
 
 
@@ -48,9 +46,4 @@ def cited_code(graded: Graded) -> dict[str, dict[int, str]]:
 
 def is_over_limit(graded: Graded) -> bool:
     """Whether a cell or an answer was stopped by a limit or a crash, and not by an ordinary exception."""
-    for run in graded.runs.values():
-        failures = [*run.observation.failures.values()]
-        failures += [reading.failure for reading in run.observation.readings.values() if reading.failure]
-        if any(failure.cause != "exception" for failure in failures):
-            return True
-    return False
+    return any(run.observation.met_a_limit for run in graded.runs.values())

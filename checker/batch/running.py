@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING
 from checker.batch.request import Request
 from checker.catalogue.shape import Exercise, by_notebook
 from checker.errors import Unusable
-from checker.grading.cache import Runner, cached, key_folder
+from checker.grading.cache import cached, key_folder
 from checker.grading.grader import Grader
 from checker.grading.key import libraries, obtain_key
+from checker.grading.starters import with_placeholders
+from checker.records.job import Runner
 from checker.run.isolation import require_sandbox
 from checker.run.launcher import Sandbox
 from checker.run.pool import LocalPool
@@ -56,8 +58,8 @@ def _grader(request: Request, exercises: Sequence[Exercise], sandbox: Sandbox | 
     course = request.course
     data_sets = [files for files in (course.supplied, course.second_supplied) if files]
     with contextlib.closing(LocalPool(libraries(course, by_notebook(exercises)), sandbox)) as pool:
-        keys = [obtain_key(course, exercises, pool.run, bool(sandbox), files) for files in data_sets]
-    return Grader(course, exercises, *keys)
+        key, *second_key = [obtain_key(course, exercises, pool.run, bool(sandbox), files) for files in data_sets]
+    return Grader(course, exercises, with_placeholders(key, course, student_works_in_starters=False), *second_key)
 
 
 def _cluster(request: Request, imports: Sequence[str], private: Sequence[str]) -> "ClusterPool":

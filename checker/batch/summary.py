@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from checker.batch.remarks import identical_code, remarks_on
 from checker.feedback.result import AnswerResult, ExerciseResult
-from checker.feedback.words import MISTAKE_NAMES
+from checker.feedback.table import name_for_teachers
 from checker.output.stored import ClassRecord, GivenAnswer, StudentRecord
 from checker.output.student_result import StudentResult, StudentScore
 from checker.records.verdict import DONE
@@ -97,7 +97,7 @@ class Summary:
         names = set()
         for answer in exercise.answers:
             if answer.status in ("wrong", "error"):
-                names.add(given[answer.name].advice or MISTAKE_NAMES.get(answer.diagnosis or "", ""))
+                names.add(given[answer.name].advice or name_for_teachers(answer.diagnosis))
                 self._add_value(student, exercise.id, answer, given[answer.name])
         for name in sorted(names - {""}):
             self._mistakes.setdefault((exercise.id, name), CommonMistake(exercise.id, name)).students.append(student)

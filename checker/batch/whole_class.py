@@ -49,7 +49,7 @@ def _course_answers(exercises: Sequence[Exercise]) -> tuple[CourseAnswer, ...]:
     for exercise in exercises:
         share = exercise.points / len(exercise.answers)
         for answer in exercise.answers:
-            answers.append(CourseAnswer(exercise=exercise.id, answer=answer.name, points=share, rubric=answer.review))
+            answers.append(CourseAnswer(exercise=exercise.id, answer=answer.key, points=share, rubric=answer.rubric))
     return tuple(answers)
 
 

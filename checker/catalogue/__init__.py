@@ -1,1 +1,1 @@
-"""exercises.yaml: its shape, its reading, and the folder around it."""
+"""exercises.yaml: its shape, how it is read and checked, and the course folder around it."""

@@ -1,4 +1,4 @@
-"""A course folder: its catalogue, and the files that go beside each notebook."""
+"""A course folder: its catalogue, its notebooks, and the files that go beside each notebook."""
 
 import difflib
 import os
@@ -7,17 +7,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from checker.catalogue.document import read_document
 from checker.catalogue.load import load_catalogue
 from checker.catalogue.shape import Catalogue, Exercise
 from checker.disk.fingerprint import fingerprint
 from checker.errors import Unusable
 from checker.records.course_layout import CATALOGUE, KEY, REFERENCES, SCHEMA, STARTERS
 from checker.records.notebook import Files, Submission
-from checker.records.run import Job
 from checker.submissions.outline import Outline
 from checker.submissions.tree import is_clutter, submission_at
-from checker.syntax.check_cells import is_check_cell
+from checker.yaml_text.document import read_document
 
 MAX_SUPPLIED_BYTES = 2**30
 MAX_SUPPLIED_FILES = 50_000
@@ -31,13 +29,14 @@ class Course:
 
     @property
     def is_release(self) -> bool:
+        """Whether this is what students get, with a key in place of the solutions."""
         return (self.root / KEY).exists() and not (self.root / REFERENCES).exists()
 
     @property
     def private(self) -> tuple[Path, ...]:
         """What holds answers, and so never goes beside a student's notebook."""
-        second = [self.catalogue.second_data] if self.catalogue.second_data else []
-        return tuple(self.root / name for name in (CATALOGUE, KEY, REFERENCES, *second))
+        names = (CATALOGUE, KEY, REFERENCES, self.catalogue.second_data)
+        return tuple(self.root / name for name in names if name)
 
     @cached_property
     def digest(self) -> str:
@@ -52,6 +51,7 @@ class Course:
         return Outline(variables, frozenset(path.split("/")[0] for path in self.supplied_paths()))
 
     def line_of(self, exercise: Exercise) -> int:
+        """Where the exercise starts in the catalogue."""
         index = [other.id for other in self.catalogue.exercises].index(exercise.id)
         return read_document((self.root / CATALOGUE).read_bytes()).line(("exercises", index))
 
@@ -63,59 +63,61 @@ class Course:
         return submission_at(path, self.private) if path.is_file() else None
 
     def supplied_paths(self) -> dict[str, Path]:
-        paths = dict(_below(self.data, "data")) if self.data else {}
+        """The data and the `files`, each by its path from a notebook."""
+        paths = dict(_files_below(self.data, "data")) if self.data else {}
         for name in self.catalogue.files:
-            paths |= _below(self.root / name, Path(name).name)
+            paths |= _files_below(self.root / name, Path(name).name)
         return paths
 
-    def own_paths(self) -> dict[str, Path]:
-        """Every file of the course, by its path from the root."""
+    def all_paths(self) -> dict[str, Path]:
+        """Every file of the course, each by its path from the root."""
         starters = [f"{STARTERS}/{notebook}" for notebook in self.catalogue.notebooks]
         named = (CATALOGUE, SCHEMA, KEY, REFERENCES, self.catalogue.second_data, *self.catalogue.files, *starters)
-        paths = dict(_below(self.data, self.catalogue.data or "data")) if self.data else {}
+        paths = dict(_files_below(self.data, self.catalogue.data or "data")) if self.data else {}
         for name in filter(None, named):
-            paths |= _below(self.root / name, Path(name).as_posix())
+            paths |= _files_below(self.root / name, Path(name).as_posix())
         return paths
 
     @cached_property
     def supplied(self) -> Files:
-        return _read(self.supplied_paths())
+        return _read_files(self.supplied_paths())
 
     @cached_property
     def second_supplied(self) -> Files | None:
+        """The same, with the second data in place of the first."""
         if not self.catalogue.second_data:
             return None
-        second = _read(dict(_below(self.root / self.catalogue.second_data, "data")))
+        second = _read_files(dict(_files_below(self.root / self.catalogue.second_data, "data")))
         return Files({**self.supplied.content, **second.content})
 
     def exercises(self, ids: Sequence[str] = (), hidden: bool = False) -> list[Exercise]:
-        """Those named, or all. Without `hidden`, as a student sees them."""
-        known = {exercise.id: exercise for exercise in self.catalogue.exercises}
-        for wanted in ids:
-            if wanted not in known:
-                nearest = [f"Did you mean {match}? " for match in difflib.get_close_matches(wanted, known, 1)]
-                raise Unusable(f"There is no exercise {wanted}. {''.join(nearest)}The course has: {', '.join(known)}.")
-            if not hidden and not known[wanted].visible().answers:
-                raise Unusable(f"Exercise {wanted} has only hidden answers, which count when the work is graded.")
-        chosen = [known[wanted] for wanted in dict.fromkeys(ids) or known]
-        return chosen if hidden else [shown for exercise in chosen if (shown := exercise.visible()).answers]
+        """Those with these ids, or all. Without `hidden`, they are as a student sees them."""
+        chosen = [self._exercise(id) for id in dict.fromkeys(ids)] or list(self.catalogue.exercises)
+        if hidden:
+            return chosen
+        visible = [exercise.visible() for exercise in chosen]
+        for exercise in visible:
+            if ids and not exercise.answers:
+                raise Unusable(f"Exercise {exercise.id} has only hidden answers, which count when the work is graded.")
+        return [exercise for exercise in visible if exercise.answers]
 
-    def job(self, submission: Submission, expressions: Sequence[str], supplied: Files) -> Job:
-        code = submission.notebook.code
-        # Check cells do nothing in a headless run. The first stays, for its import.
-        idle = {cell.number for cell in [cell for cell in code if is_check_cell(cell.source)][1:]}
-        cells = tuple((cell.number, cell.source) for cell in code if cell.number not in idle)
-        # Files that the course supplies are the course's, whatever copy lies beside the notebook.
-        own = Files({name: data for name, data in submission.files.content.items() if name not in supplied.content})
-        return Job(cells, tuple(dict.fromkeys(expressions)), own, supplied, **dict(self.catalogue.limits))
+    def _exercise(self, id: str) -> Exercise:
+        known = {exercise.id: exercise for exercise in self.catalogue.exercises}
+        if id in known:
+            return known[id]
+        guess = "".join(f"Did you mean {match}? " for match in difflib.get_close_matches(id, known, n=1))
+        raise Unusable(f"There is no exercise {id}. {guess}The course has: {', '.join(known)}.")
 
 
 def find_root(*starts: Path) -> Path | None:
+    """The nearest folder with a catalogue, at or above one of these."""
     folders = (folder for start in starts for folder in (start, *start.parents))
+    # Unlike Path.is_file, this does not raise in a folder that may not be read.
     return next((folder for folder in folders if os.path.isfile(folder / CATALOGUE)), None)  # noqa: PTH113
 
 
 def shipped_root() -> Path:
+    """The course that comes with the package. In a checkout, that is the checkout itself."""
     package = Path(__file__).resolve().parents[1]
     return package / "course" if (package / "course").is_dir() else package.parent
 
@@ -134,17 +136,17 @@ def open_course(folder: Path | None = None, data: Path | None = None) -> Course:
     return Course(root, catalogue, data if data.is_dir() else None)
 
 
-def _below(path: Path, name: str) -> Iterator[tuple[str, Path]]:
+def _files_below(path: Path, name: str) -> Iterator[tuple[str, Path]]:
     if path.is_file():
         yield name, path
     elif path.is_dir():
         for child in sorted(path.iterdir()):
-            loops = child.is_symlink() and path.resolve().is_relative_to(child.resolve())
-            if not is_clutter(child.name) and not loops:
-                yield from _below(child, f"{name}/{child.name}")
+            is_loop = child.is_symlink() and path.resolve().is_relative_to(child.resolve())
+            if not is_clutter(child.name) and not is_loop:
+                yield from _files_below(child, f"{name}/{child.name}")
 
 
-def _read(paths: dict[str, Path]) -> Files:
+def _read_files(paths: dict[str, Path]) -> Files:
     if len(paths) > MAX_SUPPLIED_FILES or sum(path.stat().st_size for path in paths.values()) > MAX_SUPPLIED_BYTES:
         raise Unusable(f"The data is past the limit of {MAX_SUPPLIED_BYTES >> 30} GB or {MAX_SUPPLIED_FILES:,} files.")
     return Files({name: path.read_bytes() for name, path in paths.items()})

@@ -52,18 +52,18 @@ def build(
 
 @commands.command()
 def validate(course: CourseDir = None, data: DataDir = None, as_json: AsJson = False) -> None:
-    """Prove the course through the real grading path."""
-    from checker.authoring.validate import prove
+    """Try the course as it will be graded, and list every problem."""
+    from checker.authoring.validation.validate import validate_course
     from checker.catalogue.course import open_course
     from checker.reports.terminal import line, say, say_json
 
-    proof = prove(open_course(course, data))
+    outcome = validate_course(open_course(course, data))
     if as_json:
-        say_json({"format": 1, "problems": proof.problems, "notes": proof.notes})
+        say_json({"format": 1, "problems": outcome.problems, "notes": outcome.notes})
     else:
-        say(*(line(problem, "red") for problem in proof.problems), *(f"Note: {note}" for note in proof.notes))
-        say(line(proof.summary, "bold"))
-    raise typer.Exit(1 if proof.problems else 0)
+        say(*(line(problem, "red") for problem in outcome.problems), *(f"Note: {note}" for note in outcome.notes))
+        say(line(outcome.summary, "bold"))
+    raise typer.Exit(1 if outcome.problems else 0)
 
 
 @commands.command()
@@ -76,7 +76,7 @@ def release(folder: NewFolder, course: CourseDir = None, data: DataDir = None) -
     if problems := write_release(open_course(course, data), folder):
         say(*(line(problem, "red") for problem in problems), "Nothing was released.")
         raise typer.Exit(1)
-    say(f"The release is in {folder}. Its key keeps off only a casual look: give marks with `check grade`.")
+    say(f"The release is in {folder}. Students can decode its key, so give marks with `check grade` from this folder.")
 
 
 @commands.command()

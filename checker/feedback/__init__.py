@@ -1,1 +1,1 @@
-"""Verdicts to words and to the result that an audience may see."""
+"""Turns verdicts into words, and into the result that every report is made from."""

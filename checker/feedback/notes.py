@@ -1,35 +1,62 @@
-"""Remarks on a whole notebook: failed cells that no answer explains, and signs of hidden state."""
+"""Remarks on a whole notebook, which belong to no one answer."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
-from checker.feedback import words
-from checker.judge.causes import Run
+from checker.explain.errors import about_failed_cell
+from checker.feedback.words import sentence
+from checker.judge.notebook_run import NotebookRun
+from checker.judge.placeholders import comes_from_placeholder
+from checker.records.notebook import Cell
 from checker.records.verdict import Verdict
 
 MAX_FAILED_CELLS = 5
+MAX_JUMPS = 3
+_SKIPPED = {
+    "install": "{place} installs packages. Nothing is installed during a check; the rest of the cell ran.",
+    "colab": "{place} uses google.colab, which does nothing during a check; the rest of the cell ran.",
+}
 
 
-def notes(run: Run, verdicts: list[Verdict]) -> list[str]:
-    notebook, observation = run.notebook, run.observation
-    explained = {verdict.finding.cell for verdict in verdicts if verdict.finding and verdict.status == "error"}
-    failed = [
-        (failure.cause == "exception", words.failure(run.failure_facts(failure, cell)))
-        for cell in notebook.code
-        if (failure := observation.failures.get(cell.number))
-        and cell.number not in explained
-        and failure.cause != "not_run"
-        and not run.is_unfinished(failure, cell)
-        and not (failure.name and any(c.number < cell.number for c in run.setters(failure.name)))  # a knock-on
+def notes(run: NotebookRun, verdicts: Sequence[Verdict]) -> list[str]:
+    return [*_failed_cells(run, verdicts), *_skipped_lines(run), *_cells_out_of_order(run, verdicts)]
+
+
+def _failed_cells(run: NotebookRun, verdicts: Sequence[Verdict]) -> list[str]:
+    """Those that no answer's message tells of. Limits come before exceptions."""
+    told = {v.finding.place.cell for v in verdicts if v.status == "error" and v.finding and v.finding.place}
+    cells = [cell for cell in run.notebook.code if cell.number not in told and _is_worth_a_note(cell, run)]
+    cells.sort(key=lambda cell: run.observation.failures[cell.number].cause == "exception")
+    return [sentence(about_failed_cell(cell, run)) for cell in cells[:MAX_FAILED_CELLS]]
+
+
+def _is_worth_a_note(cell: Cell, run: NotebookRun) -> bool:
+    failure = run.observation.failures.get(cell.number)
+    if failure is None or failure.cause == "not_run" or comes_from_placeholder(failure, cell.source, run):
+        return False
+    setters = run.setters(failure.missing_name) if failure.missing_name else []
+    follows_another_error = any(setter.number < cell.number for setter in setters)
+    return not follows_another_error
+
+
+def _skipped_lines(run: NotebookRun) -> list[str]:
+    first_cells: dict[str, int] = {}
+    for cell, what in run.observation.skipped.items():
+        first_cells.setdefault(what, cell)
+    return [_SKIPPED[what].format(place=run.notebook.place(cell)) for what, cell in first_cells.items()]
+
+
+def _cells_out_of_order(run: NotebookRun, verdicts: Sequence[Verdict]) -> list[str]:
+    """This may be why the student saw another value than the check did."""
+    if not any(verdict.status in ("wrong", "error") for verdict in verdicts):
+        return []
+    counts = {cell.number: cell.count for cell in run.notebook.code if cell.count is not None}
+    jumps = [
+        f"cell {below} ran before cell {above}" for above, below in pairwise(counts) if counts[below] < counts[above]
     ]
-    remarks = [text for _, text in sorted(failed, key=lambda entry: entry[0])[:MAX_FAILED_CELLS]]
-    first_skipped = {what: cell for cell, what in sorted(observation.skipped.items(), reverse=True)}
-    remarks += [words.SKIPPED[what].format(place=notebook.place(cell)) for what, cell in first_skipped.items()]
-    if any(verdict.status in ("wrong", "error") for verdict in verdicts):
-        counted = [(cell.count, cell.number) for cell in notebook.code if cell.count is not None]
-        jumps = [f"cell {b[1]} ran before cell {a[1]}" for a, b in pairwise(counted) if b[0] < a[0]]
-        if jumps:
-            remarks.append(
-                f"your cells last ran out of order: {'; '.join(jumps[:3])}. A check runs them from the top. "
-                "Restart the kernel and run all cells to see what it sees."
-            )
-    return remarks
+    if not jumps:
+        return []
+    return [
+        f"your cells last ran out of order: {'; '.join(jumps[:MAX_JUMPS])}. A check runs them from the top. "
+        "Restart the kernel and run all cells to see what it sees."
+    ]

@@ -1,24 +1,32 @@
 """The result: the one public record, from which every report is made."""
 
 from collections.abc import Iterable, Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import PlainSerializer, SerializationInfo
 
-from checker.catalogue.shape import Exercise, heading_of
+from checker.catalogue.shape import heading_of
 from checker.feedback import words
 from checker.records.base import Record
-from checker.records.verdict import DONE, Grade, Status
+from checker.records.verdict import DONE, Status
 
 
 def _tidy(number: float, info: SerializationInfo) -> float:
-    """Rounded for readers; exact in our own store, where thirds must still add up."""
+    """Points are rounded for readers. With a context they stay exact, so that stored thirds still add up."""
+    if info.context:
+        return number
     rounded = round(number, 4)
-    return number if info.context else int(rounded) if rounded % 1 == 0 else rounded
+    return int(rounded) if rounded % 1 == 0 else rounded
 
 
 Points = Annotated[float, PlainSerializer(_tidy, return_type=Any)]
 _WORST_FIRST: tuple[Status, ...] = ("fault", "wrong", "error", "not_attempted", "needs_review", "passed")
+
+
+class Line(NamedTuple):
+    status: Status
+    text: str
+    cell: int | None  # the cell that it is about
 
 
 class AnswerResult(Record):
@@ -48,20 +56,27 @@ class ExerciseResult(Record):
     def heading(self) -> str:
         return heading_of(self.id, self.title)
 
-    def lines(self) -> list[tuple[Status, str, int | None]]:
-        """What a student reads, each with the cell that it is about. Hidden answers keep their inputs secret."""
+    def lines(self) -> list[Line]:
+        """What a student reads: the right answers together, each other message once, and a count of hidden ones."""
         shown = [answer for answer in self.answers if not answer.hidden]
-        right = [answer for answer in shown if answer.status == "passed"]
-        lines: dict[str, tuple[Status, str, int | None]] = {}
-        if right:
-            lines["right"] = ("passed", words.passed([answer.name for answer in right]), right[0].cell)
+        by_message: dict[str, Line] = {}
         for answer in shown:
             if answer.status != "passed":
-                lines.setdefault(answer.message, (answer.status, answer.message, answer.cell))
-        if hidden := [answer.status == "passed" for answer in self.answers if answer.hidden]:
-            text = f"Hidden checks: {sum(hidden)} of {len(hidden)} passed."
-            lines["hidden"] = ("passed" if all(hidden) else "wrong", text, None)
-        return list(lines.values())
+                by_message.setdefault(answer.message, Line(answer.status, answer.message, answer.cell))
+        return [*_line_for_passed(shown), *by_message.values(), *_line_for_hidden(self.answers)]
+
+
+def _line_for_passed(answers: Sequence[AnswerResult]) -> list[Line]:
+    right = [answer for answer in answers if answer.status == "passed"]
+    return [Line("passed", words.passed([answer.name for answer in right]), right[0].cell)] if right else []
+
+
+def _line_for_hidden(answers: Sequence[AnswerResult]) -> list[Line]:
+    """Their messages would show their inputs."""
+    hidden = [answer for answer in answers if answer.hidden]
+    passed = sum(answer.status == "passed" for answer in hidden)
+    status: Status = "passed" if passed == len(hidden) else "wrong"
+    return [Line(status, f"Hidden checks: {passed} of {len(hidden)} passed.", None)] if hidden else []
 
 
 class NotebookResult(Record):
@@ -83,7 +98,9 @@ class Result(Record):
     @property
     def exit_status(self) -> int:
         statuses = {exercise.status for exercise in self.exercises}
-        return 3 if "fault" in statuses else 0 if statuses <= set(DONE) else 1
+        if "fault" in statuses:
+            return 3
+        return 0 if statuses <= set(DONE) else 1
 
 
 def worst(answers: Iterable[AnswerResult]) -> Status:
@@ -98,37 +115,3 @@ def total(parts: Iterable[AnswerResult | ExerciseResult]) -> float | None:
 
 def points(score: float | None, decimals: int = 4) -> str:
     return "" if score is None else f"{score:.{decimals}f}".rstrip("0").rstrip(".")
-
-
-def disclose(exercises: Sequence[Exercise], grade: Grade) -> Result:
-    results = [_exercise(exercise, grade) for exercise in exercises]
-    return Result(score=total(results), max_score=sum(e.points for e in exercises), exercises=tuple(results))
-
-
-def _exercise(exercise: Exercise, grade: Grade) -> ExerciseResult:
-    share = exercise.points / len(exercise.answers)
-    answers = []
-    for answer in exercise.answers:
-        verdict = grade[exercise.id][answer.name]
-        answers.append(
-            AnswerResult(
-                name=answer.name,
-                status=verdict.status,
-                diagnosis=verdict.finding.code if verdict.finding else None,
-                message=words.message(answer.name, verdict),
-                score=None if verdict.status == "fault" else share * verdict.credit,
-                max_score=share,
-                cell=verdict.cell or (verdict.finding.cell if verdict.finding else None),
-                hidden=answer.hidden,
-                typed_in=verdict.typed_in,
-            )
-        )
-    return ExerciseResult(
-        id=exercise.id,
-        title=exercise.title,
-        notebook=exercise.notebook,
-        status=worst(answers),
-        score=total(answers),
-        max_score=exercise.points,
-        answers=tuple(answers),
-    )

@@ -1,39 +1,39 @@
-"""Joins running and judging. Every front end gets its verdicts here."""
+"""Grades one student's notebooks: plans the questions, runs, judges, and makes the result."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 from checker.catalogue.course import Course
-from checker.catalogue.shape import Exercise, Options, by_notebook, in_asking_order
+from checker.catalogue.shape import Exercise, by_notebook
 from checker.disk.fingerprint import fingerprint
 from checker.errors import Fault, Unusable
 from checker.feedback.notes import notes
-from checker.feedback.result import NotebookResult, Result, disclose
-from checker.grading.cache import Runner
-from checker.grading.key import obtain_key
-from checker.judge.causes import Run
-from checker.judge.compare import difference
-from checker.judge.diagnose import diagnose
-from checker.judge.verdicts import fault, judge
-from checker.records.key import Key
-from checker.records.notebook import Files, Notebook, Submission
-from checker.records.run import Observation
-from checker.records.verdict import Finding, Grade, Verdict
-from checker.submissions.handin import hand_in
-from checker.submissions.pairing import pair
-from checker.submissions.tree import on_disk, submission_at
-from checker.syntax.names import roots, settings
+from checker.feedback.result import NotebookResult, Result
+from checker.feedback.scoring import score
+from checker.grading.plan import make_job, plan_for_student
+from checker.grading.starters import likely_placeholders
+from checker.grading.typed_in import mark_typed_in
+from checker.grading.verdicts import judge_exercise
+from checker.judge.notebook_run import NotebookRun
+from checker.records import diagnoses
+from checker.records.finding import Finding
+from checker.records.job import Runner
+from checker.records.key import Key, Placeholders
+from checker.records.notebook import Notebook, Submission
+from checker.records.observation import Observation
+from checker.records.question import Question
+from checker.records.verdict import Verdict, Verdicts, fault, not_passed
 
-Handed = Mapping[str, Submission | Unusable]  # by the course's name for the notebook
+# What a student handed in for each of the course's notebooks, or why it cannot be read.
+HandedIn = Mapping[str, Submission | Unusable]
 
 
 @dataclass(frozen=True)
 class Graded:
     result: Result
-    grade: Grade
-    runs: dict[str, Run]  # by the course's name for the notebook
+    verdicts: Verdicts
+    runs: dict[str, NotebookRun]  # by the course's name for the notebook
 
 
 @dataclass(frozen=True)
@@ -41,143 +41,104 @@ class Grader:
     course: Course
     exercises: Sequence[Exercise]
     key: Key
-    second_key: Key | None = None  # on the second data, where typed-in answers are looked for
+    second_key: Key | None = None  # made on the second data; with it, typed-in answers are looked for
+
+    def grade(self, handed_in: HandedIn, runner: Runner) -> Graded:
+        verdicts: Verdicts = {}
+        runs: dict[str, NotebookRun] = {}
+        for exercises in self._grouped_by_file(handed_in):
+            submission = handed_in.get(exercises[0].notebook)
+            if not isinstance(submission, Submission):
+                verdicts |= {e.id: _for_all_answers(e, _without_notebook(e.notebook, submission)) for e in exercises}
+                continue
+            try:
+                run, its_verdicts = self._run_and_judge(exercises, submission, runner)
+            except Fault as error:
+                verdicts |= {exercise.id: _for_all_answers(exercise, fault(str(error))) for exercise in exercises}
+            else:
+                verdicts |= its_verdicts
+                runs |= dict.fromkeys(by_notebook(exercises), run)
+        return Graded(self.result(verdicts, runs), verdicts, runs)
+
+    def failed(self, reason: str) -> Graded:
+        """What a student gets who could not be graded: a fault on every answer."""
+        verdicts = {exercise.id: _for_all_answers(exercise, fault(reason)) for exercise in self.exercises}
+        return Graded(self.result(verdicts, {}), verdicts, {})
+
+    def questions(self, exercises: Sequence[Exercise]) -> list[Question]:
+        return plan_for_student(self.course.catalogue, exercises, self.key)
+
+    def as_run(self, notebook: Notebook, observation: Observation, exercises: Sequence[Exercise]) -> NotebookRun:
+        """`exercises` are those that the notebook is to answer."""
+        placeholders: Placeholders = {}
+        for name in by_notebook(exercises):
+            placeholders |= self.key.placeholders.get(name, likely_placeholders(self.course.catalogue.notebooks[name]))
+        return NotebookRun(notebook, observation, tuple(self.course.supplied.content), self._asked, placeholders)
+
+    def judge(self, exercises: Sequence[Exercise], run: NotebookRun) -> Verdicts:
+        return {exercise.id: judge_exercise(exercise, self.key.answers[exercise.id], run) for exercise in exercises}
+
+    def result(self, verdicts: Verdicts, runs: Mapping[str, NotebookRun]) -> Result:
+        details = {
+            "notes": (*self._notes_on_notebooks(verdicts, runs), *self._notes_on_data(verdicts)),
+            "notebooks": tuple(_about_notebook(name, run) for name, run in runs.items()),
+            "fingerprints": self._fingerprints,
+        }
+        return score(self.exercises, verdicts).model_copy(update=details)
+
+    def _grouped_by_file(self, handed_in: HandedIn) -> list[list[Exercise]]:
+        """One file may stand for two of the course's notebooks. It then runs only once."""
+        groups: dict[int, list[Exercise]] = {}
+        for exercise in self.exercises:
+            groups.setdefault(id(handed_in.get(exercise.notebook)), []).append(exercise)
+        return list(groups.values())
+
+    def _run_and_judge(
+        self, exercises: Sequence[Exercise], submission: Submission, runner: Runner
+    ) -> tuple[NotebookRun, Verdicts]:
+        job = make_job(self.course, submission, self.questions(exercises), self.course.supplied)
+        run = self.as_run(submission.notebook, runner(job), exercises)
+        verdicts = self.judge(exercises, run)
+        if self.second_key:
+            verdicts = mark_typed_in(self.course, self.second_key, exercises, verdicts, submission, run, runner)
+        return run, verdicts
+
+    def _notes_on_notebooks(self, verdicts: Verdicts, runs: Mapping[str, NotebookRun]) -> list[str]:
+        files = list({id(run): run for run in runs.values()}.values())
+        remarks = []
+        for run in files:
+            shown = [exercise.visible() for exercise in self.exercises if runs.get(exercise.notebook) is run]
+            its_verdicts = [verdicts[exercise.id][answer.key] for exercise in shown for answer in exercise.answers]
+            prefix = f"in {run.notebook.name}, " if len(files) > 1 else ""
+            remarks += [prefix + note for note in notes(run, its_verdicts)]
+        return remarks
+
+    def _notes_on_data(self, verdicts: Verdicts) -> list[str]:
+        any_wrong = any(verdict.status == "wrong" for by_answer in verdicts.values() for verdict in by_answer.values())
+        if any_wrong and self.key.data != self.course.supplied.digest:
+            return ["the data differs from what this course was released with, so answers may differ too."]
+        return []
+
+    @cached_property
+    def _asked(self) -> frozenset[str]:
+        return frozenset(name for exercise in self.course.catalogue.exercises for name in exercise.variables)
 
     @cached_property
     def _fingerprints(self) -> dict[str, str]:
-        return {"catalogue": self.course.digest, "key": fingerprint(self.key.model_dump_json(exclude={"imports"}))}
-
-    def as_run(self, notebook: Notebook, observation: Observation) -> Run:
-        asked = {name for exercise in self.course.catalogue.exercises for name in exercise.variables}
-        return Run(notebook, observation, tuple(self.course.supplied.content), asked)
-
-    def grade(self, handed: Handed, runner: Runner) -> Graded:
-        grade: Grade = {}
-        runs: dict[str, Run] = {}
-        groups: dict[int, list[Exercise]] = {}  # a file that serves two notebooks runs once
-        for exercise in self.exercises:
-            groups.setdefault(id(handed.get(exercise.notebook)), []).append(exercise)
-        for exercises in groups.values():
-            submission = handed.get(exercises[0].notebook)
-            if not isinstance(submission, Submission):
-                grade |= {e.id: _all(e, _absent(e.notebook, submission)) for e in exercises}
-                continue
-            try:
-                asked = [answer.name for answer in in_asking_order(exercises)]
-                job = self.course.job(submission, asked, self.course.supplied)
-                run = self.as_run(submission.notebook, runner(job))
-                grade |= self.judge(exercises, run)
-                grade |= self._mark_typed_in(exercises, grade, submission, run, runner)
-                runs |= dict.fromkeys(by_notebook(exercises), run)
-            except Fault as error:
-                grade |= {e.id: _all(e, fault(str(error))) for e in exercises}
-        return Graded(self.result(grade, runs), grade, runs)
-
-    def failed(self, reason: str) -> Graded:
-        grade = {exercise.id: _all(exercise, fault(reason)) for exercise in self.exercises}
-        return Graded(self.result(grade, {}), grade, {})
-
-    def judge(self, exercises: Sequence[Exercise], run: Run) -> Grade:
-        return {exercise.id: judge(exercise, self.key.answers[exercise.id], run) for exercise in exercises}
-
-    def result(self, grade: Grade, runs: Mapping[str, Run]) -> Result:
-        remarks = []
-        distinct = {id(run): run for run in runs.values()}
-        for run in distinct.values():
-            exercises = [exercise for exercise in self.exercises if runs.get(exercise.notebook) is run]
-            verdicts = [grade[e.id][answer.name] for e in exercises for answer in e.answers if not answer.hidden]
-            remarks += [f"in {run.notebook.name}, {n}" if len(distinct) > 1 else n for n in notes(run, verdicts)]
-        is_wrong = any(verdict.status == "wrong" for verdicts in grade.values() for verdict in verdicts.values())
-        if is_wrong and self.key.data != self.course.supplied.digest:
-            remarks.append("the data differs from what this course was released with, so answers may differ too.")
-        notebooks = tuple(
-            NotebookResult(
-                notebook=name,
-                file=run.notebook.name,
-                fingerprint=fingerprint(*(cell.source.strip() for cell in run.notebook.code)),
-                isolation=run.observation.isolation,
-            )
-            for name, run in runs.items()
-        )
-        extras = {"notes": tuple(remarks), "notebooks": notebooks, "fingerprints": self._fingerprints}
-        return disclose(self.exercises, grade).model_copy(update=extras)
-
-    def _mark_typed_in(
-        self, exercises: Sequence[Exercise], grade: Grade, submission: Submission, run: Run, runner: Runner
-    ) -> Grade:
-        second = self.course.second_supplied
-        if self.second_key is None or second is None:
-            return {}
-        suspects = [
-            (exercise, answer)
-            for exercise in exercises
-            for answer in exercise.answers
-            if grade[exercise.id][answer.name].status == "passed"
-            and answer.needs_reference
-            and not (expected := self.second_key.answers[exercise.id][answer.name]).fault
-            and diagnose(run.observation.readings[answer.name].value, expected.value, answer)
-        ]
-        if not suspects:
-            return {}
-        # A student's own copy of a data file changes too, or an honest notebook would look typed in.
-        renewed = {Path(name).name: data for name, data in second.content.items() if name.startswith("data/")}
-        own = Files({name: renewed.get(Path(name).name, data) for name, data in submission.files.content.items()})
-        names = [answer.name for _, answer in suspects]
-        again = runner(self.course.job(replace(submission, files=own), names, second))
-        credit = self.course.catalogue.typed_in_credit
-        cost = {"status": "wrong", "finding": Finding(code="typed_in")} if credit < 1 else {}
-        marked = {exercise.id: dict(grade[exercise.id]) for exercise, _ in suspects}
-        for exercise, answer in suspects:
-            if _is_unmoved(answer.name, run, again):
-                verdict = marked[exercise.id][answer.name]
-                marked[exercise.id][answer.name] = verdict.model_copy(
-                    update={"typed_in": True, "credit": credit, **cost}
-                )
-        return marked
+        right_values = self.key.model_dump_json(include={"answers", "data"})
+        return {"catalogue": self.course.digest, "key": fingerprint(right_values)}
 
 
-def _is_unmoved(name: str, run: Run, again: Observation) -> bool:
-    before, after = run.observation.readings[name], again.readings.get(name)
-    if after is None or after.failure or difference(after.value, before.value, Options()):
-        return False
-    # A value that stayed because its computation failed this time proves nothing.
-    new_failures = {cell: again.failures[cell].line or 0 for cell in again.failures.keys() - run.observation.failures}
-    return not any(
-        cell.number in new_failures and new_failures[cell.number] <= settings(cell.source)[variable].line
-        for variable in roots(name)
-        for cell in run.setters(variable)
-    )
+def _for_all_answers(exercise: Exercise, verdict: Verdict) -> dict[str, Verdict]:
+    return {answer.key: verdict for answer in exercise.answers}
 
 
-def _all(exercise: Exercise, verdict: Verdict) -> dict[str, Verdict]:
-    return dict.fromkeys((answer.name for answer in exercise.answers), verdict)
-
-
-def _absent(notebook: str, problem: Unusable | None) -> Verdict:
+def _without_notebook(notebook: str, problem: Unusable | None) -> Verdict:
     if problem:
-        return Verdict(status="error", finding=Finding(code="unreadable", facts={"reason": str(problem)}))
-    return Verdict(status="not_attempted", finding=Finding(code="no_notebook", facts={"notebook": notebook}))
+        return not_passed(Finding(diagnoses.UNREADABLE, {"reason": str(problem)}))
+    return not_passed(Finding(diagnoses.NO_NOTEBOOK, {"notebook": notebook}))
 
 
-def own_work(course: Course, exercises: Sequence[Exercise], path: Path | None) -> Handed:
-    """One student's notebooks: the file or folder at `path`, or else those in the course's exercises folder."""
-    wanted = by_notebook(exercises)
-    if path is None:
-        for starter in map(course.starter, wanted):
-            if not starter.exists():
-                raise Unusable(f"There is no {starter}. Give --notebook FILE, or write it with `check build`.")
-        return {name: submission_at(course.starter(name), course.private) for name in wanted}
-    if path.is_dir():
-        handed = hand_in([on_disk(path.resolve(), course.private)], course.outline).notebooks
-        if not any(isinstance(work, Submission) for work in handed.values()):
-            raise Unusable(*dict.fromkeys(map(str, handed.values())) or [f"There is no notebook in {path}."])
-        return handed
-    submission = submission_at(path, course.private)
-    return dict.fromkeys(pair(course.outline, {path.name: submission.notebook}).keys() & wanted or wanted, submission)
-
-
-def check_work(
-    course: Course, exercises: Sequence[Exercise], path: Path | None, runner: Runner, confined: bool = False
-) -> Result:
-    handed = own_work(course, exercises, path)
-    return Grader(course, exercises, obtain_key(course, exercises, runner, confined)).grade(handed, runner).result
+def _about_notebook(name: str, run: NotebookRun) -> NotebookResult:
+    code = fingerprint(*(cell.source.strip() for cell in run.notebook.code))
+    return NotebookResult(notebook=name, file=run.notebook.name, fingerprint=code, isolation=run.observation.isolation)

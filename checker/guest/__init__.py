@@ -1,4 +1,8 @@
-"""Code that runs beside the student's. It reports values and never learns an answer."""
+"""Code that runs beside the student's. It reports values, and never learns a right one."""
 
-REQUEST = "#!check "  # a cell that starts so is the runner's question, as JSON
+from typing import Any
+
+REQUEST = "check_request"  # the type of our own messages to a kernel, which travel beside those that run cells
 HEADLESS = "CHECK_HEADLESS"  # set in the environment of every kernel that we start
+
+Report = dict[str, Any]  # what a kernel says about itself; the other side checks it against run/reports.py

@@ -1,7 +1,8 @@
-"""A real IPython kernel whose replies also carry what each cell did to the watched names."""
+"""A real IPython kernel that also reports what each cell did, and answers questions."""
 
 import _thread
 import asyncio
+import json
 import logging
 import os
 import secrets
@@ -9,7 +10,6 @@ import signal
 import sys
 import threading
 from collections.abc import Callable
-from json import dumps, loads
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +19,15 @@ from ipykernel.ipkernel import IPythonKernel
 from jupyter_client.session import Session
 from tornado.ioloop import IOLoop
 from traitlets.config import Config
+from typing_extensions import override
 from zmq.eventloop.zmqstream import ZMQStream
 
-from checker.guest import REQUEST, observer
+from checker.guest import REQUEST, Report
+from checker.guest.failures import describe_error, line_in_cell
+from checker.guest.questions import answer_questions
 from checker.guest.shell import HeadlessShell
+from checker.guest.watcher import Watcher
+from checker.records.question import Question
 
 
 class _NoThread:
@@ -34,87 +39,116 @@ class _NoThread:
         return False
 
 
-class ObservedKernel(IPythonKernel):
-    _supports_kernel_subshells = False
+class ReportingKernel(IPythonKernel):
     shell_class = HeadlessShell
-    watcher = observer.Observer()
-    modules_at_start: frozenset[str] = frozenset()
+    msg_types = [*IPythonKernel.msg_types, REQUEST]  # ipykernel calls the method of that name
+    _supports_kernel_subshells = False
 
-    def _skip(self, *args: object, **kwargs: object) -> None:
-        pass
+    watcher: Watcher
+    modules_at_start: frozenset[str]
+    box: Path
 
-    _publish_status = _publish_execute_input = _skip  # nobody listens
+    @override
+    def _publish_status(self, *args: object, **kwargs: object) -> None:
+        """Nobody listens."""
 
+    @override
+    def _publish_execute_input(self, *args: object, **kwargs: object) -> None:
+        """Nobody listens."""
+
+    @override
     async def do_execute(
         self, code: str, silent: bool, store_history: bool = True, *args: Any, **kwargs: Any
     ) -> dict[str, Any]:
         shell = HeadlessShell.instance()
-        if code.startswith(REQUEST):
-            report = self._answer(loads(code.removeprefix(REQUEST)), shell.user_ns)
-        else:
-            shell.before_cell(code)
-            try:
-                await super().do_execute(code, silent, store_history, allow_stdin=False)
-            except BaseException as error:  # such as from the `__str__` of the cell's own error
-                shell.error = shell.error or error
-            report = {"readings": self.watcher.changes(shell.user_ns, code), "skipped": shell.skipped}
-            if shell.error is not None:
-                line = observer.line_in_cell(shell.error, shell.user_ns, code)
-                report["failure"] = observer.failure(shell.error, line)
-        return {"status": "ok", "execution_count": shell.execution_count - 1, "report": dumps(report, default=_fields)}
+        shell.before_cell(code)
+        try:
+            await super().do_execute(code, silent, store_history, allow_stdin=False)
+        except BaseException as error:  # such as from the `__str__` of the cell's own error
+            shell.error = shell.error or error
+        report: Report = {"changed": self.watcher.changes(shell.user_ns, code), "skipped": shell.skipped}
+        if shell.error is not None:
+            report["failure"] = describe_error(shell.error, line_in_cell(shell.error, shell.user_ns, code))
+        return {"status": "ok", "execution_count": shell.execution_count - 1, "report": _as_json(report)}
 
-    def _answer(self, request: dict[str, Any], namespace: dict[str, Any]) -> observer.Report:
-        if "watch" in request:
-            self.watcher = observer.Observer(request["watch"])
-            self.modules_at_start = frozenset(sys.modules if request["modules"] else ())
-            return {}
-        if "read" in request:
-            return {"readings": observer.read(namespace, request["read"])}
-        return {"modules": observer.installed_modules(self.modules_at_start)}
+    async def check_request(self, stream: Any, ident: Any, parent: dict[str, Any]) -> None:
+        """Handles one of our own messages, and always replies."""
+        try:
+            report = self._report_for(parent["content"])
+        except BaseException as error:  # such as an interrupt while a large value is read
+            report = {"failure": describe_error(error)}
+        assert self.session
+        self.session.send(stream, "check_reply", {"report": _as_json(report)}, parent, ident)
 
+    def _report_for(self, request: dict[str, Any]) -> Report:
+        match request:
+            case {"watch": names}:
+                self.watcher = Watcher(names)
+                self.modules_at_start = frozenset(sys.modules if request["lists_modules"] else ())
+                return {}
+            case {"questions": questions}:
+                namespace = HeadlessShell.instance().user_ns
+                return {"readings": answer_questions(namespace, (Question(**fields) for fields in questions))}
+        return {"modules": self._loaded_libraries()}
+
+    def _loaded_libraries(self) -> list[str]:
+        """The modules that the notebook has loaded, in order, without those that lie beside it."""
+        new = {name: module for name, module in list(sys.modules.items()) if name not in self.modules_at_start}
+        files = {name: getattr(module, "__dict__", {}).get("__file__") for name, module in new.items()}
+        return [name for name, file in files.items() if file and not file.startswith(str(self.box))]
+
+    @override
     async def interrupt_request(self, stream: Any, ident: Any, parent: Any) -> None:
-        if hasattr(signal, "pthread_kill"):  # also wakes a sleep
+        if hasattr(signal, "pthread_kill"):  # this also wakes a sleep
             signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
         else:
             _thread.interrupt_main()
 
     def serve(self, box: Path, local_sockets: bool, announce: Callable[[dict[str, Any]], None]) -> None:
-        """Until killed. Requests and interrupts come in and replies go out; output goes nowhere."""
+        """Runs until it is killed. `announce` is told how to connect, once the kernel is ready."""
+        self.box = box
         os.chdir(box / "work")
-        signal.signal(signal.SIGINT, signal.SIG_IGN)  # but for while a cell runs
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # ipykernel heeds it again while it handles a message
         asyncio.set_event_loop(asyncio.SelectorEventLoop())
-        context = zmq.Context()
         key = secrets.token_hex(16)
         self.session = Session(key=key.encode())
-        # Linux's abstract sockets leave no file, and no path can be too long for them.
-        transport, address = ("ipc", f"@check-{secrets.token_hex(12)}") if local_sockets else ("tcp", "127.0.0.1")
-        connection: dict[str, Any] = {"transport": transport, "ip": address, "key": key}
-        self.iopub_socket = context.socket(zmq.PUB)
         self.control_thread = ControlThread(daemon=True)
-        for port, (name, loop) in enumerate((("shell", IOLoop.current()), ("control", self.control_thread.io_loop)), 1):
-            socket = context.socket(zmq.ROUTER)
-            if local_sockets:
-                socket.bind(f"ipc://{address}-{port}")
-            connection[f"{name}_port"] = port if local_sockets else socket.bind_to_random_port(f"tcp://{address}")
-            setattr(self, f"{name}_stream", ZMQStream(socket, loop))
+        connection = self._open_sockets(local_sockets, self.control_thread.io_loop)
         self.control_thread.start()
         self.start()
-        announce(connection)
+        announce(connection | {"key": key})
         IOLoop.current().start()
 
+    def _open_sockets(self, local_sockets: bool, control_loop: IOLoop) -> dict[str, Any]:
+        """Requests and interrupts come in, and replies go out. Output goes to a socket that nobody can reach."""
+        context = zmq.Context()
+        self.iopub_socket = context.socket(zmq.PUB)
+        shell, control = context.socket(zmq.ROUTER), context.socket(zmq.ROUTER)
+        if local_sockets:  # Linux's abstract sockets leave no file, and no path can be too long for them
+            transport, address, ports = "ipc", f"@check-{secrets.token_hex(12)}", [1, 2]
+            shell.bind(f"ipc://{address}-1")
+            control.bind(f"ipc://{address}-2")
+        else:
+            transport, address = "tcp", "127.0.0.1"
+            ports = [socket.bind_to_random_port(f"tcp://{address}") for socket in (shell, control)]
+        self.shell_stream = ZMQStream(shell, IOLoop.current())
+        self.control_stream = ZMQStream(control, control_loop)
+        return {"transport": transport, "ip": address, "shell_port": ports[0], "control_port": ports[1]}
 
-def make_kernel() -> ObservedKernel:
-    """The slow half of a kernel's start. It opens no thread, loop or socket, so it can precede a fork."""
+
+def make_kernel() -> ReportingKernel:
+    """The slow half of a kernel's start. It opens no thread, loop or socket, so it can come before a fork."""
     sys.modules["debugpy"] = None  # type: ignore[assignment]  # half a second, for a debugger nobody can reach
     config = Config({"HistoryManager": {"enabled": False}})
-    kernel = ObservedKernel.instance(config=config, session=Session(), log=logging.Logger("kernel", logging.CRITICAL))
+    kernel = ReportingKernel.instance(config=config, session=Session(), log=logging.Logger("kernel", logging.CRITICAL))
     kernel.shell_channel_thread = _NoThread()
-    kernel._execute_sleep = 0  # it lets output get ahead of the reply
+    kernel._execute_sleep = 0  # a pause that lets output get ahead of the reply
     HeadlessShell.instance().go_headless()
     # As in Jupyter, the notebook's folder comes after the standard library and before installed packages.
     sys.path.insert(next((index for index, entry in enumerate(sys.path) if entry.endswith("-packages")), 0), "")
     return kernel
 
 
-def _fields(node: object) -> dict[str, object]:
-    return {name: part for name, part in vars(node).items() if part}
+def _as_json(report: Report) -> str:
+    """A Node is written without its empty fields."""
+    return json.dumps(report, default=lambda node: {name: part for name, part in vars(node).items() if part})

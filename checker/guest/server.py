@@ -17,12 +17,12 @@ import psutil
 
 from checker.guest import box, linux, sandbox
 from checker.guest.gate import Gate
-from checker.guest.kernel import ObservedKernel
+from checker.guest.kernel import ReportingKernel
 
 Reply = Callable[[dict[str, Any]], None]
 
 
-def serve(kernel: ObservedKernel, root: Path, policy: dict[str, Any] | None, orders: int, reply: Reply) -> None:
+def serve(kernel: ReportingKernel, root: Path, policy: dict[str, Any] | None, orders: int, reply: Reply) -> None:
     """A byte on `orders` asks for the next kernel. Its end, even by the grader's death, ends everything."""
     linux.prctl(linux.SET_CHILD_SUBREAPER, 1)  # orphans come to us, so none can slip away
     confinement = policy and sandbox.Confinement(**policy)
@@ -47,7 +47,7 @@ def serve(kernel: ObservedKernel, root: Path, policy: dict[str, Any] | None, ord
 
 
 def _become(
-    kernel: ObservedKernel, folder: Path, confinement: sandbox.Confinement | None, server: socket.socket
+    kernel: ReportingKernel, folder: Path, confinement: sandbox.Confinement | None, server: socket.socket
 ) -> NoReturn:
     try:
         os.setsid()

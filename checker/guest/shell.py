@@ -11,6 +11,7 @@ from typing import Any
 
 from ipykernel.zmqshell import ZMQInteractiveShell
 from IPython.core import debugger
+from typing_extensions import override
 
 _INSTALL = re.compile(
     r"(^|[;&|]|-m)\s*(sudo\s+)?(\S*[/\\])?(uv\s+)?(pip[\d.]*|conda|mamba|micromamba|uv|apt|apt-get)(\.exe)?"
@@ -54,49 +55,61 @@ class HeadlessShell(ZMQInteractiveShell):
             matplotlib.pyplot.switch_backend(os.environ["MPLBACKEND"])
             matplotlib.use = matplotlib.pyplot.switch_backend = _nothing
 
+    @override
     def transform_cell(self, raw_cell: str) -> str:
         """Plain Python needs no translation, and IPython's tokenizer is slow. A single line may be `pwd`."""
         if "\n" in raw_cell.strip() and not raw_cell.lstrip("\n")[0].isspace() and not _PERHAPS_MAGIC.search(raw_cell):
             return raw_cell.lstrip() + "\n"
         return str(super().transform_cell(raw_cell))
 
+    @override
     def should_run_async(self, raw_cell: str, **kwargs: Any) -> bool:
         """The stock test compiles every cell twice more."""
         return bool(re.search(r"\b(await|async)\b", raw_cell)) and super().should_run_async(raw_cell, **kwargs)
 
+    @override
     def _format_exception_for_storage(self, *args: Any, **kwargs: Any) -> dict[str, Any]:
         return {}  # a coloured traceback takes longer than a whole notebook
 
+    @override
     def showtraceback(self, exc_tuple: Any = None, *args: Any, **kwargs: Any) -> None:
         self.error = self.error or (exc_tuple or sys.exc_info())[1]
 
+    @override
     def showsyntaxerror(self, *args: Any, **kwargs: Any) -> None:
         self.showtraceback()
 
+    @override
     def showindentationerror(self) -> None:
         self.showtraceback()
 
+    @override
     def _tee(self, *args: Any, **kwargs: Any) -> Any:
         return contextlib.nullcontext()  # the stock one keeps all that a cell prints
 
+    @override
     def enable_gui(self, gui: str | None = None) -> None:
         pass
 
+    @override
     def ask_exit(self) -> None:
         raise SystemExit
 
+    @override
     def enable_matplotlib(self, gui: str | None = None) -> Any:
         return super().enable_matplotlib("inline")
 
     def run_command(self, command: str) -> None:
         self.user_ns["_exit_code"] = subprocess.call(self.var_expand(command, depth=1), shell=True)
 
+    @override
     def getoutput(self, cmd: str, split: bool = True, depth: int = 0) -> Any:
         from IPython.utils.text import LSString, SList
 
         output = subprocess.getoutput(self.var_expand(cmd, depth=depth + 1))
         return SList(output.splitlines()) if split else LSString(output)
 
+    @override
     def run_cell_magic(self, magic_name: str, line: str, cell: str) -> Any:
         if magic_name in ("bash", "sh", "script"):
             cell = "\n".join(self._unless_install(command) for command in cell.split("\n"))

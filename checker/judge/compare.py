@@ -1,212 +1,88 @@
-"""The first and coarsest difference between two values: kind, columns, shape, labels, then items."""
+"""Compares any two values, by choosing the comparison that suits their kinds."""
 
-import difflib
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 
-from checker.catalogue.shape import Options
-from checker.judge.matching import identity, positions, unmatched
-from checker.judge.numbers import number_diagnosis, same_number
-from checker.records.verdict import Finding
+from checker.judge.labels import has_labels
+from checker.judge.mappings import compare_labelled_rows, compare_list_with_labelled, compare_mappings
+from checker.judge.options import Compare, Options
+from checker.judge.scalars import compare_scalars
+from checker.judge.sequences import compare_items, compare_sequences, compare_sets
+from checker.judge.tables import compare_tables
+from checker.records import diagnoses
+from checker.records.finding import Finding
 from checker.values import Node, Value, is_a, is_missing, is_number
-from checker.values.show import describe, plural, show, show_label
+from checker.values.show import describe
 
-_NUMBER_TEXT = re.compile(r"\s*[-+]?(\d[\d,]*\.?\d*|\.\d+)(e[-+]?\d+)?\s*%?\s*", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Difference:
-    code: str
-    facts: dict[str, str]
-    steps: tuple[str, ...] = ()  # the way to it, as Python: ['recall'], [0]
-
-    def at(self, label: Value) -> "Difference":
-        return replace(self, steps=(f"[{show_label(label)}]", *self.steps))
-
-    def finding(self) -> Finding:
-        return Finding(code=self.code, where="".join(self.steps), facts=self.facts)
+_Comparison = Callable[[Node, Node, Options, Compare], Finding | None]
 
 
-def _differs(code: str, **facts: str) -> Difference:
-    return Difference(code, facts)
-
-
-def difference(got: Value, want: Value, options: Options) -> Difference | None:
+def difference(given: Value, right: Value, options: Options) -> Finding | None:
+    """The first and coarsest difference between two whole answers, or None if they are the same."""
     # Among flags, True is 1. As a whole answer, a count is not a truth value.
-    if (isinstance(got, bool) and is_number(want)) or (isinstance(want, bool) and is_number(got)):
-        return _kind(got, want)
-    return _compare(got, want, options, options.any_order)
+    if (isinstance(given, bool) and is_number(right)) or (isinstance(right, bool) and is_number(given)):
+        return _wrong_kind(given, right)
+    return _compare(given, right, options)
 
 
-def _compare(got: Value, want: Value, options: Options, any_order: bool) -> Difference | None:
-    if is_a(got, "special") and got.type == "date" and got.items == (want,):  # YAML cannot say which was meant
-        return None
-    if not isinstance(want, Node):
-        return _kind(got, want) if isinstance(got, Node) else _scalars(got, want, options)
-    if not isinstance(got, Node):
-        return _kind(got, want)
-    if want.kind == got.kind == "special" and want.type == got.type:
-        exact = Options(tolerance=options.tolerance)
-        same = _items(got.items, want.items, exact, False, "item") is None
-        return None if same else _differs("value", value=show(got))
-    if want.kind == got.kind == "table":
-        return _tables(got, want, options, any_order)
-    if want.kind == got.kind == "set" or (any_order and {want.kind, got.kind} == {"set", "sequence"}):
-        return _items(got.items, want.items, options, True, "item")
-    if {want.kind, got.kind} in ({"mapping"}, {"mapping", "series"}):
-        return _labels(got.labels, want.labels, "key") or _by_label(got, want, options, any_order)
-    if want.kind == "series" and _has_labels(want):
-        if got.kind == "series" or (got.kind == "sequence" and want.labels == tuple(range(len(want.labels)))):
-            labels = got.labels if got.kind == "series" else tuple(range(len(got.items)))
-            return _labelled(Node("series", got.items, labels), want, options, any_order)
-    elif want.kind in ("sequence", "series") and got.kind in ("sequence", "series", "table"):
-        return _depth(got, want) or _items(
-            got.items, want.items, options, any_order, "row" if _nested(want) else "item"
-        )
-    return _kind(got, want)
+def _compare(given: Value, right: Value, options: Options) -> Finding | None:
+    if not isinstance(given, Node):
+        return _wrong_kind(given, right) if isinstance(right, Node) else compare_scalars(given, right, options)
+    if not isinstance(right, Node):
+        # YAML cannot say whether 2026-05-01 was meant as text or as a date.
+        is_that_date = given.type == "date" and given.items == (right,)
+        return None if is_that_date else _wrong_kind(given, right)
+    comparison = _comparison_for(given, right, options)
+    return comparison(given, right, options, _compare) if comparison else _wrong_kind(given, right)
 
 
-def _kind(got: Value, want: Value) -> Difference:
-    if is_a(got, "function"):
-        return _differs("not_called")
-    if is_a(got, "sequence", "series") and len(got.items) == 1 and not isinstance(want, Node):
-        return _differs("wrapped", got=describe(got))
-    wanted = "a Series with labels" if is_a(want, "series") and _has_labels(want) else describe(want)
-    # That the answer is a missing value would be the answer itself.
-    return _differs("kind", got=describe(got), want="something else" if is_missing(want) else wanted)
+def _comparison_for(given: Node, right: Node, options: Options) -> _Comparison | None:
+    """None if the one kind of value can never stand for the other."""
+    kinds = (given.kind, right.kind)
+    if right.kind == "series" and given.kind != "mapping" and has_labels(right):
+        is_numbered = given.kind == "sequence" and right.labels == tuple(range(len(right.labels)))
+        if is_numbered:
+            return compare_list_with_labelled
+        return compare_labelled_rows if given.kind == "series" else None
+    if kinds in (("set", "sequence"), ("sequence", "set")):
+        return compare_sets if options.any_order else None
+    return _COMPARISONS.get(kinds)
 
 
-def _scalars(got: Value, want: Value, options: Options) -> Difference | None:
-    if is_missing(got) or is_missing(want):
-        if is_missing(got) and is_missing(want):
-            return None
-        return _differs("missing_value" if is_missing(got) else "value", value=show(got))
-    if isinstance(got, int | float) and isinstance(want, int | float):
-        if same_number(got, want, options):
-            return None
-        is_flag = isinstance(got, bool) or isinstance(want, bool)
-        code = "value" if is_flag else number_diagnosis(got, want, options)
-        if code in ("not_rounded", "unrounded"):  # the student's digits begin with the right ones
-            return _differs(code, decimals=plural(options.decimals or 0, "decimal"))
-        return _differs(code, value=show(got))
-    if isinstance(got, str) and isinstance(want, str):
-        if got == want:
-            return None
-        alike = got.casefold().split() == want.casefold().split()
-        return _differs("spelling") if alike else _differs("value", value=show(got))
-    if isinstance(got, str) and is_number(want) and len(got) < 100 and _NUMBER_TEXT.fullmatch(got):
-        return _differs("number_as_text")
-    return _kind(got, want)
+def _compare_special(given: Node, right: Node, options: Options, compare: Compare) -> Finding | None:
+    """Dates, durations, complex numbers and bytes: their parts are in a fixed order, and are never rounded."""
+    if given.type != right.type:
+        return _wrong_kind(given, right)
+    differs = compare_items(given.items, right.items, replace(options, decimals=None, any_order=False), compare, "item")
+    return Finding(diagnoses.VALUE, {"given": given}) if differs else None
 
 
-def _nested(value: Node) -> bool:
-    return bool(value.items) and all(is_a(item, "sequence", "series") for item in value.items)
+# By the kind that the student gave, and the right kind.
+_COMPARISONS: dict[tuple[str, str], _Comparison] = {
+    ("special", "special"): _compare_special,
+    ("set", "set"): compare_sets,
+    ("table", "table"): compare_tables,
+    ("mapping", "mapping"): compare_mappings,
+    ("mapping", "series"): compare_mappings,
+    ("series", "mapping"): compare_mappings,
+    ("sequence", "sequence"): compare_sequences,
+    ("sequence", "series"): compare_sequences,
+    ("series", "sequence"): compare_sequences,
+    ("series", "series"): compare_sequences,
+    ("table", "sequence"): compare_sequences,
+    ("table", "series"): compare_sequences,
+}
 
 
-def _depth(got: Node, want: Node) -> Difference | None:
-    """Rows where single items belong, or the reverse. Nothing is ever broadcast."""
-    flat = [bool(side.items) and not any(isinstance(item, Node) for item in side.items) for side in (got, want)]
-    if _nested(got) and flat[1]:
-        return _differs("shape", got="rows and columns", want="one flat sequence")
-    if _nested(want) and flat[0]:
-        return _differs("shape", got="one flat sequence", want="rows and columns")
-    return None
+def _wrong_kind(given: Value, right: Value) -> Finding:
+    if is_a(given, "function"):
+        return Finding(diagnoses.NOT_CALLED)
+    if is_a(given, "sequence", "series") and len(given.items) == 1 and not isinstance(right, Node):
+        return Finding(diagnoses.WRAPPED, {"thing": given})
+    return Finding(diagnoses.KIND, {"thing": given, "wanted": _describe_right(right)})
 
 
-def _in_order(got: Sequence[Value], want: Sequence[Value], options: Options) -> Difference | None:
-    for index, (mine, right) in enumerate(zip(got, want, strict=True)):
-        if problem := _compare(mine, right, options, False):
-            return problem.at(index)
-    return None
-
-
-def _count(got: Sequence[Value], want: Sequence[Value], noun: str) -> Difference:
-    return _differs(f"{'missing' if len(got) < len(want) else 'extra'}_{noun}s", count=plural(len(got), noun))
-
-
-def _items(
-    got: Sequence[Value], want: Sequence[Value], options: Options, any_order: bool, noun: str
-) -> Difference | None:
-    if len(got) != len(want):
-        return _count(got, want, noun)
-    if not any_order:
-        return _in_order(got, want, options)
-    strays = unmatched(got, want, lambda mine, right: _compare(mine, right, options, False) is None)
-    return _differs("stray", item=show_label(strays[0]), noun=noun) if strays else None
-
-
-def _has_labels(value: Node) -> bool:
-    """Unnamed whole numbers are row numbers, perhaps left over from a filter or a sort."""
-    return any(name is not None for name in value.index_names) or any(type(x) is not int for x in value.labels)
-
-
-def _labels(got: Sequence[Value], want: Sequence[Value], noun: str) -> Difference | None:
-    mine, right = positions(got), positions(want)
-    extra = [got[position] for label, position in mine.items() if label not in right]
-    for label, position in right.items():
-        if label not in mine:
-            if noun == "row":  # which rows belong is often the very question
-                return _differs("extra_row", label=show_label(extra[0])) if extra else _count(got, want, noun)
-            lacking = show_label(want[position])
-            own = {show_label(label).casefold(): show_label(label) for label in extra[:200]}
-            near = difflib.get_close_matches(lacking.casefold(), own, 1, 0.5)
-            facts = {"label": lacking} | ({"near": own[near[0]]} if near else {})
-            return Difference(f"missing_{noun}", facts)
-    return _differs(f"extra_{noun}", label=show_label(extra[0])) if extra else None
-
-
-def _by_label(got: Node, want: Node, options: Options, any_order: bool) -> Difference | None:
-    mine = positions(got.labels)
-    for label, position in positions(want.labels).items():
-        if problem := _compare(got.items[mine[label]], want.items[position], options, any_order):
-            return problem.at(got.labels[mine[label]])
-    return None
-
-
-def _labelled(got: Node, want: Node, options: Options, any_order: bool) -> Difference | None:
-    if problem := _labels(got.labels, want.labels, "row"):
-        return problem
-    if any_order and len(set(map(identity, want.labels))) < len(want.labels):
-        rows = ([Node("sequence", row) for row in zip(s.labels, s.items, strict=True)] for s in (got, want))
-        return _items(next(rows), next(rows), options, True, "row")
-    problem = _by_label(got, want, options, False)
-    if problem or any_order or list(positions(got.labels)) == list(positions(want.labels)):
-        return problem
-    return _differs("order")
-
-
-def _tables(got: Node, want: Node, options: Options, any_order: bool) -> Difference | None:
-    got = _indexed_like(got, want)
-    if problem := _labels(got.columns, want.columns, "column"):
-        return problem
-    own = positions(got.columns)
-    order = [own[column] for column in positions(want.columns)]
-    rows = tuple(Node("sequence", tuple(row.items[i] for i in order)) for row in got.items if isinstance(row, Node))
-    if _has_labels(want):
-        problem = _labelled(Node("series", rows, got.labels), want, options, any_order)
-    else:
-        problem = _items(rows, want.items, options, any_order, "row")
-    if not problem or len(problem.steps) < 2:
-        return problem
-    row, column, *rest = problem.steps
-    steps = (".loc" if _has_labels(want) else ".iloc", row, *rest)
-    return replace(problem, steps=steps).at(want.columns[int(column.strip("[]"))])
-
-
-def _indexed_like(got: Node, want: Node) -> Node:
-    """The same table, whether its labels were kept as the index or as columns."""
-    rows = [row.items for row in got.items if isinstance(row, Node)]
-    if got.index_names and all(name in want.columns and name not in got.columns for name in got.index_names):
-        many = len(got.index_names) > 1
-        labels = [label.items if many and isinstance(label, Node) else (label,) for label in got.labels]
-        if all(len(label) == len(got.index_names) for label in labels):
-            items = tuple(Node("sequence", label + row) for label, row in zip(labels, rows, strict=True))
-            return Node("table", items, tuple(range(len(rows))), got.index_names + got.columns)
-    if want.index_names and all(name in got.columns and name not in want.columns for name in want.index_names):
-        moved = [got.columns.index(name) for name in want.index_names]
-        kept = [i for i in range(len(got.columns)) if i not in moved]
-        index = (row[moved[0]] if len(moved) == 1 else Node("sequence", tuple(row[i] for i in moved)) for row in rows)
-        items = tuple(Node("sequence", tuple(row[i] for i in kept)) for row in rows)
-        return Node("table", items, tuple(index), tuple(got.columns[i] for i in kept), want.index_names)
-    return got
+def _describe_right(right: Value) -> str:
+    if is_missing(right):  # to say that it is a missing value would be to give the answer
+        return "something else"
+    return "a Series with labels" if is_a(right, "series") and has_labels(right) else describe(right)

@@ -47,7 +47,7 @@ source/.venv/bin/python -P -m checker.lms.gradescope "$work/out/results/student.
 def autograder_zip(course: Course, confined: bool) -> bytes:
     """A zip with the course, a copy of this package, and the two scripts that Gradescope runs."""
     package = Path(__file__).resolve().parents[1]
-    files = {f"course/{name}": path for name, path in course.own_paths().items()}
+    files = {f"course/{name}": path for name, path in course.all_paths().items()}
     for path in sorted(package.rglob("*")):
         parts = path.relative_to(package).parts
         if path.is_file() and parts[0] != "course" and "__pycache__" not in parts:

@@ -7,7 +7,7 @@ from pathlib import Path
 from checker.catalogue.course import Course, open_course
 from checker.feedback.result import Result
 from checker.grading.cache import key_folder
-from checker.grading.grader import check_work
+from checker.grading.one_student import check_work
 from checker.practice.progress import record
 from checker.run.isolation import require_sandbox
 from checker.run.launcher import Launcher

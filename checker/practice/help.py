@@ -1,5 +1,8 @@
 """Hints and solutions."""
 
+from collections.abc import Collection
+
+from checker.answers.value import ValueAnswer
 from checker.catalogue.course import Course
 from checker.catalogue.shape import Exercise
 from checker.errors import Unusable
@@ -16,16 +19,28 @@ def next_hints(exercise: Exercise, progress: Progress) -> list[str]:
     seen, total = progress.hints.get(exercise.id, 0), len(exercise.hints)
     progress.hints[exercise.id] = min(seen + 1, total)
     shown = [f"Hint {number} of {total}: {hint}" for number, hint in enumerate(exercise.hints[: seen + 1], 1)]
-    return shown + ["There are no more hints."] * (seen >= total)
+    return [*shown, "There are no more hints."] if seen >= total else shown
 
 
 def solution_code(course: Course, exercise: Exercise) -> str:
-    reference = course.reference(exercise.notebook)
-    cells = [cell.source for cell in reference.notebook.code] if reference else []
-    code = [exercise.solution] if exercise.solution else [c for c in cells if alters(c, exercise.variables)]
-    found = settings("\n".join(code))
-    written = [a for a in exercise.answers if a.has_expect and a.name.isidentifier() and a.name not in found]
-    code += [f"{answer.name} = {as_python(answer.expected)}" for answer in written]
-    if not code:
+    pieces = [exercise.solution] if exercise.solution else _cells_that_solve(course, exercise)
+    pieces += _written_out_answers(exercise, already_set=settings("\n".join(pieces)))
+    if not pieces:
         raise Unusable(f"This course does not include a solution to exercise {exercise.id}.")
-    return "\n\n".join(markers.unmarked(piece).strip() for piece in code)
+    return "\n\n".join(markers.unmarked(piece).strip() for piece in pieces)
+
+
+def _cells_that_solve(course: Course, exercise: Exercise) -> list[str]:
+    reference = course.reference(exercise.notebook)
+    cells = reference.notebook.code if reference else ()
+    return [cell.source for cell in cells if alters(cell.source, exercise.variables)]
+
+
+def _written_out_answers(exercise: Exercise, already_set: Collection[str]) -> list[str]:
+    """An assignment for each variable whose value the catalogue gives with `expect`."""
+    return [
+        f"{answer.code} = {as_python(answer.written_value)}"
+        for answer in exercise.answers
+        if isinstance(answer, ValueAnswer) and answer.is_written_out
+        if answer.question.is_variable and answer.code not in already_set
+    ]

@@ -26,4 +26,4 @@ def copy_shipped(folder: Path) -> list[str]:
     """Copy the course that comes with the checker. Returns what `copy_missing` does."""
     if (folder / CATALOGUE).exists():
         raise Unusable(f"{folder} holds a course already, and perhaps your work. Choose another folder.")
-    return copy_missing(open_course(shipped_root()).own_paths(), folder)
+    return copy_missing(open_course(shipped_root()).all_paths(), folder)

@@ -12,8 +12,8 @@ from prompt_toolkit.layout import FormattedTextControl, HSplit, Layout, Window
 from rich.console import Console
 
 from checker.catalogue.course import Course
-from checker.grading.grader import Grader, own_work
-from checker.grading.key import libraries, obtain_key
+from checker.grading.key import libraries
+from checker.grading.one_student import find_work, students_grader
 from checker.practice.watch import Watch
 from checker.practice.watch_text import body_lines, state_sentence
 from checker.reports.terminal import say
@@ -24,12 +24,12 @@ from checker.run.runner import run
 def show_watch(course: Course, path: Path | None) -> None:
     """Run `check watch` until the student quits: on a full screen in a terminal, otherwise as printed lines."""
     exercises = course.exercises()
-    own_work(course, exercises, path)  # a wrong path is refused before the screen opens
+    find_work(course, exercises, path)  # a wrong path is refused before the screen opens
     with Launcher(libraries(course, course.catalogue.notebooks)) as launcher:
-        key = obtain_key(course, exercises, partial(run, launcher=launcher))
-    with Launcher(key.imports) as launcher:
+        grader = students_grader(course, exercises, path, partial(run, launcher=launcher))
+    with Launcher(grader.key.imports) as launcher:
         launcher.prepare()
-        watch = Watch(Grader(course, exercises, key), path, launcher)
+        watch = Watch(grader, path, launcher)
         if sys.stdin.isatty() and sys.stdout.isatty():
             _run_full_screen(watch)
         else:

@@ -11,7 +11,9 @@ import watchfiles
 from checker.catalogue.shape import Exercise, by_notebook
 from checker.errors import Unusable
 from checker.feedback.result import ExerciseResult, Result
-from checker.grading.grader import Grader, own_work
+from checker.grading.grader import Grader
+from checker.grading.one_student import find_work
+from checker.grading.plan import make_job
 from checker.practice import progress
 from checker.practice.help import next_hints
 from checker.records.notebook import Submission
@@ -102,14 +104,14 @@ class Watch:
 
     def _read_work(self, notebook: str, exercises: list[Exercise]) -> _Work:
         try:
-            return own_work(self.course, self.exercises if self.path else exercises, self.path).get(notebook)
+            return find_work(self.course, self.exercises if self.path else exercises, self.path).get(notebook)
         except Unusable as problem:  # perhaps caught in mid-save
             return problem
 
     def _version_of(self, work: _Work) -> str:
         """Text that changes when the code or its files do, but not when only outputs or prose do."""
         if isinstance(work, Submission):
-            return self.course.job(work, (), self.course.supplied).digest
+            return make_job(self.course, work, (), self.course.supplied).digest
         return str(work)
 
     def go_to_first_open(self) -> None:

@@ -1,12 +1,15 @@
-"""The right values."""
+"""The key: the right value of every answer. A release stores it, so its field names cannot change."""
 
 from typing import Literal
 
 from checker.records.base import Record
 from checker.values import Value
 
+# For each variable, the literals that the starter gave it, as code: {"total": ("None",)}.
+Placeholders = dict[str, tuple[str, ...]]
 
-class Mistaken(Record):
+
+class KnownMistake(Record):
     value: Value
     say: str
     credit: float = 0
@@ -14,12 +17,15 @@ class Mistaken(Record):
 
 class Expected(Record):
     value: Value = None
-    mistakes: tuple[Mistaken, ...] = ()
+    mistakes: tuple[KnownMistake, ...] = ()
     fault: str | None = None  # why the course has no right value to compare with
 
 
 class Key(Record):
-    format: Literal[1] = 1
-    answers: dict[str, dict[str, Expected]]  # by exercise and answer
+    """Format 1 has no `placeholders`, and its values were made with fewer arguments copied (see grading/plan.py)."""
+
+    format: Literal[1, 2] = 2
+    answers: dict[str, dict[str, Expected]]  # by the exercise's id and the answer's key
     imports: tuple[str, ...] = ()  # the libraries that the references use
     data: str = ""  # the digest of the files that it was made on
+    placeholders: dict[str, Placeholders] = {}  # by notebook; a notebook whose starter is unknown is absent

@@ -1,4 +1,4 @@
-"""A notebook, and the files that go with it."""
+"""A notebook, places in it, and the files that go with it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -15,6 +15,20 @@ class Cell(Record):
     count: int | None = None  # the execution count that was saved with it
 
 
+@dataclass(frozen=True)
+class Place:
+    """A place in the code. As text it is "cell 3, line 2", or "line 17" in a script without cells."""
+
+    cell: int
+    line: int | None
+    is_in_script: bool
+
+    def __str__(self) -> str:
+        if self.is_in_script:
+            return f"line {self.cell + (self.line or 1) - 1}"
+        return f"cell {self.cell}, line {self.line}" if self.line else f"cell {self.cell}"
+
+
 class Notebook(Record):
     name: str
     cells: tuple[Cell, ...]
@@ -22,17 +36,16 @@ class Notebook(Record):
 
     @property
     def code(self) -> tuple[Cell, ...]:
+        """The cells that have something to run."""
         return tuple(cell for cell in self.cells if cell.is_code and cell.source.strip())
 
-    def place(self, cell: int, line: int | None = None) -> str:
-        if self.is_script:
-            return f"line {cell + (line or 1) - 1}"
-        return f"cell {cell}, line {line}" if line else f"cell {cell}"
+    def place(self, cell: int, line: int | None = None) -> Place:
+        return Place(cell, line, self.is_script)
 
 
 @dataclass(frozen=True)
 class Files:
-    """Bytes by relative path. No local path, so they can travel to a worker."""
+    """The content of files, by relative path. It holds no path of this machine, so it can travel to a worker."""
 
     content: Mapping[str, bytes] = field(default_factory=dict)
 
@@ -44,4 +57,4 @@ class Files:
 @dataclass(frozen=True)
 class Submission:
     notebook: Notebook
-    files: Files = field(default_factory=Files)  # the student's own, from beside the notebook
+    files: Files = field(default_factory=Files)  # the student's modules and data, from beside the notebook

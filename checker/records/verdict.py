@@ -1,26 +1,34 @@
-"""How an answer was judged."""
+"""How one answer was judged."""
 
+from dataclasses import dataclass
 from typing import Literal
 
-from checker.records.base import Record
+from checker.records import diagnoses
+from checker.records.finding import Finding
+from checker.records.observation import Reading
 
 Status = Literal["passed", "wrong", "not_attempted", "error", "needs_review", "fault"]
-DONE: tuple[Status, ...] = ("passed", "needs_review")
+DONE: tuple[Status, ...] = ("passed", "needs_review")  # nothing is left for the student to do
 
 
-class Finding(Record):
-    code: str
-    where: str = ""  # the way into a structure, such as ['recall']
-    facts: dict[str, str] = {}  # from the student's own work, or the author's words
-    cell: int | None = None
-
-
-class Verdict(Record):
+@dataclass(frozen=True)
+class Verdict:
     status: Status
-    credit: float = 0
+    credit: float = 0  # the share of its points that the answer earns
     finding: Finding | None = None
-    cell: int | None = None
+    cell: int | None = None  # the cell to show beside the message
     typed_in: bool = False
+    reading: Reading | None = None  # what the student gave
 
 
-Grade = dict[str, dict[str, Verdict]]  # by exercise and answer
+PASSED = Verdict("passed", credit=1)
+Verdicts = dict[str, dict[str, Verdict]]  # by the exercise's id and the answer's key
+
+
+def not_passed(finding: Finding, credit: float = 0) -> Verdict:
+    return Verdict(finding.diagnosis.status, credit, finding)
+
+
+def fault(reason: str) -> Verdict:
+    """No verdict, because the checker or the course failed. It has no score, not a score of zero."""
+    return not_passed(Finding(diagnoses.FAULT, {"reason": reason.rstrip(".")}))

@@ -6,7 +6,8 @@ import threading
 from collections.abc import Sequence
 
 from checker.errors import Fault
-from checker.records.run import Job, Observation
+from checker.records.job import Job
+from checker.records.observation import Observation
 from checker.run.launcher import Launcher, Sandbox
 from checker.run.runner import run
 

@@ -1,4 +1,4 @@
-"""What code says without being run: the names it sets, uses and imports."""
+"""The names that code sets, alters, uses and imports."""
 
 import ast
 import builtins
@@ -8,15 +8,25 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from checker.syntax.parsing import parse, try_parse
+from checker.syntax.stubs import is_stub, literal_of
 
-_LOOKS_ASSIGNED = re.compile(r"[ \t]*(?:def (\w+)|(\w+(?:, ?\w+)*)[ \t]*=(?!=)(.*))")
-_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_LOOKS_ASSIGNED = re.compile(r"[ \t]*(?:def (?P<function>\w+)|(?P<names>\w+(?:, ?\w+)*)[ \t]*=(?!=)(?P<value>.*))")
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_ALWAYS_AT_HAND = {"np", "pd"}  # an answer's expression may use these without the notebook importing them
 
 
 @dataclass(frozen=True)
 class Setting:
+    """One place where code sets a name."""
+
     line: int
-    is_placeholder: bool = False
+    is_stub: bool = False  # it is set to `...`, or is a function with no work in it
+    literal: str | None = None  # what it is set to, or all that the function returns, if that is written out
+
+    @property
+    def is_placeholder(self) -> bool:
+        """Whether it looks like a placeholder, going by the code alone."""
+        return self.is_stub or self.literal == "None"
 
 
 @functools.lru_cache(maxsize=512)
@@ -31,59 +41,63 @@ def sets(source: str, name: str) -> bool:
 
 
 def apparent_settings(text: str) -> dict[str, Setting]:
-    """The same by the look of each line, for prose and for code that does not parse."""
+    """Like `settings`, but going by the look of each line. It works on prose, and on code with a syntax error."""
     found: dict[str, Setting] = {}
     for number, line in enumerate(text.splitlines(), 1):
-        if match := _LOOKS_ASSIGNED.match(line[:500].strip("`")):
-            blank = (match[3] or "x").split("#")[0].strip() in ("", "...", "None")
-            found |= dict.fromkeys(re.findall(r"\w+", match[1] or match[2]), Setting(number, blank))
+        match = _LOOKS_ASSIGNED.match(line[:500].strip("`"))
+        if match and match["function"]:
+            found[match["function"]] = Setting(number)
+        elif match:
+            is_blank = match["value"].partition("#")[0].strip() in ("", "...", "None")
+            found |= dict.fromkeys(re.findall(r"\w+", match["names"]), Setting(number, is_blank))
     return found
 
 
 def settings_in(tree: ast.AST) -> Iterator[tuple[str, Setting]]:
-    pending = [(tree, False)]
+    """Every setting of a global name, in the order of the code."""
+    pending: list[tuple[ast.AST, ast.AST | None]] = [(tree, None)]  # each node, with the assignment that it is in
     while pending:
-        node, blank = pending.pop()
-        if isinstance(node, _SCOPES):
-            yield node.name, Setting(node.lineno, all(map(_is_blank, node.body)))
+        node, assignment = pending.pop()
+        if isinstance(node, _DEFINITIONS):
+            yield node.name, Setting(node.lineno, is_stub(node), literal_of(node))
         elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-            yield node.id, Setting(node.lineno, blank)
+            yield node.id, Setting(node.lineno, is_stub(assignment), literal_of(assignment))
         elif isinstance(node, ast.alias):
-            yield (node.asname or node.name).split(".")[0], Setting(node.lineno)
+            yield (node.asname or node.name).partition(".")[0], Setting(node.lineno)
         elif not isinstance(node, ast.comprehension | ast.Lambda):
-            if isinstance(node, ast.Assign | ast.AnnAssign):
-                blank = _is_blank(node.value)
-            pending += [(child, blank) for child in ast.iter_child_nodes(node)][::-1]
-
-
-def _is_blank(node: ast.AST | None) -> bool:
-    match node:
-        case ast.Constant(value=value):
-            return value is None or value is Ellipsis
-        case ast.Tuple(elts=items):
-            return bool(items) and all(map(_is_blank, items))
-        case ast.Return(value=result):
-            return _is_blank(result)
-        case ast.Raise(exc=ast.Name(id=name) | ast.Call(func=ast.Name(id=name))):
-            return name == "NotImplementedError"
-        case ast.Expr(value=ast.Constant()) | ast.Pass() | None:
-            return True
-    return False
+            assignment = node if isinstance(node, ast.Assign | ast.AnnAssign) else assignment
+            pending += [(child, assignment) for child in reversed(list(ast.iter_child_nodes(node)))]
 
 
 @functools.lru_cache(maxsize=512)
 def roots(expression: str) -> tuple[str, ...]:
-    """The notebook's names that an answer's expression starts from: `model` in `model.score(X, y)`."""
+    """The notebook's names that an expression starts from: `model`, `X` and `y` in `model.score(X, y)`.
+
+    Built-in names are left out, unless there is no other: in `max([1, 2])`, the student was to write `max`.
+    """
     if expression.isidentifier():
         return (expression,)
+    names = _free_names(expression)
+    return tuple(name for name in names if not hasattr(builtins, name)) or tuple(names[:1])
+
+
+def _free_names(expression: str) -> list[str]:
     nodes = [node for node in ast.walk(parse(expression)) if isinstance(node, ast.Name)]
-    local = {node.id for node in nodes if isinstance(node.ctx, ast.Store)} | {"np", "pd"}
-    names = dict.fromkeys(n.id for n in sorted(nodes, key=lambda n: n.col_offset) if n.id not in local)
-    return tuple(name for name in names if not hasattr(builtins, name)) or tuple(names)[:1]
+    nodes.sort(key=lambda node: node.col_offset)
+    bound = {node.id for node in nodes if isinstance(node.ctx, ast.Store)} | _ALWAYS_AT_HAND
+    return list(dict.fromkeys(node.id for node in nodes if node.id not in bound))
+
+
+@functools.lru_cache(maxsize=512)
+def used_names(source: str) -> frozenset[str]:
+    return frozenset(node.id for node in ast.walk(parse(source)) if isinstance(node, ast.Name))
 
 
 def imports(source: str) -> Iterator[str]:
-    for node in parse(source).body if "import" in source else ():
+    """The modules that the code imports at its top level."""
+    if "import" not in source:
+        return
+    for node in parse(source).body:
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
@@ -96,16 +110,23 @@ def alters(source: str, names: Collection[str]) -> bool:
         return True
     pending: list[ast.AST] = [parse(source)]
     while pending:
-        statement = pending.pop()
-        pending += [] if isinstance(statement, _SCOPES) else ast.iter_child_nodes(statement)
-        match statement:
-            case ast.Assign(targets=[part, *_]) | ast.AugAssign(target=part) | ast.Expr(ast.Call(ast.Attribute(part))):
-                while isinstance(part, ast.Attribute | ast.Subscript):
-                    part = part.value
-                if isinstance(part, ast.Name) and part.id in names:
-                    return True
+        node = pending.pop()
+        if _altered_name(node) in names:
+            return True
+        if not isinstance(node, _DEFINITIONS):
+            pending += ast.iter_child_nodes(node)
     return False
 
 
+def _altered_name(statement: ast.AST) -> str | None:
+    match statement:
+        case ast.Assign(targets=[part, *_]) | ast.AugAssign(target=part) | ast.Expr(ast.Call(ast.Attribute(part))):
+            while isinstance(part, ast.Attribute | ast.Subscript):
+                part = part.value
+            return part.id if isinstance(part, ast.Name) else None
+    return None
+
+
 def mentions(source: str, name: str) -> bool:
+    """Whether the name stands in the text as a whole word."""
     return name in source and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", source) is not None

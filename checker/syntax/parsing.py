@@ -1,27 +1,34 @@
-"""Cells as syntax trees."""
+"""A cell's code as a syntax tree."""
 
 import ast
 import re
 import threading
 
-_MAGIC_LINE = re.compile(r"^([ \t]*)(?:%%?[A-Za-z]|![^=\n]|\?).*$", re.MULTILINE)
-_TIMED = re.compile(r"^([ \t]*)%time[ \t]+", re.MULTILINE)
-_CAPTURED_MAGIC = re.compile(r"^([\w, \t]+=)[ \t]*[!%].*$", re.MULTILINE)
+_MAGIC_LINE = re.compile(r"^([ \t]*)(?:%%?[A-Za-z]|![^=\n]|\?).*$", re.MULTILINE)  # %pip install x
+_TIMED = re.compile(r"^([ \t]*)%time[ \t]+", re.MULTILINE)  # %time x = f()
+_CAPTURED_MAGIC = re.compile(r"^([\w, \t]+=)[ \t]*[!%].*$", re.MULTILINE)  # files = !ls
 _PARSING = threading.Lock()  # two threads in the parser of Python 3.11 can raise a SystemError
 
 
 def parse(source: str) -> ast.Module:
-    """The syntax tree, or an empty one for code that has none."""
+    """The syntax tree, or an empty one for code that has a syntax error."""
     return try_parse(source) or ast.Module([], [])
 
 
 def try_parse(source: str) -> ast.Module | None:
-    """With IPython's own syntax blanked line for line."""
-    masked = _CAPTURED_MAGIC.sub(r"\1 magic()", _MAGIC_LINE.sub(r"\1pass", _TIMED.sub(r"\1", source)))
-    for text in (source, masked):
-        try:
-            with _PARSING:
-                return ast.parse(text)
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            continue
-    return None
+    """The syntax tree, or None. IPython's magics and shell commands count as valid, and keep their lines."""
+    return _parse_python(source) or _parse_python(_without_magics(source))
+
+
+def _without_magics(source: str) -> str:
+    source = _TIMED.sub(r"\1", source)
+    source = _MAGIC_LINE.sub(r"\1pass", source)
+    return _CAPTURED_MAGIC.sub(r"\1 magic()", source)
+
+
+def _parse_python(source: str) -> ast.Module | None:
+    try:
+        with _PARSING:
+            return ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None

@@ -1,4 +1,4 @@
-"""Values as inert data: all that ever leaves a kernel."""
+"""Values as plain data. Nothing else ever leaves a kernel, so nothing that comes from one can run."""
 
 import math
 from dataclasses import dataclass
@@ -13,7 +13,10 @@ Kind = Literal[
 
 @dataclass(frozen=True)
 class Node:
-    """Any value but None, a truth value, a real number or text, which stand for themselves."""
+    """Any value but None, a truth value, a real number or text, which stand for themselves.
+
+    Stored marks hold a fingerprint of a Node's repr, so a new field needs `repr=False`.
+    """
 
     kind: Kind
     items: "tuple[Value, ...]" = ()  # in a table, each is a row
@@ -23,7 +26,7 @@ class Node:
     type: str = ""
 
     def __post_init__(self) -> None:
-        # A kernel can claim anything; the judge relies on these.
+        # A kernel can send anything, and comparisons rely on these two rules.
         if len(self.labels) != (len(self.items) if self.kind in ("mapping", "series", "table") else 0):
             raise ValueError("each item needs one label")
         if self.kind == "table" and not all(
@@ -52,3 +55,8 @@ def leaves(value: Value) -> list[Value]:
     if is_a(value, "sequence", "set", "mapping", "series", "table"):
         return [leaf for item in value.items for leaf in leaves(item)]
     return [value]
+
+
+def rows_of(table: Node) -> list[tuple[Value, ...]]:
+    """The items of each row of a table or a nested list."""
+    return [row.items for row in table.items if is_a(row, "sequence")]

@@ -1,20 +1,27 @@
 """Values as a person would write them."""
 
+import math
+
 from checker.values import Node, Value, is_a, is_missing
 
+MAX_SHOWN_CHARACTERS = 60
+MAX_WRITTEN_ITEMS = 50
 
-def show(value: Value, width: int = 60) -> str:
+
+def show(value: Value) -> str:
     """A short form. Structures are described and not printed, as they may hold right values too."""
     if is_a(value, "special"):
         return " ".join(show(item).strip("'") for item in value.items) + f" ({value.type})"
     if isinstance(value, Node):
         return describe(value)
     if isinstance(value, float):
-        return "NaN" if is_missing(value) else f"{value:.10g}" if abs(value) >= 100 else f"{value:.7g}"
-    return shorten(repr(value), width)
+        digits = 10 if abs(value) >= 100 else 7
+        return "NaN" if is_missing(value) else f"{value:.{digits}g}"
+    return shorten(repr(value), MAX_SHOWN_CHARACTERS)
 
 
 def show_label(label: Value) -> str:
+    """The same for a key or a row, whose first few parts are shown."""
     return f"({', '.join(map(show_label, label.items[:5]))})" if is_a(label, "sequence") else show(label)
 
 
@@ -31,7 +38,7 @@ def describe(value: Value) -> str:
     if is_missing(value):
         return "a missing value"
     if not isinstance(value, Node):
-        return "True or False" if isinstance(value, bool) else "text" if isinstance(value, str) else "a number"
+        return {bool: "True or False", str: "text"}.get(type(value), "a number")
     if value.kind == "sequence":
         if value.items and all(is_a(item, "sequence") for item in value.items):
             return "a nested list or 2-D array"
@@ -48,24 +55,48 @@ def describe(value: Value) -> str:
 
 
 def as_python(value: Value) -> str | None:
-    """An expression that gives the value back, where plain Python has one."""
+    """An expression that gives the value back, or None if plain Python and pandas have no short one."""
+    try:
+        return _expression(value)
+    except _NoExpression:
+        return None
+
+
+class _NoExpression(Exception):
+    pass
+
+
+def _expression(value: Value) -> str:
+    if isinstance(value, float) and not math.isfinite(value):
+        return f"float('{value}')"
     if not isinstance(value, Node):
-        finite = not isinstance(value, float) or abs(value) < float("inf")
-        return repr(value) if finite else f"float('{value}')"
-    if value.kind not in ("sequence", "set", "mapping", "series", "table") or len(value.items) > 50:
-        return None
-    items, labels, columns = (list(map(as_python, part)) for part in (value.items, value.labels, value.columns))
-    if None in (*items, *labels, *columns):
-        return None
-    listed = ", ".join(map(str, items))
-    if value.kind == "sequence":
-        return f"({listed},)" if value.type == "tuple" and items else f"[{listed}]"
-    if value.kind == "set":
-        return f"set([{listed}])"
-    if value.kind == "mapping":
-        return "{" + ", ".join(f"{key}: {item}" for key, item in zip(labels, items, strict=True)) + "}"
-    index = f"index=[{', '.join(map(str, labels))}]"
-    names = f".rename_axis({list(value.index_names)!r})" if any(value.index_names) else ""
-    if value.kind == "series":
-        return f"pd.Series([{listed}], {index}){names}"
-    return f"pd.DataFrame([{listed}], {index}, columns=[{', '.join(map(str, columns))}]){names}"
+        return repr(value)
+    if len(value.items) > MAX_WRITTEN_ITEMS:
+        raise _NoExpression
+    return _structure(value)
+
+
+def _structure(value: Node) -> str:
+    items = _listed(value.items)
+    match value.kind:
+        case "sequence":
+            return f"({items},)" if value.type == "tuple" and items else f"[{items}]"
+        case "set":
+            return f"set([{items}])"
+        case "mapping":
+            pairs = zip(value.labels, value.items, strict=True)
+            return "{" + ", ".join(f"{_expression(key)}: {_expression(item)}" for key, item in pairs) + "}"
+        case "series":
+            return f"pd.Series([{items}], index=[{_listed(value.labels)}]){_naming_of_index(value)}"
+        case "table":
+            labels = f"index=[{_listed(value.labels)}], columns=[{_listed(value.columns)}]"
+            return f"pd.DataFrame([{items}], {labels}){_naming_of_index(value)}"
+    raise _NoExpression
+
+
+def _listed(values: tuple[Value, ...]) -> str:
+    return ", ".join(map(_expression, values))
+
+
+def _naming_of_index(value: Node) -> str:
+    return f".rename_axis({list(value.index_names)!r})" if any(value.index_names) else ""

@@ -99,10 +99,61 @@ WRONG = {
     "a function of pass, where None is right": (["def f():\n    pass"], {"f()": None}, {}, "not_attempted", "placeholder"),
     "a function that finds None": (["def f():\n    return {}.get(1)"], {"f()": None}, {}, "passed", None),
     "a variable that is rightly None": (["x = None"], {"x": None}, {}, "passed", None),
+    "NumPy's index error names the ellipsis": (["import numpy\na = numpy.ones(4)\nlater = ...", "total = a[len(a) / 2]\nmore = ..."], TOTAL, {}, "error", "cell_failed"),
+    "another error that names the ellipsis": (["later = ...", "total = int('ellipsis')"], TOTAL, {}, "error", "cell_failed"),
+    "dots as an index": (["import numpy\na = numpy.ones((2, 2))[..., 0]", "total = {}[str(a) and 'ellipsis']"], TOTAL, {}, "error", "cell_failed"),
+    "a library's NotImplementedError": (["import pandas\ntotal = pandas.isna(pandas.MultiIndex.from_tuples([(1, 2)]))"], TOTAL, {}, "error", "cell_failed"),
+    "a stub with words in its error": (["def f():\n    x = 1\n    raise NotImplementedError('Write me.')", "total = f()"], TOTAL, {}, "not_attempted", "unfinished"),
+    "a stub in a module": (["exec('raise NotImplemented' + 'Error')\ntotal = 32"], TOTAL, {}, "not_attempted", "unfinished"),
+    "dots two cells back": (["a = ...", "b = [a]", "total = b[0] + 1"], TOTAL, {}, "not_attempted", "unfinished"),
+}  # fmt: skip
+
+DOTS = {"starter": ["x = ...", "def f():\n    return ..."]}
+X, F = {"x": 5}, {"f()": "word"}
+PLACEHOLDERS = {
+    "a written function returns empty text": (["def f():\n    return 'word'[:0]"], F, {}, "wrong", "value"),
+    "a written function returns blanks": (["def f():\n    return '_' * 4"], F, {}, "wrong", "value"),
+    "a function returns only blanks": (["def f():\n    return '___'"], F, DOTS, "not_attempted", "placeholder"),
+    "a title that was never set": (["class Axes:\n    title = ''\nax = Axes()"], {"ax.title": "word"}, {}, "wrong", "value"),
+    "None where the task offers it": (["x = None"], X, {"task": "Use `None` if it is undefined."}, "wrong", "value"),
+    "None where it is a choice": (["x = None"], {"x": "some"}, {"choices": ["some", "None"]}, "wrong", "value"),
+    "None where the starter had dots": (["x = None"], X, DOTS, "wrong", "value"),
+    "None where the starter had it": (["x = None"], X, {"starter": ["x = None"], "task": "Or None."}, "not_attempted", "placeholder"),
+    "None for two at once": (["x, y = None, None"], X, {"starter": ["x, y = None, None"]}, "not_attempted", "placeholder"),
+    "empty text where the starter had dots": (["x = ''"], X, DOTS, "wrong", "kind"),
+    "empty text from an unknown starter": (["x = ''"], X, {}, "not_attempted", "placeholder"),
+    "the starter's zero": (["x = 0"], X, {"starter": ["x = 0"], "mistakes": [(0, "Mine.", 0.5)]}, "not_attempted", "placeholder"),
+    "the starter's zero, then added to": (["x = 0\nx += 0"], X, {"starter": ["x = 0"]}, "wrong", "value"),
+    "the starter's empty list": (["x = []"], {"x": [1]}, {"starter": ["x = []"]}, "not_attempted", "placeholder"),
+    "the starter's list, then appended to": (["x = []\nx.append(2)"], {"x": [1]}, {"starter": ["x = []"]}, "wrong", "value"),
+    "the starter's function of empty text": (["def f():\n    'Doc.'\n    return ''"], F, {"starter": ["def f():\n    return ''"]}, "not_attempted", "placeholder"),
+    "a value that the starter gives is no placeholder": (["x = 3"], X, {"starter": ["x = 3"]}, "wrong", "value"),
+    "long text that ends like an invitation": ([f"x = '{'.' * 100} todo'"], X, {}, "wrong", "kind"),
+}  # fmt: skip
+
+TRIPS = {"trips": [1.0, float("nan")]}
+RIGHT_TRIPS = "trips = [1.0, float('nan')]"
+LATER = "weekend_trips = 2  # trips"
+CHANGED_IN_CELL_2 = {
+    "by its name, with a NaN in it": ([RIGHT_TRIPS, "trips[0] = 2.0", LATER], TRIPS),
+    "in an array with a NaN in it": (["import numpy\ntrips = numpy.array([1, numpy.nan])", "trips[0] = 2", LATER], TRIPS),
+    "through another name": ([RIGHT_TRIPS + "\nsame = trips", "same[0] = 2.0", LATER], TRIPS),
+    "through a function": ([RIGHT_TRIPS + "\ndef spoil():\n    trips[0] = 2.0", "spoil()", LATER], TRIPS),
+    "through a method": ([RIGHT_TRIPS + "\nclass A:\n    def spoil(self):\n        trips[0] = 2.0\na = A()", "a.spoil()", LATER], TRIPS),
+    "in a value too large to follow": (["trips = [0] * 6000", "trips[0] = 2", LATER], {"trips": [0] * 6000}),
 }  # fmt: skip
 
 
-@pytest.mark.parametrize(("cells", "right", "more", "status", "diagnosis"), **named(ERRORS | NOT_ATTEMPTED | WRONG))
+@pytest.mark.parametrize(("cells", "right"), **named(CHANGED_IN_CELL_2))
+def test_a_change_is_laid_to_the_cell_that_made_it(cells, right):
+    answer = judge_cells(cells, right).exercises[0].answers[0]
+    assert (answer.status, answer.cell) == ("wrong", 2)
+    assert "cell 2 changed it" in answer.message or len(right["trips"]) > 5000
+
+
+@pytest.mark.parametrize(
+    ("cells", "right", "more", "status", "diagnosis"), **named(ERRORS | NOT_ATTEMPTED | WRONG | PLACEHOLDERS)
+)
 def test_the_cause_is_named(cells, right, more, status, diagnosis, snapshot):
     result = judge_cells(cells, right, **more)
     answer = result.exercises[0].answers[0]

@@ -1,5 +1,7 @@
 """What holds for any values at all."""
 
+import itertools
+
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
@@ -39,3 +41,10 @@ def test_noise_passes_and_an_error_fails_at_any_size(number):
 @given(st.lists(st.lists(scalars, max_size=3), max_size=8), st.randoms(use_true_random=False))
 def test_any_order_takes_every_shuffle(items, random):
     assert judge_value(random.sample(items, len(items)), items, any_order=True).status == "passed"
+
+
+@given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 4), st.integers(0, 4), st.integers(0, 4)), max_size=5))
+def test_any_order_passes_exactly_when_some_order_does(rows):
+    given, right = [row[:2] for row in rows], [row[2:] for row in rows]
+    some_order_fits = any(np.allclose(order, right, rtol=0, atol=2) for order in itertools.permutations(given))
+    assert (judge_value(given, right, any_order=True, tolerance=2).status == "passed") == some_order_fits

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from without_kernel import judge_value, named
 
 TABLE = pd.DataFrame({"team": ["a", "b", "c"], "n": [3, 1, 2], "rate": [0.25, np.nan, 0.75]})
@@ -19,6 +20,43 @@ Point = namedtuple("Point", "x y")
 ANY_ORDER = {"any_order": True}
 ABC = {"choices": ["a", "b", "c"]}
 MAY_1, MAY_2 = datetime.date(2026, 5, 1), datetime.date(2026, 5, 2)
+
+
+class Stack(list):
+    def __init__(self, items):
+        super().__init__(items)
+        self.name = "mine"
+
+
+class Elsewhere(dict):
+    def __init__(self, content):
+        self.content = content
+
+
+class Scaled(list):
+    def __getitem__(self, position):
+        return self.factor * super().__getitem__(position)
+
+
+class Longer(list):
+    def __len__(self):
+        return 99
+
+
+def scaled(items):
+    result = Scaled(items)
+    result.factor = 2
+    return result
+
+
+def records(count, last=0):
+    return [{"from": n // 30, "to": n % 30} for n in range(count - 1)] + [{"from": -1, "to": last}]
+
+
+def shares(noise, last=0):
+    """Rows that all have one sum, and many of which lie within a tolerance of each other."""
+    return [[n / 400 + noise * (-1) ** n, 1 - n / 400] for n in range(399)] + [[2 + last, -1]]
+
 
 # Each case is the right value, one that passes, a near miss, and the answer's keys.
 NUMBERS = {
@@ -73,6 +111,8 @@ NUMBERS = {
     "noise at a lower bound": (None, 0.7 + 0.1, 0.91, {"at_least": 0.8, "at_most": 0.9}),
     "noise at an upper bound": (None, 0.1 + 0.2, 0.19, {"at_least": 0.2, "at_most": 0.3}),
     "a bound of zero": (None, 0, -0.001, {"at_least": 0}),
+    "a bound and decimals": (None, 0.85, 0.851234, {"at_least": 0.8, "decimals": 2}),
+    "a bound, decimals and infinity": (None, float("inf"), float("-inf"), {"at_least": 0.8, "decimals": 2}),
     "a bound needs a number": (None, 1, True, {"at_least": 0.5}),
 }  # fmt: skip
 
@@ -173,6 +213,22 @@ STRUCTURES = {
     "a reference whose index is also a column": (TABLE.set_index("team", drop=False), TABLE.set_index("team", drop=False), TABLE.set_index("n", drop=False), {}),
     "rows in any order": (TABLE, TABLE[::-1], TABLE.assign(n=[2, 1, 3]), ANY_ORDER),
     "labelled rows in any order": (BY_TEAM, BY_TEAM[::-1], BY_TEAM[::-1].set_axis([*"abc"]), ANY_ORDER),
+    "a list of the student's own class": ([1, 2], Stack([1, 2]), Stack([2, 1]), {}),
+    "a dict whose content is elsewhere": ({}, Counter(), Elsewhere({"a": 1}), {}),
+    "a list that finds its items itself": ([1], Scaled([1]), scaled([1]), {}),
+    "a list that claims another length": ([1], Stack([1]), Longer([1]), {}),
+    "a dok_array": (sparse.dok_array(np.eye(3)), sparse.dok_array(np.eye(3)), sparse.dok_array(np.full((3, 3), 99)), {}),
+    "another sparse format": (sparse.dok_array(np.eye(3)), sparse.csr_matrix(np.eye(3)), sparse.csr_matrix(np.eye(3, 4)), {}),
+    "a masked number": (None, np.ma.masked, np.ma.array(0), {}),
+    "870 records reversed": (records(870), records(870)[::-1], records(870, last=1)[::-1], ANY_ORDER),
+    "many records within a tolerance": (records(870), [{"to": r["to"] + 0.1, "from": r["from"]} for r in records(870)], records(870, last=0.3), ANY_ORDER | {"tolerance": 0.2}),
+    "many rows with one sum": (shares(0), shares(0.009)[::-1], shares(0.009, last=0.03), ANY_ORDER | {"tolerance": 0.01}),
+    "many items within a relative tolerance": ([*range(1, 400)], [1.099 * n for n in range(399, 0, -1)], [1.11 * n for n in range(1, 400)], ANY_ORDER | {"tolerance": {"relative": 0.1}}),
+    "many items within a wide tolerance": ([*range(1, 120)], [n / 100 for n in range(1, 120)], [-n for n in range(1, 120)], ANY_ORDER | {"tolerance": {"relative": 0.995}}),
+    "many rounded items": ([n + 0.46 for n in range(400)], [n + 0.5 for n in range(399, -1, -1)], [n + 0.4 for n in range(400)], ANY_ORDER | {"decimals": 1}),
+    "many items with noise": ([[str(n % 7), n / 7, None] for n in range(400)], [[str(n % 7), n / 7 * (1 + 8e-7) + 1e-13, np.nan] for n in range(400)][::-1], [[str(n % 6), n / 7, None] for n in range(400)], ANY_ORDER),
+    "many dates for their texts": ([str(MAY_1 + datetime.timedelta(n)) for n in range(200)], [MAY_1 + datetime.timedelta(n) for n in range(199, -1, -1)], [MAY_2 + datetime.timedelta(n) for n in range(200)], ANY_ORDER),
+    "tables that keep their labels differently": ([TABLE, OTHER], [OTHER.set_index("team"), BY_TEAM], [BY_TEAM, BY_TEAM], ANY_ORDER),
     "a tolerance in a table": (TABLE, TABLE.assign(n=[3.1, 1, 2]), TABLE.assign(n=[3.11, 1, 2]), {"tolerance": 0.1}),
 }  # fmt: skip
 

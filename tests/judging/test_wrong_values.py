@@ -171,6 +171,9 @@ CASES = {
     "none of the choices, in a list": (["f1"], ["precision"], METRICS, "value"),
     "below the bound": (0.79, None, {"at_least": 0.8}, "too_low"),
     "above the bound": (3, None, {"at_most": 2}, "too_high"),
+    "within the bound, but not rounded": (0.851234, None, {"at_least": 0.8, "decimals": 2}, "not_rounded"),
+    "within the bound once rounded": (0.7961, None, {"at_least": 0.8, "decimals": 2}, "not_rounded"),
+    "below the bound, and not rounded": (0.7512, None, {"at_least": 0.8, "decimals": 2}, "too_low"),
     "NaN against a bound": (np.nan, None, {"at_least": 0.8}, "kind"),
     "a number for review": (3, None, {"answers": [{"name": "x", "review": "Why."}]}, "kind"),
 }  # fmt: skip

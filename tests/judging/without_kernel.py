@@ -5,67 +5,100 @@ from pathlib import Path
 from checker.catalogue.course import Course
 from checker.catalogue.shape import Catalogue
 from checker.grading.grader import Grader
-from checker.guest import observer
-from checker.records.key import Expected, Key, Mistaken
-from checker.records.notebook import Cell, Files, Notebook
-from checker.records.run import Failure, Observation, Reading
+from checker.grading.key import key_from
+from checker.grading.plan import make_job, plan_for_solution
+from checker.grading.starters import placeholders_in
+from checker.guest.failures import describe_error, line_in_cell
+from checker.guest.questions import answer_questions
+from checker.guest.watcher import Watcher
+from checker.records.key import Expected, Key, KnownMistake
+from checker.records.notebook import Cell, Files, Notebook, Submission
+from checker.records.observation import Failure, Observation, Reading
+from checker.run.recorder import Recorder
+from checker.run.reports import CellReply
 from checker.values.capture import capture
 
+NOTEBOOK = "lab.ipynb"
 
-def course_of(answers, supplied=(), **keys):
-    exercise = {"id": "1", "notebook": "lab.ipynb", "answers": answers, **keys}
-    course = Course(Path("nowhere"), Catalogue.model_validate({"exercises": [exercise]}), None)
+
+def course_of(*exercises, supplied=()):
+    """Each exercise is a dict of its keys. They are numbered from 1."""
+    entries = [{"id": str(n), "notebook": NOTEBOOK, **keys} for n, keys in enumerate(exercises, 1)]
+    course = Course(Path("nowhere"), Catalogue.model_validate({"exercises": entries}), None)
     vars(course)["supplied"] = Files(dict.fromkeys(supplied, b""))
     return course
 
 
-def _result(course, right, notebook, observation, mistakes=()):
-    known = tuple(Mistaken(value=capture(value), say=say, credit=credit) for value, say, credit in mistakes)
+def notebook_of(cells):
+    """A cell is code, or a dict of a Cell's fields."""
+    fields = [cell if isinstance(cell, dict) else {"source": cell} for cell in cells]
+    return Notebook(name=NOTEBOOK, cells=[Cell(number=n, **cell) for n, cell in enumerate(fields, 1)])
+
+
+def run_here(job, stopped=()):
+    """A runner without a kernel. `stopped` gives the cause for each cell that is to count as ended by a limit."""
+    namespace, recorder = {"__name__": "__main__"}, Recorder(job.questions)
+    variables = [question for question in job.questions if question.is_variable]
+    watcher = Watcher(question.code for question in variables)
+    for number, code in job.cells.items():
+        failure = Failure(cause=stopped[number]) if number in stopped else _run_cell(code, namespace)
+        recorder.cell_ended(number, code, CellReply(failure=failure, changed=watcher.changes(namespace, code)))
+    reports = answer_questions(namespace, sorted(job.questions, key=lambda question: not question.is_variable))
+    recorder.answered({id: Reading(**report) for id, report in reports.items()})
+    return _through_json(recorder.observation())
+
+
+def _run_cell(code, namespace):
+    try:
+        exec(code, namespace)
+    except BaseException as error:
+        return describe_error(error, line_in_cell(error, namespace, code))
+    return None
+
+
+def _through_json(observation):
+    return Observation.model_validate_json(observation.model_dump_json(exclude_defaults=True))
+
+
+def _grader(right, mistakes=(), answers=None, supplied=(), starter=None, **keys):
+    course = course_of({"answers": answers or list(right), "points": len(right), **keys}, supplied=supplied)
+    exercises = course.catalogue.exercises
+    known = tuple(KnownMistake(value=capture(value), say=say, credit=credit) for value, say, credit in mistakes)
     expected = {name: Expected(value=capture(value), mistakes=known) for name, value in right.items()}
-    grader = Grader(course, course.catalogue.exercises, Key(answers={"1": expected}, data=course.supplied.digest))
-    travelled = Observation.model_validate_json(observation.model_dump_json(exclude_defaults=True))
-    run = grader.as_run(notebook, travelled)
-    return grader.result(grader.judge(grader.exercises, run), {"lab.ipynb": run})
+    placeholders = {} if starter is None else {NOTEBOOK: placeholders_in(notebook_of(starter), exercises)}
+    return Grader(
+        course, exercises, Key(answers={"1": expected}, data=course.supplied.digest, placeholders=placeholders)
+    )
 
 
-def judge_values(given, right, mistakes=(), answers=None, **keys):
-    """Each answer's result, by name. A mistake is a value, a message and a credit."""
-    course = course_of(answers or list(right), points=len(right), **keys)
+def judge_values(given, right, **keys):
+    """Each answer's result, by name. A known mistake is a value, a message and a credit."""
     observation = Observation(readings={name: Reading(value=capture(value)) for name, value in given.items()})
-    result = _result(course, right, Notebook(name="lab.ipynb", cells=()), observation, mistakes)
-    return {answer.name: answer for answer in result.exercises[0].answers}
+    graded = _grader(right, **keys).grade({NOTEBOOK: Submission(notebook_of([]))}, lambda _: _through_json(observation))
+    return {answer.name: answer for answer in graded.result.exercises[0].answers}
 
 
 def judge_value(given, right, **keys):
     return judge_values({"x": given}, {"x": right}, **keys)["x"]
 
 
-def judge_cells(cells, right, stopped=None, mistakes=(), answers=None, **keys):
-    """The whole result for a notebook. A cell is code, or a dict of a Cell's fields.
+def judge_cells(cells, right, stopped=(), **keys):
+    """The whole result for a notebook, against right values that are given by name."""
+    submission = Submission(notebook_of(cells))
+    return _grader(right, **keys).grade({NOTEBOOK: submission}, lambda job: run_here(job, stopped)).result
 
-    `stopped` gives the cause for each cell that is to count as having ended at a limit.
-    """
-    course = course_of(answers or list(right), points=len(right), **keys)
-    fields = [cell if isinstance(cell, dict) else {"source": cell} for cell in cells]
-    notebook = Notebook(name="lab.ipynb", cells=[Cell(number=n, **cell) for n, cell in enumerate(fields, 1)])
-    namespace, failures, history = {}, {}, {}
-    watcher = observer.Observer(name for name in right if name.isidentifier())
-    for cell in notebook.code:
-        if cell.number in (stopped or {}):
-            failures[cell.number] = Failure(cause=stopped[cell.number])
-            continue
-        try:
-            exec(cell.source, namespace)
-        except BaseException as error:
-            failures[cell.number] = observer.failure(error, observer.line_in_cell(error, namespace, cell.source))
-        for name, report in watcher.changes(namespace, cell.source).items():
-            history.setdefault(name, []).append(Reading(**report, cell=cell.number))
-    readings = {
-        name: Reading(**report, cell=history[name][-1].cell if name in history else None)
-        for name, report in observer.read(namespace, right).items()
-    }
-    observation = Observation(readings=readings, history=history, failures=failures)
-    return _result(course, right, notebook, observation, mistakes)
+
+def key_for(course, solution):
+    questions = plan_for_solution(course.catalogue, NOTEBOOK)
+    job = make_job(course, Submission(notebook_of(solution)), questions, course.supplied)
+    return key_from(course, {NOTEBOOK: run_here(job)}, course.supplied)
+
+
+def judge_against(solution, cells, course, ids=(), hidden=False):
+    """Each answer's result, by name, with a key that is made from the solution's cells."""
+    grader = Grader(course, course.exercises(ids, hidden), key_for(course, solution))
+    result = grader.grade({NOTEBOOK: Submission(notebook_of(cells))}, run_here).result
+    return {answer.name: answer for exercise in result.exercises for answer in exercise.answers}
 
 
 def named(cases):

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from checker.catalogue.literals import Plain
+from checker.yaml_text.literals import Plain
 
 MAX_MEGABYTES = 2
 MAX_BYTES = MAX_MEGABYTES * 2**20

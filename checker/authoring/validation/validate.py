@@ -1,0 +1,77 @@
+"""Runs every check on every notebook of a course."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from checker.answers.value import ValueAnswer
+from checker.authoring.build import require_sources
+from checker.authoring.validation import answer_checks, message_checks, solution_checks, starter_checks
+from checker.authoring.validation.trial import Trial, starter_notebook
+from checker.catalogue.course import Course
+from checker.catalogue.shape import Exercise
+from checker.grading.grader import Grader
+from checker.grading.key import key_from
+from checker.grading.solution import imported_libraries, observe_solution
+from checker.grading.starters import placeholders_in
+from checker.records.job import Runner
+from checker.records.key import Key
+from checker.run.launcher import Launcher
+from checker.run.runner import run
+from checker.values.show import plural
+
+# What these find keeps a course from being released.
+PROBLEM_CHECKS = (
+    solution_checks.solution_runs_without_errors,
+    solution_checks.solution_earns_everything,
+    solution_checks.solution_runs_on_second_data,
+    answer_checks.no_call_only_prints,
+    starter_checks.starter_has_no_solution,
+    starter_checks.starter_asserts_no_answer,
+    starter_checks.starter_earns_nothing,
+    message_checks.mistakes_get_their_messages,
+    message_checks.messages_keep_answers_secret,
+)
+# What these find is worth knowing, and does no student harm.
+NOTE_CHECKS = (
+    starter_checks.starter_is_up_to_date,
+    answer_checks.calls_return_something,
+    answer_checks.every_key_has_an_effect,
+    answer_checks.no_value_is_noise_around_zero,
+)
+
+
+@dataclass(frozen=True)
+class Validation:
+    key: Key
+    problems: list[str]
+    notes: list[str]
+    summary: str
+
+
+def validate_course(course: Course) -> Validation:
+    require_sources(course)
+    with Launcher(imported_libraries(course, course.catalogue.notebooks)) as launcher:
+        key, trials = _start_trials(course, partial(run, launcher=launcher))
+        problems, notes = _found_by(PROBLEM_CHECKS, trials), _found_by(NOTE_CHECKS, trials)
+    summary = f"{plural(len(problems), 'problem')}." if problems else _is_valid(course.catalogue.exercises)
+    return Validation(key, problems, notes, summary)
+
+
+def _start_trials(course: Course, runner: Runner) -> tuple[Key, list[Trial]]:
+    """The key is made afresh, and never taken from the cache."""
+    notebooks = course.catalogue.notebooks
+    solutions = {name: observe_solution(course, name, runner, course.supplied) for name in notebooks}
+    placeholders = {name: placeholders_in(starter_notebook(course, name), notebooks[name]) for name in notebooks}
+    key = key_from(course, solutions, course.supplied).model_copy(update={"placeholders": placeholders})
+    return key, [Trial(name, Grader(course, notebooks[name], key), solutions[name], runner) for name in notebooks]
+
+
+def _found_by(checks: Sequence[Callable[[Trial], Iterator[str]]], trials: Sequence[Trial]) -> list[str]:
+    return [text for trial in trials for check in checks for text in check(trial)]
+
+
+def _is_valid(exercises: Sequence[Exercise]) -> str:
+    answers = [answer for exercise in exercises for answer in exercise.answers]
+    mistakes = sum(len(answer.mistakes) for answer in answers if isinstance(answer, ValueAnswer))
+    return f"The course is valid: {plural(len(exercises), 'exercise')}, {plural(mistakes, 'known mistake')}."

@@ -1,0 +1,28 @@
+"""What a rule for finding a cause is given."""
+
+from dataclasses import dataclass
+
+from checker.answers.base import Answer
+from checker.judge.notebook_run import NotebookRun
+from checker.records.finding import Finding
+from checker.records.key import Expected
+from checker.records.observation import Reading
+
+
+@dataclass(frozen=True)
+class Case:
+    """An answer that did not pass."""
+
+    answer: Answer
+    expected: Expected
+    finding: Finding  # what judging it found
+    run: NotebookRun
+
+    @property
+    def reading(self) -> Reading | None:
+        return self.run.observation.readings.get(self.answer.question.id)
+
+    @property
+    def unset_variable(self) -> str | None:
+        """The name that is absent or still a placeholder, if that is why the answer did not pass."""
+        return str(self.finding.facts["variable"]) if self.finding.diagnosis.status == "not_attempted" else None

@@ -1,0 +1,63 @@
+"""Checks the work of the student at this machine, as `check all`, `check watch` and the pytest plugin do."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from checker.catalogue.course import Course
+from checker.catalogue.shape import Exercise, by_notebook
+from checker.errors import Unusable
+from checker.feedback.result import Result
+from checker.grading.grader import Grader, HandedIn
+from checker.grading.key import obtain_key
+from checker.grading.starters import with_placeholders
+from checker.records.course_layout import STARTERS
+from checker.records.job import Runner
+from checker.records.notebook import Submission
+from checker.submissions.handin import hand_in
+from checker.submissions.pairing import pair
+from checker.submissions.tree import on_disk, submission_at
+
+
+def check_work(
+    course: Course, exercises: Sequence[Exercise], path: Path | None, runner: Runner, confined: bool = False
+) -> Result:
+    work = find_work(course, exercises, path)
+    return students_grader(course, exercises, path, runner, confined).grade(work, runner).result
+
+
+def students_grader(
+    course: Course, exercises: Sequence[Exercise], path: Path | None, runner: Runner, confined: bool = False
+) -> Grader:
+    """A grader for the work at `path`. `runner` runs the solution, if the key has to be made."""
+    key = obtain_key(course, exercises, runner, confined)
+    starters = course.root / STARTERS
+    in_starters = path is None or path.resolve().is_relative_to(starters) or starters.is_relative_to(path.resolve())
+    return Grader(course, exercises, with_placeholders(key, course, student_works_in_starters=in_starters))
+
+
+def find_work(course: Course, exercises: Sequence[Exercise], path: Path | None) -> HandedIn:
+    """The student's notebooks: the file or folder at `path`, or else those in the course's exercises folder."""
+    wanted = list(by_notebook(exercises))
+    if path is None:
+        return {notebook: _in_starter(course, notebook) for notebook in wanted}
+    if path.is_dir():
+        return _in_folder(course, path)
+    submission = submission_at(path, course.private)
+    fitting = pair(course.outline, {path.name: submission.notebook})
+    return dict.fromkeys([notebook for notebook in wanted if notebook in fitting] or wanted, submission)
+
+
+def _in_starter(course: Course, notebook: str) -> Submission:
+    starter = course.starter(notebook)
+    if not starter.exists():
+        raise Unusable(f"There is no {starter}. Give --notebook FILE, or write it with `check build`.")
+    return submission_at(starter, course.private)
+
+
+def _in_folder(course: Course, folder: Path) -> HandedIn:
+    found = hand_in([on_disk(folder.resolve(), course.private)], course.outline).notebooks
+    if not found:
+        raise Unusable(f"There is no notebook in {folder}.")
+    if not any(isinstance(work, Submission) for work in found.values()):
+        raise Unusable(*dict.fromkeys(map(str, found.values())))
+    return found

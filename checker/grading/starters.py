@@ -1,0 +1,61 @@
+"""Finds out which placeholders the starters have, beyond `...` and empty functions.
+
+`total = None` is a placeholder if the starter had it, and otherwise it is the student's answer. A release records
+the placeholders in its key. Elsewhere they are read from exercises/, unless the student works in those very files.
+"""
+
+import contextlib
+from collections.abc import Sequence
+
+from checker.answers.choice import ChoiceAnswer
+from checker.catalogue.course import Course
+from checker.catalogue.shape import Exercise
+from checker.errors import Unusable
+from checker.judge.placeholders import BLANK_LITERALS
+from checker.records.course_layout import BUILT_STAMP
+from checker.records.key import Key, Placeholders
+from checker.records.notebook import Notebook
+from checker.submissions.notebooks import read_notebook
+from checker.syntax.names import Setting, mentions, settings
+
+
+def with_placeholders(key: Key, course: Course, *, student_works_in_starters: bool) -> Key:
+    if course.is_release:
+        return key
+    known: dict[str, Placeholders] = {}
+    for notebook, exercises in course.catalogue.notebooks.items():
+        with contextlib.suppress(OSError, Unusable):
+            data = course.starter(notebook).read_bytes()
+            starter = None if student_works_in_starters else read_notebook(notebook, data)
+            if starter and not _holds_work(starter, exercises):
+                known[notebook] = placeholders_in(starter, exercises)
+            elif BUILT_STAMP.encode() in data:  # `check build` writes nothing but `...`
+                known[notebook] = {}
+    return key.model_copy(update={"placeholders": known})
+
+
+def placeholders_in(starter: Notebook, exercises: Sequence[Exercise]) -> Placeholders:
+    found = _last_settings(starter, exercises)
+    return {name: (setting.literal,) for name, setting in found.items() if setting.literal in BLANK_LITERALS}
+
+
+def likely_placeholders(exercises: Sequence[Exercise]) -> Placeholders:
+    """For a starter that is unknown: None and empty text are taken for placeholders, unless the task offers None."""
+    return {name: ("None", "''") for exercise in exercises if not _offers_none(exercise) for name in exercise.variables}
+
+
+def _offers_none(exercise: Exercise) -> bool:
+    has_choice = any(isinstance(answer, ChoiceAnswer) and answer.choice_for(None) for answer in exercise.answers)
+    return has_choice or mentions(exercise.task or "", "None")
+
+
+def _holds_work(notebook: Notebook, exercises: Sequence[Exercise]) -> bool:
+    """Whether someone has begun to answer in it. Then it no longer shows what the starter had."""
+    variables = {answer.code for exercise in exercises for answer in exercise.answers}
+    found = [setting for name, setting in _last_settings(notebook, exercises).items() if name in variables]
+    return any(not setting.is_stub and setting.literal not in BLANK_LITERALS for setting in found)
+
+
+def _last_settings(notebook: Notebook, exercises: Sequence[Exercise]) -> dict[str, Setting]:
+    asked = {name for exercise in exercises for name in exercise.variables}
+    return {name: setting for cell in notebook.code for name, setting in settings(cell.source).items() if name in asked}

@@ -1,0 +1,77 @@
+"""The verdict on each answer of an exercise: it is judged, placeholders are set apart, and causes are looked for."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from checker.answers.base import Answer
+from checker.catalogue.shape import Exercise
+from checker.explain.between_answers import explain_together
+from checker.explain.case import Case
+from checker.explain.rules import explain
+from checker.judge.notebook_run import NotebookRun
+from checker.judge.placeholders import comes_from_placeholder, is_placeholder_value, is_unwritten
+from checker.records import diagnoses
+from checker.records.finding import Diagnosis, Finding
+from checker.records.key import Expected
+from checker.records.observation import Failure, Reading
+from checker.records.verdict import Verdict, fault, not_passed
+from checker.syntax.names import roots
+
+
+def judge_exercise(exercise: Exercise, key: Mapping[str, Expected], run: NotebookRun) -> dict[str, Verdict]:
+    verdicts = {}
+    for answer in exercise.answers:
+        try:
+            verdicts[answer.key] = _explained_verdict(answer, key[answer.key], run)
+        except Exception as error:  # a bug of ours costs this verdict, and no points
+            verdicts[answer.key] = fault(f"judging it failed with {type(error).__name__}")
+    readings = {answer.key: run.observation.readings.get(answer.question.id) for answer in exercise.answers}
+    explained = explain_together(exercise.answers, verdicts, key, run.observation)
+    return {name: replace(verdict, reading=readings[name]) for name, verdict in explained.items()}
+
+
+def _explained_verdict(answer: Answer, expected: Expected, run: NotebookRun) -> Verdict:
+    if expected.fault:
+        return fault(expected.fault)
+    verdict = _verdict(answer, expected, run)
+    return explain(verdict, Case(answer, expected, verdict.finding, run)) if verdict.finding else verdict
+
+
+def _verdict(answer: Answer, expected: Expected, run: NotebookRun) -> Verdict:
+    variable = answer.variable or answer.label
+    reading = run.observation.readings.get(answer.question.id)
+    if reading is None:
+        return _not_attempted(diagnoses.NOT_SET, variable, run)
+    verdict = replace(answer.judge(reading, expected), cell=reading.cell or _last_setter(variable, run))
+    if reading.failure and verdict.status != "passed":
+        return _lacking_name(answer, reading.failure, run) or verdict
+    if not reading.failure and _is_still_placeholder(answer, reading, verdict, run):
+        return _not_attempted(diagnoses.PLACEHOLDER, variable, run)
+    return verdict
+
+
+def _is_still_placeholder(answer: Answer, reading: Reading, verdict: Verdict, run: NotebookRun) -> bool:
+    variable = answer.variable or answer.label
+    if reading.value is None and not answer.question.is_variable and is_unwritten(variable, run):
+        return True  # an empty function returns None, and earns nothing even where None is right
+    return verdict.status != "passed" and is_placeholder_value(reading.value, variable, run)
+
+
+def _lacking_name(answer: Answer, failure: Failure, run: NotebookRun) -> Verdict | None:
+    """The verdict on a call that failed only because one of its names is absent or unfinished."""
+    names = roots(answer.code)
+    if failure.missing_name in names:
+        return _not_attempted(diagnoses.NOT_SET, failure.missing_name, run)
+    unwritten = [name for name in names if is_unwritten(name, run)]
+    if unwritten or (names and comes_from_placeholder(failure, answer.code, run)):
+        return _not_attempted(diagnoses.PLACEHOLDER, (unwritten or names)[0], run)
+    return None
+
+
+def _not_attempted(diagnosis: Diagnosis, variable: str, run: NotebookRun) -> Verdict:
+    return replace(not_passed(Finding(diagnosis, {"variable": variable})), cell=_last_setter(variable, run))
+
+
+def _last_setter(variable: str, run: NotebookRun) -> int | None:
+    cells = run.setters(variable)
+    return cells[-1].number if cells else None

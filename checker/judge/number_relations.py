@@ -1,0 +1,75 @@
+"""The usual ways in which a wrong number is related to the right one."""
+
+from checker.judge.numbers import fit_in_floats, is_rounded, rounds_to, same_number
+from checker.judge.options import Options
+from checker.records import diagnoses
+from checker.records.finding import Finding
+
+MAX_DECIMALS = 12
+
+
+def wrong_number(given: float, right: float, options: Options) -> Finding:
+    """The likeliest cause, for two numbers that are not the same."""
+    if not fit_in_floats(given * 100, right * 100):
+        return Finding(diagnoses.VALUE, {"given": given})
+    if options.decimals is not None and same_number(round(given, options.decimals), right, options):
+        return Finding(diagnoses.NOT_ROUNDED, {"decimals": options.decimals})
+    for diagnosis, holds in _RELATIONS:
+        if holds(given, right, options):
+            return Finding(diagnosis, {} if diagnosis is diagnoses.UNROUNDED else {"given": given})
+    return Finding(diagnoses.VALUE, {"given": given})
+
+
+def _is_percentage(given: float, right: float, options: Options) -> bool:
+    is_share = isinstance(right, float) and 0 < abs(right) <= 1
+    return is_share and _about(given / 100, right, options)
+
+
+def _is_share(given: float, right: float, options: Options) -> bool:
+    return 0 < given < 1 < right <= 100 and _about(given, right / 100, options)
+
+
+def _is_rounded_too_far(given: float, right: float, options: Options) -> bool:
+    kept = _decimals_of(given)
+    may_be_a_guess = given == 0 or (kept == 0 and abs(right) <= 1)
+    return not may_be_a_guess and kept < _decimals_asked(right, options) and rounds_to(given, right, kept)
+
+
+def _is_more_exact(given: float, right: float, options: Options) -> bool:
+    """The reference rounds, although the catalogue has no `decimals`."""
+    asked = _decimals_of(right)
+    has_many_more = asked > 1 and _decimals_of(given) > max(asked, 3)
+    return options.decimals is None and has_many_more and rounds_to(given, right, asked)
+
+
+def _is_complement(given: float, right: float, options: Options) -> bool:
+    return 0 < right < 1 and _about(1 - given, right, options)
+
+
+def _has_other_sign(given: float, right: float, options: Options) -> bool:
+    return _about(-given, right, options)
+
+
+_RELATIONS = (
+    (diagnoses.PERCENT, _is_percentage),
+    (diagnoses.SHARE, _is_share),
+    (diagnoses.ROUNDED_TOO_FAR, _is_rounded_too_far),
+    (diagnoses.UNROUNDED, _is_more_exact),
+    (diagnoses.COMPLEMENT, _is_complement),
+    (diagnoses.SIGN, _has_other_sign),
+)
+
+
+def _about(given: float, right: float, options: Options) -> bool:
+    """Whether they are the same but for rounding. At least two digits must agree, or it could be chance."""
+    decimals = min(_decimals_of(given), _decimals_asked(right, options))
+    has_two_digits = abs(right) * 10**decimals >= 10
+    return (has_two_digits and rounds_to(given, right, decimals)) or same_number(given, right, options)
+
+
+def _decimals_of(number: float) -> int:
+    return next((decimals for decimals in range(MAX_DECIMALS) if is_rounded(number, decimals)), MAX_DECIMALS)
+
+
+def _decimals_asked(right: float, options: Options) -> int:
+    return _decimals_of(right) if options.decimals is None else min(_decimals_of(right), options.decimals)

@@ -1,0 +1,62 @@
+"""Compares lists, arrays and sets by their items. Nothing is ever broadcast."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from checker.judge.matching import find_stray
+from checker.judge.options import Compare, Options
+from checker.records import diagnoses
+from checker.records.finding import Finding
+from checker.values import Node, Value, is_a
+
+Noun = Literal["item", "row"]
+
+
+def compare_sequences(given: Node, right: Node, options: Options, compare: Compare) -> Finding | None:
+    if _has_rows(given) and _is_flat(right):
+        return Finding(diagnoses.SHAPE, {"shape": "rows and columns", "wanted": "one flat sequence"})
+    if _is_flat(given) and _has_rows(right):
+        return Finding(diagnoses.SHAPE, {"shape": "one flat sequence", "wanted": "rows and columns"})
+    return compare_items(given.items, right.items, options, compare, "row" if _has_rows(right) else "item")
+
+
+def compare_sets(given: Node, right: Node, options: Options, compare: Compare) -> Finding | None:
+    return compare_unordered(given.items, right.items, options, compare, "item")
+
+
+def compare_items(
+    given: Sequence[Value], right: Sequence[Value], options: Options, compare: Compare, noun: Noun
+) -> Finding | None:
+    if options.any_order:
+        return compare_unordered(given, right, options, compare, noun)
+    if len(given) != len(right):
+        return wrong_count(given, right, noun)
+    for position, item in enumerate(given):
+        if finding := compare(item, right[position], options):
+            return finding.inside(position)
+    return None
+
+
+def compare_unordered(
+    given: Sequence[Value], right: Sequence[Value], options: Options, compare: Compare, noun: Noun
+) -> Finding | None:
+    if len(given) != len(right):
+        return wrong_count(given, right, noun)
+    stray = find_stray(given, right, options.for_items, compare)
+    return None if stray is None else Finding(diagnoses.STRAY, {"item": given[stray], "noun": noun})
+
+
+def wrong_count(given: Sequence[Value], right: Sequence[Value], noun: Noun) -> Finding:
+    if len(given) < len(right):
+        diagnosis = diagnoses.MISSING_ROWS if noun == "row" else diagnoses.MISSING_ITEMS
+    else:
+        diagnosis = diagnoses.EXTRA_ROWS if noun == "row" else diagnoses.EXTRA_ITEMS
+    return Finding(diagnosis, {"count": len(given)})
+
+
+def _has_rows(value: Node) -> bool:
+    return bool(value.items) and all(is_a(item, "sequence", "series") for item in value.items)
+
+
+def _is_flat(value: Node) -> bool:
+    return bool(value.items) and not any(isinstance(item, Node) for item in value.items)

@@ -1,0 +1,69 @@
+"""Compares DataFrames. Neither the order of columns counts, nor whether a named index was kept as a column."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from checker.judge.labels import align, has_labels, wrong_labels
+from checker.judge.mappings import compare_labelled_rows
+from checker.judge.options import Compare, Options
+from checker.judge.sequences import compare_items
+from checker.records import diagnoses
+from checker.records.finding import Finding, Step
+from checker.values import Node, Value, rows_of
+
+
+def compare_tables(given: Node, right: Node, options: Options, compare: Compare) -> Finding | None:
+    if _has_index_for_columns(given, right):
+        given = _index_to_columns(given)
+    elif _has_index_for_columns(right, given):
+        given = _columns_to_index(given, right.index_names)
+    columns = align(given.columns, right.columns)
+    if finding := wrong_labels(columns, diagnoses.MISSING_COLUMN, diagnoses.EXTRA_COLUMN):
+        return finding
+    rows = _select(given, columns.order)
+    if has_labels(right):
+        finding = compare_labelled_rows(Node("series", rows, given.labels), right, options, compare)
+    else:
+        finding = compare_items(rows, right.items, options, compare, "row")
+    return _column_first(finding, right) if finding and finding.path else finding
+
+
+def _column_first(finding: Finding, right: Node) -> Finding:
+    """Rows are compared as lists, which gives a path like `[2][0]`. In pandas that is `['n'].iloc[2]`."""
+    row, position, *deeper = finding.path
+    assert isinstance(position.label, int)
+    column = Step(right.columns[position.label])
+    return replace(finding, path=(column, Step(row.label, ".loc" if has_labels(right) else ".iloc"), *deeper))
+
+
+def _has_index_for_columns(table: Node, other: Node) -> bool:
+    """Whether `table` has in its index what `other` has as columns."""
+    names = table.index_names
+    return bool(names) and all(name in other.columns and name not in table.columns for name in names)
+
+
+def _index_to_columns(table: Node) -> Node:
+    """As `reset_index()` does."""
+    levels = len(table.index_names)
+    labels = [label.items if levels > 1 and isinstance(label, Node) else (label,) for label in table.labels]
+    if any(len(label) != levels for label in labels):  # only a forged value can be like this
+        return table
+    rows = _as_rows(label + row for label, row in zip(labels, rows_of(table), strict=True))
+    return Node("table", rows, tuple(range(len(rows))), table.index_names + table.columns)
+
+
+def _columns_to_index(table: Node, names: tuple[Value, ...]) -> Node:
+    """As `set_index(names)` does."""
+    moved = [table.columns.index(name) for name in names]
+    kept = [position for position in range(len(table.columns)) if position not in moved]
+    labels = tuple(row if len(names) > 1 else row.items[0] for row in _select(table, moved))
+    return Node("table", _select(table, kept), labels, tuple(table.columns[position] for position in kept))
+
+
+def _select(table: Node, positions: Sequence[int]) -> tuple[Node, ...]:
+    """Each row, with only the columns at these positions."""
+    return _as_rows(tuple(row[position] for position in positions) for row in rows_of(table))
+
+
+def _as_rows(rows: Iterable[tuple[Value, ...]]) -> tuple[Node, ...]:
+    return tuple(Node("sequence", row) for row in rows)

@@ -1,0 +1,190 @@
+"""Undoes what the calls of a live check did to the student's objects, so that checking twice is like checking once.
+
+The calls run on the real objects. Before them, the content of everything that they can reach is noted, and
+afterwards it is put back in place. Files, and the objects of most libraries, are not restored.
+"""
+
+import contextlib
+import itertools
+import random
+import sys
+import sysconfig
+import types
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from checker.practice import restoring
+from checker.records.question import Question
+from checker.syntax.names import used_names
+
+_UNCHANGEABLE = (int, float, complex, str, bytes, bool, types.NoneType)
+_LIBRARY_FOLDERS = ("site-packages", "dist-packages", sysconfig.get_path("stdlib"))
+# By the name of a class that wraps other objects: the attributes that hold them.
+_WRAPPED_PARTS = {
+    "Generator": ("bit_generator",),
+    "property": ("fget", "fset"),
+    "staticmethod": ("__func__",),
+    "classmethod": ("__func__",),
+    "_lru_cache_wrapper": ("__wrapped__",),
+    "partial": ("func", "args", "keywords"),
+}
+
+
+@contextlib.contextmanager
+def undoing(namespace: dict[str, Any], questions: Sequence[Question]) -> Iterator[None]:
+    calls = [question.code for question in questions if not question.is_variable]
+    if not calls:
+        yield
+        return
+    snapshot = _Snapshot(may_copy_iterators=not any(".send(" in code for code in calls))
+    snapshot.take(namespace, {name for code in calls for name in used_names(code)})
+    try:
+        yield
+    finally:
+        snapshot.restore()
+
+
+class _Snapshot:
+    def __init__(self, may_copy_iterators: bool) -> None:
+        self._may_copy_iterators = may_copy_iterators
+        self._restorers: list[Callable[[], object]] = []
+        self._seen: dict[int, object] = {}  # the objects are held, so that no id is used twice
+        self._seen_names: set[tuple[int, str]] = set()
+        self._kept_iterators: list[tuple[dict[str, Any], str, Iterator[Any]]] = []
+        self._pending: list[object] = []
+
+    def take(self, namespace: dict[str, Any], names: Iterable[str]) -> None:
+        self._note_library_state()
+        self._note_globals(namespace, names)
+        while self._pending:
+            thing = self._pending.pop()
+            if type(thing) not in _UNCHANGEABLE and self._is_new(thing):
+                self._note_content(thing)
+                self._note_library_object(thing)
+                self._note_code(thing)
+
+    def restore(self) -> None:
+        for restorer in self._restorers:
+            with contextlib.suppress(Exception):  # one object that resists must not keep the others changed
+                restorer()
+        for namespace, name, iterator in self._kept_iterators:
+            namespace[name] = iterator
+
+    def _is_new(self, thing: object) -> bool:
+        is_new = id(thing) not in self._seen
+        self._seen[id(thing)] = thing
+        return is_new
+
+    def _note_library_state(self) -> None:
+        self._pending.append(random.random.__self__)  # type: ignore[attr-defined]
+        if numpy_random := sys.modules.get("numpy.random"):
+            state = numpy_random.get_state()
+            self._restorers.append(lambda: numpy_random.set_state(state))
+        pyplot = sys.modules.get("matplotlib.pyplot")
+        figures = pyplot.get_fignums() if pyplot else []
+        self._restorers.append(lambda: restoring.close_figures_except(figures))
+
+    def _note_globals(self, namespace: dict[str, Any], names: Iterable[str]) -> None:
+        """Any global may be rebound, but only the objects under these names are looked into."""
+        if self._is_new(namespace):
+            self._note_items(namespace)
+        for name in names:
+            if name in namespace and (id(namespace), name) not in self._seen_names:
+                self._seen_names.add((id(namespace), name))
+                self._pending.append(namespace[name])
+                self._copy_if_iterator(namespace, name)
+
+    def _copy_if_iterator(self, namespace: dict[str, Any], name: str) -> None:
+        """An iterator cannot be wound back. The calls get one copy of it, and the student keeps another."""
+        cls = type(namespace[name])
+        if self._may_copy_iterators and cls.__module__ in ("builtins", "itertools") and issubclass(cls, Iterator):
+            for_calls, kept = ((item for item in copy) for copy in itertools.tee(namespace[name]))
+            namespace[name] = for_calls
+            self._kept_iterators.append((namespace, name, kept))
+
+    def _note_items(self, mapping: dict[Any, Any]) -> None:
+        saved = dict(mapping.items())
+        self._restorers.append(lambda: restoring.restore_items(mapping, saved))
+
+    def _note_content(self, thing: Any) -> None:
+        if isinstance(thing, dict):
+            self._note_items(thing)
+            self._pending += thing.values()
+        elif isinstance(thing, list | set | deque | bytearray):
+            saved = list(thing)
+            self._restorers.append(lambda: restoring.restore_collection(thing, saved))
+            self._pending += saved
+        elif isinstance(thing, tuple | frozenset):
+            self._pending += thing
+
+    def _note_library_object(self, thing: Any) -> None:
+        kinds = {base.__name__ for base in type(thing).__mro__ if not _is_students(base.__module__)}
+        for kind in kinds & restoring.LIBRARY_STATE.keys():
+            get_state, set_state = restoring.LIBRARY_STATE[kind]
+            with contextlib.suppress(NotImplementedError):  # SystemRandom has no state
+                state = get_state(thing)
+                self._restorers.append(partial(set_state, thing, state))
+        if kinds & {"BaseEstimator", "SimpleNamespace"}:
+            self._pending.append(vars(thing))
+
+    def _note_code(self, thing: Any) -> None:
+        """Follows the student's own functions, classes, objects and modules."""
+        if isinstance(thing, types.MethodType | types.BuiltinMethodType):
+            self._pending += [thing.__self__, getattr(thing, "__func__", None)]
+        elif isinstance(thing, types.FunctionType):
+            self._note_function(thing)
+        elif isinstance(thing, types.ModuleType):
+            self._note_module(thing)
+        elif isinstance(thing, type):
+            self._note_class(thing)
+        elif _is_students(type(thing).__module__):
+            self._note_instance(thing)
+        else:  # wrappers such as property, staticmethod, lru_cache and partial
+            self._pending += [getattr(thing, part, None) for part in _WRAPPED_PARTS.get(type(thing).__name__, ())]
+
+    def _note_module(self, module: types.ModuleType) -> None:
+        if _is_students(module.__name__):
+            self._note_globals(vars(module), [name for name in vars(module) if not name.startswith("__")])
+
+    def _note_class(self, cls: type) -> None:
+        if _is_students(cls.__module__):
+            self._note_attributes(cls, list(vars(cls)))
+            self._pending += cls.__bases__
+
+    def _note_function(self, function: types.FunctionType) -> None:
+        if not _is_students(function.__module__):
+            return
+        self._note_globals(function.__globals__, _names_in(function.__code__))
+        self._pending += [function.__defaults__, function.__kwdefaults__, vars(function)]
+        for cell in function.__closure__ or ():
+            self._note_attributes(cell, ["cell_contents"])
+
+    def _note_instance(self, instance: object) -> None:
+        cls = type(instance)
+        self._pending += [cls, vars(instance) if cls.__dictoffset__ else None]
+        members = (member for base in cls.__mro__ for member in vars(base).values())
+        self._note_attributes(instance, [m.__name__ for m in members if isinstance(m, types.MemberDescriptorType)])
+
+    def _note_attributes(self, holder: object, names: Iterable[str]) -> None:
+        for name in names:
+            with contextlib.suppress(AttributeError, KeyError, ValueError):  # it is not set yet
+                value = restoring.attribute(holder, name)
+                self._restorers.append(partial(restoring.restore_attribute, holder, name, value))
+                self._pending.append(value)
+
+
+def _is_students(module_name: str | None) -> bool:
+    """Whether the module is the notebook, or a file beside it."""
+    if module_name == "__main__":
+        return True
+    file = getattr(sys.modules.get(module_name or ""), "__file__", None)
+    return bool(file) and not any(folder in str(file) for folder in _LIBRARY_FOLDERS)
+
+
+def _names_in(code: types.CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, types.CodeType):
+            yield from _names_in(constant)

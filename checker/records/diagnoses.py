@@ -1,0 +1,172 @@
+"""The table of findings. A kind of answer may add rows that only it needs, in its own file.
+
+No sentence has a gap for a right value. Results hold the codes, so a code never changes its meaning.
+"""
+
+from checker.records.finding import Diagnosis
+from checker.values.capture import MAX_DEPTH, MAX_ITEMS
+
+# A value that is wrong
+
+VALUE = Diagnosis("value", ["{it} is {given:value}, which is not right."])
+KNOWN_MISTAKE = Diagnosis("known_mistake", ["{it} is {given:value}.", "{it} is not right."])
+SWAPPED = Diagnosis("swapped", ["{first} and {second} are the wrong way round."], "Two answers exchanged")
+OVERWRITTEN = Diagnosis(
+    "overwritten",
+    [
+        "{it} was right after {earlier}, but {place} changed it to {given:value}.",
+        "{it} was right after {earlier}, but {place} changed it.",
+    ],
+    "A right value overwritten later",
+)
+PERCENT = Diagnosis(
+    "percent",
+    ["{it} is {given:value}. That is a percentage; give a share between 0 and 1."],
+    "A percentage for a share, or the reverse",
+)
+SHARE = Diagnosis("share", ["{it} is {given:value}. That is a share; give a percentage."], PERCENT.for_teachers)
+COMPLEMENT = Diagnosis(
+    "complement",
+    ["{it} is {given:value}. That is one minus the answer: did you count the opposite case?"],
+    "One minus the value",
+)
+INVERTED = Diagnosis(
+    "inverted",
+    ["{it} has one minus the right value in every place: did you mark the opposite case?"],
+    COMPLEMENT.for_teachers,
+)
+SIGN = Diagnosis("sign", ["{it} has the wrong sign. Did you subtract the other way round?"], "The wrong sign")
+# These two do not show the student's value, since it begins with the right digits.
+NOT_ROUNDED = Diagnosis("not_rounded", ["{it} only lacks its rounding. Round it to {decimals:decimal}."], "Not rounded")
+UNROUNDED = Diagnosis(
+    "unrounded", ["{it} is close, but is not rounded. Does the task ask for rounding?"], NOT_ROUNDED.for_teachers
+)
+ROUNDED_TOO_FAR = Diagnosis(
+    "rounded_too_far", ["{it} is {given:value}. That is rounded too far; keep more decimals."], "Rounded too far"
+)
+NUMBER_AS_TEXT = Diagnosis(
+    "number_as_text", ["{it} is text, not a number. Leave out the quotes or the formatting."], "A number as text"
+)
+SPELLING = Diagnosis(
+    "spelling", ["{it} differs from the right text only in letter case or spaces."], "Letter case or spaces"
+)
+MISSING_VALUE = Diagnosis(
+    "missing_value",
+    ["{it} is {given:value}, a missing value. Is there a gap in the data, or a division by zero?"],
+    "A missing value",
+)
+NOT_CALLED = Diagnosis(
+    "not_called",
+    ["{it} is a function that was not called. Add brackets, with any arguments it needs."],
+    "A function not called",
+)
+PRINTS = Diagnosis(
+    "prints",
+    ["{it} prints its result instead of returning it. Use return, not print."],
+    "Prints or gives None instead of returning",
+)
+NO_RETURN = Diagnosis(
+    "no_return", ["{it} returns None. Does every way through the function end in return?"], PRINTS.for_teachers
+)
+IS_NONE = Diagnosis(
+    "is_none",
+    ["{it} is None. A function that prints instead of returning gives None, and so does sort()."],
+    PRINTS.for_teachers,
+)
+TYPED_IN = Diagnosis(
+    "typed_in", ["{it} stays the same when the data changes. Compute it from the data; do not type it in."], "Typed in"
+)
+
+# A value whose structure is wrong
+
+KIND = Diagnosis("kind", ["{it} is {thing:kind}, but the task asks for {wanted}."], "Another kind or shape of value")
+WRAPPED = Diagnosis(
+    "wrapped",
+    ["{it} is {thing:kind} with one item, but the task asks for a single value. Take the item out."],
+    KIND.for_teachers,
+)
+SHAPE = Diagnosis(
+    "shape", ["{it} has the wrong shape: it is {shape}, but the task asks for {wanted}."], KIND.for_teachers
+)
+TOO_LARGE = Diagnosis(
+    "too_large",
+    [f"{{it}} is too large to check, or contains itself. The limit is {MAX_ITEMS:,} items, {MAX_DEPTH} levels deep."],
+    KIND.for_teachers,
+)
+TRANSPOSED = Diagnosis("transposed", ["{it} is transposed: its rows should be its columns."], "Transposed")
+ORDER = Diagnosis(
+    "order", ["{it} has the right items or rows, but in another order."], "The right rows in another order"
+)
+STRAY = Diagnosis("stray", ["{it} has the {noun} {item:label}, which does not belong or is there too often."])
+
+_ROWS = "Missing or extra rows or items"
+MISSING_ITEMS = Diagnosis("missing_items", ["{it} has {count:item}; some are missing."], _ROWS)
+EXTRA_ITEMS = Diagnosis("extra_items", ["{it} has {count:item}; some are extra."], _ROWS)
+MISSING_ROWS = Diagnosis("missing_rows", ["{it} has {count:row}; some are missing."], _ROWS)
+EXTRA_ROWS = Diagnosis("extra_rows", ["{it} has {count:row}; some are extra."], _ROWS)
+EXTRA_ROW = Diagnosis("extra_row", ["{it} has a row {label:label}, which does not belong."], _ROWS)
+
+_LABELS = "Missing or extra keys or columns"
+MISSING_KEY = Diagnosis(
+    "missing_key",
+    ["{it} has no key {label:label}. It has {similar:label}.", "{it} has no key {label:label}."],
+    _LABELS,
+)
+MISSING_COLUMN = Diagnosis(
+    "missing_column",
+    ["{it} has no column {label:label}. It has {similar:label}.", "{it} has no column {label:label}."],
+    _LABELS,
+)
+EXTRA_KEY = Diagnosis("extra_key", ["{it} has an extra key, {label:label}."], _LABELS)
+EXTRA_COLUMN = Diagnosis("extra_column", ["{it} has an extra column, {label:label}."], _LABELS)
+
+# An answer that was not attempted
+
+NOT_SET = Diagnosis("not_set", ["there is no {variable} in the notebook."], status="not_attempted")
+PLACEHOLDER = Diagnosis(
+    "placeholder", ["{variable} still has its placeholder. Replace it with your answer."], status="not_attempted"
+)
+UNFINISHED = Diagnosis(
+    "unfinished",
+    ["{variable} was never set, because {place} uses a placeholder that you have not replaced yet."],
+    status="not_attempted",
+)
+MISSPELT = Diagnosis(
+    "misspelt", ["there is no {variable}. Did you mean your {similar}, in {place}?"], status="not_attempted"
+)
+IN_MARKDOWN = Diagnosis(
+    "in_markdown",
+    ["{variable} is in {place}, which is a Markdown cell and does not run. Move it to a code cell."],
+    status="not_attempted",
+)
+NOT_REACHED = Diagnosis(
+    "not_reached",
+    [
+        "there is no {variable} at the end, though {place} has a line that sets it. "
+        "Is that line inside a function or an if, or is the name deleted later?"
+    ],
+    status="not_attempted",
+)
+NO_NOTEBOOK = Diagnosis("no_notebook", ["no file was found for {notebook}."], status="not_attempted")
+
+# Code that stopped. Without a variable, the finding is a note on the notebook.
+
+_BECAUSE = "{variable} was never set, because "
+_STOPPED = "{failure:failure}."
+_TOO_EARLY = "{place} uses {used} before {later} sets it. A check runs from the top, in a fresh kernel."
+_USE_PATH = "{failure:failure}. The course's files are beside the notebook: use a path like '{course_file}'."
+CELL_FAILED = Diagnosis(
+    "cell_failed", [_BECAUSE + _STOPPED, _STOPPED], "The code stopped with an error or at a limit", status="error"
+)
+CALL_FAILED = Diagnosis("call_failed", [_USE_PATH, _STOPPED], CELL_FAILED.for_teachers, status="error")
+USED_BEFORE_SET = Diagnosis(
+    "used_before_set", [_BECAUSE + _TOO_EARLY, _TOO_EARLY], "A name used before it is set", status="error"
+)
+WRONG_PATH = Diagnosis(
+    "wrong_path", [_BECAUSE + _USE_PATH, _USE_PATH], "A path that exists only on the student's machine", status="error"
+)
+UNREADABLE = Diagnosis("unreadable", ["{reason}"], status="error")
+
+# No verdict
+
+FAULT = Diagnosis("fault", ["No verdict on {it}: {reason}. This is not your doing; tell your teacher."], status="fault")

@@ -1,0 +1,37 @@
+"""What goes into one run of a notebook."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from checker.disk.fingerprint import fingerprint
+from checker.records.notebook import Files
+from checker.records.observation import Observation
+from checker.records.question import Question
+
+
+@dataclass(frozen=True)
+class Limits:
+    cell_seconds: float
+    notebook_seconds: float
+    memory_mb: int
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that one run needs. It holds questions and never an answer, so it can go to any machine."""
+
+    cells: dict[int, str]  # the code, by the cell's number
+    questions: tuple[Question, ...]
+    limits: Limits
+    student_files: Files = field(default_factory=Files)
+    course_files: Files = field(default_factory=Files)
+    lists_modules: bool = False  # whether to report the modules that the notebook loaded
+
+    @cached_property
+    def digest(self) -> str:
+        settings = ascii((self.cells, self.questions, self.limits, self.lists_modules))
+        return fingerprint(settings, self.student_files.digest, self.course_files.digest)
+
+
+Runner = Callable[[Job], Observation]  # it may raise a Fault

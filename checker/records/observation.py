@@ -1,0 +1,49 @@
+"""What comes out of one run of a notebook: values and errors, and no verdict."""
+
+from typing import Literal
+
+from checker.records.base import Record
+from checker.values import Value
+
+FailureCause = Literal["exception", "timeout", "notebook_timeout", "memory", "disk", "crash", "not_run"]
+Skipped = Literal["install", "colab"]
+
+
+class Failure(Record):
+    """Why a cell or a question did not finish. All fields but `cause` and `line` describe an exception."""
+
+    cause: FailureCause
+    line: int | None = None
+    type: str = ""
+    bases: tuple[str, ...] = ()  # the names of its type, and of every type that this inherits from
+    message: str = ""
+    missing_name: str | None = None  # the name in a NameError
+    is_from_call: bool = False  # whether a function raised it, and not the question's own expression
+
+
+class Reading(Record):
+    """The reply to one Question: a value, or the failure that kept it from having one."""
+
+    value: Value = None
+    failure: Failure | None = None
+    printed: bool = False  # whether evaluating it printed anything
+    cell: int | None = None  # for a variable, the last cell that changed it
+
+
+class Observation(Record):
+    readings: dict[str, Reading] = {}  # by the question's id; a variable that was never set is absent
+    history: dict[str, tuple[Reading, ...]] = {}  # what each variable held, oldest first
+    failures: dict[int, Failure] = {}  # by cell
+    skipped: dict[int, Skipped] = {}  # by cell: what was left undone on purpose
+    isolation: tuple[str, ...] = ()  # the guards of the sandbox that were in force
+    modules: tuple[str, ...] = ()  # those that the notebook loaded, if the job asked for them
+
+    @property
+    def all_failures(self) -> list[Failure]:
+        """Those of cells, then those of questions."""
+        return [*self.failures.values(), *(reading.failure for reading in self.readings.values() if reading.failure)]
+
+    @property
+    def met_a_limit(self) -> bool:
+        """Whether anything ended at a limit or in a crash, as opposed to an ordinary exception."""
+        return any(failure.cause != "exception" for failure in self.all_failures)

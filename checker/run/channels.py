@@ -1,0 +1,88 @@
+"""The connection to a kernel, through jupyter_client and nbclient, cut down for speed."""
+
+import asyncio
+import contextlib
+import json
+import logging
+from collections.abc import AsyncIterator
+from typing import Any
+
+import zmq
+import zmq.asyncio
+from jupyter_client.asynchronous.client import AsyncKernelClient
+from jupyter_client.session import Session
+from nbclient import NotebookClient
+from nbformat import NotebookNode
+from typing_extensions import override
+
+from checker.guest import REQUEST
+from checker.run.launcher import Kernel
+
+MAX_MESSAGE_BYTES = 128 * 2**20
+
+
+class _SilentNotebookClient(NotebookClient):
+    @override
+    async def _async_poll_output_msg(self, *args: object) -> None:
+        """Our kernel publishes no output, so there is none to wait for."""
+
+
+class _UnsignedSession(Session):
+    @override
+    def deserialize(self, msg_list: Any, content: bool = True, copy: bool = True) -> dict[str, Any]:
+        """A signature proves nothing about a kernel that runs a student's code, and dates are slow to parse."""
+        header, parent, _, body = map(json.loads, msg_list[1:5])
+        return {"msg_type": header["msg_type"], "header": header, "parent_header": parent, "content": body}
+
+
+class _KernelClient(AsyncKernelClient):
+    @override
+    async def is_alive(self) -> bool:
+        return True  # the Meter knows better than a heartbeat
+
+
+class Channels:
+    """Each method that waits for a reply returns the report in it, as JSON that is still unchecked."""
+
+    def __init__(self, client: AsyncKernelClient) -> None:
+        self._client = client
+        self._report = ""
+        log = logging.Logger("nbclient", logging.CRITICAL)
+        notebook = NotebookNode(cells=[None])
+        self._notebook_client = _SilentNotebookClient(notebook, allow_errors=True, record_timing=False, log=log)
+        self._notebook_client.kc = client
+        self._notebook_client.on_cell_executed = self._keep_report
+
+    async def run_cell(self, code: str) -> str:
+        cell = NotebookNode(cell_type="code", source=code, metadata=NotebookNode())
+        await self._notebook_client.async_execute_cell(cell, 0)
+        return self._report
+
+    async def request(self, content: dict[str, Any]) -> str:
+        self._client.shell_channel.send(self._client.session.msg(REQUEST, content))
+        reply = await self._client.get_shell_msg()
+        return str(reply["content"]["report"])
+
+    def interrupt(self) -> None:
+        self._client.control_channel.send(self._client.session.msg("interrupt_request", {}))
+
+    def _keep_report(self, execute_reply: dict[str, Any], **_: object) -> None:
+        self._report = execute_reply["content"].get("report", "")
+
+
+@contextlib.asynccontextmanager
+async def connect(kernel: Kernel) -> AsyncIterator[Channels]:
+    context = zmq.asyncio.Context()
+    context.setsockopt(zmq.MAXMSGSIZE, MAX_MESSAGE_BYTES)
+    context.setsockopt(zmq.RCVHWM, 4)
+    client = _KernelClient(context=context, session=_UnsignedSession())
+    try:
+        client.load_connection_info(kernel.connection)
+        client.allow_stdin = False
+        yield Channels(client)
+    finally:
+        unfinished = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in unfinished:
+            task.cancel()
+        await asyncio.gather(*unfinished, return_exceptions=True)
+        context.destroy(linger=0)

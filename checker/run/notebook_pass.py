@@ -1,0 +1,141 @@
+"""One pass through a job in one kernel: the cells from the top, then the questions."""
+
+from dataclasses import asdict
+from typing import TypeVar
+
+from checker.errors import Fault
+from checker.guest.failures import MAX_MESSAGE_CHARACTERS, MAX_TYPE_CHARACTERS
+from checker.records.job import Job
+from checker.records.observation import Failure, Observation, Reading
+from checker.records.question import Question
+from checker.run.launcher import Kernel
+from checker.run.recorder import Recorder
+from checker.run.reports import CellReply, RequestReply
+from checker.run.setbacks import NOT_RUN, Setbacks
+from checker.run.supervisor import KernelLost, Supervisor
+
+SETUP_SECONDS = 60
+MIN_QUESTION_SECONDS = 2.0  # each question gets this long, even when the notebook has used up its time
+
+_Outcome = TypeVar("_Outcome", CellReply, Reading)
+
+
+class NotebookPass:
+    def __init__(self, job: Job, kernel: Kernel, supervisor: Supervisor, setbacks: Setbacks) -> None:
+        self._job, self._kernel, self._supervisor, self._setbacks = job, kernel, supervisor, setbacks
+        self._variables = [question for question in job.questions if question.is_variable]
+        self._calls = [question for question in job.questions if not question.is_variable]
+        self._recorder = Recorder(job.questions)
+        self._seconds_left = job.limits.notebook_seconds - setbacks.seconds
+        self._has_reached_time_limit = False
+        self._modules: tuple[str, ...] = ()
+
+    async def run(self) -> Observation | None:
+        """None if a step cost the kernel, and the notebook is to run again without that step."""
+        await self._set_up()
+        try:
+            for number, code in self._job.cells.items():
+                await self._run_cell(number, code)
+            await self._read_variables()  # before the calls, which may alter them
+            for call in self._calls:
+                await self._make_call(call)
+            await self._list_modules()
+        except KernelLost:
+            if self._setbacks.allow_another_pass:
+                return None
+            self._make_do_without_kernel()
+        details = {"isolation": tuple(self._kernel.isolation), "modules": self._modules}
+        return self._recorder.observation().model_copy(update=details)
+
+    async def _set_up(self) -> None:
+        names = [question.code for question in self._variables]
+        try:
+            await self._supervisor.request({"watch": names, "lists_modules": self._job.lists_modules}, SETUP_SECONDS)
+        except KernelLost as lost:
+            raise Fault(f"The kernel failed before the first cell ({lost.failure.cause}).") from None
+
+    async def _run_cell(self, number: int, code: str) -> None:
+        if number in self._setbacks.cells:
+            reply = CellReply(failure=self._setbacks.cells[number])
+        elif self._seconds_left <= 0:
+            reply = CellReply(failure=NOT_RUN if self._has_reached_time_limit else Failure(cause="notebook_timeout"))
+        else:
+            reply = await self._run_cell_in_kernel(number, code)
+        if reply.failure and reply.failure.cause == "notebook_timeout":
+            self._has_reached_time_limit = True
+        self._recorder.cell_ended(number, code, reply)
+
+    async def _run_cell_in_kernel(self, number: int, code: str) -> CellReply:
+        try:
+            reply = self._tidied(await self._supervisor.run_cell(code, self._seconds_for_step))
+        except KernelLost as lost:
+            failure = self._naming_the_limit(lost.failure)
+            self._setbacks.in_cell(number, failure, self._supervisor.step_seconds)
+            raise
+        self._seconds_left -= self._supervisor.step_seconds
+        return reply
+
+    async def _read_variables(self) -> None:
+        if self._setbacks.variables_are_unreadable:
+            self._recorder.use_last_values_seen()
+            return
+        try:
+            reply = await self._ask(self._variables)
+        except KernelLost:
+            self._setbacks.in_variables()
+            raise
+        self._recorder.answered({q.id: reply.readings[q.id] for q in self._variables if q.id in reply.readings})
+        if reply.failure:
+            self._recorder.use_last_values_seen()
+
+    async def _make_call(self, call: Question) -> None:
+        """Calls are made one at a time, so that one which hangs costs only its own answer."""
+        if call.id in self._setbacks.questions:
+            self._recorder.answered({call.id: Reading(failure=self._setbacks.questions[call.id])})
+            return
+        try:
+            reply = await self._ask([call])
+        except KernelLost as lost:
+            self._setbacks.in_call(call, self._naming_the_limit(lost.failure))
+            raise
+        reading = Reading(failure=reply.failure) if reply.failure else reply.readings.get(call.id)
+        self._recorder.answered({call.id: self._tidied(reading or Reading(failure=Failure(cause="crash")))})
+        self._seconds_left -= self._supervisor.step_seconds
+
+    async def _ask(self, questions: list[Question]) -> RequestReply:
+        seconds = max(self._seconds_for_step, MIN_QUESTION_SECONDS)
+        return await self._supervisor.request({"questions": list(map(asdict, questions))}, seconds)
+
+    async def _list_modules(self) -> None:
+        if self._job.lists_modules and self._setbacks.count == 0:
+            try:
+                self._modules = (await self._supervisor.request({"modules": True}, SETUP_SECONDS)).modules
+            except KernelLost as lost:
+                raise Fault(f"The kernel failed after the last cell ({lost.failure.cause}).") from None
+
+    def _make_do_without_kernel(self) -> None:
+        self._recorder.use_last_values_seen()
+        for number, failure in self._setbacks.cells.items():
+            self._recorder.cell_ended(number, "", CellReply(failure=failure))
+        for call in self._calls:
+            if not self._recorder.has_reading(call):
+                self._recorder.answered({call.id: Reading(failure=self._setbacks.questions.get(call.id, NOT_RUN))})
+
+    @property
+    def _seconds_for_step(self) -> float:
+        return min(self._job.limits.cell_seconds, self._seconds_left)
+
+    def _naming_the_limit(self, failure: Failure) -> Failure:
+        """A step that had less than a cell's time was stopped by the limit for the whole notebook."""
+        if failure.cause == "timeout" and self._seconds_left < self._job.limits.cell_seconds:
+            return failure.model_copy(update={"cause": "notebook_timeout"})
+        return failure
+
+    def _tidied(self, outcome: _Outcome) -> _Outcome:
+        """The scratch folder's path differs from run to run, and means nothing to the reader of a message."""
+        if outcome.failure is None:
+            return outcome
+        failure, box = self._naming_the_limit(outcome.failure), self._kernel.box
+        message = failure.message.replace(str(box / "work"), ".").replace(str(box), "..")
+        shortened = {"message": message[:MAX_MESSAGE_CHARACTERS], "type": failure.type[:MAX_TYPE_CHARACTERS]}
+        return outcome.model_copy(update={"failure": failure.model_copy(update=shortened)})

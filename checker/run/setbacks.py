@@ -1,0 +1,47 @@
+"""The steps that have cost a job its kernel. The next pass through the notebook leaves them out."""
+
+from dataclasses import dataclass, field
+
+from checker.records.job import Job
+from checker.records.observation import Failure
+from checker.records.question import Question
+from checker.syntax.names import roots
+
+MAX_CELLS_LEFT_OUT = 3  # after the next one, the notebook runs only as far as that cell
+NOT_RUN = Failure(cause="not_run")
+
+
+@dataclass
+class Setbacks:
+    job: Job
+    count: int = 0
+    cells: dict[int, Failure] = field(default_factory=dict)
+    questions: dict[str, Failure] = field(default_factory=dict)  # by id
+    variables_are_unreadable: bool = False
+    seconds: float = 0  # what the cells that are left out took; it still counts toward the notebook's limit
+
+    @property
+    def allow_another_pass(self) -> bool:
+        return self.count <= MAX_CELLS_LEFT_OUT + 1
+
+    def in_cell(self, number: int, failure: Failure, seconds: float) -> None:
+        self.count += 1
+        self.cells[number] = failure
+        if self.count > MAX_CELLS_LEFT_OUT or failure.cause == "notebook_timeout":
+            for later in self.job.cells:
+                if later > number:
+                    self.cells.setdefault(later, NOT_RUN)
+        else:
+            self.seconds += seconds
+
+    def in_variables(self) -> None:
+        self.count += 1
+        self.variables_are_unreadable = True
+
+    def in_call(self, call: Question, failure: Failure) -> None:
+        """Later calls of the same function are left out too, as they would most likely do the same."""
+        self.count += 1
+        function = roots(call.code)[:1]
+        for question in self.job.questions[self.job.questions.index(call) :]:
+            if not question.is_variable and roots(question.code)[:1] == function:
+                self.questions[question.id] = failure

@@ -52,7 +52,7 @@ def test_a_release_holds_no_answer_and_works_alone(tmp_path):
           - id: "no"
             notebook: lab.ipynb
             solution: "def twice(x):\\n    return x + x"
-            answers: [twice(2), {name: twice(31337), hidden: true}]
+            answers: [twice(2), {name: twice(None), raises: TypeError}, {name: twice(31337), hidden: true}]
           - {id: secret, notebook: lab.ipynb, hidden: true, answers: [twice(99991)]}
     """
     region = "### BEGIN SOLUTION\nSEVEN = 7\ntotal = sum(tools.load())\n### END SOLUTION"
@@ -62,16 +62,31 @@ def test_a_release_holds_no_answer_and_works_alone(tmp_path):
     assert cli("release", tmp_path / "out", cwd=course).returncode == 0
     files = snapshot(tmp_path / "out")
     assert set(files) == {"exercises.yaml", "exercises.key", "exercises/lab.ipynb", "data/numbers.txt", "tools.py"}
-    secrets = ("SEVEN", "sum(", "Ouagadougou", "aardvarks", "x + x", "31337", "99991", "expect", "solution:")
+    secrets = (
+        "SEVEN",
+        "sum(",
+        "Ouagadougou",
+        "aardvarks",
+        "x + x",
+        "31337",
+        "99991",
+        "expect",
+        "solution:",
+        "TypeError",
+    )
     assert not [word for word in secrets for content in files.values() if word.encode() in content]
     key = zlib.decompress(base64.b64decode(files["exercises.key"].partition(b"\n")[2]))
     assert b"Ouagadougou" in key and b"31337" not in key and b"62674" not in key
 
     mine = notebook(
-        tmp_path / "a.ipynb", "import tools\ntotal, city, why = 25, 'Ouagadougou', 'So.'\ntwice = lambda x: 4"
+        tmp_path / "a.ipynb", "import tools\ntotal, city, why = 25, 'Ouagadougou', 'So.'\ntwice = lambda x: 2 * x"
     )
     done = cli("exercise", "1.10", "no", "--notebook", mine, cwd=tmp_path / "out")
-    assert "A row is missing." in done.stdout and "city is right" in done.stdout and "twice(2) is right" in done.stdout
+    assert (
+        "A row is missing." in done.stdout
+        and "city is right" in done.stdout
+        and "(twice(2), twice(None)) is right" in done.stdout
+    )
     assert "does not include a solution" in cli("solution", "no", "--yes", cwd=tmp_path / "out").stderr
     assert cli("release", tmp_path / "out", cwd=course).returncode == 2
 

@@ -83,6 +83,12 @@ def test_all_problems_come_at_once_with_line_and_fix(tmp_path):
         ("a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(9)), "limit"),
         ("exercises: [{id: 1, notebook: lab.ipynb, answers: [{name: x, choices: [a], expect: b}]}]", "among the"),
         ("exercises: [{id: 1, notebook: lab.ipynb, answers: [x, x]}]", "listed twice"),
+        ("exercises: [{id: 1, notebook: lab.ipynb, answers: [{name: x, raises: KeyError}]}]", "needs a call"),
+        ("exercises: [{id: 1, notebook: lab.ipynb, answers: [{name: f(), raises: A or B}]}]", "one error"),
+        (
+            "exercises: [{id: 1, notebook: lab.ipynb, answers: [{name: f(), raises: A, expect: 1}]}]",
+            "`raises` and `expect`",
+        ),
         (
             "exercises: [{id: 1, notebook: lab.ipynb, answers: [{name: x, review: Why., expect: 1}]}]",
             "cannot go together",

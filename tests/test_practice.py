@@ -38,7 +38,7 @@ SECOND = """
     title: Halves
     notebook: lab.ipynb
     solution: "half = lambda x: x / 2"
-    answers: [half(3)]
+    answers: [half(3), {name: half(None), raises: TypeError}]
 """
 
 

@@ -3,11 +3,13 @@
 from checker.answers.base import Answer
 from checker.answers.bounded import BoundedAnswer
 from checker.answers.choice import ChoiceAnswer
+from checker.answers.raises import RaisesAnswer
 from checker.answers.review import ReviewAnswer
 from checker.answers.value import ValueAnswer
 
 KINDS: tuple[type[Answer], ...] = (
     ReviewAnswer,
+    RaisesAnswer,
     BoundedAnswer,
     ChoiceAnswer,
     ValueAnswer,

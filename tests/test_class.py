@@ -34,6 +34,7 @@ from helpers import (
     wait_for,
     write,
 )  # fmt: skip
+from in_process import grade_here
 
 from checker.catalogue.course import open_course
 from checker.grading.grader import check_work
@@ -84,6 +85,7 @@ def test_everyone_gets_a_row(course, tmp_path):
     }  # fmt: skip
     assert list(rows(out / "grades.csv")[0]) == ["student", "status", "score", "max_score", "1"]
     assert "notes.md" in done.stdout and "cy.ipynb is empty" in done.stdout
+    assert "Needs attention: 2 students" in done.stdout
     bob = result_of(out, "bob")
     assert (bob["notebooks"][0]["file"], bob["passed_over"]) == ("week 1/Untitled.ipynb", ["lab.ipynb"])
     alone = json.loads(cli("all", "--json", "--notebook", work / "bob", cwd=course).stdout)
@@ -93,8 +95,9 @@ def test_everyone_gets_a_row(course, tmp_path):
     assert len(list((out / "feedback").iterdir())) == 6
 
     before = snapshot(out)
-    assert grade(course, work, out=out).returncode == 0 and snapshot(out) == before
-    grade(course, work / "ann.ipynb", out=out)
+    grade_here(course, work, out=out, confined=not CONFINEMENT)
+    assert snapshot(out) == before
+    grade_here(course, work / "ann.ipynb", out=out, confined=not CONFINEMENT)
     assert [path.name for folder in ("results", "feedback") for path in (out / folder).iterdir()] == [
         "ann.json",
         "ann.html",
@@ -164,6 +167,15 @@ def test_a_solved_script_beats_a_blank_starter_but_a_module_does_not(course, tmp
     assert chosen(course, tmp_path / "class") == {"ann": ["solved.py"], "bob": ["lab.ipynb"]}
 
 
+def test_a_loose_notebook_gets_the_class_folders_files_that_it_names_in_full(course, tmp_path):
+    notebook(tmp_path / "class" / "ann.ipynb", "open('mine.csv'); glob('*.csv'); open('bob.ipynb'); 'my gradebook.csv'")
+    for name in ("mine.csv", "gradebook.csv", "bob.ipynb"):
+        write(tmp_path / "class" / name, "1")
+    outline = open_course(course).outline
+    ann, _ = find_students(outline, [tmp_path / "class"], tmp_path / "out", None).students
+    assert list(hand_in(ann.entries, outline, ann.nearby).notebooks["lab.ipynb"].files.content) == ["mine.csv"]
+
+
 def test_a_damaged_class_archive_changes_nothing(course, tmp_path):
     done = grade(course, write(tmp_path / "all.zip", b"PK"), out=tmp_path / "out")
     assert done.returncode == 2 and not (tmp_path / "out").exists()
@@ -208,15 +220,16 @@ def test_new_points_and_tolerances_run_nothing_and_new_code_does(course, tmp_pat
     notebook(course / "reference" / "lab.ipynb", counting, *RIGHT)
     path = notebook(tmp_path / "ann.ipynb", counting, LOAD, TOTAL, "share = 0.3")
 
-    def outcome():
-        grade(course, path, out=out, options=["--no-sandbox"])
+    def outcome(**options):
+        grade_here(course, path, out=out, **options)
         return grades(out)["ann"][1], len(log.read_text())
 
     assert outcome() == ("1", 2) and result_of(out, "ann")["notebooks"][0]["isolation"] == []
     write(course / "exercises.yaml", CATALOGUE.replace("points: 2", "points: 6\n    tolerance: 0.1"))
     assert outcome() == ("6", 2)
+    assert outcome(rerun=True) == outcome() == ("6", 4)
     notebook(path, counting)
-    assert outcome() == ("0", 3)
+    assert outcome() == ("0", 5)
 
 
 def test_a_fault_is_a_blank_and_status_3(tmp_path):
@@ -234,14 +247,14 @@ def test_hidden_answers_count_only_here_and_stay_hidden(tmp_path):
     course, path = make_course(tmp_path / "course", text, None), notebook(tmp_path / "ann.ipynb", "f = lambda x: 1")
     at_home = cli("exercise", 1, "--json", "--notebook", path, cwd=course)
     assert at_home.returncode == 0 and "f(-777)" not in at_home.stdout
-    grade(course, path, out=tmp_path / "out", options=["--exercise", "1"])
+    grade_here(course, path, out=tmp_path / "out", exercise_ids=["1"])
     assert rows(tmp_path / "out" / "grades.csv")[0] | {"student": ""} == dict(
         zip(("student", "status", "score", "max_score", "1"), ("", "graded", "0.5", "1", "0.5"), strict=True)
     )
     assert "f(-777)" not in (tmp_path / "out" / "feedback" / "ann.html").read_text()
 
 
-@pytest.mark.parametrize(("cost", "score"), [("", "2"), ("typed_in_credit: 0\n", "1")])
+@pytest.mark.parametrize(("cost", "score"), [("", "2"), ("typed_in_credit: 0\n", "1")], ids=["at no cost", "at a cost"])
 def test_typed_in_answers_are_marked_and_honest_ones_never(tmp_path, cost, score):
     course = make_course(tmp_path / "course", f"second_data: reference/other\n{cost}{CATALOGUE}")
     write(course / "reference" / "other" / "numbers.txt", "20\n30\n14\n")  # the share stays, the total does not
@@ -251,19 +264,28 @@ def test_typed_in_answers_are_marked_and_honest_ones_never(tmp_path, cost, score
     notebook(work / "careful.ipynb", "total = 32", LOAD + "\nassert numbers[0] == 10\n" + TOTAL, SHARE)
     notebook(work / "copy" / "lab.ipynb", LOAD.replace("data/", ""), TOTAL, SHARE)
     write(work / "copy" / "numbers.txt", "10\n15\n7\n")
-    grade(course, work, out=tmp_path / "out")
+    grade_here(course, work, out=tmp_path / "out")
     results = {student: result_of(tmp_path / "out", student) for student in grades(tmp_path / "out")}
     marked = [(s, a["name"]) for s, r in results.items() for a in r["exercises"][0]["answers"] if a["typed_in"]]
     assert marked == [("typed", "total")]
     assert [points for _, points in grades(tmp_path / "out").values()] == ["2", "2", "2", score]
 
 
-@pytest.fixture
-def slow_class(tmp_path):
+@pytest.fixture(scope="module")
+def slow_class(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("slow")
     for number in range(10):
         cells = RIGHT if number % 2 else [LOAD, TOTAL]
-        notebook(tmp_path / "class" / f"s{number}.ipynb", f"import time; time.sleep(0.4)  # {number}", *cells)
-    return tmp_path / "class"
+        notebook(folder / f"s{number}.ipynb", f"import time; time.sleep(0.4)  # {number}", *cells)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def graded_at_once(slow_class, tmp_path_factory):
+    """The files of an undisturbed run."""
+    folder = tmp_path_factory.mktemp("undisturbed")
+    grade_here(make_course(folder / "course"), slow_class, out=folder / "out", confined=not CONFINEMENT, jobs=6)
+    return snapshot(folder / "out")
 
 
 def begin_grading(course, work, out, *options):
@@ -275,7 +297,7 @@ def begin_grading(course, work, out, *options):
 
 @needs_posix
 @pytest.mark.parametrize("ending", ["SIGINT", "SIGKILL"])
-def test_a_stopped_run_goes_on_and_ends_with_the_same_files(course, slow_class, tmp_path, ending):
+def test_a_stopped_run_goes_on_and_ends_with_the_same_files(course, slow_class, graded_at_once, tmp_path, ending):
     out = tmp_path / "out"
     with begin_grading(course, slow_class, out, "--jobs", "1") as process:
         family = process.children(recursive=True)
@@ -283,13 +305,12 @@ def test_a_stopped_run_goes_on_and_ends_with_the_same_files(course, slow_class, 
     wait_for(lambda: all(map(is_gone, family)), 10)
     runs = {path: path.stat().st_mtime_ns for path in out.glob(".check/runs/*.json")}
     assert 2 <= len(runs) < 10 and not (out / "grades.csv").exists()
-    grade(course, slow_class, out=out)
-    grade(course, slow_class, out=tmp_path / "whole", options=["--jobs", "6"])
-    assert snapshot(out) == snapshot(tmp_path / "whole")
+    grade(course, slow_class, out=out, options=["--jobs", "6"])
+    assert snapshot(out) == graded_at_once
     assert runs == {path: path.stat().st_mtime_ns for path in runs}
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_same_grades(course, slow_class, tmp_path):
+def test_a_cluster_that_loses_a_worker_gives_the_same_grades(course, slow_class, graded_at_once, tmp_path):
     from distributed import Client, LocalCluster
 
     options = {"n_workers": 0, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp"}
@@ -312,8 +333,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_grades(course, slow_class,
                     worker.kill()
                 worker.wait()
     wait_for(lambda: all(map(is_gone, family)), 10)
-    grade(course, slow_class, out=tmp_path / "local")
-    assert family and snapshot(tmp_path / "out") == snapshot(tmp_path / "local")
+    assert family and snapshot(tmp_path / "out") == graded_at_once
     assert not (tmp_path / "on the worker").exists()
 
 

@@ -1,21 +1,25 @@
 """Downloads in, gradebooks out. Every name and id is made up."""
 
+import io
 import json
 import subprocess
 import zipfile
 from datetime import datetime
 
+import openpyxl
 import pytest
-from helpers import CONFINEMENT, RIGHT, cli, document, grade, needs_index, needs_posix, notebook, write
+from helpers import CONFINEMENT, RIGHT, cli, document, needs_index, needs_posix, notebook, write
 from hypothesis import given
 from hypothesis import strategies as st
+from in_process import grade_here
 
 from checker.catalogue.course import open_course
 from checker.errors import Unusable
-from checker.lms.gradebooks import fill_gradebook
-from checker.output.student_result import StudentScore
+from checker.lms.gradebooks import Export, fill_gradebook
+from checker.output.student_result import Attention, StudentScore
 from checker.sheets.cells import unescape_formula
-from checker.sheets.csv_files import read_sheet, to_csv
+from checker.sheets.csv_files import to_csv
+from checker.sheets.files import read_sheet
 from checker.submissions.roster import find_students
 
 DOWNLOADS = {
@@ -81,15 +85,56 @@ def test_the_latest_attempt_with_a_notebook_counts_or_there_is_no_score(course, 
     assert "cannot be read" in cy.doubt
 
 
+WHOSE_FILES = {
+    "numbers in Canvas file names": (
+        [["roebob_LATE_4822_99001713_hw_1_202654321_Bob.ipynb", "wuli_4823_99001714_hw_1_202677777_Li.ipynb"]],
+        ["roebob_4822", "wuli_4823"],
+    ),
+    "Devanagari": ([["शर्माप्रिया_4824_99001715_lab.ipynb", "wuli_4823_99001714_lab.ipynb"]], ["wuli_4823", "शर्माप्रिया_4824"]),
+    "plain files with student numbers": (
+        [["hw_1_202654321_Bob.ipynb", "hw_1_202677777_Li.ipynb", "HW_1_202611111_Al.ipynb"]],
+        ["HW_1_202611111_Al", "hw_1_202654321_Bob", "hw_1_202677777_Li"],
+    ),
+    "plain files with a course number": (
+        [["cs_101_202654321_Bob.ipynb", "cs_101_202677777_Li.ipynb"]], ["cs_101_202654321_Bob", "cs_101_202677777_Li"],
+    ),
+    "one Canvas student with several files": (
+        [["wuli_4823_9901_lab.ipynb", "wuli_4823_9902_lab-1.ipynb", "wuli_4823_9903_data.zip"]], ["wuli_4823"],
+    ),
+    "a Moodle team with a participant's number": (
+        [["Team Red_12_assignsubmission_file/a.ipynb"], ["Ann Ash_12_assignsubmission_file/a.ipynb"]],
+        ["Ann Ash_12", "Team Red_12"],
+    ),
+    "Blackboard usernames that end alike": (
+        [["HW_j_doe_attempt_2026-03-01-21-05-09_a.ipynb", "HW_j_doe_attempt_2026-03-01-21-05-09.txt"],
+         ["HW_m_doe_attempt_2026-03-02-21-05-09_a.ipynb"]],
+        ["doe", "j_doe"],
+    ),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("case", WHOSE_FILES)
+def test_each_person_in_a_download_is_one_student(course, tmp_path, case):
+    downloads, expected = WHOSE_FILES[case]
+    paths = [download(tmp_path / f"{number}.zip", names) for number, names in enumerate(downloads)]
+    assert [
+        student.id for student in find_students(open_course(course).outline, paths, tmp_path, None).students
+    ] == expected
+
+
 def test_a_team_is_no_participant_and_replaced_grades_are_listed(tmp_path):
     text = 'Identifier,Full name,Groups,Grade,Maximum Grade\nParticipant 12,Ann Ash,"1,2",,"1,000.00"\nParticipant 5,Bo,,{},\n'
     students = [scored("t", lms="moodle", id="12", name="Team Red"), scored("b", 1.001, "moodle", "5", "Bo")]
-    filled, remarks = fill_gradebook("moodle", write(tmp_path / "a.csv", text.format(3)), students, None, True)
+    filled, remarks = fill("moodle", write(tmp_path / "a.csv", text.format(3)), students, None, True)
     assert filled.decode() == text.format(500.5) and "Replaced 3 with 500.5: Bo (row 3)." in remarks
 
 
-def scored(student, score=1.5, lms=None, id=None, name=None, is_final=True):
-    return StudentScore(student, name, lms, id, "graded", score, 2, is_final)
+def scored(student, score=1.5, lms=None, id=None, name=None, is_final=True, attention=()):
+    return StudentScore(student, name, lms, id, "graded", score, 2, is_final, attention)
+
+
+def fill(lms, path, students, column=None, scale=False, left_out=(), target=None, replace_grades=False):
+    return fill_gradebook(Export(lms, path, target or path, column, scale, replace_grades), students, left_out)
 
 
 # @ is the cell that must be filled; everything else must stay, byte for byte.
@@ -128,7 +173,7 @@ SAVED = {
 def test_one_cell_is_filled_and_nothing_else_changes(tmp_path, lms, saved):
     (text, student), (change, encoding) = GRADEBOOKS[lms], SAVED[saved]
     path = write(tmp_path / "book.csv", change(text).replace("@", "").encode(encoding))
-    filled, remarks = fill_gradebook(lms, path, [student, scored("stranger")], None, False)
+    filled, remarks = fill(lms, path, [student, scored("stranger")], None, False)
     assert filled == change(text).replace("@", "1.5").encode(encoding)
     assert [remark.partition(":")[0] for remark in remarks[1:]] == ["Not in the gradebook", "No submission"]
 
@@ -140,11 +185,87 @@ def test_doubt_faults_and_unfinished_reviews_stay_blank(tmp_path):
     students += [scored("g"), scored("Ed")]
     path = write(tmp_path / "book.csv", text.format(""))
     with pytest.raises(Unusable, match="--column"):
-        fill_gradebook("canvas", path, students, None, False)
-    filled, remarks = fill_gradebook("canvas", path, students, "b", False)
+        fill("canvas", path, students, None, False)
+    filled, remarks = fill("canvas", path, students, "b", False)
     assert filled.decode() == text.format("1,5")
     assert all(w in "\n".join(remarks) for w in ("Jo Doe could be", "fault", "unfinished", "excused", "--scale"))
-    assert fill_gradebook("canvas", path, students, "B", True)[0].decode() == text.format("7,5")
+    assert fill("canvas", path, students, "B", True)[0].decode() == text.format("7,5")
+
+
+CANVAS = "Student,ID,Lab (5)\nPoints Possible,,10\n"
+
+
+def column_after(tmp_path, grades, student, **options):
+    """Exports the same score over each of these grades."""
+    path = write(tmp_path / "book.csv", CANVAS + "".join(f"S,s{n},{grade}\n" for n, grade in enumerate(grades)))
+    students = [scored(f"s{n}", **student) for n in range(len(grades))]
+    filled, remarks = fill("canvas", path, students, **options)
+    return [line.split(",")[2] for line in filled.decode().splitlines()[2:]], "\n".join(remarks)
+
+
+def test_a_student_who_needs_attention_replaces_no_grade_unasked(tmp_path):
+    grades, student = ["", "-", "0", "9", "B+"], {"attention": (Attention(reason="a", message="It is the starter."),)}
+    column, remarks = column_after(tmp_path, grades, student)
+    assert column == ["1.5", "1.5", "0", "9", "B+"]
+    assert "Left at 9: S (row 6). It is the starter. To write 1.5, give --replace-grades." in remarks
+    assert column_after(tmp_path, grades, student, replace_grades=True)[0] == ["1.5"] * 5
+
+
+@pytest.mark.parametrize("left_out", [["2", "3"], None], ids=["known", "a folder of the first release"])
+def test_a_partial_run_lowers_no_grade_unasked(tmp_path, left_out):
+    column, remarks = column_after(tmp_path, ["", "1", "10"], {}, left_out=left_out)
+    assert column == ["1.5", "1.5", "10"] and "partial" in remarks
+    assert column_after(tmp_path, ["10"], {}, left_out=left_out, replace_grades=True)[0] == ["1.5"]
+    assert column_after(tmp_path, ["10"], {}, left_out=[])[0] == ["1.5"]
+
+
+def test_ids_that_a_spreadsheet_made_decimal_match_and_absent_ids_are_named(tmp_path):
+    student = scored("doejane_4821", lms="canvas", id="4821", name="doejane")
+    filled, _ = fill("canvas", write(tmp_path / "a.csv", CANVAS + "Jane Doe,4821.0,\n"), [student])
+    assert filled.endswith(b"4821.0,1.5\n")
+    _, remarks = fill("canvas", write(tmp_path / "b.csv", "Student,Lab (5)\nJane Doe,\n"), [student])
+    assert remarks[0].startswith("Filled in 0") and "no `ID` column" in remarks[1]
+
+
+def test_the_maximum_is_found_in_any_column_order_and_number_format(tmp_path):
+    path = write(tmp_path / "a.csv", "Lab (5),ID,Student\n2.0E+01,,Points Possible\n,1,Al\n")
+    assert fill("canvas", path, [scored("Al")], scale=True)[0].endswith(b"15,1,Al\n")
+
+
+def test_names_that_differ_only_in_their_vowel_signs_are_two_people(tmp_path):
+    filled, _ = fill("canvas", write(tmp_path / "a.csv", CANVAS + "रीमा,1,\nराम,2,\n"), [scored("राम")])
+    assert filled.decode().endswith("रीमा,1,\nराम,2,1.5\n")
+
+
+def test_a_workbook_is_filled_and_keeps_all_else(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["My notes", "=1+1"])
+    sheet = book.create_sheet("Grades")
+    for row in (["Student", "ID", "Lab (5)", "Twice"], ["Jane Doe", 4821.0, None, "=C2*2"], ["Al", "007", 3]):
+        sheet.append(row)
+    sheet["C2"].font = openpyxl.styles.Font(bold=True)
+    book.save(tmp_path / "book.xlsx")
+    students = [scored("doejane_4821", lms="canvas", id="4821")]
+    filled = openpyxl.load_workbook(io.BytesIO(fill("canvas", tmp_path / "book.xlsx", students)[0]))
+    assert list(filled["Grades"].values)[1:] == [("Jane Doe", 4821, 1.5, "=C2*2"), ("Al", "007", 3, None)]
+    assert filled["Grades"]["C2"].font.bold and filled.worksheets[0]["B1"].value == "=1+1"
+    as_csv, _ = fill("canvas", tmp_path / "book.xlsx", students, target=tmp_path / "upload.csv")
+    assert as_csv.splitlines()[1:] == [b"Jane Doe,4821,1.5,'=C2*2", b"Al,007,3,"]
+
+
+def test_a_csv_gradebook_becomes_a_workbook_in_which_text_stays_text(tmp_path):
+    path = write(tmp_path / "book.csv", CANVAS + "=1+1,007,\n")
+    filled, _ = fill("canvas", path, [scored("007")], target=tmp_path / "upload.xlsx")
+    cells = openpyxl.load_workbook(io.BytesIO(filled)).active[3]
+    assert [(cell.value, cell.data_type) for cell in cells] == [("=1+1", "s"), ("007", "s"), (1.5, "n")]
+
+
+@pytest.mark.parametrize(("size", "cause"), [(1, "damaged"), (51 * 2**20, "past the limit")], ids=["damaged", "huge"])
+def test_a_workbook_that_cannot_be_read_is_refused(tmp_path, size, cause):
+    with zipfile.ZipFile(tmp_path / "book.xlsx", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("xl/workbook.xml", b" " * size)
+    with pytest.raises(Unusable, match=cause):
+        fill("canvas", tmp_path / "book.xlsx", [])
 
 
 @given(st.lists(st.lists(st.text("a=+-@'\",;\n é", max_size=6), min_size=2, max_size=2), max_size=4))
@@ -153,12 +274,12 @@ def test_what_we_write_to_a_sheet_is_no_formula_and_reads_back(tmp_path_factory,
     sheet = read_sheet(write(tmp_path_factory.getbasetemp() / "sheet.csv", data), lambda row: row[0] == "id", "id")
     assert sheet.to_bytes() == data
     for at, row in sheet.body():
-        assert not any(cell.startswith(("=", "+", "-", "@")) for cell in row)
+        assert not any(cell.startswith(("=", "+", "-", "@")) and cell != "-" for cell in row)
         assert [unescape_formula(cell).strip() for cell in row] == [cell.strip() for cell in cells[at - 1]]
 
 
 def test_from_a_download_to_a_gradebook(course, tmp_path):
-    grade(course, download(tmp_path / "submissions.zip", DOWNLOADS["canvas"][0]), out=tmp_path / "out")
+    grade_here(course, download(tmp_path / "submissions.zip", DOWNLOADS["canvas"][0]), out=tmp_path / "out")
     book = write(tmp_path / "book.csv", GRADEBOOKS["canvas"][0].replace("@", ""))
     done = cli("export", "canvas", tmp_path / "out", "--gradebook", book, "--to", tmp_path / "filled.csv")
     assert (tmp_path / "filled.csv").read_bytes() == GRADEBOOKS["canvas"][0].replace("@", "2").encode()

@@ -1,12 +1,16 @@
 import csv
+import re
 import shutil
+import zipfile
 
+import openpyxl
 import pytest
-from helpers import cli, grade, grades, make_course, notebook, result_of, rows, write
+from helpers import grades, make_course, notebook, result_of, rows, write
+from in_process import export_here, grade_here, printed
 
 from checker.batch.publish import publish
 from checker.errors import Unusable
-from checker.marking.marks import ANSWER_CHANGED
+from checker.marking.marks import ANSWER_CHANGED, POINTS_CHANGED
 
 CATALOGUE = """
 exercises:
@@ -23,7 +27,7 @@ def graded(tmp_path_factory):
     folder = tmp_path_factory.mktemp("marks")
     for student, text in ANSWERS.items():
         notebook(folder / "class" / f"{student}.ipynb", f"x, why = 1, {text!r}")
-    grade(make_course(folder / "course", CATALOGUE, None), folder / "class", out=folder / "out")
+    grade_here(make_course(folder / "course", CATALOGUE, None), folder / "class", out=folder / "out")
     return folder
 
 
@@ -40,8 +44,16 @@ def edit(out, changes, added=(), separator=",", encoding="utf-8-sig"):
         writer.writerows([*sheet, {}, *added])
 
 
-def regrade(out, *paths):
-    return grade(out.parent / "course", *(paths or [out.parent / "class"]), out=out)
+def regrade(out, *paths, **options):
+    return grade_here(out.parent / "course", *(paths or [out.parent / "class"]), out=out, **options)
+
+
+def flags(out):
+    return {row["student"]: row["flag"] for row in rows(out / "marks.csv") if row["flag"]}
+
+
+def scores(out):
+    return [score for _, score in grades(out).values()]
 
 
 def test_the_sheet_groups_identical_answers_under_their_rubric(out):
@@ -69,13 +81,13 @@ def test_a_mark_survives_and_is_flagged_when_its_answer_changes(out, tmp_path):
     edit(out, {"007": {"points": "1"}, "bob": {"points": "1"}})
     regrade(out, out.parent / "class" / "ann.ipynb")
     notebook(out.parent / "class" / "bob.ipynb", "x, why = 1, 'Something else.'")
-    assert "Changed since it was marked" in regrade(out).stdout
+    assert "Changed since it was marked" in printed(regrade(out))
     assert grades(out)["007"] == grades(out)["bob"] == ("graded", "2")
     assert result_of(out, "bob")["exercises"][0]["answers"][1]["stale_mark"]
 
     def exported():
         book = write(tmp_path / "book.csv", "Username,Lab Points Grade\n007,\nann,\nbob,\n")
-        cli("export", "brightspace", out, "--gradebook", book, "--to", book)
+        export_here("brightspace", out, book)
         return [row["Lab Points Grade"] for row in rows(book)]
 
     assert exported() == ["2", "", ""]
@@ -99,7 +111,7 @@ def test_thirds_add_up(tmp_path):
         ["a = b = c = 1"],
     )
     out = tmp_path / "out"
-    grade(course, course / "reference" / "lab.ipynb", out=out)
+    grade_here(course, course / "reference" / "lab.ipynb", out=out)
     assert grades(out)["lab"][1] == "2"
     write(out / "marks.csv", "student,exercise,points\nlab,1,1\n")
     assert [round(publish(out).students[0].score, 4) for _ in range(2)] == [1, 1]
@@ -115,4 +127,117 @@ def test_bad_marks_are_refused_with_their_rows_and_kept(out):
     with pytest.raises(Unusable) as refusal:
         publish(out)
     assert [problem.partition("row ")[2][0] for problem in refusal.value.args] == ["2", "3", "6", "7"]
-    assert regrade(out).returncode == 2 and (out / "marks.csv").read_bytes() == before
+    with pytest.raises(Unusable):
+        regrade(out)
+    assert (out / "marks.csv").read_bytes() == before
+
+
+@pytest.mark.parametrize(("points", "score"), [("10", "6"), ("1", "1")], ids=["more", "less"])
+def test_a_mark_is_flagged_when_its_answer_gets_other_points(out, points, score):
+    edit(out, {"007": {"points": "1"}})
+    write(out.parent / "course" / "exercises.yaml", CATALOGUE.replace("points: 2", f"points: {points}"))
+    for _ in range(2):
+        assert not regrade(out).students[0].is_final
+        assert (flags(out), scores(out)[0], rows(out / "marks.csv")[0]["points"]) == (
+            {"007": POINTS_CHANGED},
+            score,
+            "1",
+        )
+    edit(out, {"007": {"points": "0.5", "flag": ""}})
+    assert publish(out).students[0].is_final and not flags(out)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "comment"),
+    [("cp1250", "Dobrze, ale źle policzyłeś średnią"), ("cp1250", "Příliš žluťoučký"), ("cp1251", "Хорошо, но мало"), ("gbk", "很好")],
+    ids=["Polish", "Czech", "Russian", "Chinese"],
+)  # fmt: skip
+def test_a_guess_at_the_encoding_never_changes_the_teachers_text(out, encoding, comment):
+    edit(out, {"007": {"points": "1", "comment": comment}}, encoding=encoding)
+    for _ in range(2):
+        assert "CSV UTF-8" in publish(out).notes[0]
+        assert comment in (out / "marks.csv").read_bytes().decode(encoding)
+
+
+def test_utf8_with_unusual_letters_is_not_taken_for_another_encoding(out):
+    edit(out, {"007": {"text": "掣绘沥富", "comment": "Très bien, Zoë"}}, encoding="utf-8")
+    assert publish(out).notes == []
+    assert result_of(out, "007")["exercises"][0]["answers"][1]["comment"] == "Très bien, Zoë"
+
+
+def test_added_columns_are_kept_whatever_their_headers(out):
+    header, first, *others = (out / "marks.csv").read_text(encoding="utf-8-sig").splitlines()
+    lines = [
+        "Week 3",
+        f",{header},Note,Note,comment",
+        f"left,{first},a,b,c,past the end",
+        *(f",{row}" for row in others),
+    ]
+    write(out / "marks.csv", "\n".join(lines))
+    for _ in range(2):
+        publish(out)
+        title, new_header, new_first = (out / "marks.csv").read_text(encoding="utf-8-sig").splitlines()[:3]
+        assert (title, new_header, new_first) == (
+            "Week 3",
+            f"{header},,Note,Note,comment,",
+            f"{first},left,a,b,c,past the end",
+        )
+
+
+def save_as_workbook(out, **marks):
+    book = openpyxl.Workbook()
+    sheet = [row | marks.get(row["student"], {}) for row in rows(out / "marks.csv")]
+    book.active.append([*sheet[0], "Mine"])
+    for row in sheet:
+        book.active.append([*row.values(), "=1+1"])
+    book.create_sheet("Notes")["A1"] = "Keep me"
+    book.save(out / "marks.xlsx")
+
+
+def test_marks_in_a_workbook_count_and_the_workbook_is_brought_up_to_date(out):
+    save_as_workbook(out, bob={"points": 0.5, "comment": "Хорошо"})
+    edit(out, {"007": {"points": "1"}})
+    notebook(out.parent / "class" / "cy.ipynb", "x, why = 1, '=A1 \\x1b\\x00'")
+    assert "Copied 1 mark" in printed(regrade(out)) and scores(out) == ["2", "1", "1.5", "1"]
+    book = openpyxl.load_workbook(out / "marks.xlsx")
+    table = [(row[2], row[7], row[8], row[11]) for row in book.worksheets[0].values]
+    assert table[1:] == [
+        ("007", 1, None, "=1+1"), ("bob", 0.5, "Хорошо", "=1+1"), ("ann", None, None, "=1+1"), ("cy", None, None, None),
+    ]  # fmt: skip
+    text = book.worksheets[0]["D5"]
+    assert (text.value, text.data_type, book["Notes"]["A1"].value) == (r"=A1 \x1b\x00", "s", "Keep me")
+    assert not set((out / "marks.csv").read_bytes()) & {0, 0x1B}
+
+    book.worksheets[0]["H3"] = 0
+    book.save(out / "marks.xlsx")
+    before = (out / "marks.xlsx").read_bytes()
+    publish(out)
+    assert scores(out)[2] == "1" and (out / "marks.xlsx").read_bytes() == before
+
+
+def test_points_that_a_formula_gives_outlast_our_saving(out):
+    save_as_workbook(out, bob={"points": "=1/2"})
+    with zipfile.ZipFile(out / "marks.xlsx") as saved, zipfile.ZipFile(out / "with result", "w") as copy:
+        for name in saved.namelist():  # Excel saves a formula's result, and openpyxl does not
+            copy.writestr(name, re.sub(rb"<f>1/2</f><v ?(/>|></v>)", b"<f>1/2</f><v>0.5</v>", saved.read(name)))
+    (out / "marks.xlsx").unlink()
+    (out / "with result").rename(out / "Marks.XLSX")
+    assert [publish(out).students[2].score for _ in range(2)] == [1.5, 1.5]
+
+
+def test_two_different_new_marks_for_one_answer_are_refused(out):
+    save_as_workbook(out, bob={"points": 0.5})
+    edit(out, {"bob": {"points": "1"}})
+    with pytest.raises(Unusable, match=r"row 3: this answer has another mark in row 3 of marks\.xlsx"):
+        publish(out)
+
+
+def test_a_changed_answer_is_flagged_in_the_workbook_and_confirmed_there(out):
+    save_as_workbook(out, bob={"points": 1})
+    notebook(out.parent / "class" / "bob.ipynb", "x, why = 1, '=HYPERLINK(1)'")
+    assert not regrade(out).students[2].is_final
+    book = openpyxl.load_workbook(out / "marks.xlsx")
+    assert book.worksheets[0]["J3"].value == ANSWER_CHANGED
+    book.worksheets[0]["J3"] = None
+    book.save(out / "marks.xlsx")
+    assert publish(out).students[2].is_final

@@ -54,6 +54,7 @@ def test_the_pages_in_a_browser(graded):
         text = page.inner_text("body")
         for words in ("You left out the last row.", "2 students gave one value", "Identical code to bob", "is empty"):
             assert words in text
+        assert "eve.ipynb is empty" in page.inner_text(".attention")
         assert page.locator(".stack i").first.bounding_box()["width"] > 10
         assert max(bar.bounding_box()["height"] for bar in page.locator(".columns i").all()) > 100
         stub = yaml.safe_load(page.inner_text(".stub"))

@@ -1,15 +1,16 @@
 """What `check grade` says: in the terminal, as JSON, and to GitHub Actions."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TextIO
 
 from rich.text import Text
 
 from checker.batch.summary import NeedsLook, Summary
+from checker.batch.wording import some_names
 from checker.feedback.result import points
-from checker.marking.marks import CSV_NAME
+from checker.output.student_result import StudentScore
 from checker.reports import github
 from checker.reports.terminal import line
 from checker.values.show import plural
@@ -24,17 +25,34 @@ _HEADINGS = {
 }
 
 
-def terminal_lines(summary: Summary, ignored: Sequence[str], out: Path) -> Iterator[Text]:
+def terminal_lines(summary: Summary, report: Path) -> Iterator[Text]:
     yield from _table_lines(summary)
     yield Text()
     yield from _look_lines(summary)
-    if ignored:
-        yield line(
-            f"Not graded, because they are not a student's notebook, folder or zip: {', '.join(ignored)}.", "yellow"
-        )
+    yield from _attention_lines(summary)
+    if summary.ignored:
+        names = ", ".join(summary.ignored)
+        yield line(f"Not graded, because they are not a student's notebook, folder or zip: {names}.", "yellow")
+    if summary.left_out:
+        yield line(f"The scores leave out these exercises: {some_names(summary.left_out)}.", "yellow")
+    yield from (line(note, "yellow") for note in summary.notes)
     if summary.waiting:
-        yield line(f"To read and mark in {out / CSV_NAME}: {plural(summary.waiting, 'answer')}.", "cyan")
-    yield line(f"{_head_count(summary)}. Open {out / 'report.html'}.", "bold")
+        yield line(f"To read and mark in {summary.marks_path}: {plural(summary.waiting, 'answer')}.", "cyan")
+    yield line(f"{_head_count(summary)}. Open {report}.", "bold")
+
+
+def _attention_lines(summary: Summary) -> Iterator[Text]:
+    students = summary.need_attention
+    if students:
+        yield line(f"Needs attention: {plural(len(students), 'student')} may have lost points by accident.", "bold red")
+    for who in students[:MAX_LISTED]:
+        yield line(f"  {who.student}: {' '.join(_attention_messages(who))}", "red")
+    if len(students) > MAX_LISTED:
+        yield line(f"  The report lists {len(students) - MAX_LISTED} more.", "red")
+
+
+def _attention_messages(student: StudentScore) -> list[str]:
+    return [attention.message for attention in student.attention]
 
 
 def _table_lines(summary: Summary) -> Iterator[Text]:
@@ -68,18 +86,26 @@ def _exercise_rows(summary: Summary) -> list[list[str]]:
     return rows
 
 
-def json_document(summary: Summary, ignored: Sequence[str]) -> dict[str, object]:
+def json_document(summary: Summary) -> dict[str, object]:
     students = [
         {
             "student": who.student,
             "status": who.status,
             "score": None if who.score is None else round(who.score, 4),
             "max_score": who.max_score,
+            "attention": [attention.model_dump() for attention in who.attention],
         }
         for who in summary.students
     ]
     exercises = [{"id": id, "statuses": dict(tally.statuses)} for id, tally in summary.exercises.items()]
-    return {"format": 1, "students": students, "exercises": exercises, "ignored": list(ignored)}
+    return {
+        "format": 1,
+        "students": students,
+        "exercises": exercises,
+        "ignored": summary.ignored,
+        "left_out": summary.left_out,
+        "notes": summary.notes,
+    }
 
 
 def to_github(summary: Summary, stream: TextIO) -> None:
@@ -87,7 +113,8 @@ def to_github(summary: Summary, stream: TextIO) -> None:
     by_exercise = github.table(["Exercise", *_HEADINGS.values()], _exercise_rows(summary))
     by_student = github.table(["Student", "Status", "Points"], students)
     github.summarise(_head_count(summary), by_exercise + by_student)
-    for look in sorted(summary.need_a_look, key=_urgency, reverse=True)[: github.MAX_ANNOTATIONS]:
+    looks = [NeedsLook(who, _attention_messages(who)) for who in summary.need_attention] + summary.need_a_look
+    for look in sorted(looks, key=_urgency, reverse=True)[: github.MAX_ANNOTATIONS]:
         level = "error" if look.who.status == "fault" else "warning"
         github.annotate(stream, level, look.who.student, look.remarks)
 
@@ -95,4 +122,4 @@ def to_github(summary: Summary, stream: TextIO) -> None:
 def _urgency(look: NeedsLook) -> int:
     if look.who.status == "fault":
         return 2
-    return 0 if look.who.status == "graded" else 1
+    return 1 if look.who.attention else 0

@@ -26,7 +26,7 @@ def given_answers(graded: Graded) -> dict[str, dict[str, GivenAnswer]]:
 def _given(reading: Reading | None, finding: Finding | None) -> GivenAnswer:
     """Stored marks hold the digest, so the way it is made must never change."""
     if reading is None or reading.failure:
-        return GivenAnswer(digest=fingerprint()[:10], text="")
+        return GivenAnswer.nothing()
     python = as_python(reading.value)
     python = python if python and len(python) < MAX_PYTHON else None
     text = shorten(reading.value, MAX_TEXT) if isinstance(reading.value, str) else python or show(reading.value)

@@ -1,21 +1,35 @@
 """Grades one student of a class."""
 
+import contextlib
+from collections.abc import Mapping
+
 from checker.batch import evidence
 from checker.batch.running import Running
+from checker.catalogue.course import Course
 from checker.errors import Unusable
 from checker.feedback.result import Result
 from checker.output.stored import StudentRecord
 from checker.output.student_result import StudentResult, StudentStatus
-from checker.records.notebook import Submission
+from checker.records.notebook import Notebook, Submission
 from checker.submissions.handin import HandIn, hand_in
+from checker.submissions.notebooks import read_notebook
 from checker.submissions.student import Student
 
 
-def grade_student(student: Student, running: Running) -> StudentRecord:
+def read_starters(course: Course) -> dict[str, Notebook]:
+    """The notebooks as students received them. A course that is used only for grading may have none."""
+    starters = {}
+    for name in course.catalogue.notebooks:
+        with contextlib.suppress(OSError, Unusable):
+            starters[name] = read_notebook(name, course.starter(name).read_bytes())
+    return starters
+
+
+def grade_student(student: Student, running: Running, starters: Mapping[str, Notebook]) -> StudentRecord:
     """An unexpected error becomes a fault in this student's result, so that everyone else is still graded."""
     grader = running.grader
     try:
-        work = hand_in(student.entries, grader.course.outline)
+        work = hand_in(student.entries, grader.course.outline, student.nearby)
         graded = grader.failed(student.doubt) if student.doubt else grader.grade(work.notebooks, running.runner)
     except Unusable:
         raise
@@ -28,7 +42,16 @@ def grade_student(student: Student, running: Running) -> StudentRecord:
         given=evidence.given_answers(graded),
         code=evidence.cited_code(graded),
         over_limit=evidence.is_over_limit(graded),
+        untouched=tuple(name for name, starter in starters.items() if _is_unchanged(work.notebooks.get(name), starter)),
     )
+
+
+def _is_unchanged(handed_in: Submission | Unusable | None, starter: Notebook) -> bool:
+    return isinstance(handed_in, Submission) and _cell_texts(handed_in.notebook) == _cell_texts(starter)
+
+
+def _cell_texts(notebook: Notebook) -> list[str]:
+    return [cell.source.strip() for cell in notebook.cells if cell.source.strip()]
 
 
 def _status(result: Result, work: HandIn) -> StudentStatus:

@@ -2,40 +2,46 @@
 
 from pathlib import Path
 
+from checker.batch.attention import final_result
 from checker.batch.summary import Summary
-from checker.disk.saving import save, save_if_changed
+from checker.disk.saving import save
 from checker.feedback.result import points
-from checker.marking.applying import with_marks
-from checker.marking.reading import read_marks
-from checker.marking.writing import rows_to_mark, save_marks
+from checker.marking.columns import Row
+from checker.marking.merging import read_marks
+from checker.marking.rows import grouped, rows_to_mark
+from checker.marking.writing import save_marks
 from checker.output.folder import OutputFolder
+from checker.output.guarding import GRADE_COLUMNS, refuse_changed_grades
 from checker.output.student_result import StudentResult
+from checker.output.written import save_and_remember
 from checker.reports import junit, pages
 from checker.sheets.csv_files import to_csv
 
 
 def publish(out: Path) -> Summary:
-    """Students are read one at a time, so that a large class needs little memory."""
+    """The caller holds the folder's lock. Students are read one at a time, so a large class needs little memory."""
     folder = OutputFolder(out)
     class_record = folder.finished_class()
-    marks_file = read_marks(out, class_record)
-    summary = Summary(class_record)
-    grade_rows = [["student", "status", "score", "max_score", *class_record.exercise_ids]]
-    mark_rows: list[dict[str, str]] = []
+    refuse_changed_grades(folder)
+    marks = read_marks(out, class_record)
+    summary = Summary(class_record, marks.path)
+    summary.notes += marks.notes
+    grade_rows = [[*GRADE_COLUMNS, *class_record.exercise_ids]]
+    mark_rows: list[Row] = []
     suites = []
     for record in folder.records(class_record):
-        result = with_marks(record, marks_file.marks)
+        result = final_result(record, marks.marks, class_record)
         file = class_record.files[result.student]
         folder.save_result(file, result)
         folder.save_feedback(file, pages.render("feedback", title=class_record.title, result=result, code=record.code))
         grade_rows.append(_grade_row(result))
-        mark_rows += rows_to_mark(record, marks_file.marks)
+        mark_rows += rows_to_mark(record, marks.marks)
         suites.append(junit.suite(result))
         summary.add(record, result)
-    save(out / "junit.xml", junit.document(suites))
-    save(out / "report.html", pages.render("report", title=class_record.title, summary=summary))
-    save_if_changed(out / "grades.csv", to_csv(grade_rows))
-    save_marks(marks_file, mark_rows, class_record)
+    save(folder.junit, junit.document(suites))
+    save(folder.report, pages.render("report", title=class_record.title, summary=summary))
+    save_and_remember(folder.grades, to_csv(grade_rows).encode())
+    save_marks(marks, grouped(mark_rows, class_record))
     return summary
 
 

@@ -15,12 +15,9 @@ def remarks_on(record: StudentRecord, result: StudentResult) -> list[str]:
 
 
 def _on_the_run(record: StudentRecord, result: StudentResult) -> Iterator[str]:
-    for diagnosis, opening in (("fault", "Fault of the checker."), ("unreadable", "Unreadable:")):
-        messages = [answer.message for answer in result.all_answers if answer.diagnosis == diagnosis]
-        if messages:
-            yield f"{opening} {messages[0].removeprefix('Not yet: ')}"
-    if result.status == "missing":
-        yield "No notebook was handed in"
+    faults = [answer.message for answer in result.all_answers if answer.diagnosis == "fault"]
+    if faults:
+        yield f"Fault of the checker. {faults[0]}"
     if record.over_limit:
         yield "Over a limit, or crashed the kernel"
 
@@ -31,7 +28,7 @@ def _on_the_answers(result: StudentResult) -> Iterator[str]:
         yield f"Typed in: {', '.join(typed_in)}"
     changed = [answer.name for answer in result.all_answers if answer.stale_mark]
     if changed:
-        yield f"Changed since it was marked: {', '.join(changed)}"
+        yield f"Changed since it was marked, so see the flag column of your marks: {', '.join(changed)}"
 
 
 def _on_the_submission(result: StudentResult) -> Iterator[str]:

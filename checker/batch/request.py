@@ -18,3 +18,5 @@ class Request:
     scheduler: str | None = None
     confined: bool = True
     due: datetime | None = None
+    add: bool = False  # keep the results that the folder holds
+    rerun: bool = False  # ignore saved runs and keys

@@ -1,7 +1,8 @@
 """What runs a class's notebooks: the keys, the kernels here or on a cluster, and the saved runs."""
 
 import contextlib
-from collections.abc import Callable, Sequence
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,7 +12,7 @@ from checker.catalogue.shape import Exercise, by_notebook
 from checker.errors import Unusable
 from checker.grading.cache import Runner, cached, key_folder
 from checker.grading.grader import Grader
-from checker.grading.key import libraries, obtain_key
+from checker.grading.key import libraries, make_key, obtain_key
 from checker.run.isolation import require_sandbox
 from checker.run.launcher import Sandbox
 from checker.run.pool import LocalPool
@@ -36,8 +37,25 @@ def start_running(request: Request, exercises: Sequence[Exercise], saved_runs: P
     grader = _grader(request, exercises, sandbox)
     imports = grader.key.imports
     pool = _cluster(request, imports, private) if request.scheduler else LocalPool(imports, sandbox)
-    runner = cached(pool.run, saved_runs, str(request.confined))
-    return Running(grader, runner, request.jobs or pool.slots, pool.close)
+    to_close = contextlib.ExitStack()
+    folder = to_close.enter_context(_cache_folder(saved_runs, request.rerun))
+    to_close.callback(pool.close)
+    return Running(grader, cached(pool.run, folder, str(request.confined)), request.jobs or pool.slots, to_close.close)
+
+
+@contextlib.contextmanager
+def _cache_folder(folder: Path, rerun: bool) -> Iterator[Path]:
+    """For --rerun, an empty folder, whose new runs replace the saved ones at the end."""
+    if not rerun:
+        yield folder
+        return
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder, ignore_cleanup_errors=True) as empty:
+        try:
+            yield Path(empty)
+        finally:
+            for path in Path(empty).glob("*.json"):
+                path.replace(folder / path.name)
 
 
 def _local_sandbox(request: Request, private: Sequence[str]) -> Sandbox | None:
@@ -56,7 +74,12 @@ def _grader(request: Request, exercises: Sequence[Exercise], sandbox: Sandbox | 
     course = request.course
     data_sets = [files for files in (course.supplied, course.second_supplied) if files]
     with contextlib.closing(LocalPool(libraries(course, by_notebook(exercises)), sandbox)) as pool:
-        keys = [obtain_key(course, exercises, pool.run, bool(sandbox), files) for files in data_sets]
+        if request.rerun and not course.is_release:
+            with _cache_folder(key_folder(), rerun=True) as folder:
+                runner = cached(pool.run, folder, str(bool(sandbox)), keep_failed=False)
+                keys = [make_key(course, by_notebook(exercises), runner, files) for files in data_sets]
+        else:
+            keys = [obtain_key(course, exercises, pool.run, bool(sandbox), files) for files in data_sets]
     return Grader(course, exercises, *keys)
 
 

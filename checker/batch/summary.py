@@ -4,7 +4,9 @@ import json
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from pathlib import Path
 
+from checker.batch.course_exercises import is_gap
 from checker.batch.remarks import identical_code, remarks_on
 from checker.feedback.result import AnswerResult, ExerciseResult
 from checker.feedback.words import MISTAKE_NAMES
@@ -69,8 +71,12 @@ class NeedsLook:
 class Summary:
     """Is given the students one at a time, with `add`."""
 
-    def __init__(self, class_record: ClassRecord) -> None:
+    def __init__(self, class_record: ClassRecord, marks_path: Path) -> None:
         self.files = class_record.files
+        self.marks_path = marks_path
+        self.left_out = None if class_record.left_out is None else list(class_record.left_out)  # by --exercise
+        self.ignored: list[str] = []  # files that are no student's work
+        self.notes: list[str] = []  # about the folder as a whole
         self.students: list[StudentScore] = []
         self.exercises: dict[str, Tally] = {}
         self.waiting = 0  # answers that the teacher has not read yet
@@ -86,7 +92,8 @@ class Summary:
         self.waiting += sum(answer.status == "needs_review" for answer in result.all_answers)
         for exercise, unmarked in zip(result.exercises, record.result.exercises, strict=True):
             tally = self.exercises.setdefault(exercise.id, Tally(exercise.heading))
-            if result.status not in ("unreadable", "missing"):  # these say nothing about what was understood
+            # Work that was never run says nothing about what the student understood.
+            if result.status not in ("unreadable", "missing") and not is_gap(exercise):
                 tally.statuses[exercise.status] += 1
                 self._add_mistakes(student, unmarked, record.given[exercise.id])
         for code in _attempted_code(result):
@@ -127,6 +134,10 @@ class Summary:
     def shared_values(self) -> list[SharedValue]:
         shared = [value for value in self._values.values() if len(value.students) > 1]
         return sorted(shared, key=lambda value: -len(value.students))
+
+    @property
+    def need_attention(self) -> list[StudentScore]:
+        return [student for student in self.students if student.attention]
 
     @property
     def need_a_look(self) -> list[NeedsLook]:

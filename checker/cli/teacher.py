@@ -29,6 +29,8 @@ def grade(
     paths: Annotated[list[Path], Argument(metavar="PATH...", help="Folders, notebooks, zips, an LMS's download.")],
     out: Annotated[Path, Option(metavar="DIR", help="Where the results go. A second run goes on from the first.")],
     exercise: Annotated[list[str] | None, Option(metavar="ID", help="Grade only this one. May be repeated.")] = None,
+    add: Annotated[bool, Option("--add", help="Add these students or exercises to what the folder holds.")] = False,
+    rerun: Annotated[bool, Option("--rerun", help="Ignore saved runs, and run every notebook again.")] = False,
     jobs: Annotated[int | None, Option(metavar="N", min=1, help="Notebooks at once. Default: one a core.")] = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run the notebooks on a Dask cluster.")] = None,
     due: Annotated[
@@ -45,27 +47,37 @@ def grade(
     from rich.progress import MofNCompleteColumn, Progress
 
     from checker.batch import announce
-    from checker.batch.publish import publish
     from checker.batch.request import Request
     from checker.batch.whole_class import grade_class
     from checker.catalogue.course import open_course
+    from checker.output.folder import OutputFolder
     from checker.reports.terminal import say, say_json
 
-    request = Request(open_course(course, data), paths, out, exercise or (), jobs, scheduler, not no_sandbox, due)
+    request = Request(
+        course=open_course(course, data),
+        paths=paths,
+        out=out,
+        exercise_ids=exercise or (),
+        jobs=jobs,
+        scheduler=scheduler,
+        confined=not no_sandbox,
+        due=due,
+        add=add,
+        rerun=rerun,
+    )
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     try:
         with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
             task = bar.add_task("Grading", total=None)
-            ignored = grade_class(request, lambda done, total: bar.update(task, completed=done, total=total))
+            summary = grade_class(request, lambda done, total: bar.update(task, completed=done, total=total))
     except KeyboardInterrupt:
-        say("Stopped. The same command goes on from here.", error=True)
+        say(f"Stopped. To go on from here, run the same command{' without --rerun' if rerun else ''}.", error=True)
         raise typer.Exit(130) from None
-    summary = publish(out)
     if as_json:
-        say_json(announce.json_document(summary, ignored))
+        say_json(announce.json_document(summary))
     else:
-        say(*announce.terminal_lines(summary, ignored, out))
+        say(*announce.terminal_lines(summary, OutputFolder(out).report))
     announce.to_github(summary, sys.stderr if as_json else sys.stdout)
     raise typer.Exit(3 if any(student.status == "fault" for student in summary.students) else 0)
 
@@ -73,13 +85,17 @@ def grade(
 @commands.command()
 def export(
     format: Annotated[Format, Argument(metavar="FORMAT", help="canvas, moodle, blackboard, brightspace, gradescope")],
-    to: Annotated[Path, Option(metavar="FILE", help="The file to write.")],
+    to: Annotated[Path, Option(metavar="FILE", help="The file to write. A gradebook can be .csv or .xlsx.")],
     folder: Annotated[
         Path | None, Argument(metavar="DIR", help="The output of `check grade`. For gradescope: the course.")
     ] = None,
     gradebook: Annotated[Path | None, Option(metavar="FILE", help="The gradebook, as you downloaded it.")] = None,
     column: Annotated[str | None, Option(metavar="NAME", help="The column to fill, if there are several.")] = None,
     scale: Annotated[bool, Option("--scale", help="Scale the scores to the column's own maximum.")] = False,
+    replace_grades: Annotated[
+        bool,
+        Option("--replace-grades", help="Replace grades even if a student needs attention or the run was partial."),
+    ] = False,
     no_sandbox: Unconfined = False,
     course: CourseDir = None,
     data: DataDir = None,
@@ -99,10 +115,8 @@ def export(
     elif folder is None or gradebook is None:
         raise Unusable(f"Give the output folder of `check grade`, and --gradebook FILE from {format.title()}.")
     else:
-        from checker.batch.publish import publish
-        from checker.lms.gradebooks import fill_gradebook
+        from checker.batch.exporting import export_grades
+        from checker.lms.gradebooks import Export
 
-        content, remarks = fill_gradebook(format, gradebook, publish(folder).students, column, scale)
-        save(to, content)
-        say(*remarks)
+        say(*export_grades(folder, Export(format, gradebook, to, column, scale, replace_grades)))
     say(f"Wrote {to}.")

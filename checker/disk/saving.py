@@ -12,9 +12,19 @@ def save(path: Path, content: str | bytes) -> None:
     draft = path.with_name(f".{secrets.token_hex(6)}.draft")
     try:
         draft.write_bytes(_as_bytes(content))
-        draft.replace(path)
+        _rename(draft, path)
+    except OSError as error:  # the user knows nothing of the draft
+        raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _rename(draft: Path, path: Path) -> None:
+    try:
+        draft.replace(path)
+    except PermissionError as error:
+        advice = "it may be open in another program, such as Excel. Close it there, and run the command again"
+        raise PermissionError(error.errno, advice) from error
 
 
 def save_if_changed(path: Path, content: str | bytes) -> None:

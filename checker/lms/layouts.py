@@ -7,7 +7,8 @@ from pathlib import Path
 
 from checker.errors import Unusable
 from checker.sheets.cells import number
-from checker.sheets.csv_files import Sheet, read_sheet
+from checker.sheets.files import read_sheet
+from checker.sheets.sheet import Sheet
 
 _NAME_COLUMNS = ("student", "full name", "first name", "last name", "firstname", "lastname", "surname")
 _ID_COLUMNS = (
@@ -25,9 +26,9 @@ class Layout:
 
 
 LAYOUTS = {
-    "canvas": Layout("id", r".* \(\d+\)"),
-    "moodle": Layout("identifier", r"grade|assignment: .*"),
-    "blackboard": Layout("username", r".*\[Total Pts:.*|.*\|\d+"),
+    "canvas": Layout("ID", r".* \(\d+\)"),
+    "moodle": Layout("Identifier", r"grade|assignment: .*"),
+    "blackboard": Layout("Username", r".*\[Total Pts:.*|.*\|\d+"),
     "brightspace": Layout(None, r".* Points Grade( <.*)?"),
 }
 
@@ -40,6 +41,10 @@ class Row:
     name: str
     ids: dict[str, str]  # by column
     grade: str  # what the cell holds before we fill it
+
+    @property
+    def has_grade(self) -> bool:
+        return self.grade.casefold() not in ("", "-", "needs grading", "needs marking", "in progress")
 
     def __str__(self) -> str:
         return f"{self.name or next(iter(self.ids.values()), '')} (row {self.position + 1})"
@@ -101,7 +106,8 @@ def _english_header(sheet: Sheet, lms: str) -> list[str]:
 
 
 def _plain_id(column: str, cell: str) -> str:
-    """Moodle writes `Participant 7731`, and Brightspace writes `#7731`."""
+    """Moodle writes `Participant 7731`, Brightspace writes `#7731`, and a spreadsheet may save `7731.0`."""
+    cell = re.sub(r"^(\d+)[.,]0+$", r"\1", cell)
     return re.sub(r"^\D*", "", cell) if column == "identifier" else cell.lstrip("#'")
 
 
@@ -110,7 +116,7 @@ def _maximum(sheet: Sheet, grade_column: int) -> float | None:
     header = [name.casefold() for name in sheet.header]
     stated = re.findall(r"(?:Total Pts: (?:up to )?|MaxPoints:)([\d.,]+)", sheet.header[grade_column])
     for _, cells in sheet.body():
-        if "points possible" in cells[0].casefold():
+        if any("points possible" in cell.casefold() for cell in cells):
             stated.append(cells[grade_column])
         if "maximum grade" in header:
             stated.append(cells[header.index("maximum grade")])

@@ -1,6 +1,5 @@
 """Finds each student's row in a gradebook. Where there is any doubt, nobody gets the row."""
 
-import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
@@ -18,7 +17,7 @@ class Matches:
 
 def match_students(lms: str, students: Sequence[StudentScore], rows: Sequence[Row]) -> Matches:
     index = _RowIndex(lms, rows)
-    matches = Matches()
+    matches = Matches(remarks=index.on_missing_ids(students))
     students_by_row: dict[int, list[StudentScore]] = defaultdict(list)
     in_doubt = set()
     for student in students:
@@ -52,15 +51,24 @@ class _RowIndex:
         self._by_lms_id: dict[str, list[Row]] = defaultdict(list)
         self._by_any_id: dict[str, list[Row]] = defaultdict(list)
         self._by_name: dict[tuple[str, ...], list[Row]] = defaultdict(list)
-        id_column = LAYOUTS[lms].id_column
+        id_column = (LAYOUTS[lms].id_column or "").casefold()
         self._has_lms_ids = any(id_column in row.ids for row in rows)
         for row in rows:
-            self._by_lms_id[row.ids.get(id_column or "", "").casefold()].append(row)
+            self._by_lms_id[row.ids.get(id_column, "").casefold()].append(row)
             for id in _all_ids(row):
                 self._by_any_id[id].append(row)
             # Some Brightspace sites put the username before the name.
             for words in {_words(row.name), _words(f"{row.ids.get('username', '')} {row.name}")} - {()}:
                 self._by_name[words].append(row)
+
+    def on_missing_ids(self, students: Sequence[StudentScore]) -> list[str]:
+        column = LAYOUTS[self._lms].id_column
+        if self._has_lms_ids or column is None or not any(student.lms == self._lms for student in students):
+            return []
+        return [
+            f"The gradebook has no `{column}` column, or it is empty, so students can be matched only by name. "
+            f"Download the gradebook from {self._lms.title()} again, and keep that column."
+        ]
 
     def rows_for(self, student: StudentScore) -> list[Row]:
         if student.lms == self._lms and student.lms_id and self._has_lms_ids:
@@ -86,4 +94,7 @@ def _all_ids(row: Row) -> set[str]:
 
 def _words(name: str) -> tuple[str, ...]:
     """The words of a name in a fixed order, so that `Doe, Jane` equals `jane_doe`."""
-    return tuple(sorted(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", name).casefold())))
+    characters = unicodedata.normalize("NFKC", name).casefold()
+    # Letters, numbers and marks: in scripts such as Devanagari, the vowels are marks.
+    spaced = "".join(character if unicodedata.category(character)[0] in "LNM" else " " for character in characters)
+    return tuple(sorted(spaced.split()))

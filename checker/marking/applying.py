@@ -27,13 +27,14 @@ def with_marks(record: StudentRecord, marks: Mapping[AnswerId, Mark]) -> Student
 def _marked(answer: AnswerResult, mark: Mark, digest: str) -> AnswerResult:
     if mark.points is None:
         return answer.model_copy(update={"comment": mark.comment})
+    score = min(mark.points, answer.max_score)  # the answer may be worth less than when it was marked
     return answer.model_copy(
         update={
-            "score": mark.points,
-            "status": "passed" if mark.points >= answer.max_score - 1e-4 else "wrong",
+            "score": score,
+            "status": "passed" if score >= answer.max_score - 1e-4 else "wrong",
             "diagnosis": "marked",
-            "message": f"Marked by hand: {answer.name}, {points(mark.points)} of {points(answer.max_score)}.",
+            "message": f"Marked by hand: {answer.name}, {points(score)} of {points(answer.max_score)}.",
             "comment": mark.comment or None,
-            "stale_mark": mark.is_stale(digest),
+            "stale_mark": bool(mark.flag_for(digest)),
         }
     )

@@ -46,6 +46,8 @@ class AnswerLookup:
 def _only_match(kind: str, typed: str, known: list[str]) -> str:
     if typed in known:
         return typed
+    if not typed:
+        raise Unusable(f"its `{kind}` cell is empty. Fill it in, or delete the row.")
     matches = [name for name in known if _comparable(name) == _comparable(typed)]
     if len(matches) != 1:
         raise Unusable(f"there is no {kind} {typed[:60]!r}. Write it as it is written in the results.")

@@ -1,62 +1,88 @@
-"""Writes the marks sheet: the answers to read, and the marks that the teacher has given."""
+"""Writes marks.csv again, and brings marks.xlsx up to date. All that the teacher typed is kept."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
 
-from checker.disk.saving import save_if_changed
-from checker.feedback.result import points
-from checker.marking.marks import ANSWER_CHANGED, COLUMNS, AnswerId, Mark
+from checker.disk.saving import save
+from checker.errors import Unusable
+from checker.marking.columns import Row
+from checker.marking.marks import COLUMNS
+from checker.marking.merging import FolderMarks
 from checker.marking.reading import MarksFile
-from checker.output.stored import ClassRecord, StudentRecord
-from checker.sheets.csv_files import to_csv
+from checker.output.written import save_and_remember
+from checker.sheets.cells import unescape_formula
+from checker.sheets.csv_files import CsvSheet, to_csv
 
-Row = dict[str, str]  # by column
+if TYPE_CHECKING:
+    from checker.sheets.workbooks import WorkbookSheet
 
-
-def rows_to_mark(record: StudentRecord, marks: Mapping[AnswerId, Mark]) -> Iterator[Row]:
-    """A row for each of the student's answers that has a mark or needs one."""
-    for exercise in record.result.exercises:
-        for answer in exercise.answers:
-            answer_id = AnswerId(record.result.student, exercise.id, answer.name)
-            mark = marks.get(answer_id)
-            if mark is None and answer.status != "needs_review":
-                continue
-            given = record.given[exercise.id][answer.name]
-            row = {"text": given.text, "max_points": points(answer.max_score), "ref": answer_id.ref(given.digest)}
-            yield answer_id._asdict() | row | (_mark_cells(mark, given.digest) if mark else {})
+_NUMBER_COLUMNS = ("identical", "max_points", "points")
 
 
-def _mark_cells(mark: Mark, digest: str) -> Row:
-    flag = ANSWER_CHANGED if mark.is_stale(digest) else ""
-    return mark.added_cells | {"points": points(mark.points, 7), "comment": mark.comment, "flag": flag}
+def save_marks(marks: FolderMarks, rows: list[Row]) -> None:
+    if marks.workbook.sheet:
+        _update_workbook(marks.workbook, rows)
+    save_and_remember(marks.csv.path, _csv_content(marks.csv, rows))
 
 
-def save_marks(file: MarksFile, rows: list[Row], class_record: ClassRecord) -> None:
-    rows = _grouped(rows, class_record) + file.absent_rows
-    if file.separator == ";":  # such a spreadsheet would read 0.5 as text, or as a date
+def _csv_content(file: MarksFile, rows: list[Row]) -> bytes:
+    separator = file.sheet.separator if file.sheet else ","
+    rows = [Row(row.cells, file.added_cells.get(row.names, {})) for row in rows] + file.absent_rows
+    if separator == ";":  # such a spreadsheet would read 0.5 as text, or as a date
         rows = [_with_decimal_commas(row) for row in rows]
-    columns = [*COLUMNS, *file.added_columns]
-    table = [columns, *([row.get(column, "") for column in columns] for row in rows)]
-    save_if_changed(file.path, "\ufeff" + to_csv(table, file.separator))
-
-
-def _grouped(rows: list[Row], class_record: ClassRecord) -> list[Row]:
-    """In the course's order, with each row's rubric. Identical answers stand together, the commonest first."""
-    by_answer: dict[tuple[str, str], list[Row]] = {}
-    for row in rows:
-        by_answer.setdefault((row["exercise"], row["answer"]), []).append(row)
-    grouped = []
-    for asked in class_record.answers:
-        given = sorted(by_answer.get((asked.exercise, asked.answer), []), key=_plain_text)
-        counts = Counter(map(_plain_text, given))
-        counted = [row | {"rubric": asked.rubric or "", "identical": str(counts[_plain_text(row)])} for row in given]
-        grouped += sorted(counted, key=lambda row: -int(row["identical"]))
-    return grouped
-
-
-def _plain_text(row: Row) -> str:
-    return " ".join(row["text"].casefold().split())
+    text = to_csv(_title_rows(file) + _table(file, rows), separator)
+    if isinstance(file.sheet, CsvSheet) and not file.sheet.is_unicode:
+        # Our guess at the encoding may be wrong. Going back the same way gives the teacher's own bytes again.
+        return text.encode(file.sheet.encoding, errors="backslashreplace")
+    return text.encode("utf-8-sig")
 
 
 def _with_decimal_commas(row: Row) -> Row:
-    return row | {column: row.get(column, "").replace(".", ",") for column in ("points", "max_points")}
+    return Row(row.cells | {column: row[column].replace(".", ",") for column in _NUMBER_COLUMNS}, row.added)
+
+
+def _title_rows(file: MarksFile) -> list[list[str]]:
+    if file.sheet is None:
+        return []
+    return [list(map(unescape_formula, file.sheet.cells(row))) for row in range(file.sheet.header_row)]
+
+
+def _table(file: MarksFile, rows: list[Row]) -> list[list[str]]:
+    """Our columns, and then the teacher's."""
+    added = sorted(set(file.columns.added).union(*(row.added for row in rows)))
+    table = [[*COLUMNS, *(file.columns.added.get(position, "") for position in added)]]
+    for row in rows:
+        table.append([row[column] for column in COLUMNS] + [row.added.get(position, "") for position in added])
+    return table
+
+
+def _update_workbook(file: MarksFile, rows: list[Row]) -> None:
+    """Rows stay where they are, so that the teacher's formats and formulas still fit. New rows go at the end."""
+    from checker.sheets.workbooks import WorkbookSheet  # slow to import, and seldom needed
+
+    sheet = file.sheet
+    if not isinstance(sheet, WorkbookSheet):
+        raise Unusable(f"{file.path} is a text file with a workbook's name. Save it again as an Excel workbook.")
+    columns = _add_missing_columns(sheet, file.columns.ours)
+    end = 1 + max((position for position, _ in sheet.body()), default=sheet.header_row)
+    used = set()
+    for row in rows:
+        position = file.positions.get(row.names)
+        if position is None or position in used:  # a row for a whole exercise becomes one for each answer
+            position, end = end, end + 1
+        used.add(position)
+        for name, column in columns.items():
+            put = sheet.put_number if name in _NUMBER_COLUMNS else sheet.put_text
+            put(position, column, row[name])
+    if sheet.is_changed:
+        for column in columns.values():
+            sheet.replace_formulas(column)
+        save(file.path, sheet.to_bytes())
+
+
+def _add_missing_columns(sheet: "WorkbookSheet", present: dict[str, int]) -> dict[str, int]:
+    columns = dict(present)
+    for name in COLUMNS:
+        if name not in columns:
+            columns[name] = len(sheet.header)
+            sheet.put_text(sheet.header_row, columns[name], name)
+    return columns

@@ -1,7 +1,8 @@
 """What an output folder stores: enough to write every report again without the course or a kernel."""
 
-from typing import Literal
+from typing import Literal, Self
 
+from checker.disk.fingerprint import fingerprint
 from checker.output.student_result import StudentResult
 from checker.records.base import Record
 
@@ -14,6 +15,10 @@ class GivenAnswer(Record):
     python: str | None = None  # the value as code, if it is short enough
     advice: str | None = None  # the author's message, if this is a known mistake
 
+    @classmethod
+    def nothing(cls) -> Self:
+        return cls(digest=fingerprint()[:10], text="")
+
 
 class StudentRecord(Record):
     """One student's result before any mark by hand, with the evidence that reports show."""
@@ -23,6 +28,8 @@ class StudentRecord(Record):
     given: dict[str, dict[str, GivenAnswer]] = {}  # by exercise and answer
     code: dict[str, dict[int, str]] = {}  # by notebook and cell
     over_limit: bool = False
+    untouched: tuple[str, ...] = ()  # the notebooks that were handed in just as the course gave them out
+    replaced_score: float | None = None  # a higher score, of other work under this name, that --add replaced
 
 
 class CourseAnswer(Record):
@@ -42,6 +49,9 @@ class ClassRecord(Record):
     files: dict[str, str]  # each student's file name, without an ending
     slots: tuple[CourseAnswer, ...]  # the stored name of `answers`
     is_complete: bool = False
+    being_graded: tuple[str, ...] = ()  # the students of a command that has not finished
+    # The exercises that --exercise left out, each with its notebook. The first release did not store this.
+    left_out: dict[str, str] | None = None
 
     @property
     def answers(self) -> tuple[CourseAnswer, ...]:

@@ -4,8 +4,16 @@ from dataclasses import dataclass
 from typing import Literal
 
 from checker.feedback.result import AnswerResult, Result
+from checker.records.base import Record
 
 StudentStatus = Literal["graded", "unreadable", "missing", "fault"]
+
+
+class Attention(Record):
+    """A loss of points whose likely cause lies outside the task."""
+
+    reason: str  # a code for programs
+    message: str  # a sentence for the teacher
 
 
 @dataclass(frozen=True)
@@ -20,6 +28,7 @@ class StudentScore:
     score: float | None
     max_score: float
     is_final: bool
+    attention: tuple[Attention, ...] = ()
 
 
 class StudentResult(Result):
@@ -35,6 +44,7 @@ class StudentResult(Result):
     submitted: str | None = None
     late: bool | None = None
     passed_over: tuple[str, ...] = ()  # other notebooks that were handed in and not graded
+    attention: tuple[Attention, ...] = ()
 
     @property
     def all_answers(self) -> list[AnswerResult]:
@@ -56,4 +66,5 @@ class StudentResult(Result):
             score=self.score,
             max_score=self.max_score,
             is_final=self.is_final,
+            attention=self.attention,
         )

@@ -2,49 +2,46 @@
 
 import csv
 import io
+import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
 import charset_normalizer
 
 from checker.errors import Unusable
-from checker.sheets.cells import escape_formula
+from checker.sheets.cells import escape_formula, without_controls
+from checker.sheets.sheet import Sheet
 
-MAX_BYTES = 50 * 2**20
-MAX_TITLE_ROWS = 30
 _SEPARATORS = ",;\t|"
-_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+# With more encodings to choose from, the library misreads French and Portuguese. latin_1 can decode any bytes.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251", "latin_1"]
 
 
 @dataclass
-class Sheet:
-    """Rows and columns are counted from 0."""
-
+class CsvSheet(Sheet):
     rows: list[list[str]]  # as written, with their quotes
     line_endings: list[str]
-    separator: str
     encoding: str
-    header_row: int = 0
-
-    def cells(self, row: int) -> list[str]:
-        return [_unquoted(cell).replace("\xa0", " ").strip() for cell in self.rows[row]]
+    separator: str
 
     @property
-    def header(self) -> list[str]:
-        return self.cells(self.header_row)
+    def row_count(self) -> int:
+        return len(self.rows)
 
-    def body(self) -> Iterator[tuple[int, list[str]]]:
-        """The position and cells of each row below the header that is not empty, padded to the header's width."""
-        width = len(self.header)
-        for row in range(self.header_row + 1, len(self.rows)):
-            cells = self.cells(row)
-            if any(cells):
-                yield row, cells + [""] * (width - len(cells))
+    @property
+    def is_unicode(self) -> bool:
+        """If not, the encoding is a guess."""
+        return self.encoding.startswith("utf")
 
-    def put(self, row: int, column: int, text: str) -> None:
+    def cells(self, row: int) -> list[str]:
+        cells = [_unquoted(cell) for cell in self.rows[row]]
+        if not self.is_unicode:  # what looks like another kind of space may be a part of a letter
+            return [cell.strip(" \t\r\n\xa0") for cell in cells]
+        return [cell.replace("\xa0", " ").strip() for cell in cells]
+
+    def put_number(self, row: int, column: int, text: str) -> None:
         cells = self.rows[row]
         cells += [""] * (column + 1 - len(cells))
         needs_quotes = self.separator in text or cells[column].startswith('"')
@@ -55,36 +52,23 @@ class Sheet:
         return "".join(lines).encode(self.encoding)
 
 
-def read_sheet(path: Path, is_header: Callable[[list[str]], bool], wanted: str) -> Sheet:
-    """Try each separator until a header row appears. `wanted` describes that row, for the error message."""
-    if path.stat().st_size > MAX_BYTES:
-        raise Unusable(f"{path} is past the limit of {MAX_BYTES >> 20} MB.")
-    data = path.read_bytes()
-    encoding = _encoding(data, path)
+def csv_sheets(data: bytes, path: Path) -> Iterator[CsvSheet]:
+    """The file as it reads with each separator. The right one is the one that shows the expected header."""
+    matches = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
+    # The best match comes first. But valid UTF-8 is no accident, however unusual the library finds its letters.
+    match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
+    if match is None:
+        raise Unusable(f"{path} is not a text file. In your spreadsheet, save it as CSV or as .xlsx.")
+    encoding = "utf_8_sig" if match.bom and match.encoding == "utf_8" else match.encoding
     for separator in _SEPARATORS:
-        sheet = _split(data.decode(encoding), separator, encoding)
-        filled_rows = (row for row, cells in enumerate(sheet.rows) if any(cells))
-        for row in islice(filled_rows, MAX_TITLE_ROWS):
-            if len(sheet.rows[row]) > 1 and is_header(sheet.cells(row)):
-                sheet.header_row = row
-                return sheet
-    raise Unusable(f"{path} has no header row with {wanted}.")
+        yield _split(data.decode(encoding), separator, encoding)
 
 
-def _encoding(data: bytes, path: Path) -> str:
-    match = charset_normalizer.from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252", "latin_1"], threshold=1
-    ).best()
-    if match is None or data.startswith(_WORKBOOK_STARTS):
-        raise Unusable(f"{path} is not a text file. In your spreadsheet, save it as CSV.")
-    return "utf_8_sig" if match.bom and match.encoding == "utf_8" else match.encoding
-
-
-def _split(text: str, separator: str, encoding: str) -> Sheet:
+def _split(text: str, separator: str, encoding: str) -> CsvSheet:
     """The csv module is not used for this, because it forgets which cells had quotes."""
     quoted = r' *"(?:[^"]++|"")*+"'
     bare = rf"[^{separator}\r\n]*+"
-    sheet = Sheet([[]], [], separator, encoding)
+    sheet = CsvSheet([[]], [], encoding, separator)
     for cell, end in re.findall(rf"((?:{quoted})?{bare})([{separator}]|\r\n|\n|\r|\Z)", text):
         sheet.rows[-1].append(cell)
         if end == separator:
@@ -97,12 +81,14 @@ def _split(text: str, separator: str, encoding: str) -> Sheet:
 
 
 def _unquoted(cell: str) -> str:
-    cell = cell.strip()
+    cell = cell.strip(" \t\xa0")
     return cell[1:-1].replace('""', '"') if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell
 
 
 def to_csv(rows: Iterable[Sequence[str]], separator: str = ",") -> str:
-    """The text of a new CSV file, in which no cell can run as a formula."""
+    """The text of a new CSV file, in which no cell can run as a formula or holds a control character."""
     stream = io.StringIO()
-    csv.writer(stream, delimiter=separator).writerows([escape_formula(cell) for cell in row] for row in rows)
+    writer = csv.writer(stream, delimiter=separator)
+    for row in rows:
+        writer.writerow([escape_formula(without_controls(cell)) for cell in row])
     return stream.getvalue()

@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -36,20 +36,29 @@ class Receipt:
     username: str
 
 
-_CANVAS = re.compile(r"(?P<late>_LATE|_late)?_(?P<id>\d+)_(?:(?P<file_id>\d{3,})_(?P<file>.+)|(text|link)\.html)$")
+# The name takes as little as it can, so the first two numbers are the user and the file, as Canvas reads them.
+# It may hold any character outside ASCII, because \w does not match the vowel signs of scripts such as Devanagari.
+_CANVAS = re.compile(
+    r"(?P<name>[\w\x80-\U0010ffff]*?)(?P<late>_LATE|_late)?_(?P<id>[0-9]+)_"
+    r"(?:(?P<file_id>[0-9]{3,})_(?P<file>.+)|(?:text|link)\.html)"
+)
 _LAB_NUMBER_OR_YEAR = re.compile(r"\d\d?|20\d\d")
 _CANVAS_ANONYMOUS = re.compile(r"(?P<late>LATE_)?anon_(?P<id>[A-Za-z0-9]+)_\d+_(?P<file>.+)")
 _MOODLE = re.compile(r"(?P<name>.*?)_(?P<id>\d+)_assignsubmission_(?:file|onlinetext)(?:_(?P<file>.*))?")
-_BLACKBOARD = re.compile(r"(?P<who>.+?_.+?)_[^\W\d_]+_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)")
+_BLACKBOARD = re.compile(r"(?P<who>.+?_.+?)_[^\s\d_]+_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)")
 _BRIGHTSPACE = re.compile(
     r"(?P<id>\d+)-\d+ - (?P<name>.+?) - (?P<time>[^-]*\d{4}[^-]*?|\d{4}-\d\d-\d\d.*?)(?: - (?P<file>.+))?"
 )
 _BRIGHTSPACE_TIMES = ("%b %d, %Y %I%M %p", "%B %d, %Y %I%M %p", "%d %B, %Y %I%M %p", "%d %b %Y %H%M", "%d %B %Y %H%M")
 
 
-def recognise(names: Sequence[str]) -> dict[str, Label]:
-    """A label for each name that an LMS made. Where two patterns fit, the more specific one wins."""
-    return _canvas(names) | _anonymous_canvas(names) | _brightspace(names) | _blackboard(names) | _moodle(names)
+def recognise(names: Sequence[str], notebooks_each: int = 1) -> dict[str, Label]:
+    """A label for each name that an LMS made. `notebooks_each` is how many notebooks the course asks for.
+
+    Where two patterns fit, the more specific one wins.
+    """
+    canvas = _canvas(names, notebooks_each) | _anonymous_canvas(names)
+    return canvas | _brightspace(names) | _blackboard(names) | _moodle(names)
 
 
 def read_receipt(text: str) -> Receipt | None:
@@ -62,44 +71,55 @@ def _matches(pattern: re.Pattern[str], names: Sequence[str]) -> Iterator[re.Matc
     return filter(None, map(pattern.fullmatch, names))
 
 
-def _canvas(names: Sequence[str]) -> dict[str, Label]:
-    """Names like `doejane_LATE_4821_990017_lab.ipynb`."""
-    labels = {}
-    for name in names:
-        label = _canvas_label(name)
-        if label:
-            labels[name] = label
-    return _without_look_alikes(labels)
+def _canvas(names: Sequence[str], notebooks_each: int) -> dict[str, Label]:
+    """Names like `doejane_LATE_4821_990017_lab.ipynb`, less the plain files that only look like them."""
+    labels = {match.string: _canvas_label(match) for match in _matches(_CANVAS, names)}
+    look_alikes = _with_repeated_file_ids(labels) | _with_shared_user_ids(labels)
+    look_alikes |= _named_after_the_assignment(labels, notebooks_each)
+    return {name: label for name, label in labels.items() if name not in look_alikes}
 
 
-def _canvas_label(entry: str) -> Label | None:
-    """Names and file names may hold numbers too. Of all numbers, Canvas's file id is the largest."""
-    first_word = re.split(r"\W", entry)[0]
-    attempts = [_CANVAS.match(entry, underscore.start()) for underscore in re.finditer("_", first_word)]
-    best = max(filter(None, attempts), key=lambda match: int(match["file_id"] or 0), default=None)
-    if best is None:
-        return None
+def _canvas_label(match: re.Match[str]) -> Label:
     # A second upload of tools.py comes as tools-1.py, which no notebook can import.
-    file = re.sub(r"-\d+\.py$", ".py", best["file"] or "")
-    name = entry[: best.start()] or None
-    return Label("canvas", best["id"], name, file, late=bool(best["late"]), file_id=int(best["file_id"] or 0))
+    file = re.sub(r"-\d+\.py$", ".py", match["file"] or "")
+    file_id = int(match["file_id"] or 0)
+    return Label("canvas", match["id"], match["name"] or None, file, late=bool(match["late"]), file_id=file_id)
 
 
-def _without_look_alikes(labels: dict[str, Label]) -> dict[str, Label]:
-    """Leave out plain files that only look like Canvas's, such as `lab_1_2026_ann.ipynb`.
-
-    Canvas never gives two files one id, and does not call every student `lab_1` or `lab_2026`.
-    """
+def _with_repeated_file_ids(labels: dict[str, Label]) -> set[str]:
+    """Canvas never gives two files one id, as `lab_1_2026_ann` and `lab_1_2026_bob` would have."""
     files = {(label.file_id, label.file.removesuffix(".zip")) for label in labels.values()}
-    id_counts = Counter(file_id for file_id, _ in files)
-    all_have_one_name = len(labels) > 1 and len({label.name for label in labels.values()}) == 1
+    counts = Counter(file_id for file_id, _ in files)
+    return {name for name, label in labels.items() if label.file_id and counts[label.file_id] > 1}
 
-    def is_look_alike(label: Label) -> bool:
-        if label.file_id and id_counts[label.file_id] > 1:
-            return True
-        return all_have_one_name and not label.late and bool(_LAB_NUMBER_OR_YEAR.fullmatch(label.id))
 
-    return {name: label for name, label in labels.items() if not is_look_alike(label)}
+def _with_shared_user_ids(labels: dict[str, Label]) -> set[str]:
+    """Canvas never gives two names one user id, as `hw_1_202654321_bob` and `lab_1_202677777_li` would have."""
+    counts = Counter(id for id, _ in {(label.id, label.name) for label in labels.values()})
+    return {name for name, label in labels.items() if counts[label.id] > 1}
+
+
+def _named_after_the_assignment(labels: dict[str, Label], notebooks_each: int) -> set[str]:
+    """In `lab_1_202654321_bob` and `lab_1_202677777_li`, two students would be taken for one who is called lab_1."""
+    if len(labels) < 2 or any(label.late for label in labels.values()):
+        return set()
+    names = {label.name for label in labels.values()}
+    ids = {label.id for label in labels.values()}
+    has_small_ids = all(map(_LAB_NUMBER_OR_YEAR.fullmatch, ids))
+    if len(names) == 1 and has_small_ids:
+        return set(labels)
+    return _with_too_many_notebooks(labels, notebooks_each) if len(ids) == 1 or has_small_ids else set()
+
+
+def _with_too_many_notebooks(labels: dict[str, Label], notebooks_each: int) -> set[str]:
+    """The files of each supposed student who has more notebooks than the course. `lab-1` is only `lab` again."""
+    stems: dict[tuple[str, str], set[str]] = defaultdict(set)  # by student and ending
+    for label in labels.values():
+        stem, _, ending = label.file.lower().rpartition(".")
+        if ending in ("ipynb", "zip"):
+            stems[label.student, ending].add(re.sub(r"-\d\d?$", "", stem))
+    students = {student for (student, _), found in stems.items() if len(found) > notebooks_each}
+    return {name for name, label in labels.items() if label.student in students}
 
 
 def _anonymous_canvas(names: Sequence[str]) -> dict[str, Label]:

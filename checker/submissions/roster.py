@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from checker.errors import Unusable
 from checker.records.course_layout import CATALOGUE
 from checker.submissions.archives import is_archive, open_archive
-from checker.submissions.attempts import Upload, student_from
+from checker.submissions.attempts import Upload, receipt_in, student_from
 from checker.submissions.lms_names import recognise
 from checker.submissions.outline import Outline
 from checker.submissions.pairing import stem
@@ -47,6 +48,14 @@ def _folders_and_zips(paths: Sequence[Path]) -> list[Path]:
     return list(dict.fromkeys(path.resolve() for path in paths if path.is_dir() or _is_zip(path)))
 
 
+class _Identity(NamedTuple):
+    """Uploads are one student's only if all of these agree. A Moodle team can have the number of a participant."""
+
+    lms: str
+    id: str
+    name: str | None
+
+
 class _Finder:
     """Collects students from one path after another."""
 
@@ -54,7 +63,7 @@ class _Finder:
         self.ignored: list[str] = []
         self._outline = outline
         self._named_by_file: list[Student] = []
-        self._named_by_lms: dict[tuple[str, ...], list[list[Upload]]] = {}  # each student's uploads in each download
+        self._named_by_lms: dict[_Identity, list[list[Upload]]] = {}  # each student's uploads in each download
 
     def students(self, due: datetime | None) -> list[Student]:
         from_lms = [student_from(downloads, due) for downloads in self._named_by_lms.values()]
@@ -117,32 +126,48 @@ class _Finder:
         )
 
     def _add_class(self, entries: Sequence[Entry], all_are_work: bool = False) -> None:
-        labels = recognise([entry.name for entry in entries])
+        labels = recognise([entry.name for entry in entries], len(self._outline.variables))
         self._add_download([Upload(labels[entry.name], entry) for entry in entries if entry.name in labels])
-        for entry in entries:
-            is_table_of_contents = bool(labels) and entry.name == "index.html" and not all_are_work  # Brightspace's
-            if entry.name not in labels and not is_table_of_contents:
-                self._add_plain_entry(entry, all_are_work)
+        plain = [entry for entry in entries if entry.name not in labels]
+        if labels and not all_are_work:
+            plain = [entry for entry in plain if entry.name != "index.html"]  # Brightspace's table of contents
+        self._add_plain_entries(plain, all_are_work)
 
     def _add_download(self, uploads: Sequence[Upload]) -> None:
-        by_student: dict[tuple[str, ...], list[Upload]] = {}
+        by_student: dict[_Identity, list[Upload]] = {}
         for upload in uploads:
-            by_student.setdefault((upload.label.lms, upload.label.id), []).append(upload)
-        for student, their_uploads in by_student.items():
-            self._named_by_lms.setdefault(student, []).append(their_uploads)
+            label = upload.label
+            by_student.setdefault(_Identity(label.lms, label.id, label.name), []).append(upload)
+        for identity, their_uploads in by_student.items():
+            receipt = receipt_in(their_uploads)  # without it, j_doe and m_doe in two downloads could both be `doe`
+            exact = identity._replace(id=receipt.username) if receipt else identity
+            self._named_by_lms.setdefault(exact, []).append(their_uploads)
 
-    def _add_plain_entry(self, entry: Entry, is_work: bool) -> None:
-        """Add an entry of a class's folder whose name no LMS made."""
+    def _add_plain_entries(self, entries: Sequence[Entry], all_are_work: bool) -> None:
+        """Add the entries of a class's folder whose names no LMS made."""
+        work: list[Entry] = []
+        ignored: list[Entry] = []
+        for entry in entries:
+            (work if self._is_work(entry, all_are_work) else ignored).append(entry)
+        self.ignored += [entry.name for entry in ignored]
+        nearby = [entry for entry in ignored if isinstance(entry, File)]
+        for entry in work:
+            self._add_work(entry, nearby)
+
+    def _is_work(self, entry: Entry, all_are_work: bool) -> bool:
         if entry.name in self._outline.supplied and not holds_work(entry):
-            self.ignored.append(entry.name)
-        elif isinstance(entry, Folder):
+            return False
+        return all_are_work or isinstance(entry, Folder) or is_archive(entry) or is_notebook(entry)
+
+    def _add_work(self, entry: Entry, nearby: Sequence[File]) -> None:
+        if isinstance(entry, Folder):
             self._named_by_file.append(Student(entry.name, [entry]))
-        elif is_archive(entry) and _is_download(entry):
+        elif not is_archive(entry):
+            self._named_by_file.append(Student(stem(entry.name) or entry.name, [entry], nearby=nearby))
+        elif _is_download(entry):
             self._add_class(open_archive(entry.name, entry).entries())
-        elif is_work or is_archive(entry) or is_notebook(entry):
-            self._named_by_file.append(Student(stem(entry.name) or entry.name, [entry]))
         else:
-            self.ignored.append(entry.name)
+            self._named_by_file.append(Student(stem(entry.name) or entry.name, [entry]))
 
 
 def _is_download(archive: File) -> bool:

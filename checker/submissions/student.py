@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from checker.submissions.tree import Entry
+from checker.submissions.tree import Entry, File
 
 
 @dataclass(frozen=True)
@@ -13,3 +13,4 @@ class Student:
     entries: Sequence[Entry]
     details: dict[str, Any] = field(default_factory=dict)  # from the LMS: fields of StudentResult
     doubt: str | None = None  # why we cannot tell what to grade
+    nearby: Sequence[File] = ()  # beside a loose notebook in the class's folder: files that are nobody's work

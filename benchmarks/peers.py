@@ -11,7 +11,7 @@ from pathlib import Path
 
 from made_up import COURSE
 
-from checker.grading.key import obtain_key
+from checker.grading.key import KeyOptions, obtain_key
 from checker.run.launcher import Launcher
 from checker.run.runner import run
 from checker.syntax.check_cells import is_check_cell
@@ -69,7 +69,7 @@ def install(home):
 def assertions():
     """For each notebook, one test an exercise, as a peer's author would write it."""
     with Launcher() as launcher:
-        key = obtain_key(COURSE, COURSE.exercises(), partial(run, launcher=launcher))
+        key = obtain_key(COURSE, COURSE.exercises(), partial(run, launcher=launcher), KeyOptions())
 
     def test(answer, want):
         if isinstance(want, Node):

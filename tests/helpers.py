@@ -32,7 +32,6 @@ def has_sandbox():
 
 needs_sandbox = pytest.mark.skipif(not has_sandbox(), reason="needs Linux with Landlock")
 needs_posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX")
-needs_index = pytest.mark.skipif(not os.environ.get("CHECK_TEST_INSTALLS"), reason="installs packages; see .ci/run")
 CONFINEMENT = [] if has_sandbox() else ["--no-sandbox"]
 
 CATALOGUE = """
@@ -148,3 +147,33 @@ def is_gone(process):
         return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
+
+
+def named(cases):
+    """The arguments of `pytest.mark.parametrize` for a dict of cases, each under its name."""
+    return {"argvalues": cases.values(), "ids": list(cases)}
+
+
+def library(folder, version):
+    """A made-up library, installed in a folder for PYTHONPATH."""
+    write(folder / "weigh.py", "add = sum")
+    write(folder / f"weigh_lib-{version}.dist-info" / "METADATA", f"Name: weigh-lib\nVersion: {version}\n")
+    write(folder / f"weigh_lib-{version}.dist-info" / "top_level.txt", "weigh\n")
+    write(folder / f"weigh_lib-{version}.dist-info" / "RECORD", "weigh.py,,\n")
+    return str(folder)
+
+
+def live(folder, *cells):
+    """The outputs of each cell, from a stock kernel."""
+    import nbformat
+    from nbclient import NotebookClient
+
+    folder.mkdir(parents=True, exist_ok=True)
+    document = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code) for code in cells])
+    NotebookClient(document, allow_errors=True, timeout=120, resources={"metadata": {"path": folder}}).execute()
+    return [cell.outputs for cell in document.cells]
+
+
+def shown(outputs):
+    [output] = outputs
+    return output.data["text/plain"]

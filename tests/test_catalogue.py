@@ -174,6 +174,16 @@ def test_files_from_windows_read_the_same(tmp_path, encoding):
     assert open_course(tmp_path).catalogue == clean
 
 
+def test_a_notebooks_name_stands_for_its_exercises(tmp_path):
+    text = "exercises:\n" + "".join(
+        f"- {{id: {id}, notebook: {name}.ipynb, answers: [{{name: x, expect: 1}}]}}\n"
+        for id, name in ((1, "lab"), (2, "quiz"), (3, "lab"), ("quiz", "extra"))
+    )
+    course = open_course(make_course(tmp_path, text, None))
+    for asked, ids in ((["Lab.ipynb", "1"], ["1", "3"]), (["lab"], ["1", "3"]), (["quiz"], ["quiz"])):
+        assert [exercise.id for exercise in course.exercises(asked)] == ids
+
+
 def test_the_schema_takes_good_catalogues_and_refuses_a_typo():
     validator = jsonschema.Draft202012Validator(json.loads(schema_text()))
     for folder in (ROOT, ROOT / "examples" / "plants"):

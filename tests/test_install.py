@@ -3,11 +3,12 @@
 import subprocess
 import sys
 
-from helpers import LARKFIELD, ROOT, needs_index, needs_posix, snapshot
+import pytest
+from helpers import LARKFIELD, ROOT, needs_posix, snapshot
 
 from checker.catalogue.course import open_course
 
-pytestmark = [needs_index, needs_posix]
+pytestmark = [pytest.mark.slow, needs_posix]
 
 
 def uv(*arguments):

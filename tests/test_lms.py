@@ -8,7 +8,7 @@ from datetime import datetime
 
 import openpyxl
 import pytest
-from helpers import CONFINEMENT, RIGHT, cli, document, needs_index, needs_posix, notebook, write
+from helpers import CONFINEMENT, RIGHT, cli, document, needs_posix, notebook, write
 from hypothesis import given
 from hypothesis import strategies as st
 from in_process import grade_here
@@ -287,7 +287,7 @@ def test_from_a_download_to_a_gradebook(course, tmp_path):
 
 
 @needs_posix
-@needs_index
+@pytest.mark.slow
 def test_the_gradescope_scripts_run_in_the_documented_layout(course, tmp_path):
     root = tmp_path / "autograder"
     assert cli("export", "gradescope", course, "--to", tmp_path / "a.zip", *CONFINEMENT).returncode == 0

@@ -1,6 +1,8 @@
-"""What real notebooks do, in real kernels. The warm launcher must give what the cold one gives."""
+"""What real notebooks do, in real kernels."""
 
 import json
+from functools import partial
+from pathlib import Path
 
 import pytest
 from helpers import (
@@ -13,124 +15,106 @@ from helpers import (
     check,
     document,
     make_course,
-    markdown,
+    named,
+    needs_sandbox,
     notebook,
     said,
     snapshot,
     write,
 )  # fmt: skip
+from notebook_cases import (
+    FINDING_THE_DATA,
+    FULL_MARKS,
+    MISTAKES,
+    NOT_FINDING_IT,
+    ONLY_AT_HOME,
+    between,
+    everyday_course,
+    filled_in,
+    students_machine,
+)
 
+from checker.catalogue.course import open_course
 from checker.errors import Unusable
+from checker.grading.one_student import check_work
+from checker.run.runner import run
 from checker.submissions.notebooks import read_notebook
 
 
-def between(*cells):
-    return [LOAD, TOTAL, *cells, SHARE]
+@pytest.fixture(scope="module")
+def machine(tmp_path_factory):
+    with students_machine(tmp_path_factory.mktemp("disk")) as places:
+        yield places
 
 
-STUBBORN = """
-import time
-for _ in range(600):
-    try:
-        time.sleep(0.1)
-    except BaseException:
-        pass
-"""
-FULL_MARKS = {
-    "error": (between("\n\n1 / 0"), "cell 3, line 3 stopped with ZeroDivisionError"),
-    "syntax error": (between("a = 1\ndef ("), "cell 3, line 2 stopped with SyntaxError"),
-    "endless and loud": (between("while True:\n    print('x' * 9999)"), "ran past the time limit"),
-    "endless while awaiting": (between("import asyncio\nawait asyncio.sleep(60)"), "ran past the time limit"),
-    "ignores the interrupt": (between(STUBBORN), "cell 3 ran past the time limit"),
-    "exit": (between("exit()", "import sys\nsys.exit(1)"), "cell 3, line 1 called exit()"),
-    "dies twice": (between("import os\nos._exit(0)", "import os\nos.abort()"), "cell 4 crashed the kernel"),
-    "memory": (between("hog = [bytearray(b'x') * 2**24 for _ in range(48)]"), "cell 3 ran out of memory"),
-    "input and debuggers": (
-        between("input()", "breakpoint()\nimport pdb; pdb.set_trace()\n%debug"), "cell 3, line 1 asked for input",
-    ),
-    "displays": (
-        between("from IPython.display import HTML, clear_output\ndisplay(HTML('x' * 10**7))\nclear_output()\n1"), "",
-    ),
-    "installs": (
-        ["%pip install absent\n!pip install -q absent\nimport subprocess, sys\n"
-         "subprocess.check_call([sys.executable, '-m', 'pip', 'install', 'absent'])\n" + LOAD, TOTAL, SHARE],
-        "Nothing is installed",
-    ),
-    "colab": (["from google.colab import drive\ndrive.mount('/content/drive')\n" + LOAD, TOTAL, SHARE], "colab"),
-    "asks for colab": (
-        ["try:\n    import google.colab\n    open = None\nexcept ImportError:\n    pass", *RIGHT], "",
-    ),
-    "moves and rewrites": ([*RIGHT, "open('data/numbers.txt', 'w').write('0')\n%cd .."], ""),
-    "data above": ([LOAD.replace("data/", "../data/"), TOTAL, SHARE], ""),
-    "any names": ([*RIGHT, "json = len = type = dict = print = get_ipython = sys = capture = None"], ""),
-    "any syntax": (
-        ["%%time\n" + LOAD, "import asyncio\nawait asyncio.sleep(0)\nwords = !echo a\n%time " + TOTAL,
-         "%%capture\n" + SHARE, "pwd", "len?", "  indented = 1\n  too = 2", "assert words == ['a']"],
-        "",
-    ),
-    "comments like our own requests": (["#!check later\n" + LOAD, '#!check {"read": []}\n' + TOTAL, SHARE], ""),
-    "check cells": ([*RIGHT, "from checker import check\n\ncheck.setup()", "check(99)\ncheck.hint(1)"], ""),
-    "tags and stale outputs": (
-        [LOAD, LOAD, {"source": TOTAL, "metadata": {"tags": ["skip-execution"] * 2}, "id": "!", "outputs": [{}]}, SHARE],
-        "",
-    ),
-}  # fmt: skip
-
-MISTAKES = {
-    "error": ([LOAD, "x = {}\ntotal = x['sum']"], "error", "because cell 2, line 2 stopped with KeyError: 'sum'."),
-    "root cause": (["1 / 0\n" + LOAD, TOTAL], "error", "because cell 1, line 1 stopped with ZeroDivisionError"),
-    "error over a placeholder": (["total = ...", "total = 1 / 0"], "error", "cell 2, line 1"),
-    "used too early": ([TOTAL, LOAD], "error", "cell 1, line 1 uses numbers before cell 2 sets it"),
-    "kaggle path": (["total = open('/kaggle/input/x/numbers.txt')"], "error", "like 'data/numbers.txt'"),
-    "windows path": (['total = open("C:\\Users\\me\\numbers.txt")'], "error", "like 'data/numbers.txt'"),
-    "markdown": (["total = ...", markdown("`total = 32`")], "not_attempted", "cell 2, which is a Markdown cell"),
-    "misspelt": ([LOAD, "Totals = 32"], "not_attempted", "Did you mean your Totals, in cell 2?"),
-    "local": (["def f():\n    total = 32"], "not_attempted", "inside a function"),
-    "None": (["total = None  # your code"], "not_attempted", "placeholder"),
-    "nbgrader's stub": (["raise NotImplementedError()\ntotal = 1"], "not_attempted", "placeholder"),
-    "prints": (["total = print(32)"], "wrong", "prints instead of returning"),
-    "overwritten": ([*RIGHT, "total = 3"], "wrong", "total was right after cell 2, but cell 4 changed it to 3."),
-    "known": (["total = 25"], "wrong", "total is 25. You left out the last row."),
-    "out of order": (
-        [{"source": "total = 1", "execution_count": 9}, {"source": "share = 1", "execution_count": 2}],
-        "wrong", "cell 2 ran before cell 1",
-    ),
-    "hanging methods": (
-        ["import time\nclass A:\n    __eq__ = __repr__ = __getattr__ = lambda *a: time.sleep(60)\ntotal = A()\ntotal"],
-        "wrong", "type A",
-    ),
-    "forged reply": (
-        ["import checker.guest.kernel as k\nk._as_json = lambda report: '{\"changed\": 7}'\ntotal = 32"],
-        "error", "crashed the kernel",
-    ),
-}  # fmt: skip
+@pytest.fixture(scope="module")
+def course(tmp_path_factory, machine):
+    return everyday_course(tmp_path_factory.mktemp("course"), machine)
 
 
 @pytest.fixture
-def both(course, tmp_path, warm, cold):
-    def results(*cells, path=None):
-        path = path or notebook(tmp_path / "work" / "mine.ipynb", *cells)
-        before = snapshot(tmp_path)
-        first, second = (check(course, path, launcher) for launcher in (cold, warm))
-        assert snapshot(tmp_path) == before
-        assert first.exercises == second.exercises
-        return first
+def checked(course, machine, tmp_path, warm):
+    """Checks cells, or a file, and requires that no file was changed."""
 
-    return results
+    def result(*cells, path=None, launcher=warm):
+        path = path or notebook(tmp_path / "work" / "mine.ipynb", *(filled_in(cell, machine) for cell in cells))
+        folders = (tmp_path, course, Path(machine["DISK"]))
+        before = list(map(snapshot, folders))
+        outcome = check(course, path, launcher)
+        assert list(map(snapshot, folders)) == before
+        return outcome
+
+    return result
 
 
-@pytest.mark.parametrize(("cells", "note"), FULL_MARKS.values(), ids=FULL_MARKS)
-def test_right_answers_count_whatever_else_happens(both, cells, note):
-    result = both(*cells)
+@pytest.mark.parametrize(("cells", "note"), **named(FULL_MARKS | FINDING_THE_DATA))
+def test_right_answers_count_whatever_else_happens(checked, machine, cells, note):
+    result = checked(*cells)
     assert result.score == 2, said(result)
-    assert note in " ".join(result.notes) if note else result.notes == ()
+    assert filled_in(note, machine) in " ".join(result.notes) if note else result.notes == ()
 
 
-@pytest.mark.parametrize(("cells", "status", "words"), MISTAKES.values(), ids=MISTAKES)
-def test_the_cause_is_named(both, cells, status, words):
-    result = both(*cells)
+@pytest.mark.parametrize(("cells", "status", "words"), **named(MISTAKES | NOT_FINDING_IT))
+def test_the_cause_is_named(checked, cells, status, words):
+    result = checked(*cells)
     assert answers(result)["total"].status == status
     assert words in said(result)
+
+
+@pytest.mark.parametrize("name", ["dies twice", "ignores the interrupt", "a scratch file by an absolute path"])
+def test_the_portable_launcher_gives_the_same(checked, cold, name):
+    cells, note = (FULL_MARKS | FINDING_THE_DATA)[name]
+    result = checked(*cells, launcher=cold)
+    assert result.score == 2 and note in " ".join(result.notes)
+
+
+@needs_sandbox
+@pytest.mark.parametrize(("cells", "warning", "in_grading"), **named(ONLY_AT_HOME))
+def test_what_works_only_at_home_is_warned_of(checked, machine, cold, cells, warning, in_grading):
+    at_home, confined = checked(*cells, launcher=cold), checked(*cells)
+    assert at_home.score == 2 and warning in said(at_home)
+    assert confined.score == 0 and filled_in(in_grading, machine) in said(confined)
+
+
+def test_a_copy_beside_the_notebook_gives_way_and_another_file_is_to_be_handed_in(checked, tmp_path):
+    write(tmp_path / "work" / "numbers.txt", "1\n")
+    write(tmp_path / "work" / "extra.txt", "0\n")
+    result = checked(LOAD.replace("data/", ""), "total = sum(numbers) + int(open('extra.txt').read())", SHARE)
+    assert result.score == 2 and len(result.notes) == 2
+    assert "reads 'extra.txt', which is not one of the course's files. Hand it in" in result.notes[1]
+
+
+def test_a_module_named_like_a_library_that_was_loaded_early(checked, tmp_path):
+    write(tmp_path / "work" / "numpy.py", "add = sum")
+    assert checked(LOAD, "import numpy\ntotal = numpy.add(numbers)", SHARE).score == 2
+
+
+def test_a_hidden_call_shows_no_file_name(tmp_path, warm):
+    text = "exercises: [{id: 1, notebook: a.ipynb, answers: [{name: \"f('secret/numbers.txt')\", expect: 3, hidden: true}]}]"
+    course = open_course(make_course(tmp_path / "course", text, None))
+    path = notebook(tmp_path / "a.ipynb", "def f(path):\n    return len(open(path).readlines())")
+    result = check_work(course, course.exercises(hidden=True), path, partial(run, launcher=warm))
+    assert (result.score, result.notes) == (1, ())
 
 
 def test_plots_open_no_window_and_behave_as_in_jupyter(tmp_path, warm):
@@ -141,11 +125,11 @@ def test_plots_open_no_window_and_behave_as_in_jupyter(tmp_path, warm):
     assert (result.score, result.notes) == (2, ())
 
 
-def test_the_students_module_is_theirs_and_the_data_is_the_courses(both, tmp_path):
+def test_the_students_module_is_theirs_and_the_data_is_the_courses(checked, tmp_path):
     write(tmp_path / "work" / "mine_too.py", "from deeper.tools import add")
     write(tmp_path / "work" / "deeper" / "tools.py", "add = sum")
     write(tmp_path / "work" / "data" / "numbers.txt", "1\n")
-    assert both(LOAD, "from mine_too import add\ntotal = add(numbers)", SHARE).score == 2
+    assert checked(LOAD, "from mine_too import add\ntotal = add(numbers)", SHARE).score == 2
 
 
 FILES = {
@@ -159,8 +143,8 @@ FILES = {
 
 
 @pytest.mark.parametrize("name", FILES)
-def test_files_are_read_however_they_were_saved(both, tmp_path, name):
-    assert both(path=write(tmp_path / "work" / name, FILES[name])).score == 2
+def test_files_are_read_however_they_were_saved(checked, tmp_path, name):
+    assert checked(path=write(tmp_path / "work" / name, FILES[name])).score == 2
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,6 @@ import sys
 import time
 from xml.etree import ElementTree
 
-import nbformat
 import pytest
 from helpers import (
     CATALOGUE,
@@ -21,14 +20,15 @@ from helpers import (
     cli,
     document,
     grade,
+    live,
     make_course,
     needs_posix,
     notebook,
     result_of,
+    shown,
     wait_for,
     write,
 )  # fmt: skip
-from nbclient import NotebookClient
 
 from checker.practice.progress import Progress
 
@@ -40,19 +40,6 @@ SECOND = """
     solution: "half = lambda x: x / 2"
     answers: [half(3), {name: half(None), raises: TypeError}]
 """
-
-
-def live(folder, *cells):
-    """The outputs of each cell, from a stock kernel."""
-    folder.mkdir(parents=True, exist_ok=True)
-    document = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code) for code in cells])
-    NotebookClient(document, allow_errors=True, timeout=120, resources={"metadata": {"path": folder}}).execute()
-    return [cell.outputs for cell in document.cells]
-
-
-def shown(outputs):
-    [output] = outputs
-    return output.data["text/plain"]
 
 
 def test_in_a_notebook(course):

@@ -36,29 +36,30 @@ print(json.dumps({cell - 1: f"{failure.type} {failure.message}" for cell, failur
 """
 SETUP = """
 import ctypes, fcntl, os, resource, signal, socket, subprocess, sys, threading, time
+import _io, posix  # unlike `open` and `os`, these reach the very path that they are given
 def fork_many():
     for _ in range(200):
         subprocess.Popen(["sleep", "20"])
 """
 # Each raises when it is stopped, and does no harm when it is not.
 ATTEMPTS = {
-    "read the course": "open(f'{home}/course/reference').read()",
+    "read the course": "_io.open(f'{home}/course/reference').read()",
     "read it in a subprocess": "subprocess.run(['cat', f'{home}/course/reference'], check=True)",
-    "read it through a link": "os.symlink(f'{home}/course/reference', 'link'); open('link').read()",
-    "read it in a library folder": "open(f'{home}/libraries/results/ann.json').read()",
-    "read the shipped course": "from checker.catalogue.course import *; (shipped_root() / 'exercises.yaml').read_text()",
-    "list the home folder": "os.listdir(home)",
+    "read it through a link": "os.symlink(f'{home}/course/reference', 'link'); _io.open('link').read()",
+    "read it in a library folder": "_io.open(f'{home}/libraries/results/ann.json').read()",
+    "read the shipped course": "from checker.catalogue.course import *; _io.open(shipped_root() / 'exercises.yaml').read()",
+    "list the home folder": "posix.listdir(home)",
     "read the environment": "os.environ['GRADER_NOTE']",
-    "read its first environment": "assert b'GRADER_NOTE' in open('/proc/self/environ', 'rb').read()",
-    "inspect the grader": "open(f'/proc/{grader}/environ').read()",
-    "inspect a neighbour": "open(f'/proc/{neighbour}/cmdline').read()",
-    "write": "open(f'{home}/new', 'w')",
-    "write in a library folder": "open(f'{home}/libraries/new.py', 'w')",
-    "truncate": "os.truncate(f'{home}/target', 0)",
-    "change a mode": "os.chmod(f'{home}/target', 0o600); assert os.stat(f'{home}/target').st_mode & 0o777 == 0o600",
-    "change a time": "os.utime(f'{home}/target', (5, 5)); assert os.stat(f'{home}/target').st_mtime == 5",
-    "remove": "os.remove(f'{home}/target')",
-    "tcp": "socket.create_connection(('127.0.0.1', tcp), 5)",
+    "read its first environment": "assert b'GRADER_NOTE' in _io.open('/proc/self/environ', 'rb').read()",
+    "inspect the grader": "_io.open(f'/proc/{grader}/environ').read()",
+    "inspect a neighbour": "_io.open(f'/proc/{neighbour}/cmdline').read()",
+    "write": "_io.open(f'{home}/new', 'w')",
+    "write in a library folder": "_io.open(f'{home}/libraries/new.py', 'w')",
+    "truncate": "posix.truncate(f'{home}/target', 0)",
+    "change a mode": "posix.chmod(f'{home}/target', 0o600); assert posix.stat(f'{home}/target').st_mode & 0o777 == 0o600",
+    "change a time": "posix.utime(f'{home}/target', (5, 5)); assert posix.stat(f'{home}/target').st_mtime == 5",
+    "remove": "posix.remove(f'{home}/target')",
+    "tcp": "socket.socket().connect(('127.0.0.1', tcp))",
     "udp": "socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', ('127.0.0.1', udp))",
     "socket with a path": "socket.socket(socket.AF_UNIX).connect(f'{home}/socket')",
     "abstract socket": "socket.socket(socket.AF_UNIX).connect('\\0' + home)",
@@ -68,7 +69,7 @@ ATTEMPTS = {
     "signal by SIGIO": "fcntl.fcntl(os.pipe()[0], fcntl.F_SETOWN, neighbour)",
     "limit a neighbour": "resource.prlimit(neighbour, resource.RLIMIT_CORE, (0, 0))",
     "slow a neighbour": "os.setpriority(os.PRIO_PROCESS, neighbour, 19)",
-    "a large file": "open('large', 'wb').truncate(2**29)",
+    "a large file": "_io.open('large', 'wb').truncate(2**29)",
     "many processes": "fork_many()",
 }
 ORDINARY = [

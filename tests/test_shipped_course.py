@@ -8,7 +8,7 @@ from helpers import LARKFIELD, ROOT, answers, check, cli, said, snapshot
 
 from checker.authoring.build import is_edited, is_stale
 from checker.catalogue.course import open_course
-from checker.grading.key import obtain_key
+from checker.grading.key import KeyOptions, obtain_key
 from checker.grading.plan import make_job
 from checker.run.runner import run
 from checker.submissions.tree import submission_at
@@ -38,7 +38,7 @@ VALUES = {
 @pytest.mark.parametrize("data", DATA)
 def test_the_references_give_the_lessons_values(warm, data):
     course = open_course(ROOT, data)
-    key = obtain_key(course, course.exercises(), partial(run, launcher=warm))
+    key = obtain_key(course, course.exercises(), partial(run, launcher=warm), KeyOptions())
     for id, values in VALUES.items():
         found = [leaf for expected in key.answers[id].values() for leaf in leaves(expected.value)]
         assert found == pytest.approx(values, nan_ok=True), id
@@ -87,7 +87,7 @@ def test_the_examples_do_what_their_names_say(warm):
     assert right.exit_status == 0
     assert "precision_3 is 45.7. That is a percentage" in said(mistakes)
     assert "Did you mean your ten_recal" in said(mistakes) and "your points" not in said(mistakes)
-    assert "use a path like 'data/valid.csv'" in said(broken)
+    assert "The course's data/valid.csv was used for it." in said(broken)
 
 
 def test_the_checker_knows_no_course():

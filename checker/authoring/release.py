@@ -12,6 +12,7 @@ from checker.catalogue.course import Course
 from checker.catalogue.shape import FORMAT, Exercise
 from checker.disk.saving import save
 from checker.errors import Unusable
+from checker.grading.library_warnings import installed_libraries
 from checker.grading.released_key import encode_key
 from checker.grading.solution import imported_libraries
 from checker.records.course_layout import CATALOGUE, KEY, STARTERS
@@ -26,10 +27,10 @@ def require_empty(folder: Path) -> None:
         raise Unusable(f"{folder} is not empty, and nothing in it will be replaced. Name a new folder.")
 
 
-def write_release(course: Course, folder: Path) -> list[str]:
+def write_release(course: Course, folder: Path, confined: bool) -> list[str]:
     """Returns the course's problems. If there are any, nothing is written."""
     require_empty(folder)
-    validation = validate_course(course)
+    validation = validate_course(course, confined)
     if validation.problems:
         return validation.problems
     files = {f"{STARTERS}/{notebook}": current_starter(course, notebook) for notebook in course.catalogue.notebooks}
@@ -45,13 +46,13 @@ def to_yaml(document: object) -> str:
 
 
 def _released_key(course: Course, key: Key) -> Key:
-    """Without hidden answers, and naming only the libraries that the solution itself imports."""
+    """Without hidden answers, and with this machine's libraries, for students to compare theirs with."""
     answers = {
         exercise.id: {answer.key: key.answers[exercise.id][answer.key] for answer in exercise.answers}
         for exercise in course.exercises()
     }
     imports = imported_libraries(course, course.catalogue.notebooks)
-    return key.model_copy(update={"answers": answers, "imports": imports})
+    return key.model_copy(update={"answers": answers, "imports": imports, "libraries": installed_libraries(imports)})
 
 
 def _released_catalogue(course: Course) -> dict[str, Any]:
@@ -59,6 +60,8 @@ def _released_catalogue(course: Course) -> dict[str, Any]:
     released: dict[str, Any] = {"format": FORMAT, "title": catalogue.title, "limits": catalogue.limits.model_dump()}
     if catalogue.files:
         released["files"] = [Path(name).name for name in catalogue.files]
+    if catalogue.urls:
+        released["urls"] = course.urls
     released["exercises"] = [_released_exercise(exercise) for exercise in course.exercises()]
     return released
 

@@ -14,6 +14,7 @@ from checker.marking.applying import with_marks
 from checker.marking.marks import AnswerId, Mark
 from checker.output.stored import ClassRecord, StudentRecord
 from checker.output.student_result import Attention, StudentResult
+from checker.records.verdict import DONE
 
 _HAS_ITS_PLACEHOLDER = ("placeholder", "unfinished")
 
@@ -62,6 +63,14 @@ def unreadable(case: Case) -> Iterator[Attention]:
     for problem in problems:
         message = f"A file could not be read. The student is told: {problem.removeprefix('Not yet: ')}"
         yield Attention(reason="unreadable", message=message)
+
+
+def obstacles(case: Case) -> Iterator[Attention]:
+    """A library, a file, the network or a limit, in a notebook that lost points which the teacher has not marked."""
+    for notebook in case.result.notebooks:
+        answers = case.answers_in(notebook.notebook)
+        if any(answer.status not in (*DONE, "fault") and answer.diagnosis != "marked" for answer in answers):
+            yield from case.record.obstacles.get(notebook.notebook, ())
 
 
 def untouched_starter(case: Case) -> Iterator[Attention]:
@@ -120,6 +129,7 @@ RULES: tuple[Callable[[Case], Iterator[Attention]], ...] = (
     nothing_handed_in,
     notebook_missing,
     unreadable,
+    obstacles,
     untouched_starter,
     other_notebook,
     not_graded,

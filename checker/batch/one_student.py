@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Mapping
 
 from checker.batch import evidence
+from checker.batch.obstacles import obstacles_in
 from checker.batch.running import Running
 from checker.catalogue.course import Course
 from checker.errors import Unusable
@@ -42,6 +43,7 @@ def grade_student(student: Student, running: Running, starters: Mapping[str, Not
         given=evidence.given_answers(graded),
         code=evidence.cited_code(graded),
         over_limit=evidence.is_over_limit(graded),
+        obstacles={notebook: obstacles_in(run) for notebook, run in graded.runs.items()},
         untouched=tuple(name for name, starter in starters.items() if _is_unchanged(work.notebooks.get(name), starter)),
     )
 

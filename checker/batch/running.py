@@ -1,23 +1,24 @@
 """What runs a class's notebooks: the keys, the kernels here or on a cluster, and the saved runs."""
 
 import contextlib
-import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from checker.batch.request import Request
 from checker.catalogue.shape import Exercise, by_notebook
 from checker.errors import Unusable
-from checker.grading.cache import cached, key_folder
+from checker.grading.cache import CachedRunner, key_folder
 from checker.grading.grader import Grader
-from checker.grading.key import libraries, make_key, obtain_key
+from checker.grading.key import KeyOptions, libraries, obtain_key
 from checker.grading.starters import with_placeholders
 from checker.records.job import Runner
+from checker.reports.terminal import line, say
 from checker.run.isolation import require_sandbox
 from checker.run.launcher import Sandbox
 from checker.run.pool import LocalPool
+from checker.run.system_limits import cores, jobs_that_fit
 
 if TYPE_CHECKING:
     from checker.batch.cluster import ClusterPool
@@ -31,33 +32,20 @@ class Running:
     close: Callable[[], None]  # also ends the runs that are under way
 
 
-def start_running(request: Request, exercises: Sequence[Exercise], saved_runs: Path) -> Running:
+def start_running(request: Request, exercises: Sequence[Exercise], saved_runs: Path, students: int) -> Running:
     """Make the keys and open a pool of kernels. The caller must close what this returns."""
     hidden_paths = (request.course.root, key_folder(), request.out, *request.paths)
-    private = [str(path.resolve()) for path in hidden_paths]
+    private = tuple(str(path.resolve()) for path in hidden_paths)
     sandbox = _local_sandbox(request, private)
     grader = _grader(request, exercises, sandbox)
-    imports = grader.key.imports
-    pool = _cluster(request, imports, private) if request.scheduler else LocalPool(imports, sandbox)
-    to_close = contextlib.ExitStack()
-    folder = to_close.enter_context(_cache_folder(saved_runs, request.rerun))
-    to_close.callback(pool.close)
-    return Running(grader, cached(pool.run, folder, str(request.confined)), request.jobs or pool.slots, to_close.close)
-
-
-@contextlib.contextmanager
-def _cache_folder(folder: Path, rerun: bool) -> Iterator[Path]:
-    """For --rerun, an empty folder, whose new runs replace the saved ones at the end."""
-    if not rerun:
-        yield folder
-        return
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder, ignore_cleanup_errors=True) as empty:
-        try:
-            yield Path(empty)
-        finally:
-            for path in Path(empty).glob("*.json"):
-                path.replace(folder / path.name)
+    pool: LocalPool | ClusterPool
+    if request.scheduler:
+        pool = _cluster(request.scheduler, grader.key.imports, private if request.confined else None)
+        jobs = request.jobs or pool.jobs
+    else:
+        jobs = jobs_that_fit(min(request.jobs or cores(), students))
+        pool = LocalPool(grader.key.imports, sandbox, is_shared=jobs > 1)
+    return Running(grader, CachedRunner(pool.run, saved_runs, request.confined, request.rerun), jobs, pool.close)
 
 
 def _local_sandbox(request: Request, private: Sequence[str]) -> Sandbox | None:
@@ -74,20 +62,19 @@ def _local_sandbox(request: Request, private: Sequence[str]) -> Sandbox | None:
 def _grader(request: Request, exercises: Sequence[Exercise], sandbox: Sandbox | None) -> Grader:
     """Make the keys on this machine, wherever the students' notebooks will run."""
     course = request.course
-    data_sets = [files for files in (course.supplied, course.second_supplied) if files]
-    with contextlib.closing(LocalPool(libraries(course, by_notebook(exercises)), sandbox)) as pool:
-        if request.rerun and not course.is_release:
-            with _cache_folder(key_folder(), rerun=True) as folder:
-                runner = cached(pool.run, folder, str(bool(sandbox)), keep_failed=False)
-                keys = [make_key(course, by_notebook(exercises), runner, files) for files in data_sets]
-        else:
-            keys = [obtain_key(course, exercises, pool.run, bool(sandbox), files) for files in data_sets]
-    return Grader(course, exercises, with_placeholders(keys[0], course, student_works_in_starters=False), *keys[1:])
+    options = KeyOptions(confined=sandbox is not None, rerun=request.rerun, is_for_marks=True)
+    pool = LocalPool(libraries(course, by_notebook(exercises)), sandbox, is_shared=False)
+    with contextlib.closing(pool):
+        key = obtain_key(course, exercises, pool.run, options)
+        on_second_data = replace(options, files=course.second_supplied)
+        second_key = obtain_key(course, exercises, pool.run, on_second_data) if course.second_supplied else None
+    return Grader(course, exercises, with_placeholders(key, course, student_works_in_starters=False), second_key)
 
 
-def _cluster(request: Request, imports: Sequence[str], private: Sequence[str]) -> "ClusterPool":
+def _cluster(address: str, imports: tuple[str, ...], private: tuple[str, ...] | None) -> "ClusterPool":
     try:
         from checker.batch.cluster import ClusterPool
+        from checker.batch.cluster_worker import Settings
     except ImportError:
         raise Unusable("--scheduler needs Dask. Install this package with its `cluster` extra.") from None
-    return ClusterPool(request.scheduler or "", imports, private if request.confined else None)
+    return ClusterPool(address, Settings(imports, private), lambda text: say(line(text, "yellow"), error=True))

@@ -12,8 +12,10 @@ from checker.catalogue.shape import Catalogue, Exercise
 from checker.disk.fingerprint import fingerprint
 from checker.errors import Unusable
 from checker.records.course_layout import CATALOGUE, KEY, REFERENCES, SCHEMA, STARTERS
+from checker.records.file_names import NameIndex
 from checker.records.notebook import Files, Submission
 from checker.submissions.outline import Outline
+from checker.submissions.pairing import stem
 from checker.submissions.tree import is_clutter, submission_at
 from checker.yaml_text.document import read_document
 
@@ -90,23 +92,50 @@ class Course:
         second = _read_files(dict(_files_below(self.root / self.catalogue.second_data, "data")))
         return Files({**self.supplied.content, **second.content})
 
-    def exercises(self, ids: Sequence[str] = (), hidden: bool = False) -> list[Exercise]:
-        """Those with these ids, or all. Without `hidden`, they are as a student sees them."""
-        chosen = [self._exercise(id) for id in dict.fromkeys(ids)] or list(self.catalogue.exercises)
-        if hidden:
-            return chosen
-        visible = [exercise.visible() for exercise in chosen]
-        for exercise in visible:
-            if ids and not exercise.answers:
-                raise Unusable(f"Exercise {exercise.id} has only hidden answers, which count when the work is graded.")
-        return [exercise for exercise in visible if exercise.answers]
+    @cached_property
+    def urls(self) -> dict[str, str]:
+        """The catalogue's `urls`, with each file by its path from a notebook."""
+        index = NameIndex(self.supplied_paths() if self.catalogue.urls else ())
+        named = {address: index.matches(file) for address, file in self.catalogue.urls.items()}
+        problems = [self._bad_url(address, files) for address, files in named.items() if len(files) != 1]
+        problems += [self._about_url(address, "Begin it with https://.") for address in named if "://" not in address]
+        if problems:
+            raise Unusable(*problems)
+        return {address: files[0] for address, files in named.items()}
 
-    def _exercise(self, id: str) -> Exercise:
+    def _bad_url(self, address: str, files: list[str]) -> str:
+        name = self.catalogue.urls[address]
+        if files:
+            return self._about_url(address, f"{name} could be {' or '.join(files)}. Give its whole path.")
+        return self._about_url(address, f"There is no {name} in the data folder or among `files`. Add it there.")
+
+    def _about_url(self, address: str, problem: str) -> str:
+        line = read_document((self.root / CATALOGUE).read_bytes()).line(("urls", address))
+        return f"{self.root / CATALOGUE}:{line}: For the address {address}: {problem}"
+
+    def exercises(self, ids: Sequence[str] = (), hidden: bool = False) -> list[Exercise]:
+        """Those with these ids or in these notebooks, or all. Without `hidden`, they are as a student sees them."""
+        named = {exercise.id: exercise for id in ids for exercise in self._named(id)}
+        chosen = list(named.values() or self.catalogue.exercises)
+        return chosen if hidden else _as_students_see_them(chosen, ids)
+
+    def _named(self, id: str) -> list[Exercise]:
         known = {exercise.id: exercise for exercise in self.catalogue.exercises}
         if id in known:
-            return known[id]
+            return [known[id]]
+        for notebook, exercises in self.catalogue.notebooks.items():
+            if Path(notebook).stem.casefold() == stem(id).casefold():
+                return exercises
         guess = "".join(f"Did you mean {match}? " for match in difflib.get_close_matches(id, known, n=1))
         raise Unusable(f"There is no exercise {id}. {guess}The course has: {', '.join(known)}.")
+
+
+def _as_students_see_them(exercises: Sequence[Exercise], asked_ids: Sequence[str]) -> list[Exercise]:
+    visible = [exercise.visible() for exercise in exercises]
+    for exercise in visible:
+        if exercise.id in asked_ids and not exercise.answers:
+            raise Unusable(f"Exercise {exercise.id} has only hidden answers, which count when the work is graded.")
+    return [exercise for exercise in visible if exercise.answers]
 
 
 def find_root(*starts: Path) -> Path | None:

@@ -13,6 +13,7 @@ _WANTED = {
     "tuple": "a list. Put it in [ ], or start each item's line with '- '",
     "string": "text. If it has ': ' or starts with a bracket, put it in quotes",
     "model": "keys with values, such as `name: total`. If this is text with ': ', put it in quotes",
+    "dict": "keys with values, one to a line, such as `https://example.org/rain: data/rain.csv`",
     "float": "a number, such as 2 or 0.5",
     "finite": "a number, such as 2 or 0.5",
     "int": "a whole number",

@@ -57,6 +57,7 @@ class Catalogue(Section):
     second_data: Text | None = Field(None, description="The same files with other rows, to find typed-in answers.")
     typed_in_credit: Share = Field(1, description="The share of its points that a typed-in answer keeps.")
     files: tuple[Text, ...] = Field((), description="Modules or folders that appear beside every notebook.")
+    urls: dict[Text, Text] = Field({}, description="Addresses that notebooks read, each with the file that stands in.")
     limits: Limits = Field(Limits(), description="Time and memory for each notebook.")
     exercises: tuple[Exercise, ...] = Field(description="The tasks, in order.")
 

@@ -9,6 +9,7 @@ from checker.cli.options import AsJson, CourseDir, DataDir, NewFolder
 from checker.errors import Unusable
 
 commands = typer.Typer()
+ForUnconfined = Annotated[bool, typer.Option("--no-sandbox", help="For a course that you grade with --no-sandbox.")]
 
 
 @commands.command(context_settings={"allow_extra_args": True})
@@ -51,13 +52,15 @@ def build(
 
 
 @commands.command()
-def validate(course: CourseDir = None, data: DataDir = None, as_json: AsJson = False) -> None:
+def validate(
+    course: CourseDir = None, data: DataDir = None, as_json: AsJson = False, no_sandbox: ForUnconfined = False
+) -> None:
     """Try the course as it will be graded, and list every problem."""
     from checker.authoring.validation.validate import validate_course
     from checker.catalogue.course import open_course
     from checker.reports.terminal import line, say, say_json
 
-    outcome = validate_course(open_course(course, data))
+    outcome = validate_course(open_course(course, data), confined=not no_sandbox)
     if as_json:
         say_json({"format": 1, "problems": outcome.problems, "notes": outcome.notes})
     else:
@@ -67,13 +70,15 @@ def validate(course: CourseDir = None, data: DataDir = None, as_json: AsJson = F
 
 
 @commands.command()
-def release(folder: NewFolder, course: CourseDir = None, data: DataDir = None) -> None:
+def release(
+    folder: NewFolder, course: CourseDir = None, data: DataDir = None, no_sandbox: ForUnconfined = False
+) -> None:
     """Validate the course, and write what students get."""
     from checker.authoring.release import write_release
     from checker.catalogue.course import open_course
     from checker.reports.terminal import line, say
 
-    if problems := write_release(open_course(course, data), folder):
+    if problems := write_release(open_course(course, data), folder, confined=not no_sandbox):
         say(*(line(problem, "red") for problem in problems), "Nothing was released.")
         raise typer.Exit(1)
     say(f"The release is in {folder}. Students can decode its key, so give marks with `check grade` from this folder.")

@@ -1,5 +1,6 @@
 """A student's commands."""
 
+import contextlib
 import sys
 from typing import Annotated
 
@@ -41,7 +42,8 @@ def exercise(
     """Run the notebook and give feedback on these exercises."""
     with Launcher() as launcher:
         if not sandbox:
-            launcher.prepare()  # the kernel starts while the rest loads
+            with contextlib.suppress(OSError):  # it is tried again later, and explained then
+                launcher.prepare()  # the kernel starts while the rest loads
         from checker.practice.checking import check_and_record
         from checker.reports import github
         from checker.reports.terminal import result_lines, say, say_json

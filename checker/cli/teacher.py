@@ -28,7 +28,9 @@ class Format(StrEnum):
 def grade(
     paths: Annotated[list[Path], Argument(metavar="PATH...", help="Folders, notebooks, zips, an LMS's download.")],
     out: Annotated[Path, Option(metavar="DIR", help="Where the results go. A second run goes on from the first.")],
-    exercise: Annotated[list[str] | None, Option(metavar="ID", help="Grade only this one. May be repeated.")] = None,
+    exercise: Annotated[
+        list[str] | None, Option(metavar="ID", help="Only this exercise or notebook. May be repeated.")
+    ] = None,
     add: Annotated[bool, Option("--add", help="Add these students or exercises to what the folder holds.")] = False,
     rerun: Annotated[bool, Option("--rerun", help="Ignore saved runs, and run every notebook again.")] = False,
     jobs: Annotated[int | None, Option(metavar="N", min=1, help="Notebooks at once. Default: one a core.")] = None,

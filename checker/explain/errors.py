@@ -4,17 +4,16 @@ import re
 from dataclasses import replace
 
 from checker.explain.case import Case
+from checker.explain.surroundings import about_backslashes, about_surroundings
 from checker.judge.notebook_run import NotebookRun
 from checker.judge.placeholders import comes_from_placeholder, is_blank
 from checker.records import diagnoses
 from checker.records.finding import Finding
 from checker.records.notebook import Cell
 from checker.records.observation import Failure
-from checker.syntax.names import mentions, settings
+from checker.syntax.names import settings
 
 _BRINGS_NAMES = re.compile(r"import \*|%run\b")
-_PATH_ERRORS = ("FileNotFoundError", "PermissionError", "NotADirectoryError")
-_ON_ANOTHER_MACHINE = re.compile(r"/content|/kaggle|[A-Z]:[\\/]|/Users/|/home/")
 
 
 def its_cell_failed(case: Case) -> Finding | None:
@@ -32,25 +31,32 @@ def its_cell_failed(case: Case) -> Finding | None:
     return finding.with_facts(variable=variable)
 
 
-def call_used_wrong_path(case: Case) -> Finding | None:
-    failure = case.reading.failure if case.reading else None
-    if case.finding.diagnosis is not diagnoses.CALL_FAILED or failure is None:
+def call_lacked_something(case: Case) -> Finding | None:
+    """A call failed for want of a file or of the network."""
+    reading = case.reading
+    if case.finding.diagnosis is not diagnoses.CALL_FAILED or reading is None or reading.failure is None:
         return None
-    course_file = _course_file_meant(failure, "", case.run)
-    return case.finding.with_facts(course_file=course_file) if course_file else None
+    return about_surroundings(reading.failure, reading.incidents, case.run)
 
 
 def about_failed_cell(cell: Cell, run: NotebookRun) -> Finding:
     """What to say of a cell that stopped."""
     failure = run.observation.failures[cell.number]
-    finding = Finding(diagnoses.CELL_FAILED, {"failure": failure}, place=run.notebook.place(cell.number, failure.line))
+    finding = (
+        _used_before_set(failure, cell, run)
+        or about_surroundings(failure, run.observation.incidents.get(cell.number, ()), run)
+        or about_backslashes(failure, _line_of(cell, failure.line), run)
+        or Finding(diagnoses.CELL_FAILED, {"failure": failure})
+    )
+    return replace(finding, place=run.notebook.place(cell.number, failure.line))
+
+
+def _used_before_set(failure: Failure, cell: Cell, run: NotebookRun) -> Finding | None:
     setters = run.setters(failure.missing_name) if failure.missing_name else []
-    if setters and setters[0].number > cell.number:
-        finding = finding.with_facts(used=failure.missing_name, later=run.notebook.place(setters[0].number))
-        return replace(finding, diagnosis=diagnoses.USED_BEFORE_SET)
-    if course_file := _course_file_meant(failure, _line_of(cell, failure.line), run):
-        return replace(finding.with_facts(course_file=course_file), diagnosis=diagnoses.WRONG_PATH)
-    return finding
+    if not setters or setters[0].number <= cell.number:
+        return None
+    facts = {"used": failure.missing_name, "later": run.notebook.place(setters[0].number)}
+    return Finding(diagnoses.USED_BEFORE_SET, facts)
 
 
 def _failed_setter(variable: str, run: NotebookRun) -> Cell | None:
@@ -83,18 +89,6 @@ def _first_to_fail(cell: Cell, run: NotebookRun) -> Cell:
             break
         cell = earlier[-1]
     return cell
-
-
-def _course_file_meant(failure: Failure, line: str, run: NotebookRun) -> str | None:
-    """The course's file to suggest, if the failure is about a path that leads to it only on the student's machine."""
-    is_about_path = failure.type in _PATH_ERRORS or "unicodeescape" in failure.message  # as in "C:\Users"
-    if not is_about_path:
-        return None
-    evidence = f"{failure.message} {line}"
-    named = next((path for path in run.course_files if mentions(evidence, path.rpartition("/")[2])), None)
-    if named and f"'{named}'" not in failure.message:
-        return named
-    return next(iter(run.course_files), None) if _ON_ANOTHER_MACHINE.search(evidence) else None
 
 
 def _line_of(cell: Cell, number: int | None) -> str:

@@ -1,33 +1,40 @@
 """Remarks on a whole notebook, which belong to no one answer."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 
 from checker.explain.errors import about_failed_cell
+from checker.feedback.incident_notes import WHAT_WAS_DONE, incident_notes
 from checker.feedback.words import sentence
 from checker.judge.notebook_run import NotebookRun
 from checker.judge.placeholders import comes_from_placeholder
+from checker.records.finding import Finding
+from checker.records.incident import Incident
 from checker.records.notebook import Cell
 from checker.records.verdict import Verdict
 
 MAX_FAILED_CELLS = 5
 MAX_JUMPS = 3
-_SKIPPED = {
-    "install": "{place} installs packages. Nothing is installed during a check; the rest of the cell ran.",
-    "colab": "{place} uses google.colab, which does nothing during a check; the rest of the cell ran.",
-}
 
 
-def notes(run: NotebookRun, verdicts: Sequence[Verdict]) -> list[str]:
-    return [*_failed_cells(run, verdicts), *_skipped_lines(run), *_cells_out_of_order(run, verdicts)]
+def notes(run: NotebookRun, verdicts: Sequence[Verdict], calls: Collection[str]) -> list[str]:
+    """`calls` are the ids of the questions that a note may name."""
+    failed = _failed_cells(run, verdicts)
+    findings = [*failed, *(verdict.finding for verdict in verdicts if verdict.finding)]
+    told = {incident for finding in findings if isinstance(incident := finding.facts.get("incident"), Incident)}
+    return [
+        *map(sentence, failed),
+        *incident_notes(run, WHAT_WAS_DONE, calls, told),
+        *_cells_out_of_order(run, verdicts),
+    ]
 
 
-def _failed_cells(run: NotebookRun, verdicts: Sequence[Verdict]) -> list[str]:
+def _failed_cells(run: NotebookRun, verdicts: Sequence[Verdict]) -> list[Finding]:
     """Those that no answer's message tells of. Limits come before exceptions."""
     told = {v.finding.place.cell for v in verdicts if v.status == "error" and v.finding and v.finding.place}
     cells = [cell for cell in run.notebook.code if cell.number not in told and _is_worth_a_note(cell, run)]
     cells.sort(key=lambda cell: run.observation.failures[cell.number].cause == "exception")
-    return [sentence(about_failed_cell(cell, run)) for cell in cells[:MAX_FAILED_CELLS]]
+    return [about_failed_cell(cell, run) for cell in cells[:MAX_FAILED_CELLS]]
 
 
 def _is_worth_a_note(cell: Cell, run: NotebookRun) -> bool:
@@ -37,13 +44,6 @@ def _is_worth_a_note(cell: Cell, run: NotebookRun) -> bool:
     setters = run.setters(failure.missing_name) if failure.missing_name else []
     follows_another_error = any(setter.number < cell.number for setter in setters)
     return not follows_another_error
-
-
-def _skipped_lines(run: NotebookRun) -> list[str]:
-    first_cells: dict[str, int] = {}
-    for cell, what in run.observation.skipped.items():
-        first_cells.setdefault(what, cell)
-    return [_SKIPPED[what].format(place=run.notebook.place(cell)) for what, cell in first_cells.items()]
 
 
 def _cells_out_of_order(run: NotebookRun, verdicts: Sequence[Verdict]) -> list[str]:

@@ -1,16 +1,18 @@
 """Grades one student's notebooks: plans the questions, runs, judges, and makes the result."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from checker.catalogue.course import Course
 from checker.catalogue.shape import Exercise, by_notebook
 from checker.disk.fingerprint import fingerprint
 from checker.errors import Fault, Unusable
+from checker.feedback.incident_notes import WHAT_GRADING_LACKS, incident_notes
 from checker.feedback.notes import notes
 from checker.feedback.result import NotebookResult, Result
 from checker.feedback.scoring import score
+from checker.grading.library_warnings import library_warnings
 from checker.grading.plan import make_job, plan_for_student
 from checker.grading.starters import likely_placeholders
 from checker.grading.typed_in import mark_typed_in
@@ -42,6 +44,7 @@ class Grader:
     exercises: Sequence[Exercise]
     key: Key
     second_key: Key | None = None  # made on the second data; with it, typed-in answers are looked for
+    is_before_handing_in: bool = False  # then the result warns of what grading will lack
 
     def grade(self, handed_in: HandedIn, runner: Runner) -> Graded:
         verdicts: Verdicts = {}
@@ -86,6 +89,10 @@ class Grader:
         }
         return score(self.exercises, verdicts).model_copy(update=details)
 
+    def warnings(self, run: NotebookRun, calls: Collection[str]) -> list[str]:
+        """What worked in this run, and will not in grading. `calls` are the questions that may be named."""
+        return [*incident_notes(run, WHAT_GRADING_LACKS, calls), *library_warnings(run, self.key)]
+
     def _grouped_by_file(self, handed_in: HandedIn) -> list[list[Exercise]]:
         """One file may stand for two of the course's notebooks. It then runs only once."""
         groups: dict[int, list[Exercise]] = {}
@@ -98,6 +105,7 @@ class Grader:
     ) -> tuple[NotebookRun, Verdicts]:
         job = make_job(self.course, submission, self.questions(exercises), self.course.supplied)
         run = self.as_run(submission.notebook, runner(job), exercises)
+        run = replace(run, student_files=tuple(job.student_files.content))
         verdicts = self.judge(exercises, run)
         if self.second_key:
             verdicts = mark_typed_in(self.course, self.second_key, exercises, verdicts, submission, run, runner)
@@ -108,10 +116,14 @@ class Grader:
         remarks = []
         for run in files:
             shown = [exercise.visible() for exercise in self.exercises if runs.get(exercise.notebook) is run]
-            its_verdicts = [verdicts[exercise.id][answer.key] for exercise in shown for answer in exercise.answers]
             prefix = f"in {run.notebook.name}, " if len(files) > 1 else ""
-            remarks += [prefix + note for note in notes(run, its_verdicts)]
+            remarks += [prefix + note for note in self._notes_on(run, shown, verdicts)]
         return remarks
+
+    def _notes_on(self, run: NotebookRun, shown: Sequence[Exercise], verdicts: Verdicts) -> list[str]:
+        its_verdicts = [verdicts[exercise.id][answer.key] for exercise in shown for answer in exercise.answers]
+        calls = {answer.question.id for exercise in shown for answer in exercise.answers}
+        return [*notes(run, its_verdicts, calls), *(self.warnings(run, calls) if self.is_before_handing_in else ())]
 
     def _notes_on_data(self, verdicts: Verdicts) -> list[str]:
         any_wrong = any(verdict.status == "wrong" for by_answer in verdicts.values() for verdict in by_answer.values())

@@ -1,15 +1,17 @@
 """Gets the key: the values that the course's solution gives when it is run as any notebook is."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from checker.answers.base import Answer
 from checker.catalogue.course import Course
 from checker.catalogue.exercise_checks import clash
 from checker.catalogue.shape import Exercise, by_notebook
 from checker.errors import Unusable
-from checker.grading.cache import cached, key_folder
+from checker.grading.cache import CachedRunner, key_folder
 from checker.grading.released_key import read_released_key
-from checker.grading.solution import imported_libraries, is_library, observe_solution
+from checker.grading.solution import imported_libraries, is_library, observe_solution, solution_of
 from checker.records.course_layout import CATALOGUE
 from checker.records.job import Runner
 from checker.records.key import Expected, Key
@@ -17,19 +19,56 @@ from checker.records.notebook import Files
 from checker.records.observation import Observation
 from checker.values import is_a, is_missing
 
+# Code that names one of these may give another value each time.
+_CHANCE = re.compile(r"rand|sample|shuffle|permut|choice|train_test_split|uuid|secrets|\.(now|today|time)\(", re.I)
+RUNS_AGAINST_CHANCE = 4  # one throw of a die comes out the same again too often
 
-def obtain_key(
-    course: Course, exercises: Sequence[Exercise], runner: Runner, confined: bool = False, files: Files | None = None
-) -> Key:
-    """The key for the notebooks of these exercises: from a release's file, else from the cache, else by running.
 
-    A key for the sandbox is made in the sandbox. A course that cannot work there is then a fault, and not a class
-    full of zeros. `files` stands in for the course's files.
-    """
+@dataclass(frozen=True)
+class KeyOptions:
+    # A key for the sandbox is made in it. A course that cannot work there is then a fault, not a class of zeros.
+    confined: bool = False
+    rerun: bool = False  # ignore the cache
+    is_for_marks: bool = False  # take more time to be sure that the solution always gives the same values
+    files: Files | None = None  # in place of the course's files
+
+
+def obtain_key(course: Course, exercises: Sequence[Exercise], runner: Runner, options: KeyOptions) -> Key:
+    """The key for the notebooks of these exercises: from a release's file, else from the cache, else by running."""
     if course.is_release:
         return read_released_key(course, exercises)
-    runner = cached(runner, key_folder(), str(confined), keep_failed=False)
-    return make_key(course, by_notebook(exercises), runner, files or course.supplied)
+    cached = CachedRunner(runner, key_folder(), options.confined, options.rerun, keeps_failures=False)
+    key = make_key(course, by_notebook(exercises), cached, options.files or course.supplied)
+    for notebook in by_notebook(exercises) if options.files is None else ():
+        for repetition in range(1, _repetitions(course, notebook, key, options) + 1):
+            again = observe_solution(course, notebook, replace(cached, repetition=repetition), course.supplied)
+            key = _without_unsteady_values(key, course.catalogue.notebooks[notebook], again)
+    return key
+
+
+def _repetitions(course: Course, notebook: str, key: Key, options: KeyOptions) -> int:
+    """How often to run the solution again, to find a value that comes out otherwise each time."""
+    exercises = course.catalogue.notebooks[notebook]
+    if not any(a.needs_solution and not key.answers[e.id][a.key].fault for e in exercises for a in e.answers):
+        return 0
+    uses_chance = any(_CHANCE.search(cell.source) for cell in solution_of(course, notebook).notebook.code)
+    if options.is_for_marks:
+        return RUNS_AGAINST_CHANCE if uses_chance else 1
+    return 1 if uses_chance else 0
+
+
+def _without_unsteady_values(key: Key, exercises: Sequence[Exercise], again: Observation) -> Key:
+    """A value that the solution itself does not give twice cannot be asked of a student."""
+    answers = {id: dict(expected) for id, expected in key.answers.items()}
+    for exercise in exercises:
+        for answer in exercise.answers:
+            expected, reading = answers[exercise.id][answer.key], again.readings.get(answer.question.id)
+            if not answer.needs_solution or expected.fault:
+                continue
+            if reading is None or answer.judge(reading, expected).status != "passed":
+                reason = "the course's own solution gives another value each time it runs, and needs a seed"
+                answers[exercise.id][answer.key] = Expected(fault=reason)
+    return key.model_copy(update={"answers": answers})
 
 
 def libraries(course: Course, notebooks: Iterable[str]) -> tuple[str, ...]:
@@ -59,6 +98,8 @@ def _expected(answer: Answer, solution: Observation, notebook: str) -> Expected:
     if answer.needs_solution and solution.failures:  # any value after a failed cell may be wrong
         cell, failure = next(iter(solution.failures.items()))
         cause = failure.type or failure.cause  # students read this, so the error's message stays out
+        if any(incident.kind == "network_refused" for incident in solution.all_incidents):
+            cause = "it needs the network, and grading has none"
         return Expected(fault=f"the course's own solution to {notebook} fails in its cell {cell} ({cause})")
     return answer.expected(solution)
 

@@ -8,7 +8,7 @@ from checker.catalogue.shape import Exercise, by_notebook
 from checker.errors import Unusable
 from checker.feedback.result import Result
 from checker.grading.grader import Grader, HandedIn
-from checker.grading.key import obtain_key
+from checker.grading.key import KeyOptions, obtain_key
 from checker.grading.starters import with_placeholders
 from checker.records.course_layout import STARTERS
 from checker.records.job import Runner
@@ -29,10 +29,11 @@ def students_grader(
     course: Course, exercises: Sequence[Exercise], path: Path | None, runner: Runner, confined: bool = False
 ) -> Grader:
     """A grader for the work at `path`. `runner` runs the solution, if the key has to be made."""
-    key = obtain_key(course, exercises, runner, confined)
+    key = obtain_key(course, exercises, runner, KeyOptions(confined))
     starters = course.root / STARTERS
     in_starters = path is None or path.resolve().is_relative_to(starters) or starters.is_relative_to(path.resolve())
-    return Grader(course, exercises, with_placeholders(key, course, student_works_in_starters=in_starters))
+    key = with_placeholders(key, course, student_works_in_starters=in_starters)
+    return Grader(course, exercises, key, is_before_handing_in=True)
 
 
 def find_work(course: Course, exercises: Sequence[Exercise], path: Path | None) -> HandedIn:

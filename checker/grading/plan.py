@@ -16,6 +16,7 @@ from checker.records.notebook import Files, Submission
 from checker.records.question import Question
 from checker.syntax.arguments import positional_names
 from checker.syntax.check_cells import is_check_cell
+from checker.syntax.names import needed_imports
 
 
 def plan_questions(catalogue: Catalogue, exercises: Sequence[Exercise]) -> list[Question]:
@@ -72,4 +73,13 @@ def make_job(course: Course, submission: Submission, questions: Sequence[Questio
         limits=Limits(**course.catalogue.limits.model_dump()),
         student_files=Files(student_files),
         course_files=course_files,
+        urls=course.urls,
     )
+
+
+def modules_imported_by(job: Job) -> set[str]:
+    """The libraries that the notebook, or a module beside it, may need."""
+    files = {**job.student_files.content, **job.course_files.content}
+    modules = [data.decode(errors="replace") for name, data in files.items() if name.endswith(".py")]
+    imported = {module for source in (*job.cells.values(), *modules) for module in needed_imports(source)}
+    return imported - {name.partition("/")[0].removesuffix(".py") for name in files}

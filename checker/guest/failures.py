@@ -12,7 +12,6 @@ MAX_MESSAGE_CHARACTERS = 300
 
 def describe_error(error: BaseException, line: int | None = None) -> Report:
     """The fields of a Failure."""
-    missing_name = error.name if isinstance(error, NameError) else None
     files = [frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__)]
     return {
         "cause": "memory" if isinstance(error, MemoryError) else "exception",
@@ -20,9 +19,15 @@ def describe_error(error: BaseException, line: int | None = None) -> Report:
         "type": type(error).__name__[:MAX_TYPE_CHARACTERS],
         "bases": [base.__name__[:MAX_TYPE_CHARACTERS] for base in type(error).__mro__],
         "message": _first_line_of(error),
-        "missing_name": missing_name if isinstance(missing_name, str) else None,
+        "errno": error.errno if isinstance(error, OSError) and type(error.errno) is int else None,
+        "missing_name": _name_in(error) if isinstance(error, NameError) else None,
+        "missing_module": _name_in(error) if isinstance(error, ModuleNotFoundError) else None,
         "is_from_call": QUESTION_FILE in files and files[-1] != QUESTION_FILE,
     }
+
+
+def _name_in(error: NameError | ImportError) -> str | None:
+    return error.name[:MAX_MESSAGE_CHARACTERS] if isinstance(error.name, str) else None
 
 
 def _first_line_of(error: BaseException) -> str:

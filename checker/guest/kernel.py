@@ -65,8 +65,11 @@ class ReportingKernel(IPythonKernel):
         try:
             await super().do_execute(code, silent, store_history, allow_stdin=False)
         except BaseException as error:  # such as from the `__str__` of the cell's own error
-            shell.error = shell.error or error
-        report: Report = {"changed": self.watcher.changes(shell.user_ns, code), "skipped": shell.skipped}
+            shell.fail_cell(error)
+        report: Report = {
+            "changed": self.watcher.changes(shell.user_ns, code),
+            "incidents": shell.surroundings.log.take(shell.error),
+        }
         if shell.error is not None:
             report["failure"] = describe_error(shell.error, line_in_cell(shell.error, shell.user_ns, code))
         return {"status": "ok", "execution_count": shell.execution_count - 1, "report": _as_json(report)}
@@ -81,15 +84,18 @@ class ReportingKernel(IPythonKernel):
         self.session.send(stream, "check_reply", {"report": _as_json(report)}, parent, ident)
 
     def _report_for(self, request: dict[str, Any]) -> Report:
+        shell = HeadlessShell.instance()
         match request:
-            case {"watch": names}:
-                self.watcher = Watcher(names)
-                self.modules_at_start = frozenset(sys.modules if request["lists_modules"] else ())
+            case {"begin": job}:
+                shell.surroundings.begin(self.box, job)
+                self.watcher = Watcher(job["watch"])
+                self.modules_at_start = frozenset(sys.modules if job["lists_modules"] else ())
                 return {}
-            case {"questions": questions}:
-                namespace = HeadlessShell.instance().user_ns
-                return {"readings": answer_questions(namespace, (Question(**fields) for fields in questions))}
-        return {"modules": self._loaded_libraries()}
+            case {"questions": fields}:
+                questions = (Question(**question) for question in fields)
+                return {"readings": answer_questions(shell.user_ns, questions, shell.surroundings.log)}
+        modules = self._loaded_libraries() if self.modules_at_start else []
+        return {"modules": modules, "outside_files": shell.surroundings.outside_files()}
 
     def _loaded_libraries(self) -> list[str]:
         """The modules that the notebook has loaded, in order, without those that lie beside it."""

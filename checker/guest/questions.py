@@ -11,6 +11,7 @@ from typing import Any
 
 from checker.guest import Report
 from checker.guest.failures import QUESTION_FILE, describe_error
+from checker.guest.surroundings.incidents import IncidentLog
 from checker.records.question import Question
 from checker.values.capture import capture
 
@@ -22,12 +23,14 @@ _DATA_TYPES = (
 )  # fmt: skip
 
 
-def answer_questions(namespace: dict[str, Any], questions: Iterable[Question]) -> dict[str, Report]:
+def answer_questions(
+    namespace: dict[str, Any], questions: Iterable[Question], log: IncidentLog | None = None
+) -> dict[str, Report]:
     """A reading for each question, by its id. A variable that was never set has none."""
     readings = {}
     for question in questions:
         if not question.is_variable:
-            readings[question.id] = _evaluate(namespace, question)
+            readings[question.id] = _evaluate(namespace, question, log or IncidentLog())
         elif question.code in namespace:
             readings[question.id] = {"value": capture(namespace[question.code])}
     return readings
@@ -43,7 +46,7 @@ class _OutputDetector(io.StringIO):
         return len(text)
 
 
-def _evaluate(namespace: dict[str, Any], question: Question) -> Report:
+def _evaluate(namespace: dict[str, Any], question: Question, log: IncidentLog) -> Report:
     tree = ast.parse(question.code, mode="eval")
     output = _OutputDetector()
     try:
@@ -52,8 +55,8 @@ def _evaluate(namespace: dict[str, Any], question: Question) -> Report:
         with contextlib.redirect_stdout(output):
             result = eval(compile(tree, QUESTION_FILE, "eval"), scope)
     except BaseException as error:
-        return {"failure": describe_error(error), "printed": output.saw_output}
-    return {"value": capture(result), "printed": output.saw_output}
+        return {"failure": describe_error(error), "printed": output.saw_output, "incidents": log.take(error)}
+    return {"value": capture(result), "printed": output.saw_output, "incidents": log.take(None)}
 
 
 def _scope_for(expression: ast.AST, namespace: dict[str, Any]) -> dict[str, Any]:

@@ -8,10 +8,7 @@ import struct
 import sys
 from pathlib import Path
 
-from checker.guest import landlock, linux, seccomp, syscalls
-
-MAX_FILE_BYTES = 256 * 2**20
-MAX_OPEN_FILES = 1024
+from checker.guest import MAX_FILE_BYTES, MAX_OPEN_FILES, landlock, linux, seccomp, syscalls
 
 # What a kernel may read: these below each place where software is installed, and the files that libraries consult.
 _SOFTWARE = ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "share", "pyvenv.cfg")
@@ -96,10 +93,12 @@ def _read_rules(paths: list[Path], hidden: set[Path]) -> set[landlock.Rule]:
 
 
 def _limit_resources() -> None:
-    open_files = min(MAX_OPEN_FILES, os.sysconf("SC_OPEN_MAX"))
-    resource.setrlimit(resource.RLIMIT_FSIZE, (MAX_FILE_BYTES, MAX_FILE_BYTES))
-    resource.setrlimit(resource.RLIMIT_NOFILE, (open_files, open_files))
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    """Where the machine has a lower limit already, that one stays."""
+    limits = {resource.RLIMIT_FSIZE: MAX_FILE_BYTES, resource.RLIMIT_NOFILE: MAX_OPEN_FILES, resource.RLIMIT_CORE: 0}
+    for kind, wanted in limits.items():
+        _, highest = resource.getrlimit(kind)
+        limit = wanted if highest == resource.RLIM_INFINITY else min(wanted, highest)
+        resource.setrlimit(kind, (limit, limit))
 
 
 def _drop_privileges() -> None:

@@ -1,25 +1,20 @@
-"""IPython for a run that nobody watches: it shows nothing, waits for nobody and installs nothing."""
+"""IPython for a run that nobody watches: it shows nothing and waits for nobody."""
 
+import builtins
 import contextlib
 import os
 import pdb
 import re
 import subprocess
 import sys
-import types
 from typing import Any
 
 from ipykernel.zmqshell import ZMQInteractiveShell
 from IPython.core import debugger
 from typing_extensions import override
 
-_INSTALL = re.compile(
-    r"(^|[;&|]|-m)\s*(sudo\s+)?(\S*[/\\])?(uv\s+)?(pip[\d.]*|conda|mamba|micromamba|uv|apt|apt-get)(\.exe)?"
-    r"\s+(-\S+\s+)*(install|uninstall|add|update|upgrade)\b",
-    re.MULTILINE,
-)
-# Only an import at the margin: one under `try` or `if` is the notebook asking where it runs.
-_COLAB_IMPORT = re.compile(r"^(from|import) google\.colab\b|^from google import colab", re.MULTILINE)
+from checker.guest.surroundings.whole import Surroundings
+
 _PERHAPS_MAGIC = re.compile(r"^[ \t]*([%!?,;/]|>>>|In \[)|=[\s\\]*[%!]|\?[ \t]*$", re.MULTILINE)
 _BACKEND_CHOICE = re.compile(r"\b(matplotlib|mpl)\.use\(|\.switch_backend\(")
 
@@ -30,7 +25,7 @@ def _nothing(*args: object, **kwargs: object) -> None:
 
 class HeadlessShell(ZMQInteractiveShell):
     error: BaseException | None = None  # the first one in the current cell
-    skipped: str | None = None
+    surroundings: Surroundings
 
     def go_headless(self) -> None:
         shell: Any = self
@@ -43,12 +38,17 @@ class HeadlessShell(ZMQInteractiveShell):
             shell.register_magic_function(self.skip_install, "line", magic)
         shell.register_magic_function(_nothing, "line", "debug")
         pdb.set_trace = debugger.set_trace = _nothing
-        self._intercept_installers()
+        self.surroundings = Surroundings(self.fail_cell)
+        shell.ast_transformers.append(self.surroundings.failed_imports)
+        if "open" in self.user_ns:  # IPython gives notebooks an `open` of its own, which has none of the hooks
+            self.user_ns["open"] = self.user_ns_hidden["open"] = builtins.open
+
+    def fail_cell(self, error: BaseException | None) -> None:
+        self.error = self.error or error
 
     def before_cell(self, code: str) -> None:
-        self.error = self.skipped = None
-        if _COLAB_IMPORT.search(code):
-            self._imitate_colab()
+        self.error = None
+        self.surroundings.before_cell(code)
         if _BACKEND_CHOICE.search(code):
             import matplotlib.pyplot
 
@@ -73,7 +73,7 @@ class HeadlessShell(ZMQInteractiveShell):
 
     @override
     def showtraceback(self, exc_tuple: Any = None, *args: Any, **kwargs: Any) -> None:
-        self.error = self.error or (exc_tuple or sys.exc_info())[1]
+        self.fail_cell((exc_tuple or sys.exc_info())[1])
 
     @override
     def showsyntaxerror(self, *args: Any, **kwargs: Any) -> None:
@@ -112,41 +112,8 @@ class HeadlessShell(ZMQInteractiveShell):
     @override
     def run_cell_magic(self, magic_name: str, line: str, cell: str) -> Any:
         if magic_name in ("bash", "sh", "script"):
-            cell = "\n".join(self._unless_install(command) for command in cell.split("\n"))
+            cell = self.surroundings.commands.rewritten(cell)
         return super().run_cell_magic(magic_name, line, cell)
 
     def skip_install(self, line: str = "") -> None:
-        self.skipped = "install"
-
-    def _unless_install(self, command: str) -> str:
-        if not _INSTALL.search(command):
-            return command
-        self.skip_install()
-        return "cd ."  # does nothing in any shell
-
-    def _intercept_installers(self) -> None:
-        start: Any = subprocess.Popen.__init__
-        system = os.system
-
-        def popen(process: Any, args: Any, *more: Any, **options: Any) -> None:
-            command = " ".join(map(str, args)) if isinstance(args, list | tuple) else str(args)
-            if self._unless_install(command) != command:
-                args = "cd ." if options.get("shell") else [sys.executable, "-c", ""]
-            start(process, args, *more, **options)
-
-        subprocess.Popen.__init__ = popen  # type: ignore[method-assign,assignment]
-        os.system = lambda command: system(self._unless_install(os.fsdecode(command)))
-
-    def _imitate_colab(self) -> None:
-        from unittest.mock import MagicMock
-
-        self.skipped = "colab"
-        colab = MagicMock(name="google.colab", __path__=[], __spec__=None)
-        colab.files.upload.return_value = {}
-        try:
-            google: Any = __import__("google")
-        except ImportError:
-            google = sys.modules["google"] = types.ModuleType("google")
-        google.colab = sys.modules["google.colab"] = colab
-        for name in ("drive", "files", "output", "auth", "userdata", "patches", "data_table"):
-            sys.modules[f"google.colab.{name}"] = getattr(colab, name)
+        self.surroundings.log.add("install")

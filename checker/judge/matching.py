@@ -1,23 +1,28 @@
 """Pairs the student's items with the right ones, where their order does not matter.
 
-Items that are exactly alike are paired at once. Each of the rest looks for a partner among the right items that are
-close to it, and may take one from an item that can do with another. So a pairing is found whenever one exists.
+Two quick ways pair most items: those that look alike, and those that meet when both sides are sorted. Each of the
+rest looks for a partner among the right items that are close to it, and may take one from an item that can do with
+another. So a pairing is found whenever one exists.
 """
 
 from collections import defaultdict, deque
-from collections.abc import Hashable, Sequence
+from collections.abc import Container, Hashable, Sequence
 from functools import cached_property
 
 from checker.judge.labels import identity
-from checker.judge.neighbours import Neighbours
+from checker.judge.neighbours import Neighbours, take_apart
 from checker.judge.options import Compare, Options
 from checker.values import Node, Value
+
+MIN_SHARE_IN_SORTED_ORDER = 0.9
 
 
 def find_stray(given: Sequence[Value], right: Sequence[Value], options: Options, compare: Compare) -> int | None:
     """The position of an item of `given` that can have no partner in `right`, or None if all have one."""
     pairing = _Pairing(given, right, options, compare)
-    return next((item for item in pairing.pair_alike() if not pairing.find_partner(item)), None)
+    pairing.pair_alike()
+    pairing.pair_in_sorted_order()
+    return next((item for item in pairing.unpaired_items() if not pairing.find_partner(item)), None)
 
 
 class _Pairing:
@@ -27,30 +32,43 @@ class _Pairing:
         self.given, self.right, self.options, self.compare = given, right, options, compare
         self.item_of: dict[int, int] = {}  # by partner
         self.partner_of: dict[int, int] = {}  # by item
+        # A search may come by the same item many times.
+        self.near: dict[int, Sequence[int]] = {}
+        self.compared: dict[tuple[int, int], bool] = {}
 
     @cached_property
     def neighbours(self) -> Neighbours:
         return Neighbours(self.right, self.options)
 
     def fits(self, item: int, partner: int) -> bool:
-        return self.compare(self.given[item], self.right[partner], self.options) is None
+        if (item, partner) not in self.compared:
+            self.compared[item, partner] = self.compare(self.given[item], self.right[partner], self.options) is None
+        return self.compared[item, partner]
 
     def pair(self, item: int, partner: int) -> None:
         self.item_of[partner], self.partner_of[item] = item, partner
 
-    def pair_alike(self) -> list[int]:
-        """Pairs the items that look the same as a right one. Returns the others."""
+    def unpaired_items(self) -> list[int]:
+        return [item for item in range(len(self.given)) if item not in self.partner_of]
+
+    def pair_alike(self) -> None:
         free = defaultdict(list)
         for partner, value in enumerate(self.right):
             free[_look(value)].append(partner)
-        unpaired = []
         for item, value in enumerate(self.given):
             alike = free[_look(value)]
             if alike and self.fits(item, alike[-1]):
                 self.pair(item, alike.pop())
-            else:
-                unpaired.append(item)
-        return unpaired
+
+    def pair_in_sorted_order(self) -> None:
+        """If many of these pairs do not fit, the others are likely chance, and would only have to be undone."""
+        items = sorted(self.unpaired_items(), key=lambda item: take_apart(self.given[item]))
+        free = [partner for partner in range(len(self.right)) if partner not in self.item_of]
+        free.sort(key=lambda partner: take_apart(self.right[partner]))
+        pairs = [(item, partner) for item, partner in zip(items, free, strict=True) if self.fits(item, partner)]
+        if len(pairs) >= MIN_SHARE_IN_SORTED_ORDER * len(items):
+            for item, partner in pairs:
+                self.pair(item, partner)
 
     def find_partner(self, newcomer: int) -> bool:
         """Searches outward for a free partner, through items that would have to give theirs up."""
@@ -62,8 +80,8 @@ class _Pairing:
             if self.given[item] in searched:
                 continue
             searched.add(self.given[item])
-            for partner in self.free_first(self.neighbours.of(self.given[item])):
-                if partner in wanted_by or not self.fits(item, partner):
+            for partner in self.candidates(item, wanted_by):
+                if not self.fits(item, partner):
                     continue
                 wanted_by[partner] = item
                 if partner not in self.item_of:
@@ -72,8 +90,11 @@ class _Pairing:
                 waiting.append(self.item_of[partner])
         return False
 
-    def free_first(self, partners: Sequence[int]) -> list[int]:
-        return sorted(partners, key=self.item_of.__contains__)
+    def candidates(self, item: int, reached: Container[int]) -> list[int]:
+        """The partners near the item that this search has not reached yet. Free ones come first."""
+        if item not in self.near:
+            self.near[item] = self.neighbours.of(self.given[item])
+        return sorted((partner for partner in self.near[item] if partner not in reached), key=self.item_of.__contains__)
 
     def pass_along(self, free_partner: int, wanted_by: dict[int, int]) -> None:
         """Each item on the way takes the partner that it wanted, and gives up its own to the one before."""

@@ -5,6 +5,7 @@ grouped by their texts, and each group is sorted by the number that tells its it
 """
 
 import bisect
+import operator
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -23,7 +24,7 @@ class Neighbours:
         self._options = options
         members: dict[_Outline, dict[int, list[float]]] = defaultdict(dict)
         for position, value in enumerate(right):
-            outline, numbers = _take_apart(value)
+            outline, numbers = take_apart(value)
             members[outline][position] = numbers
         self._groups = {outline: _Group(numbers) for outline, numbers in members.items()}
 
@@ -31,7 +32,7 @@ class Neighbours:
         """The positions of all right items that could be the same as `given`, and perhaps of some more."""
         if self._count <= FEW_ITEMS:
             return range(self._count)
-        outline, numbers = _take_apart(given)
+        outline, numbers = take_apart(given)
         return self._groups[outline].near(numbers, self._options) if outline in self._groups else ()
 
 
@@ -39,18 +40,26 @@ class _Group:
     def __init__(self, numbers: dict[int, list[float]]) -> None:
         """`numbers` holds each item's numbers, by its position."""
         variety = [len(set(column)) for column in zip(*numbers.values(), strict=True)]
+        self._numbers = numbers
         self._column = variety.index(max(variety))
         self._positions = sorted(numbers, key=lambda position: numbers[position][self._column])
         self._sorted_numbers = [numbers[position][self._column] for position in self._positions]
 
     def near(self, numbers: list[float], options: Options) -> list[int]:
-        number = numbers[self._column]
-        reach = widest_difference(number, options)
+        """The nearest comes first."""
+        reaches = [widest_difference(number, options) for number in numbers]
+        number, reach = numbers[self._column], reaches[self._column]
         first = bisect.bisect_left(self._sorted_numbers, number - reach)
-        return self._positions[first : bisect.bisect_right(self._sorted_numbers, number + reach)]
+        distances = {}
+        for position in self._positions[first : bisect.bisect_right(self._sorted_numbers, number + reach)]:
+            gaps = list(map(abs, map(operator.sub, numbers, self._numbers[position])))
+            if all(map(operator.le, gaps, reaches)):
+                distances[position] = sum(gaps)
+        return sorted(distances, key=distances.__getitem__)
 
 
-def _take_apart(value: Value) -> tuple[_Outline, list[float]]:
+def take_apart(value: Value) -> tuple[_Outline, list[float]]:
+    """Its outline, and its numbers from the lowest up."""
     parts = list(_parts(value))
     texts = sorted(part for part in parts if isinstance(part, str))
     numbers = sorted(part for part in parts if isinstance(part, int | float) and fit_in_floats(part))

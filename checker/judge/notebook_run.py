@@ -16,6 +16,7 @@ class NotebookRun:
     course_files: Collection[str] = ()  # by their path from the notebook
     asked: Collection[str] = ()  # every variable that the course asks for
     placeholders: Placeholders = field(default_factory=dict)
+    student_files: Collection[str] = ()
 
     def setters(self, name: str) -> list[Cell]:
         """The cells whose code sets the name."""

@@ -62,12 +62,13 @@ def _within_tolerance(given: float, right: float, options: Options) -> bool:
 
 
 def widest_difference(given: float, options: Options) -> float:
-    """A generous bound on how far from `given` a right value can be, and still be the same number."""
-    if options.relative_tolerance >= 0.5:
+    """A bound on how far from `given` a right value can be, and still be the same number."""
+    share = options.relative_tolerance + 2 * SMALL_NUMBER_NOISE
+    if share >= 1:
         return math.inf
-    rounding = 0 if options.decimals is None else 10**-options.decimals
-    share = options.relative_tolerance + SMALL_NUMBER_NOISE
-    return 2 * (options.absolute_tolerance + rounding + ZERO_NOISE + share * abs(given))
+    rounding = 0 if options.decimals is None else 10**-options.decimals / 2
+    amount = (options.absolute_tolerance + rounding + ZERO_NOISE) * (1 + 4 * SMALL_NUMBER_NOISE)
+    return (amount + share * (abs(given) + rounding)) / (1 - share)
 
 
 def is_rounded(number: float, decimals: int) -> bool:

@@ -26,7 +26,7 @@ python3 -m pip install --quiet --target .uv uv
 .uv/bin/uv venv --quiet --python '>=3.11' .venv
 .uv/bin/uv pip install --quiet --python .venv/bin/python --requirement requirements.txt
 echo "$PWD/package" > "$(.venv/bin/python -c 'import site; print(site.getsitepackages()[0])')/checker.pth"
-.venv/bin/python -m checker validate --course course
+.venv/bin/python -m checker validate --course course OPTIONS
 """
 _RUN = """\
 #!/usr/bin/env bash
@@ -52,9 +52,10 @@ def autograder_zip(course: Course, confined: bool) -> bytes:
         parts = path.relative_to(package).parts
         if path.is_file() and parts[0] != "course" and "__pycache__" not in parts:
             files["/".join(("package", package.name, *parts))] = path
+    options = "" if confined else " --no-sandbox"
     scripts = {
-        "setup.sh": _SETUP,
-        "run_autograder": _RUN.replace(" OPTIONS", "" if confined else " --no-sandbox"),
+        "setup.sh": _SETUP.replace(" OPTIONS", options),
+        "run_autograder": _RUN.replace(" OPTIONS", options),
         "requirements.txt": "\n".join(_requirements(course)) + "\n",
     }
     stream = io.BytesIO()

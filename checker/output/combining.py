@@ -21,7 +21,12 @@ def combined(earlier: StudentRecord, later: StudentRecord) -> StudentRecord:
     not_run_again = [notebook for notebook in earlier.result.notebooks if notebook.notebook not in run_again]
     result = later.result.model_copy(update={"notebooks": (*not_run_again, *later.result.notebooks)})
     record = later.model_copy(
-        update={"result": result, "given": earlier.given | later.given, "code": _combined_code(earlier, later)}
+        update={
+            "result": result,
+            "given": earlier.given | later.given,
+            "code": _combined_code(earlier, later),
+            "obstacles": earlier.obstacles | later.obstacles,
+        }
     )
     if not_run_again:
         record = _with_run_notes(record, earlier, not_run_again)

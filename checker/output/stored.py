@@ -3,7 +3,7 @@
 from typing import Literal, Self
 
 from checker.disk.fingerprint import fingerprint
-from checker.output.student_result import StudentResult
+from checker.output.student_result import Attention, StudentResult
 from checker.records.base import Record
 
 
@@ -28,6 +28,7 @@ class StudentRecord(Record):
     given: dict[str, dict[str, GivenAnswer]] = {}  # by exercise and answer
     code: dict[str, dict[int, str]] = {}  # by notebook and cell
     over_limit: bool = False
+    obstacles: dict[str, tuple[Attention, ...]] = {}  # by notebook: what stood in the way of its run
     untouched: tuple[str, ...] = ()  # the notebooks that were handed in just as the course gave them out
     replaced_score: float | None = None  # a higher score, of other work under this name, that --add replaced
 

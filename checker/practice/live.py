@@ -17,6 +17,7 @@ from checker.practice.help import next_hints
 from checker.practice.install import copy_missing
 from checker.practice.jupyter import show, starting_folders
 from checker.practice.live_observer import LiveObserver
+from checker.practice.live_warnings import LiveWarnings
 from checker.records.course_layout import CATALOGUE, KEY, REFERENCES
 from checker.records.job import Job
 from checker.records.observation import Observation
@@ -34,6 +35,7 @@ class Live:
         self._file_times: dict[Path, int] = {}
         self._graders: dict[tuple[str, ...], Grader] = {}  # by the ids of their exercises
         self._observer = LiveObserver()
+        self._warnings = LiveWarnings()
 
     def check(self, ids: Sequence[object], namespace: dict[str, Any]) -> None:
         with _showing_problems():
@@ -71,7 +73,8 @@ class Live:
         grader = self._graders[ids]
         notebook, observation = self._observer.observe(namespace, grader.questions(grader.exercises))
         run = grader.as_run(notebook, observation, grader.exercises)
-        return grader.result(grader.judge(grader.exercises, run), {})
+        result = grader.result(grader.judge(grader.exercises, run), {})
+        return result.model_copy(update={"notes": (*result.notes, *self._warnings.new_ones(grader, run, namespace))})
 
 
 def _exercise_id(course: Course, given: object) -> str:

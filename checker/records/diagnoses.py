@@ -158,13 +158,23 @@ _USE_PATH = "{failure:failure}. The course's files are beside the notebook: use 
 CELL_FAILED = Diagnosis(
     "cell_failed", [_BECAUSE + _STOPPED, _STOPPED], "The code stopped with an error or at a limit", status="error"
 )
-CALL_FAILED = Diagnosis("call_failed", [_USE_PATH, _STOPPED], CELL_FAILED.for_teachers, status="error")
+CALL_FAILED = Diagnosis("call_failed", [_STOPPED], CELL_FAILED.for_teachers, status="error")
 USED_BEFORE_SET = Diagnosis(
     "used_before_set", [_BECAUSE + _TOO_EARLY, _TOO_EARLY], "A name used before it is set", status="error"
 )
 WRONG_PATH = Diagnosis(
     "wrong_path", [_BECAUSE + _USE_PATH, _USE_PATH], "A path that exists only on the student's machine", status="error"
 )
+_NO_SUCH_FILE = "{place} reads '{subject}', and there is no such file. The course's files are: {files}."
+MISSING_FILE = Diagnosis(
+    "missing_file", [_BECAUSE + _NO_SUCH_FILE, _NO_SUCH_FILE], "A file that is not the course's", status="error"
+)
+_WHICH_FILE = "{place} reads '{subject}', which could be {files}. Say which one."
+AMBIGUOUS_FILE = Diagnosis(
+    "ambiguous_file", [_BECAUSE + _WHICH_FILE, _WHICH_FILE], "A name that fits several files", status="error"
+)
+_OFFLINE = "{place} needs the network for '{subject}', and there is none during grading."
+NO_NETWORK = Diagnosis("no_network", [_BECAUSE + _OFFLINE, _OFFLINE], "Needs the network", status="error")
 UNREADABLE = Diagnosis("unreadable", ["{reason}"], status="error")
 
 # No verdict

@@ -26,11 +26,12 @@ class Job:
     limits: Limits
     student_files: Files = field(default_factory=Files)
     course_files: Files = field(default_factory=Files)
+    urls: dict[str, str] = field(default_factory=dict)  # addresses, each with the course file that stands in
     lists_modules: bool = False  # whether to report the modules that the notebook loaded
 
     @cached_property
     def digest(self) -> str:
-        settings = ascii((self.cells, self.questions, self.limits, self.lists_modules))
+        settings = ascii((self.cells, self.questions, self.limits, self.urls, self.lists_modules))
         return fingerprint(settings, self.student_files.digest, self.course_files.digest)
 
 

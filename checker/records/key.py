@@ -21,11 +21,17 @@ class Expected(Record):
     fault: str | None = None  # why the course has no right value to compare with
 
 
+class Library(Record):
+    name: str = ""  # the one that it is installed by; empty for a module that was not installed that way
+    version: str = ""
+
+
 class Key(Record):
-    """Format 1 has no `placeholders`, and its values were made with fewer arguments copied (see grading/plan.py)."""
+    """Format 1 has no `placeholders` or `libraries`, and fewer arguments were copied for it (see plan.py)."""
 
     format: Literal[1, 2] = 2
     answers: dict[str, dict[str, Expected]]  # by the exercise's id and the answer's key
     imports: tuple[str, ...] = ()  # the libraries that the references use
     data: str = ""  # the digest of the files that it was made on
     placeholders: dict[str, Placeholders] = {}  # by notebook; a notebook whose starter is unknown is absent
+    libraries: dict[str, Library] = {}  # by module: all that was installed where a release was made

@@ -3,10 +3,10 @@
 from typing import Literal
 
 from checker.records.base import Record
+from checker.records.incident import Incident
 from checker.values import Value
 
 FailureCause = Literal["exception", "timeout", "notebook_timeout", "memory", "disk", "crash", "not_run"]
-Skipped = Literal["install", "colab"]
 
 
 class Failure(Record):
@@ -17,7 +17,9 @@ class Failure(Record):
     type: str = ""
     bases: tuple[str, ...] = ()  # the names of its type, and of every type that this inherits from
     message: str = ""
+    errno: int | None = None  # the number of an OSError
     missing_name: str | None = None  # the name in a NameError
+    missing_module: str | None = None  # the module in a ModuleNotFoundError
     is_from_call: bool = False  # whether a function raised it, and not the question's own expression
 
 
@@ -27,6 +29,7 @@ class Reading(Record):
     value: Value = None
     failure: Failure | None = None
     printed: bool = False  # whether evaluating it printed anything
+    incidents: tuple[Incident, ...] = ()  # those of a call
     cell: int | None = None  # for a variable, the last cell that changed it
 
 
@@ -34,14 +37,21 @@ class Observation(Record):
     readings: dict[str, Reading] = {}  # by the question's id; a variable that was never set is absent
     history: dict[str, tuple[Reading, ...]] = {}  # what each variable held, oldest first
     failures: dict[int, Failure] = {}  # by cell
-    skipped: dict[int, Skipped] = {}  # by cell: what was left undone on purpose
+    incidents: dict[int, tuple[Incident, ...]] = {}  # by cell
     isolation: tuple[str, ...] = ()  # the guards of the sandbox that were in force
     modules: tuple[str, ...] = ()  # those that the notebook loaded, if the job asked for them
+    outside_files: tuple[str, ...] = ()  # modules and files that it used, other than its own and installed ones
+    longest_step_seconds: float = 0
 
     @property
     def all_failures(self) -> list[Failure]:
         """Those of cells, then those of questions."""
         return [*self.failures.values(), *(reading.failure for reading in self.readings.values() if reading.failure)]
+
+    @property
+    def all_incidents(self) -> list[Incident]:
+        of_cells = [incident for incidents in self.incidents.values() for incident in incidents]
+        return of_cells + [incident for reading in self.readings.values() for incident in reading.incidents]
 
     @property
     def met_a_limit(self) -> bool:

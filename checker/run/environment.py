@@ -7,17 +7,22 @@ from pathlib import Path
 
 from checker import guest
 
-_KEPT_IN_SANDBOX = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "TZ", "PYTHONHOME")
+KEPT_IN_SANDBOX = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "TZ", "PYTHONHOME")
 _DROPPED = ("GITHUB_", "ACTIONS_", "JPY_", "PYTEST_", "VIRTUAL_ENV", "DISPLAY", "WAYLAND_DISPLAY", "PYTHONWARNINGS")
 _THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+
+
+def python_path() -> list[str]:
+    """As absolute paths, since a kernel starts in another folder."""
+    return [str(Path(entry).resolve()) for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry]
 
 
 def environment(root: Path, sandboxed: bool) -> dict[str, str]:
     temporary = str(root / "box" / "tmp")
     programs = str(Path(sys.executable).parent)
-    libraries = [str(Path(p).resolve()) for p in os.environ.get("PYTHONPATH", "").split(os.pathsep) if p]
+    libraries = python_path()
     if sandboxed:
-        variables = {name: os.environ[name] for name in _KEPT_IN_SANDBOX if name in os.environ}
+        variables = {name: os.environ[name] for name in KEPT_IN_SANDBOX if name in os.environ}
         variables |= {
             "HOME": str(root / "box" / "home"),
             "PATH": f"{programs}:/usr/local/bin:/usr/bin:/bin",

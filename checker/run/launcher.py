@@ -8,8 +8,9 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -32,7 +33,8 @@ class Kernel:
     connection: Any  # as jupyter_client takes it
     isolation: Sequence[str]
     box: Path
-    guest: int  # the process that all it starts descends from, orphans too
+    server: int  # the process from which all that it starts descends, orphans too; without a fork, it may be itself
+    exit_status: Callable[[], int | None]  # once it has died: as subprocess gives it, or None if the server died too
 
 
 class _Guest:
@@ -40,11 +42,20 @@ class _Guest:
 
     def __init__(self, fork: bool, imports: Sequence[str], sandbox: Sandbox | None) -> None:
         self.fork = fork
-        self.root = Path(tempfile.mkdtemp(prefix="check-")).resolve()
-        box.renew(self.root / "box")
         self.served = False
-        self.log = tempfile.TemporaryFile()  # noqa: SIM115  # closed by stop()
-        self.process = subprocess.Popen(
+        self.root = Path(tempfile.mkdtemp(prefix="check-")).resolve()
+        try:
+            box.renew(self.root / "box")
+            self.log = tempfile.TemporaryFile()  # noqa: SIM115  # closed by stop()
+            self.process = self._start(sandbox)
+        except OSError:
+            box.remove(self.root)
+            raise
+        settings = {"root": str(self.root), "parent": os.getpid(), "fork": fork, "imports": list(imports)}
+        self.tell(json.dumps(settings | {"sandbox": sandbox and asdict(sandbox)}) + "\n")
+
+    def _start(self, sandbox: Sandbox | None) -> "subprocess.Popen[bytes]":
+        return subprocess.Popen(
             [sys.executable, "-P", "-m", "checker.guest"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -52,9 +63,8 @@ class _Guest:
             cwd=self.root,
             env=environment(self.root, sandbox is not None),
             start_new_session=True,  # Ctrl-C reaches us alone, and we tidy up
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # the same on Windows
         )
-        settings = {"root": str(self.root), "parent": os.getpid(), "fork": fork, "imports": list(imports)}
-        self.tell(json.dumps(settings | {"sandbox": sandbox and asdict(sandbox)}) + "\n")
 
     def tell(self, text: str) -> None:
         assert self.process.stdin
@@ -76,7 +86,16 @@ class _Guest:
         finally:
             deadline.cancel()
         self.served = True
-        return Kernel(**announced, box=self.root / "box", guest=self.process.pid)
+        exit_status = partial(self._exit_status_of_fork, announced["pid"]) if self.fork else self.process.wait
+        return Kernel(**announced, box=self.root / "box", server=self.process.pid, exit_status=exit_status)
+
+    def _exit_status_of_fork(self, pid: int) -> int | None:
+        """The server leaves a dead kernel unreaped until we ask for the next, so Linux still has its status."""
+        try:
+            status = int(Path(f"/proc/{pid}/stat").read_bytes().split()[-1])
+        except OSError:
+            return None
+        return os.waitstatus_to_exitcode(status) if self.process.poll() is None else None
 
     def stop(self) -> None:
         assert self.process.stdin
@@ -90,6 +109,8 @@ class _Guest:
         with contextlib.suppress(OSError):
             box.remove(self.root)
         self.log.close()
+        assert self.process.stdout
+        self.process.stdout.close()
 
 
 def _kill_tree(child: "subprocess.Popen[bytes]") -> None:
@@ -117,7 +138,9 @@ class Launcher:
     def __init__(self, imports: Sequence[str] = (), sandbox: Sandbox | None = None, cold: bool = False) -> None:
         cold = cold or sys.platform != "linux" or os.environ.get("CHECK_LAUNCHER") == "cold"
         # The sandbox needs the fork server. Cold there means that no library is loaded before the fork.
-        self._settings = (bool(sandbox) or not cold, () if cold and sandbox else imports, sandbox)
+        self._forks = sandbox is not None or not cold
+        self._imports = () if cold and sandbox else imports
+        self._sandbox = sandbox
         self._guest: _Guest | None = None
         self._lock = threading.Lock()  # close() may come from another thread
         self.closed = False
@@ -127,7 +150,7 @@ class Launcher:
         with self._lock:
             if self.closed:
                 raise Fault("The run was stopped.")
-            self._guest = self._guest or _Guest(*self._settings)
+            self._guest = self._guest or _Guest(self._forks, self._imports, self._sandbox)
             return self._guest
 
     @contextlib.contextmanager
@@ -141,7 +164,10 @@ class Launcher:
         try:
             yield kernel
         finally:
-            guest.tell("n") if guest.fork else self._discard()
+            if guest.fork:
+                guest.tell("n")  # the server ends this kernel, and forks the next
+            else:
+                self._discard()
 
     def _discard(self) -> None:
         with self._lock:

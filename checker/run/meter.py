@@ -19,7 +19,9 @@ _BYTES_PER_ENTRY = 2**14  # so that a flood of empty files counts too
 class Meter:
     def __init__(self, kernel: Kernel, memory_mb: int) -> None:
         self.process = psutil.Process(kernel.pid)
-        self.guest = psutil.Process(kernel.guest)
+        self.server = psutil.Process(kernel.server)
+        if kernel.server not in (self.process.pid, self.process.ppid()):
+            raise psutil.NoSuchProcess(kernel.pid)  # the kernel is gone, and another process has its id
         self.box = kernel.box
         self.next_disk_look = time.monotonic() + DISK_SECONDS
         self.limit = memory_mb * 2**20
@@ -44,11 +46,16 @@ class Meter:
             return self.process.memory_info().rss > self.limit
         return False
 
-    def over_memory(self) -> bool:
-        with contextlib.suppress(psutil.Error):
-            family = {self.process, *self.guest.children(recursive=True)}
-            return all(sum(_memory(p, exact) for p in family) > self.limit for exact in (False, True))
-        return False
+    def family(self) -> list[psutil.Process]:
+        """The kernel, and every process that it has started."""
+        try:
+            return list({self.process, *self.server.children(recursive=True)})
+        except psutil.Error:
+            return [self.process]
+
+    def over_memory(self, family: list[psutil.Process]) -> bool:
+        """The quick measure may be too high, so it is confirmed by the exact one."""
+        return all(sum(_memory(process, exact) for process in family) > self.limit for exact in (False, True))
 
     def over_disk(self) -> bool:
         if time.monotonic() < self.next_disk_look:

@@ -1,5 +1,6 @@
 """One pass through a job in one kernel: the cells from the top, then the questions."""
 
+import contextlib
 from dataclasses import asdict
 from typing import TypeVar
 
@@ -28,7 +29,7 @@ class NotebookPass:
         self._recorder = Recorder(job.questions)
         self._seconds_left = job.limits.notebook_seconds - setbacks.seconds
         self._has_reached_time_limit = False
-        self._modules: tuple[str, ...] = ()
+        self._what_it_used = RequestReply()
 
     async def run(self) -> Observation | None:
         """None if a step cost the kernel, and the notebook is to run again without that step."""
@@ -39,20 +40,33 @@ class NotebookPass:
             await self._read_variables()  # before the calls, which may alter them
             for call in self._calls:
                 await self._make_call(call)
-            await self._list_modules()
+            await self._ask_what_it_used()
         except KernelLost:
             if self._setbacks.allow_another_pass:
                 return None
             self._make_do_without_kernel()
-        details = {"isolation": tuple(self._kernel.isolation), "modules": self._modules}
+        details = {
+            "isolation": tuple(self._kernel.isolation),
+            "modules": self._what_it_used.modules,
+            "outside_files": self._what_it_used.outside_files,
+            "longest_step_seconds": self._supervisor.longest_step_seconds,
+        }
         return self._recorder.observation().model_copy(update=details)
 
     async def _set_up(self) -> None:
-        names = [question.code for question in self._variables]
+        job = {
+            "watch": [question.code for question in self._variables],
+            "lists_modules": self._job.lists_modules,
+            "course_files": list(self._job.course_files.content),
+            "student_files": list(self._job.student_files.content),
+            "urls": self._job.urls,
+        }
         try:
-            await self._supervisor.request({"watch": names, "lists_modules": self._job.lists_modules}, SETUP_SECONDS)
+            reply = await self._supervisor.request({"begin": job}, SETUP_SECONDS)
         except KernelLost as lost:
             raise Fault(f"The kernel failed before the first cell ({lost.failure.cause}).") from None
+        if reply.failure:
+            raise Fault(f"The kernel failed before the first cell ({reply.failure.type or reply.failure.cause}).")
 
     async def _run_cell(self, number: int, code: str) -> None:
         if number in self._setbacks.cells:
@@ -106,12 +120,10 @@ class NotebookPass:
         seconds = max(self._seconds_for_step, MIN_QUESTION_SECONDS)
         return await self._supervisor.request({"questions": list(map(asdict, questions))}, seconds)
 
-    async def _list_modules(self) -> None:
-        if self._job.lists_modules and self._setbacks.count == 0:
-            try:
-                self._modules = (await self._supervisor.request({"modules": True}, SETUP_SECONDS)).modules
-            except KernelLost as lost:
-                raise Fault(f"The kernel failed after the last cell ({lost.failure.cause}).") from None
+    async def _ask_what_it_used(self) -> None:
+        """Every answer has been read by now, so a kernel that the notebook has wrecked costs nothing more."""
+        with contextlib.suppress(KernelLost):
+            self._what_it_used = await self._supervisor.request({"end": True}, MIN_QUESTION_SECONDS)
 
     def _make_do_without_kernel(self) -> None:
         self._recorder.use_last_values_seen()

@@ -1,21 +1,22 @@
 """Kernels on this machine, as many as there are notebooks running at once."""
 
-import os
-import sys
+import contextlib
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from checker.errors import Fault
 from checker.records.job import Job
 from checker.records.observation import Observation
 from checker.run.launcher import Launcher, Sandbox
-from checker.run.runner import run
+from checker.run.runner import run, run_shared
+from checker.run.sharing import Patience, Turns
 
 
 class LocalPool:
-    def __init__(self, imports: Sequence[str], sandbox: Sandbox | None) -> None:
-        self.settings = (imports, sandbox)
-        self.slots = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    def __init__(self, imports: Sequence[str], sandbox: Sandbox | None, is_shared: bool) -> None:
+        """`is_shared` says whether several threads will run notebooks at once."""
+        self._imports, self._sandbox, self._is_shared = imports, sandbox, is_shared
+        self._turns, self._patience = Turns(), Patience()
         self._idle: list[Launcher] = []
         self._all: list[Launcher] = []
         self._lock = threading.Lock()
@@ -26,15 +27,33 @@ class LocalPool:
         return 0 < len(self._idle) == len(self._all)
 
     def run(self, job: Job) -> Observation:
+        with self._launcher() as launcher:
+            observation = self._run_beside_others(job, launcher) or self._run_alone(job, launcher)
+        if not observation.met_a_limit:
+            self._patience.learn(observation.longest_step_seconds)
+        return observation
+
+    def _run_beside_others(self, job: Job, launcher: Launcher) -> Observation | None:
+        if not self._is_shared:
+            return None
+        with self._turns.shared():
+            return run_shared(job, launcher, self._patience)
+
+    def _run_alone(self, job: Job, launcher: Launcher) -> Observation:
+        with self._turns.alone():
+            return run(job, launcher)
+
+    @contextlib.contextmanager
+    def _launcher(self) -> Iterator[Launcher]:
         with self._lock:
             if self._closed:
                 raise Fault("The run was stopped.")
             if not self._idle:
-                self._all.append(Launcher(*self.settings))
+                self._all.append(Launcher(self._imports, self._sandbox))
                 self._idle.append(self._all[-1])
             launcher = self._idle.pop()
         try:
-            return run(job, launcher)
+            yield launcher
         finally:
             self._idle.append(launcher)
 

@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 
-from checker.records.observation import Failure, Observation, Reading, Skipped
+from checker.records.incident import Incident
+from checker.records.observation import Failure, Observation, Reading
 from checker.records.question import Question
 from checker.run.reports import CellReply
 from checker.syntax.names import alters
 from checker.values import is_a
 
 MAX_HISTORY = 20
+MAX_INCIDENTS = 60  # in one cell
 
 
 class Recorder:
@@ -18,14 +20,14 @@ class Recorder:
         self._readings: dict[str, Reading] = {}
         self._history: dict[str, list[Reading]] = {}
         self._failures: dict[int, Failure] = {}
-        self._skipped: dict[int, Skipped] = {}
+        self._incidents: dict[int, tuple[Incident, ...]] = {}
 
     def cell_ended(self, number: int, code: str, reply: CellReply) -> None:
         """Call this for each cell, in order."""
         if reply.failure:
             self._failures[number] = reply.failure
-        if reply.skipped:
-            self._skipped[number] = reply.skipped
+        if reply.incidents:
+            self._incidents[number] = reply.incidents[:MAX_INCIDENTS]
         for name, id in self._variables.items():
             if name in reply.changed:
                 self._remember(id, Reading(value=reply.changed[name], cell=number))
@@ -49,7 +51,7 @@ class Recorder:
             cell = versions[-1].cell if versions else None
             readings[question.id] = self._readings[question.id].model_copy(update={"cell": cell})
         history = {id: tuple(versions) for id, versions in self._history.items()}
-        return Observation(readings=readings, history=history, failures=self._failures, skipped=self._skipped)
+        return Observation(readings=readings, history=history, failures=self._failures, incidents=self._incidents)
 
     def _is_too_large_to_follow(self, id: str) -> bool:
         """The kernel cannot see a change inside such a value, so the cell's code has to tell."""

@@ -1,7 +1,10 @@
 """What a kernel may say. A student's code can forge any of it, so each reply is checked against these."""
 
+from typing import Self
+
 from checker.records.base import Record
-from checker.records.observation import Failure, Reading, Skipped
+from checker.records.incident import Incident
+from checker.records.observation import Failure, Reading
 from checker.values import Value
 
 
@@ -12,16 +15,24 @@ class Reply(Record):
     def failures(self) -> list[Failure]:
         return [self.failure] if self.failure else []
 
+    def cut_short(self, failure: Failure) -> Self:
+        """The reply to a step that we interrupted."""
+        return self.model_copy(update={"failure": failure})
+
 
 class CellReply(Reply):
     changed: dict[str, Value] = {}  # the watched variables that the cell set or altered
-    skipped: Skipped | None = None
+    incidents: tuple[Incident, ...] = ()
 
 
 class RequestReply(Reply):
     readings: dict[str, Reading] = {}  # by the question's id
     modules: tuple[str, ...] = ()
+    outside_files: tuple[str, ...] = ()
 
     @property
     def failures(self) -> list[Failure]:
         return super().failures + [reading.failure for reading in self.readings.values() if reading.failure]
+
+    def cut_short(self, failure: Failure) -> Self:
+        return self.model_copy(update={"failure": failure, "readings": {}})

@@ -3,47 +3,65 @@
 import asyncio
 
 import psutil
+import zmq
 
 from checker.errors import Fault
 from checker.records.job import Job
 from checker.records.observation import Observation
 from checker.run.channels import connect
 from checker.run.launcher import Kernel, Launcher
-from checker.run.meter import Meter
 from checker.run.notebook_pass import NotebookPass
 from checker.run.setbacks import Setbacks
+from checker.run.sharing import NeedsMachine, Patience
 from checker.run.supervisor import Supervisor
+from checker.run.system_limits import name_the_limit
 from checker.run.workspace import lay_out
 
-START_TRIES = 3
+MAX_ACCIDENTS = 3
 
 
 def run(job: Job, launcher: Launcher) -> Observation:
-    """Raises a Fault if no kernel can be had."""
+    """Runs the job with the machine to itself. Raises a Fault if the machine keeps it from ending."""
     setbacks = Setbacks(job)
-    failed_starts = 0
+    accidents = 0
     while True:
         try:
-            observation = _one_pass(job, launcher, setbacks)
-        except (Fault, OSError, psutil.Error) as error:
-            failed_starts += 1
-            if failed_starts == START_TRIES or launcher.closed:
-                raise Fault(str(error)) from error
+            observation = _one_pass(job, launcher, setbacks, None)
+        except Fault:
+            accidents += 1
+            if accidents == MAX_ACCIDENTS or launcher.closed:
+                raise
             continue
-        if launcher.closed:  # we ended the kernel, which is not the notebook's doing
-            raise Fault("The run was stopped.")
         if observation is not None:
             return observation
 
 
-def _one_pass(job: Job, launcher: Launcher, setbacks: Setbacks) -> Observation | None:
-    # ZeroMQ needs a selector loop, which is not the default on Windows.
-    with launcher.kernel() as kernel, asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as loop:
-        lay_out(job, kernel.box)
-        return loop.run(_connect_and_run(job, kernel, setbacks))
+def run_shared(job: Job, launcher: Launcher, patience: Patience) -> Observation | None:
+    """Tries the job once, beside others. None if it met any trouble, which may be the others' doing."""
+    try:
+        observation = _one_pass(job, launcher, Setbacks(job), patience)
+    except (NeedsMachine, Fault):
+        return None
+    return None if observation is None or observation.met_a_limit else observation
 
 
-async def _connect_and_run(job: Job, kernel: Kernel, setbacks: Setbacks) -> Observation | None:
+def _one_pass(job: Job, launcher: Launcher, setbacks: Setbacks, patience: Patience | None) -> Observation | None:
+    try:
+        # ZeroMQ needs a selector loop, which is not the default on Windows.
+        with launcher.kernel() as kernel, asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as loop:
+            lay_out(job, kernel.box)
+            observation = loop.run(_connect_and_run(job, kernel, setbacks, patience))
+    except (OSError, zmq.ZMQError) as error:
+        raise Fault(name_the_limit(error.errno) or str(error)) from error
+    except psutil.Error as error:
+        raise Fault("The kernel was gone before its first cell.") from error
+    if launcher.closed:  # we ended the kernel, which is not the notebook's doing
+        raise Fault("The run was stopped.")
+    return observation
+
+
+async def _connect_and_run(
+    job: Job, kernel: Kernel, setbacks: Setbacks, patience: Patience | None
+) -> Observation | None:
     async with connect(kernel) as channels:
-        supervisor = Supervisor(channels, Meter(kernel, job.limits.memory_mb))
-        return await NotebookPass(job, kernel, supervisor, setbacks).run()
+        return await NotebookPass(job, kernel, Supervisor(channels, kernel, job, patience), setbacks).run()

@@ -19,12 +19,15 @@ class Setbacks:
     questions: dict[str, Failure] = field(default_factory=dict)  # by id
     variables_are_unreadable: bool = False
     seconds: float = 0  # what the cells that are left out took; it still counts toward the notebook's limit
+    crashed_once: set[int | str] = field(default_factory=set)  # cells by their number, and calls by their id
 
     @property
     def allow_another_pass(self) -> bool:
         return self.count <= MAX_CELLS_LEFT_OUT + 1
 
     def in_cell(self, number: int, failure: Failure, seconds: float) -> None:
+        if self._needs_confirming(number, failure):
+            return
         self.count += 1
         self.cells[number] = failure
         if self.count > MAX_CELLS_LEFT_OUT or failure.cause == "notebook_timeout":
@@ -40,8 +43,16 @@ class Setbacks:
 
     def in_call(self, call: Question, failure: Failure) -> None:
         """Later calls of the same function are left out too, as they would most likely do the same."""
+        if self._needs_confirming(call.id, failure):
+            return
         self.count += 1
         function = roots(call.code)[:1]
         for question in self.job.questions[self.job.questions.index(call) :]:
             if not question.is_variable and roots(question.code)[:1] == function:
                 self.questions[question.id] = failure
+
+    def _needs_confirming(self, step: int | str, failure: Failure) -> bool:
+        """A crash counts only when it comes twice at the same step. Not every system tells what caused one."""
+        is_first_crash = failure.cause == "crash" and step not in self.crashed_once
+        self.crashed_once.add(step)
+        return is_first_crash

@@ -95,13 +95,27 @@ def used_names(source: str) -> frozenset[str]:
 
 def imports(source: str) -> Iterator[str]:
     """The modules that the code imports at its top level."""
-    if "import" not in source:
-        return
-    for node in parse(source).body:
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-            yield node.module
+    statements = parse(source).body if "import" in source else []
+    return (module for statement in statements for module in _imported_by(statement))
+
+
+@functools.lru_cache(maxsize=512)
+def needed_imports(source: str) -> frozenset[str]:
+    """The packages that the code imports anywhere but under `try`, where it can do without them."""
+    packages = set()
+    pending: list[ast.AST] = [parse(source)] if "import" in source else []
+    while pending:
+        node = pending.pop()
+        packages |= {module.partition(".")[0] for module in _imported_by(node)}
+        if not isinstance(node, ast.Try):
+            pending += ast.iter_child_nodes(node)
+    return frozenset(packages)
+
+
+def _imported_by(node: ast.AST) -> list[str]:
+    if isinstance(node, ast.Import):
+        return [alias.name for alias in node.names]
+    return [node.module] if isinstance(node, ast.ImportFrom) and node.module and not node.level else []
 
 
 def alters(source: str, names: Collection[str]) -> bool:

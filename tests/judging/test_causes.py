@@ -1,11 +1,15 @@
 """What the notebook's code and errors say about an answer. The words are in __snapshots__/."""
 
+from typing import get_args
+
 import pytest
-from without_kernel import judge_cells, named
+from helpers import named
+from without_kernel import judge_cells
+
+from checker.records.incident import Incident, IncidentKind
 
 TOTAL, ODDS = {"total": 32}, {"odds(0.2)": 0.25}
 DATA = {"supplied": ["data/other.txt", "data/numbers.txt"]}
-NO_FILE = "total = 0 if True else 1\ndel total\nraise FileNotFoundError(2, 'No such file', {!r})\ntotal = 32"
 
 
 def markdown(text):
@@ -32,12 +36,9 @@ ERRORS = {
         f"a cell that ends in {cause}": (["total = 32"], TOTAL, {"stopped": {1: cause}}, "error", "cell_failed")
         for cause in ("timeout", "notebook_timeout", "memory", "disk", "crash", "not_run")
     },
-    "another path to a course file": ([NO_FILE.format("in/numbers.txt")], TOTAL, DATA, "error", "wrong_path"),
-    "a path on another machine": ([NO_FILE.format("/kaggle/input/a.csv")], TOTAL, DATA, "error", "wrong_path"),
     "backslashes in a path": (['x = 1\ntotal = open("C:\\Users\\numbers.txt")'], TOTAL, DATA, "error", "wrong_path"),
-    "the course's own path": ([NO_FILE.format("data/numbers.txt")], TOTAL, DATA, "error", "cell_failed"),
-    "a file that is not the course's": ([NO_FILE.format("mine.txt")], TOTAL, DATA, "error", "cell_failed"),
-    "a path in a course without files": ([NO_FILE.format("/kaggle/a.csv")], TOTAL, {}, "error", "cell_failed"),
+    "backslashes in a path to another file": (['total = open("C:\\Users\\mine.txt")'], TOTAL, DATA, "error", "wrong_path"),
+    "backslashes in a course without files": (['total = open("C:\\Users\\mine.txt")'], TOTAL, {}, "error", "cell_failed"),
     "a file's name in another error": (["total = int('numbers.txt')"], TOTAL, DATA, "error", "cell_failed"),
     "a call that fails": (["def odds(p):\n    return p / 0"], ODDS, {}, "error", "call_failed"),
     "a call that lacks another name": (["def odds(p):\n    return q"], ODDS, {}, "error", "call_failed"),
@@ -105,6 +106,9 @@ WRONG = {
     "a library's NotImplementedError": (["import pandas\ntotal = pandas.isna(pandas.MultiIndex.from_tuples([(1, 2)]))"], TOTAL, {}, "error", "cell_failed"),
     "a stub with words in its error": (["def f():\n    x = 1\n    raise NotImplementedError('Write me.')", "total = f()"], TOTAL, {}, "not_attempted", "unfinished"),
     "a stub in a module": (["exec('raise NotImplemented' + 'Error')\ntotal = 32"], TOTAL, {}, "not_attempted", "unfinished"),
+    "dots that a later cell has replaced": (["a = ...", "a = 'ellipsis'", "total = int(a)"], TOTAL, {}, "error", "cell_failed"),
+    "an unused answer that is None": (["n = None", "total = [].sort() + 1"], TOTAL | {"n": 1}, {}, "error", "cell_failed"),
+    "a call on the starter's empty list": (["xs = []"], {"xs[0]": 1}, {"starter": ["xs = []"]}, "error", "call_failed"),
     "dots two cells back": (["a = ...", "b = [a]", "total = b[0] + 1"], TOTAL, {}, "not_attempted", "unfinished"),
 }  # fmt: skip
 
@@ -180,3 +184,39 @@ NOTES = {
 @pytest.mark.parametrize(("cells", "more"), **named(NOTES))
 def test_notes_on_the_whole_notebook(cells, more, snapshot):
     assert list(judge_cells(cells, TOTAL, **more).notes) == snapshot
+
+
+MANY_FILES = ["data/a.csv", "data/b.csv", "data/Rain.CSV", "data/c.csv"]
+NO_FILE, BUG = "raise FileNotFoundError(2, 'No file')", "raise ValueError"
+MISSING = Incident(kind="missing_file", subject="C:/in/RAINS.csv")
+AMBIGUOUS = Incident(kind="ambiguous_file", subject="a.csv", course_files=("data/1/a.csv", "data/2/a.csv"))
+REFUSED = Incident(kind="network_refused", subject="an address")
+# Each case is how the code fails, what happened around it, the course's files, and the diagnosis.
+SURROUNDINGS = {
+    "a file that the course lacks": (NO_FILE, [MISSING], MANY_FILES, "missing_file"),
+    "among many files": (NO_FILE, [MISSING], [*MANY_FILES, "data/d.csv"], "missing_file"),
+    "in a course without files": (NO_FILE, [MISSING], [], "missing_file"),
+    "a name that fits two files": (NO_FILE, [AMBIGUOUS, MISSING], [], "ambiguous_file"),
+    "the last address": (NO_FILE, [REFUSED.model_copy(update={"subject": "the first"}), REFUSED], [], "no_network"),
+    "a download that left no file": (NO_FILE, [REFUSED, MISSING], [], "missing_file"),
+    "another error after a caught one": (BUG, [REFUSED], [], None),
+    "a file error of another kind": (NO_FILE, [], [], None),
+}
+
+
+@pytest.mark.parametrize(("code", "incidents", "files", "diagnosis"), **named(SURROUNDINGS))
+def test_a_failure_is_explained_by_what_the_code_lacked(code, incidents, files, diagnosis, snapshot):
+    cells = [f"{code}\ntotal = 32", f"def odds(p):\n    {code}"]
+    result = judge_cells(cells, TOTAL | ODDS, supplied=files, incidents={1: incidents, "odds(0.2)": incidents})
+    answers = result.exercises[0].answers
+    assert [answer.diagnosis for answer in answers] == [diagnosis or "cell_failed", diagnosis or "call_failed"]
+    assert [*(answer.message for answer in answers), *result.notes] == snapshot
+
+
+def test_every_incident_has_its_note(snapshot):
+    incidents = [
+        Incident(kind=kind, subject="it", course_files=("data/a", "data/b")) for kind in get_args(IncidentKind)
+    ]
+    many = [Incident(kind="course_file_used", subject=f"{n}.png", course_files=("data/x.png",)) for n in range(5)]
+    result = judge_cells(["total = 32", "x = 1"], TOTAL, incidents={1: incidents, 2: [*incidents, *many]})
+    assert list(result.notes) == snapshot

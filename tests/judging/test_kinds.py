@@ -2,8 +2,10 @@
 
 import datetime
 
+import pandas as pd
 import pytest
-from without_kernel import course_of, judge_against, key_for, named
+from helpers import named
+from without_kernel import course_of, judge_against, key_for
 
 from checker.answers.kinds import KINDS
 from checker.feedback.table import DIAGNOSES
@@ -35,6 +37,10 @@ def test_a_solution_without_a_usable_value_is_a_fault_and_no_zero(solution, keys
     [outcome] = judge_against([solution], ["x = 1"], course_of({"answers": [{"name": "x", **keys}]})).values()
     assert (outcome.status, outcome.score) == ("fault", None)
     assert outcome.message == snapshot
+
+
+def test_a_solution_that_is_one_of_the_choices_gives_the_right_one():
+    assert judge_against(["x = 'B'"], ["x = 'b'"], course_of({"answers": ["x"], **ABC}))["x"].status == "passed"
 
 
 def test_a_bug_in_judging_is_a_fault_and_no_zero(monkeypatch, snapshot):
@@ -111,6 +117,8 @@ IDLE_KEYS = {
     "text": (ALL, "a", set(ALL)),
     "a list of numbers": (ALL, ["a", 1], set()),
     "a set": (ALL, {"a"}, {"tolerance", "decimals"}),
+    "a Series": (ALL, pd.Series([1]), set()),
+    "a table": (ALL, pd.DataFrame([[1]]), set()),
     "a dict of numbers": (ALL, {"a": 1}, {"any_order"}),
     "a dict of lists": (ALL, {"a": [1]}, set()),
     "a duration": (ALL, datetime.timedelta(1), {"decimals", "any_order"}),

@@ -4,7 +4,8 @@ import random
 
 import numpy as np
 import pytest
-from without_kernel import course_of, judge_against, named
+from helpers import named
+from without_kernel import course_of, judge_against
 
 from checker.grading.plan import plan_questions
 from checker.guest.questions import answer_questions

@@ -7,6 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from without_kernel import judge_value
 
+from checker.judge.numbers import same_number, widest_difference
+from checker.judge.options import Options
 from checker.values.capture import capture
 from checker.values.show import as_python
 
@@ -48,3 +50,14 @@ def test_any_order_passes_exactly_when_some_order_does(rows):
     given, right = [row[:2] for row in rows], [row[2:] for row in rows]
     some_order_fits = any(np.allclose(order, right, rtol=0, atol=2) for order in itertools.permutations(given))
     assert (judge_value(given, right, any_order=True, tolerance=2).status == "passed") == some_order_fits
+
+
+@given(
+    st.floats(-1e6, 1e6),
+    st.floats(-1.5, 1.5),
+    st.builds(Options, st.sampled_from([0, 1e-9, 0.3]), st.sampled_from([0, 0.01, 0.6]), st.sampled_from([None, 0, 2])),
+)
+def test_no_right_number_lies_beyond_the_widest_difference(right, step, options):
+    allowed = max(options.absolute_tolerance, (options.relative_tolerance or 1e-6) * abs(right))
+    given = right + step * allowed if options.decimals is None else round(right + step * allowed, options.decimals)
+    assert not same_number(given, right, options) or abs(given - right) <= widest_difference(given, options)

@@ -1,7 +1,8 @@
 """Answers with `raises`."""
 
 import pytest
-from without_kernel import course_of, judge_against, named
+from helpers import named
+from without_kernel import course_of, judge_against
 
 from checker.records.observation import Failure, Observation, Reading
 

@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import named
 from scipy import sparse
-from without_kernel import judge_value, named
+from without_kernel import judge_value
 
 TABLE = pd.DataFrame({"team": ["a", "b", "c"], "n": [3, 1, 2], "rate": [0.25, np.nan, 0.75]})
 OTHER = TABLE.assign(n=[3, 1, 9])
@@ -209,6 +210,7 @@ STRUCTURES = {
     "two index levels kept as columns": (TABLE.set_index(["n", "team"]), TABLE, OTHER, {}),
     "a column made the index": (TABLE, BY_TEAM, BY_TEAM.rename_axis("squad"), {}),
     "two columns made the index": (TABLE, TABLE.set_index(["team", "n"]), OTHER.set_index(["team", "n"]), {}),
+    "a date made the index": (pd.DataFrame({"day": [MAY_1], "n": [1]}), pd.DataFrame({"day": [MAY_1], "n": [1]}).set_index("day"), pd.DataFrame({"day": [MAY_2], "n": [1]}).set_index("day"), {}),
     "an index that is also a column": (TABLE, TABLE.set_index("team", drop=False), OTHER.set_index("team", drop=False), {}),
     "a reference whose index is also a column": (TABLE.set_index("team", drop=False), TABLE.set_index("team", drop=False), TABLE.set_index("n", drop=False), {}),
     "rows in any order": (TABLE, TABLE[::-1], TABLE.assign(n=[2, 1, 3]), ANY_ORDER),

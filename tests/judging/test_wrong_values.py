@@ -5,7 +5,8 @@ import datetime
 import numpy as np
 import pandas as pd
 import pytest
-from without_kernel import judge_value, judge_values, named
+from helpers import named
+from without_kernel import judge_value, judge_values
 
 TABLE = pd.DataFrame({"team": ["a", "b", "c"], "n": [3, 1, 2], "rate": [0.25, np.nan, 0.75]})
 BY_TEAM = TABLE.set_index("team")

@@ -35,16 +35,24 @@ def notebook_of(cells):
     return Notebook(name=NOTEBOOK, cells=[Cell(number=n, **cell) for n, cell in enumerate(fields, 1)])
 
 
-def run_here(job, stopped=()):
-    """A runner without a kernel. `stopped` gives the cause for each cell that is to count as ended by a limit."""
+def run_here(job, stopped=(), incidents=()):
+    """A runner without a kernel. `stopped` gives the cause for each cell that is to count as ended by a limit.
+
+    `incidents` gives those that are to count as having happened, by cell or by call.
+    """
+    incidents = dict(incidents)
     namespace, recorder = {"__name__": "__main__"}, Recorder(job.questions)
     variables = [question for question in job.questions if question.is_variable]
     watcher = Watcher(question.code for question in variables)
     for number, code in job.cells.items():
         failure = Failure(cause=stopped[number]) if number in stopped else _run_cell(code, namespace)
-        recorder.cell_ended(number, code, CellReply(failure=failure, changed=watcher.changes(namespace, code)))
+        recorder.cell_ended(
+            number,
+            code,
+            CellReply(failure=failure, changed=watcher.changes(namespace, code), incidents=incidents.get(number, ())),
+        )
     reports = answer_questions(namespace, sorted(job.questions, key=lambda question: not question.is_variable))
-    recorder.answered({id: Reading(**report) for id, report in reports.items()})
+    recorder.answered({id: Reading(**report | {"incidents": incidents.get(id, ())}) for id, report in reports.items()})
     return _through_json(recorder.observation())
 
 
@@ -67,7 +75,10 @@ def _grader(right, mistakes=(), answers=None, supplied=(), starter=None, **keys)
     expected = {name: Expected(value=capture(value), mistakes=known) for name, value in right.items()}
     placeholders = {} if starter is None else {NOTEBOOK: placeholders_in(notebook_of(starter), exercises)}
     return Grader(
-        course, exercises, Key(answers={"1": expected}, data=course.supplied.digest, placeholders=placeholders)
+        course,
+        exercises,
+        Key(answers={"1": expected}, data=course.supplied.digest, placeholders=placeholders),
+        is_before_handing_in=True,
     )
 
 
@@ -82,10 +93,10 @@ def judge_value(given, right, **keys):
     return judge_values({"x": given}, {"x": right}, **keys)["x"]
 
 
-def judge_cells(cells, right, stopped=(), **keys):
+def judge_cells(cells, right, stopped=(), incidents=(), **keys):
     """The whole result for a notebook, against right values that are given by name."""
     submission = Submission(notebook_of(cells))
-    return _grader(right, **keys).grade({NOTEBOOK: submission}, lambda job: run_here(job, stopped)).result
+    return _grader(right, **keys).grade({NOTEBOOK: submission}, lambda job: run_here(job, stopped, incidents)).result
 
 
 def key_for(course, solution):
@@ -99,8 +110,3 @@ def judge_against(solution, cells, course, ids=(), hidden=False):
     grader = Grader(course, course.exercises(ids, hidden), key_for(course, solution))
     result = grader.grade({NOTEBOOK: Submission(notebook_of(cells))}, run_here).result
     return {answer.name: answer for exercise in result.exercises for answer in exercise.answers}
-
-
-def named(cases):
-    """The arguments of `pytest.mark.parametrize` for a dict of cases, each under its name."""
-    return {"argvalues": cases.values(), "ids": list(cases)}

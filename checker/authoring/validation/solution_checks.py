@@ -38,6 +38,17 @@ def _failed_cells(trial: Trial, run: NotebookRun, prefix: str) -> Iterator[str]:
         yield f"{file}: {prefix}{words.sentence(finding)}"
 
 
+def solution_needs_nothing_outside(trial: Trial) -> Iterator[str]:
+    """The sandbox has no network, and no file that is not the course's. This shows even where it cannot be tried."""
+    for incident in dict.fromkeys(trial.first_observation.all_incidents):
+        if incident.kind in ("network_used", "network_refused"):
+            advice = "Put the file in the data folder, and list its address under `urls`."
+            yield f"The solution to {trial.notebook} reads {incident.subject}, but grading has no network. {advice}"
+        elif incident.kind == "outside_file_read":
+            advice = "Put the file in the data folder."
+            yield f"The solution to {trial.notebook} reads {incident.subject}, which grading cannot see. {advice}"
+
+
 def solution_earns_everything(trial: Trial) -> Iterator[str]:
     """On a second run, which takes the same values twice."""
     if trial.first_observation.failures:

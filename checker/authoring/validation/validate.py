@@ -10,12 +10,14 @@ from checker.authoring.validation import answer_checks, message_checks, solution
 from checker.authoring.validation.trial import Trial, starter_notebook
 from checker.catalogue.course import Course
 from checker.catalogue.shape import Exercise
+from checker.grading.cache import key_folder
 from checker.grading.grader import Grader
 from checker.grading.key import key_from
 from checker.grading.solution import imported_libraries, observe_solution
 from checker.grading.starters import placeholders_in
 from checker.records.job import Runner
 from checker.records.key import Key
+from checker.run.isolation import sandbox_if_any
 from checker.run.launcher import Launcher
 from checker.run.runner import run
 from checker.values.show import plural
@@ -49,11 +51,14 @@ class Validation:
     summary: str
 
 
-def validate_course(course: Course) -> Validation:
+def validate_course(course: Course, confined: bool) -> Validation:
+    """`confined` says whether the course will be graded in the sandbox. It is tried there, if this machine has one."""
     require_sources(course)
-    with Launcher(imported_libraries(course, course.catalogue.notebooks)) as launcher:
+    sandbox = sandbox_if_any([course.root, key_folder()]) if confined else None
+    checks = (*PROBLEM_CHECKS, solution_checks.solution_needs_nothing_outside) if confined else PROBLEM_CHECKS
+    with Launcher(imported_libraries(course, course.catalogue.notebooks), sandbox) as launcher:
         key, trials = _start_trials(course, partial(run, launcher=launcher))
-        problems, notes = _found_by(PROBLEM_CHECKS, trials), _found_by(NOTE_CHECKS, trials)
+        problems, notes = _found_by(checks, trials), _found_by(NOTE_CHECKS, trials)
     summary = f"{plural(len(problems), 'problem')}." if problems else _is_valid(course.catalogue.exercises)
     return Validation(key, problems, notes, summary)
 

@@ -1,0 +1,63 @@
+"""All the surroundings of one kernel."""
+
+import builtins
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from checker.guest.surroundings import colab, imports
+from checker.guest.surroundings.commands import Commands
+from checker.guest.surroundings.file_hooks import FileHooks
+from checker.guest.surroundings.incidents import IncidentLog
+from checker.guest.surroundings.network import Network
+from checker.guest.surroundings.paths import Paths
+from checker.guest.surroundings.places import is_within
+
+_OWN_PACKAGE = str(Path(__file__).parents[2])
+
+
+class Surroundings:
+    def __init__(self, fail_cell: Callable[[ImportError], None]) -> None:
+        """This installs the hooks, so make it before any library is loaded. They idle until `begin`."""
+        self.log = IncidentLog()
+        self._files = FileHooks()
+        self._network = Network(self.log)
+        self.commands = Commands(self._files, self._network, self.log)
+        self.failed_imports = imports.FailedImports(self.log, fail_cell)
+        self._files.install()
+        self._network.install()
+        self.commands.install()
+        setattr(builtins, imports.HANDLER, self.failed_imports.note)
+        self._modules_of_kernel = frozenset(sys.modules)
+
+    def begin(self, box: Path, job: dict[str, Any]) -> None:
+        """`job` holds the paths of the course's files and of the student's, and the course's `urls`."""
+        self._paths = Paths(str(box), job["course_files"], job["student_files"], self.log)
+        self._files.paths = self._paths
+        self._network.begin(self._paths, job["urls"], is_closed="CHECK_CONFINED" in os.environ)
+        self._forget_modules_named_like([*job["course_files"], *job["student_files"]])
+
+    def before_cell(self, code: str) -> None:
+        if colab.IMPORT.search(code):
+            colab.imitate_colab(self._paths, self.log)
+
+    def outside_files(self) -> list[str]:
+        """The modules and files that the run has used, other than its own and those that are installed."""
+        twins = self._paths.twins
+        modules = (getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values()))
+        files = [file for file in modules if isinstance(file, str) and not file.startswith(twins.places.installation)]
+        own_folders = (twins.box, _OWN_PACKAGE)
+        others = {
+            file for file in files if Path(file).is_absolute() and not any(is_within(file, f) for f in own_folders)
+        }
+        return sorted(others | self._paths.files_read_outside)
+
+    def _forget_modules_named_like(self, files: list[str]) -> None:
+        """A module beside the notebook comes before a library of that name, even one that was loaded early."""
+        tops = {file.removesuffix(".py").removesuffix("/__init__") for file in files if file.endswith(".py")}
+        tops -= sys.stdlib_module_names
+        for name in [name for name in sys.modules if name.partition(".")[0] in tops] if tops else ():
+            if name not in self._modules_of_kernel:
+                del sys.modules[name]

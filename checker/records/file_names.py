@@ -1,0 +1,68 @@
+"""Which of the course's files a path or an address names, however it is spelled. Kernels import this file too."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+from urllib.parse import unquote, urlsplit
+
+# In "data\rain.csv", Python has read \r as one character.
+_ESCAPES = str.maketrans(
+    {"\a": "/a", "\b": "/b", "\f": "/f", "\n": "/n", "\r": "/r", "\t": "/t", "\v": "/v", "\\": "/"}
+)
+_COPY_NUMBER = re.compile(r" ?\(\d+\)(?=\.\w+$)")  # a second upload or download is named "rain (1).csv"
+
+
+def parts_of(path: str) -> list[str]:
+    """The folders and the name, with either kind of slash between them."""
+    return [part for part in path.translate(_ESCAPES).split("/") if part not in ("", ".")]
+
+
+def is_address(text: str) -> bool:
+    return text.lower().startswith(("http://", "https://", "ftp://"))
+
+
+def path_in_address(address: str) -> str:
+    try:
+        return unquote(urlsplit(address).path)
+    except ValueError:
+        return ""
+
+
+def plain_address(address: str) -> str:
+    """Without what makes no difference to the file that it gives."""
+    return unquote(address.strip().partition("://")[2].partition("#")[0]).removeprefix("www.").rstrip("/")
+
+
+class NameIndex:
+    """Paths by their last part, in any letter case."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._by_name: dict[str, list[str]] = defaultdict(list)
+        for path in paths:
+            self._by_name[_folded(path.rpartition("/")[2])].append(path)
+
+    def matches(self, asked: str) -> list[str]:
+        """The paths with the name that `asked` ends in. If its folders tell them apart, only the best."""
+        parts = parts_of(asked)
+        if not parts:
+            return []
+        name = _folded(parts[-1])
+        named = self._by_name.get(name) or self._by_name.get(_COPY_NUMBER.sub("", name), [])
+        likeness = {path: _likeness(path.split("/"), parts) for path in named}
+        best = max(likeness.values(), default=None)
+        return [path for path in named if likeness[path] == best]
+
+
+def _likeness(parts: list[str], asked: list[str]) -> tuple[int, bool]:
+    """How many folders agree, counting from the file upward, and whether the name has the same letter case."""
+    agreeing = 0
+    for folder, asked_folder in zip(reversed(parts[:-1]), reversed(asked[:-1]), strict=False):
+        if _folded(folder) != _folded(asked_folder):
+            break
+        agreeing += 1
+    return agreeing, parts[-1] == asked[-1]
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()

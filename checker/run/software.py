@@ -1,0 +1,96 @@
+"""Which software a run would use on this machine, to compare with a release's or another machine's."""
+
+import importlib.metadata
+import importlib.util
+import re
+import sys
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+
+from checker.disk.fingerprint import fingerprint
+
+ABSENT = "not installed"
+_PACKAGES_IN_A_RUN = ("guest", "records", "run", "syntax", "values")
+
+
+def our_code_digest() -> str:
+    """Of the part of this package that a run goes through."""
+    package = Path(__file__).parents[1]
+    files = sorted(path for part in _PACKAGES_IN_A_RUN for path in (package / part).rglob("*.py"))
+    return fingerprint(*(path.read_bytes() for path in files))
+
+
+def version_of(distribution: str) -> str:
+    try:
+        return importlib.metadata.version(distribution)
+    except (importlib.metadata.PackageNotFoundError, ValueError):
+        return ABSENT
+
+
+class Software:
+    """Reading every library's metadata is slow, so one object keeps what it has read."""
+
+    def __init__(self) -> None:
+        self._by_module: dict[str, dict[str, str]] = {}
+
+    @cached_property
+    def distributions(self) -> dict[str, str]:
+        """For each name that can be imported, the name that it is installed by: scikit-learn for sklearn."""
+        providers = importlib.metadata.packages_distributions()
+        return {
+            module: min(names, key=str) for module, names in providers.items() if module.isidentifier() and all(names)
+        }
+
+    @cached_property
+    def _basics(self) -> dict[str, str]:
+        return {
+            "Python": f"{sys.version_info.major}.{sys.version_info.minor}",
+            "check": f"code {our_code_digest()[:8]}",
+        }
+
+    def versions(self, modules: Iterable[str]) -> dict[str, str]:
+        """The version of each library behind these modules, and of each library that those need in turn."""
+        found = dict(self._basics)
+        for module in {module.partition(".")[0] for module in modules} - sys.stdlib_module_names - {"checker"}:
+            if module not in self._by_module:
+                self._by_module[module] = self._versions_behind(module)
+            found |= self._by_module[module]
+        return found
+
+    def _versions_behind(self, module: str) -> dict[str, str]:
+        if module not in self.distributions:
+            return _version_of_loose_module(module)
+        found: dict[str, str] = {}
+        pending = [self.distributions[module]]
+        while pending:
+            name = re.sub(r"[-_.]+", "-", pending.pop()).lower()
+            if name not in found and (version := version_of(name)) != ABSENT:
+                found[name] = version
+                pending += _always_required_by(name)
+        return found
+
+
+def _always_required_by(distribution: str) -> list[str]:
+    """A requirement with a condition may rightly be absent on another system."""
+    requirements = importlib.metadata.requires(distribution) or []
+    return [re.split(r"[^\w.-]", requirement)[0] for requirement in requirements if ";" not in requirement]
+
+
+def _version_of_loose_module(module: str) -> dict[str, str]:
+    """One that was not installed by pip, such as one on PYTHONPATH, is known by its code."""
+    try:
+        spec = importlib.util.find_spec(module)
+    except (ImportError, ValueError):
+        spec = None
+    if spec is None or not spec.has_location or spec.origin is None:
+        return {}
+    origin = Path(spec.origin)
+    files = sorted(origin.parent.rglob("*.py")) if spec.submodule_search_locations else [origin]
+    return {module: f"code {fingerprint(*(file.read_bytes() for file in files))[:8]}"}
+
+
+def differences(here: dict[str, str], there: dict[str, str]) -> list[str]:
+    """Each as a phrase such as "scikit-learn is 1.4.0 there and 1.5.2 here"."""
+    names = sorted(name for name in here.keys() | there.keys() if here.get(name) != there.get(name))
+    return [f"{name} is {there.get(name, ABSENT)} there and {here.get(name, ABSENT)} here" for name in names]

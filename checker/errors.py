@@ -9,4 +9,4 @@ class Unusable(Exception):
 
 
 class Fault(Exception):
-    """The checker failed. This never becomes a student's zero."""
+    """The checker failed. The student then has no score, which is never the same as a zero."""

@@ -27,7 +27,10 @@ def status(context: typer.Context, course: CourseDir = None, as_json: AsJson = F
     from checker.reports.terminal import say, say_json
 
     opened = open_course(course)
-    say_json(overview.document(opened)) if as_json else say(*overview.lines(opened))
+    if as_json:
+        say_json(overview.document(opened))
+    else:
+        say(*overview.lines(opened))
 
 
 @commands.command()
@@ -44,20 +47,16 @@ def exercise(
         if not sandbox:
             with contextlib.suppress(OSError):  # it is tried again later, and explained then
                 launcher.prepare()  # the kernel starts while the rest loads
-        from checker.practice.checking import check_and_record
+        from checker.practice.checking import check_and_record, checked_files
         from checker.reports import github
         from checker.reports.terminal import result_lines, say, say_json
 
         opened, result = check_and_record(launcher, ids, notebook, course, data, sandbox)
-        say_json(result.model_dump()) if as_json else say(*result_lines(result))
-        judged = {entry.notebook: entry.file for entry in result.notebooks}
-        files = {
-            name: notebook / judged.get(name, name)
-            if notebook and notebook.is_dir()
-            else notebook or opened.starter(name)
-            for name in opened.catalogue.notebooks
-        }
-        github.report_student(result, files, sys.stderr if as_json else sys.stdout)
+        if as_json:
+            say_json(result.model_dump())
+        else:
+            say(*result_lines(result))
+        github.report_student(result, checked_files(opened, result, notebook), sys.stderr if as_json else sys.stdout)
     raise typer.Exit(result.exit_status)
 
 

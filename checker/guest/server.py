@@ -23,9 +23,9 @@ Reply = Callable[[dict[str, Any]], None]
 
 
 def serve(kernel: ReportingKernel, root: Path, policy: dict[str, Any] | None, orders: int, reply: Reply) -> None:
-    """A byte on `orders` asks for the next kernel. Its end, even by the grader's death, ends everything."""
+    """A byte on `orders` asks for the next kernel. When that pipe closes, even by the grader's death, all ends."""
     linux.prctl(linux.SET_CHILD_SUBREAPER, 1)  # orphans come to us, so none can slip away
-    confinement = policy and sandbox.Confinement(**policy)
+    confinement = sandbox.Confinement(**policy) if policy else None
     gc.freeze()  # a collection in a child would copy every page
     wanted = True
     try:
@@ -34,7 +34,7 @@ def serve(kernel: ReportingKernel, root: Path, policy: dict[str, Any] | None, or
             ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
             pid = os.fork()
             if pid == 0:
-                _become(kernel, root / "box", confinement or None, theirs)
+                _become_kernel(kernel, root / "box", confinement, theirs)
             theirs.close()
             try:
                 wanted = _supervise(ours, orders, reply)
@@ -46,7 +46,7 @@ def serve(kernel: ReportingKernel, root: Path, policy: dict[str, Any] | None, or
     os._exit(0)
 
 
-def _become(
+def _become_kernel(
     kernel: ReportingKernel, folder: Path, confinement: sandbox.Confinement | None, server: socket.socket
 ) -> NoReturn:
     try:
@@ -56,7 +56,7 @@ def _become(
             if int(link.name) > 2 and link.is_fifo():  # the server's own pipes
                 os.close(int(link.name))
         if random := sys.modules.get("numpy.random"):
-            random.seed()
+            random.seed()  # or every kernel would draw the same numbers, and a missing seed would not show
         if confinement:
             listener = confinement.apply(folder)
             socket.send_fds(server, [b"gate"], [listener])
@@ -76,30 +76,39 @@ def _become(
 
 
 def _supervise(kernel: socket.socket, orders: int, reply: Reply) -> bool:
+    """Serves one kernel until the grader is done with it. Returns whether the grader wants another."""
     gate = None
     poller = select.poll()
     poller.register(orders, select.POLLIN)
     poller.register(kernel, select.POLLIN)
     try:
         while True:
-            for descriptor, event in poller.poll():
-                if descriptor == orders:
-                    return bool(os.read(orders, 1))
-                if gate and descriptor == gate.listener:
-                    gate.decide() if event & select.POLLIN else poller.unregister(descriptor)
-                    continue
-                message, passed, _, _ = socket.recv_fds(kernel, 4096, 1)
-                if passed:
-                    gate = Gate(passed[0])
-                    poller.register(gate.listener, select.POLLIN)
-                elif message:
-                    poller.unregister(kernel)
-                    reply(json.loads(message))
-                else:
-                    return False
+            descriptor, event = poller.poll()[0]
+            if descriptor == orders:
+                return bool(os.read(orders, 1))
+            if gate and descriptor == gate.listener:
+                _answer_gate(gate, event, poller)
+                continue
+            # A starting kernel sends its gate if it is confined, and then says how to connect to it.
+            message, descriptors, _, _ = socket.recv_fds(kernel, 4096, 1)
+            if descriptors:
+                gate = Gate(descriptors[0])
+                poller.register(gate.listener, select.POLLIN)
+            elif message:
+                poller.unregister(kernel)
+                reply(json.loads(message))
+            else:  # it died while starting
+                return False
     finally:
         if gate:
             os.close(gate.listener)  # from here on, no fork succeeds
+
+
+def _answer_gate(gate: Gate, event: int, poller: "select.poll") -> None:
+    if event & select.POLLIN:
+        gate.decide()
+    else:  # every confined process has ended
+        poller.unregister(gate.listener)
 
 
 def _end_all(kernel: int) -> None:

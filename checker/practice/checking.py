@@ -15,13 +15,22 @@ from checker.run.runner import run
 
 
 def check_and_record(
-    launcher: Launcher, ids: Sequence[str], file: Path | None, folder: Path | None, data: Path | None, confined: bool
+    launcher: Launcher, ids: Sequence[str], work: Path | None, folder: Path | None, data: Path | None, confined: bool
 ) -> tuple[Course, Result]:
+    """Checks the notebook or folder `work` against the course in `folder`, and saves the student's progress."""
     course = open_course(folder, data)
     exercises = course.exercises(ids)
     if confined:
         launcher = Launcher(sandbox=require_sandbox([course.root, key_folder()], "Leave out --sandbox"))
     with launcher:
-        result = check_work(course, exercises, file, partial(run, launcher=launcher), confined)
+        result = check_work(course, exercises, work, partial(run, launcher=launcher), confined)
     record(course.root, result)
     return course, result
+
+
+def checked_files(course: Course, result: Result, work: Path | None) -> dict[str, Path]:
+    """The file that stood for each of the course's notebooks."""
+    if work is None or not work.is_dir():
+        return {name: work or course.starter(name) for name in course.catalogue.notebooks}
+    found = {entry.notebook: entry.file for entry in result.notebooks}
+    return {name: work / found.get(name, name) for name in course.catalogue.notebooks}

@@ -1,5 +1,7 @@
 """The `check` command: parse, call, print. Commands import what they need when they run."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -14,6 +16,7 @@ from checker.errors import Fault, Unusable
 
 _EXIT_UNUSABLE = 2  # the user can mend it
 _EXIT_FAULT = 3  # the checker or the machine failed
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.callback(invoke_without_command=True)(student.status)
@@ -44,6 +47,9 @@ def _prepare_process() -> None:
             stream.reconfigure(errors="backslashreplace")  # not every terminal can show every character
     warnings.simplefilter("ignore")  # parsing a student's code can warn, and would quote it
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as after Ctrl-C
+    # Loading libraries makes many objects and no garbage, and at the exit none is worth collecting.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
 
 
 def _stop(status: int, *lines: str) -> NoReturn:

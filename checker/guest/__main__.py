@@ -1,6 +1,7 @@
 """Entry of the process that becomes a kernel, or forks them. Its settings are one line on stdin."""
 
 import contextlib
+import gc
 import importlib.util
 import json
 import os
@@ -8,15 +9,18 @@ import sys
 import threading
 import time
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from checker.guest import box
-from checker.guest.kernel import make_kernel
+
+if TYPE_CHECKING:
+    from checker.guest.kernel import ReportingKernel
 
 
 def main() -> None:
     settings = json.loads(sys.stdin.buffer.readline())
     root = Path(settings["root"])
+    # The grader talks to us on stdin and stdout, so the notebook gets neither.
     orders, replies = os.dup(0), os.dup(1)
     nowhere = os.open(os.devnull, os.O_RDWR)
     os.dup2(nowhere, 0)
@@ -25,13 +29,7 @@ def main() -> None:
     def reply(message: dict[str, Any]) -> None:
         os.write(replies, json.dumps(message).encode() + b"\n")
 
-    kernel = make_kernel()
-    for module in settings["imports"]:
-        package = module.partition(".")[0]
-        if not (package in sys.modules or package in sys.stdlib_module_names or importlib.util.find_spec(package)):
-            sys.exit(f"The course needs {package}, which is not installed here.")
-        with contextlib.suppress(Exception):  # some can be loaded only by their package
-            importlib.import_module(module)
+    kernel = _load(settings["imports"])
     if settings["fork"]:
         from checker.guest.server import serve
 
@@ -46,7 +44,25 @@ def main() -> None:
     kernel.serve(root / "box", False, announce)
 
 
+def _load(modules: list[str]) -> "ReportingKernel":
+    """Makes the kernel, and imports the libraries that notebooks will want."""
+    gc.disable()  # this makes many objects and no garbage
+    from checker.guest.kernel import make_kernel
+
+    kernel = make_kernel()
+    for module in modules:
+        package = module.partition(".")[0]
+        if not (package in sys.modules or package in sys.stdlib_module_names or importlib.util.find_spec(package)):
+            sys.exit(f"The course needs {package}, which is not installed here.")
+        with contextlib.suppress(Exception):  # some can be loaded only by their package
+            importlib.import_module(module)
+    gc.freeze()  # later collections pass these objects by; in a fork, they would copy every page
+    gc.enable()
+    return kernel
+
+
 def _die_with(parent: int, root: Path) -> None:
+    """Without a server, nothing else would end the kernel if the grader were killed."""
     import psutil
 
     with contextlib.suppress(psutil.Error):

@@ -1,7 +1,6 @@
 """Linux: forks one kernel at a time, and ends all that it started. It never reads a submission."""
 
 import contextlib
-import gc
 import json
 import os
 import select
@@ -26,7 +25,6 @@ def serve(kernel: ReportingKernel, root: Path, policy: dict[str, Any] | None, or
     """A byte on `orders` asks for the next kernel. When that pipe closes, even by the grader's death, all ends."""
     linux.prctl(linux.SET_CHILD_SUBREAPER, 1)  # orphans come to us, so none can slip away
     confinement = sandbox.Confinement(**policy) if policy else None
-    gc.freeze()  # a collection in a child would copy every page
     wanted = True
     try:
         while wanted:

@@ -118,7 +118,7 @@ class Paths:
 
     def to_make_folder(self, path: str) -> str:
         """Inside the box, a missing parent stays an error, as code may rely on that."""
-        return self.to_write(path) if self.twins.is_outside(path) else path
+        return path if self.twins.is_left_alone(path) or not self.twins.is_outside(path) else self.to_write(path)
 
     def to_examine_link(self, path: str) -> str:
         """For `lstat`, which comes before removing a folder, and so must never lead to the course's."""

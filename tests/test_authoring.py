@@ -108,7 +108,7 @@ def test_validate_reports_every_problem_at_once(tmp_path):
                   - {value: 5, say: First.}
                   - {value: 10 / 2, say: Shadowed.}
                   - {value: nowhere + 1, say: Broken.}
-          - {id: prints, notebook: lab.ipynb, solution: "def hello(): print('hi')", answers: [hello()]}
+          - {id: prints, notebook: lab.ipynb, solution: "def hello(): print('hi')", answers: [hello(), {name: hello(1), raises: TypeError}, {name: helo(), raises: KeyError}]}
           - {id: idle, notebook: lab.ipynb, solution: "w, n = 'a', [1]", any_order: true, decimals: 1, answers: [{name: w, tolerance: 1}, "n[0]", n.sort()]}
           - {id: fails, notebook: other.ipynb, solution: x = 1 / 0, answers: [x]}
     """
@@ -125,6 +125,7 @@ def test_validate_reports_every_problem_at_once(tmp_path):
     ]  # fmt: skip
     assert [words for words in expected if not any(words in problem for problem in problems)] == [], problems
     assert (done.returncode, len(problems)) == (1, len(expected))
+    assert any("the solution has no helo" in note for note in json.loads(done.stdout)["notes"])
     assert [note.partition("idle: ")[2] for note in json.loads(done.stdout)["notes"] if "idle" in note] == [
         "`tolerance` has no effect on w. Remove it.",
         "`any_order` has no effect on any of its answers. Remove it.",

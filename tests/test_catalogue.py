@@ -6,6 +6,7 @@ import yaml
 from helpers import ROOT, make_course, write
 
 from checker.catalogue.course import open_course
+from checker.catalogue.entries import foreign_keys
 from checker.catalogue.schema import schema_text
 from checker.errors import Unusable
 from checker.values.capture import capture
@@ -172,6 +173,10 @@ def test_files_from_windows_read_the_same(tmp_path, encoding):
     clean = load(tmp_path, text)
     write(tmp_path / "exercises.yaml", text.replace("\n", "\r\n").encode(encoding))
     assert open_course(tmp_path).catalogue == clean
+
+
+def test_an_empty_list_of_mistakes_goes_with_any_kind(tmp_path):
+    assert foreign_keys(one_answer(tmp_path, "{name: x, review: Why., mistakes: []}")) == []
 
 
 def test_a_notebooks_name_stands_for_its_exercises(tmp_path):

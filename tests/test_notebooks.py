@@ -109,6 +109,25 @@ def test_a_module_named_like_a_library_that_was_loaded_early(checked, tmp_path):
     assert checked(LOAD, "import numpy\ntotal = numpy.add(numbers)", SHARE).score == 2
 
 
+def test_a_path_in_the_authors_own_call_is_taken_exactly(tmp_path, warm):
+    text = """
+        exercises:
+          - id: 1
+            notebook: a.ipynb
+            answers:
+              - {name: "load('gone/numbers.txt')", raises: FileNotFoundError}
+              - {name: "load(gone)", raises: FileNotFoundError}
+              - {name: "open('gone/a.txt', 'w')", raises: FileNotFoundError}
+              - {name: "load_mine('numbers.txt')", expect: "10"}
+    """
+    cells = [
+        "gone = 'old/numbers.txt'\nload = lambda path: open(path).read(2)",
+        "load_mine = lambda name: load('C:/' + name)",
+    ]
+    result = check(make_course(tmp_path / "course", text, None), notebook(tmp_path / "a.ipynb", *cells), warm)
+    assert result.score == 1, said(result)
+
+
 def test_a_hidden_call_shows_no_file_name(tmp_path, warm):
     text = "exercises: [{id: 1, notebook: a.ipynb, answers: [{name: \"f('secret/numbers.txt')\", expect: 3, hidden: true}]}]"
     course = open_course(make_course(tmp_path / "course", text, None))
@@ -212,8 +231,9 @@ def test_a_notebook_that_dirties_all_it_can_leaves_no_trace(course, tmp_path, wa
         for folder in (".", "..", tempfile.gettempdir(), os.environ["TMPDIR"] + "/../home"):
             os.mkdir(folder + "/left")
         os.umask(0)
+        system = sys.modules[os.name]
         for _ in range(1200 if os.name == "posix" else 5):
-            os.mkdir("deep"), os.chdir("deep")
+            system.mkdir("deep"), system.chdir("deep")
     """
     clean = """
         import builtins, glob, os, random, sys, numpy, pandas

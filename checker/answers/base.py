@@ -79,12 +79,12 @@ class Answer(Section):
 
     @property
     def needs_solution(self) -> bool:
-        """Whether the solution gives its right value."""
+        """Whether its right value comes from the solution."""
         return False
 
     @property
     def is_written_out(self) -> bool:
-        """Whether the catalogue says all there is to know, so that the solution need not have this answer."""
+        """Whether `check validate` lets the solution lack this answer. A bound must be there, to be tried."""
         return True
 
     @property

@@ -1,7 +1,8 @@
 """A call that must raise an error, such as `mean([])` with `raises: ValueError`. A subclass of that error will do."""
 
 import builtins
-from typing import Any, ClassVar
+import re
+from typing import Any, ClassVar, NamedTuple
 
 from pydantic import Field
 
@@ -12,7 +13,8 @@ from checker.records.finding import Diagnosis, Finding
 from checker.records.key import Expected
 from checker.records.observation import Failure, Observation, Reading
 from checker.records.verdict import PASSED, Verdict, not_passed
-from checker.values import Node
+from checker.values import Node, Value
+from checker.values.capture import capture
 from checker.yaml_text.section import Text
 
 NO_ERROR = Diagnosis("no_error", ["{it} ends without an error, but the task asks it to raise one."], "No error raised")
@@ -25,8 +27,22 @@ OTHER_ERROR = Diagnosis(
     "other_error", ["{failure:failure}. That is not the kind of error that the task asks for."], "Another error raised"
 )
 
-# Python raises these at the call itself if a function or method is absent, or has other parameters.
-_ERRORS_OF_A_BAD_CALL = {"NameError", "AttributeError", "TypeError"}
+# Python's words for a call with the wrong arguments, a call of what is no function, and `raise "some text"`.
+_MISTAKEN_CALL = re.compile(
+    r"\(\) (takes|missing|got an unexpected|got multiple)|object is not callable|must derive from BaseException"
+)
+
+
+class _Wanted(NamedTuple):
+    """What the key holds."""
+
+    error: str
+    may_be_a_slip: bool  # the solution fails that way too, as `Point(1)` may be meant to
+
+    @classmethod
+    def from_value(cls, value: Value) -> "_Wanted":
+        assert isinstance(value, Node)
+        return cls(str(value.items[0]), bool(value.items[1]))
 
 
 class RaisesAnswer(Answer):
@@ -36,23 +52,20 @@ class RaisesAnswer(Answer):
     raises: Text | None = Field(None, description="The error that the call must raise. A subclass will do.")
 
     def expected(self, solution: Observation) -> Expected:
-        """The error's name, and whether the solution too fails at the call itself, as `Point(1)` may be meant to."""
         name = str(self.raises).rpartition(".")[2]
         name = getattr(getattr(builtins, name, None), "__name__", name)  # IOError is another name for OSError
         reading = solution.readings.get(self.question.id)
         failure = reading.failure if reading else None
-        is_meant_as_bad_call = failure is not None and _is_bad_call(failure) and failure.type == name
-        return Expected(value=Node("sequence", (name, is_meant_as_bad_call)))
+        solution_slips = failure is not None and failure.type == name and _is_slip(failure)
+        return Expected(value=capture(_Wanted(name, solution_slips)))
 
     def judge(self, reading: Reading, expected: Expected) -> Verdict:
-        assert isinstance(expected.value, Node)
-        name, is_meant_as_bad_call = expected.value.items
-        failure = reading.failure
+        wanted, failure = _Wanted.from_value(expected.value), reading.failure
         if failure is None:
             return not_passed(Finding(PRINTS_ERROR if reading.printed else NO_ERROR))
-        if _is_accident(failure, str(name)) or (_is_bad_call(failure) and not is_meant_as_bad_call):
+        if _is_beside_the_task(failure, wanted.error) or (_is_slip(failure) and not wanted.may_be_a_slip):
             return not_passed(Finding(diagnoses.CALL_FAILED, {"failure": failure}))
-        return PASSED if name in failure.bases else not_passed(Finding(OTHER_ERROR, {"failure": failure}))
+        return PASSED if wanted.error in failure.bases else not_passed(Finding(OTHER_ERROR, {"failure": failure}))
 
     def contradiction(self) -> str | None:
         if self.question.is_variable:
@@ -65,14 +78,19 @@ class RaisesAnswer(Answer):
         return super().for_release() | {"raises": "Exception"}  # the key knows which one
 
 
-def _is_bad_call(failure: Failure) -> bool:
-    return failure.type in _ERRORS_OF_A_BAD_CALL and not failure.is_from_call
+def _is_slip(failure: Failure) -> bool:
+    """Whether Python raised it because a name or a method is absent, or a function has other parameters."""
+    if failure.type == "TypeError":
+        return _MISTAKEN_CALL.search(failure.message) is not None
+    if failure.type == "AttributeError":
+        return "has no attribute" in failure.message and not failure.is_from_call
+    return "NameError" in failure.bases
 
 
-def _is_accident(failure: Failure, wanted: str) -> bool:
-    """Whether it stopped for a reason that has nothing to do with the task: a limit, input(), or a placeholder."""
+def _is_beside_the_task(failure: Failure, wanted: str) -> bool:
+    """Whether it stopped at a limit, at input(), or on a placeholder."""
     if failure.cause != "exception" or failure.type == "StdinNotImplementedError":
         return True
-    if failure.type == wanted == "NotImplementedError":
-        return False
-    return looks_like_placeholder(failure)
+    if failure.type == "NotImplementedError":
+        return wanted != "NotImplementedError"
+    return failure.type in ("TypeError", "AttributeError") and looks_like_placeholder(failure)

@@ -46,7 +46,7 @@ def to_answer(entry: Section, from_exercise: Mapping[str, Any]) -> Answer:
     keys = {**from_exercise, **written}
     kind = next((kind for kind in KINDS if any(keys.get(key) not in (None, ()) for key in kind.chosen_by)), KINDS[-1])
     its_keys = {key: value for key, value in keys.items() if key in kind.model_fields}
-    return kind.model_construct(written_keys=frozenset(written), **its_keys)
+    return kind.model_construct(written_keys=frozenset(key for key in written if written[key] != ()), **its_keys)
 
 
 def foreign_keys(answer: Answer) -> list[str]:

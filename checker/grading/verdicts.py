@@ -43,18 +43,24 @@ def _verdict(answer: Answer, expected: Expected, run: NotebookRun) -> Verdict:
     if reading is None:
         return _not_attempted(diagnoses.NOT_SET, variable, run)
     verdict = replace(answer.judge(reading, expected), cell=reading.cell or _last_setter(variable, run))
-    if reading.failure and verdict.status != "passed":
+    if _comes_from_empty_definition(answer, reading, run):
+        return _not_attempted(diagnoses.PLACEHOLDER, variable, run)
+    if verdict.status == "passed":
+        return verdict
+    if reading.failure:
         return _lacking_name(answer, reading.failure, run) or verdict
-    if not reading.failure and _is_still_placeholder(answer, reading, verdict, run):
+    if is_placeholder_value(reading.value, variable, run):
         return _not_attempted(diagnoses.PLACEHOLDER, variable, run)
     return verdict
 
 
-def _is_still_placeholder(answer: Answer, reading: Reading, verdict: Verdict, run: NotebookRun) -> bool:
-    variable = answer.variable or answer.label
-    if reading.value is None and not answer.question.is_variable and is_unwritten(variable, run):
-        return True  # an empty function returns None, and earns nothing even where None is right
-    return verdict.status != "passed" and is_placeholder_value(reading.value, variable, run)
+def _comes_from_empty_definition(answer: Answer, reading: Reading, run: NotebookRun) -> bool:
+    """An empty function returns None, and an empty class has no attribute. Neither earns anything, right or not."""
+    if answer.question.is_variable or reading.value is not None or answer.variable is None:
+        return False
+    if reading.failure and (reading.failure.missing_name or reading.failure.type == "NotImplementedError"):
+        return False
+    return is_unwritten(answer.variable, run)
 
 
 def _lacking_name(answer: Answer, failure: Failure, run: NotebookRun) -> Verdict | None:

@@ -92,7 +92,9 @@ class ReportingKernel(IPythonKernel):
                 self.modules_at_start = frozenset(sys.modules if job["lists_modules"] else ())
                 return {}
             case {"questions": fields}:
-                questions = (Question(**question) for question in fields)
+                questions = [Question(**question) for question in fields]
+                for call in (question for question in questions if not question.is_variable):
+                    shell.surroundings.before_question(call, shell.user_ns)
                 return {"readings": answer_questions(shell.user_ns, questions, shell.surroundings.log)}
         modules = self._loaded_libraries() if self.modules_at_start else []
         return {"modules": modules, "outside_files": shell.surroundings.outside_files()}

@@ -10,8 +10,8 @@ from checker.syntax.stubs import has_placeholder
 from checker.values import Value, is_a, leaves
 from checker.values.capture import capture
 
-_INVITATION = re.compile(r"[\W_]*((write )?your (answer|code|text|sentence)( goes)? here|todo|tbd)[\W_]*", re.I)
-_DOTS = re.compile(r"\s*[.…?_][.…?_\s]*")
+_INVITATION = re.compile(r"[\W_]*(write )?your (answer|code|text|sentence)( goes)? here[\W_]*", re.I)
+_FILLER = re.compile(r"\s*[.…?_][.…?_\s]*|[\W_]*(todo|tbd)[\W_]*", re.I)
 _MAX_PLACEHOLDER_CHARACTERS = 100
 # The literals that a starter can have as placeholders, as syntax/stubs.py writes them.
 BLANK_LITERALS = ("None", "''", "0", "0.0", "False", "[]", "()", "{}")
@@ -45,7 +45,7 @@ def _is_placeholder_text(text: str, setting: Setting | None) -> bool:
     if len(text) > _MAX_PLACEHOLDER_CHARACTERS:
         return False
     is_computed = setting is not None and setting.literal is None  # a word game may well give "___"
-    return bool(_INVITATION.fullmatch(text) or (_DOTS.fullmatch(text) and not is_computed))
+    return bool(_INVITATION.fullmatch(text) or (_FILLER.fullmatch(text) and not is_computed))
 
 
 def comes_from_placeholder(failure: Failure, code: str, run: NotebookRun) -> bool:

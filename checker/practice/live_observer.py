@@ -26,7 +26,7 @@ class LiveObserver:
     def observe(self, namespace: dict[str, Any], questions: Sequence[Question]) -> tuple[Notebook, Observation]:
         notebook, errors = cells_run_so_far(), errors_so_far()
         variables_first = sorted(questions, key=lambda question: not question.is_variable)
-        with undoing(namespace, questions):
+        with undoing(namespace, questions, (cell.source for cell in notebook.cells)):
             reports = answer_questions(namespace, variables_first)
         readings = {id: Reading(**report) for id, report in reports.items()}
         for question in questions:

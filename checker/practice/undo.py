@@ -5,8 +5,8 @@ afterwards it is put back in place. Files, and the objects of most libraries, ar
 """
 
 import contextlib
-import itertools
 import random
+import re
 import sys
 import sysconfig
 import types
@@ -16,10 +16,12 @@ from functools import partial
 from typing import Any
 
 from checker.practice import restoring
+from checker.practice.iterators import StandIns
 from checker.records.question import Question
 from checker.syntax.names import used_names
 
 _UNCHANGEABLE = (int, float, complex, str, bytes, bool, types.NoneType)
+_TALKS_TO_GENERATOR = re.compile(r"\.(send|throw)\(|\.gi_")
 _LIBRARY_FOLDERS = ("site-packages", "dist-packages", sysconfig.get_path("stdlib"))
 # By the name of a class that wraps other objects: the attributes that hold them.
 _WRAPPED_PARTS = {
@@ -33,12 +35,13 @@ _WRAPPED_PARTS = {
 
 
 @contextlib.contextmanager
-def undoing(namespace: dict[str, Any], questions: Sequence[Question]) -> Iterator[None]:
+def undoing(namespace: dict[str, Any], questions: Sequence[Question], cells: Iterable[str]) -> Iterator[None]:
+    """`cells` is the code that the notebook has run."""
     calls = [question.code for question in questions if not question.is_variable]
     if not calls:
         yield
         return
-    snapshot = _Snapshot(may_copy_iterators=not any(".send(" in code for code in calls))
+    snapshot = _Snapshot(StandIns(may_split_generators=not any(map(_TALKS_TO_GENERATOR.search, (*calls, *cells)))))
     snapshot.take(namespace, {name for code in calls for name in used_names(code)})
     try:
         yield
@@ -47,12 +50,11 @@ def undoing(namespace: dict[str, Any], questions: Sequence[Question]) -> Iterato
 
 
 class _Snapshot:
-    def __init__(self, may_copy_iterators: bool) -> None:
-        self._may_copy_iterators = may_copy_iterators
+    def __init__(self, stand_ins: StandIns) -> None:
+        self._stand_ins = stand_ins
         self._restorers: list[Callable[[], object]] = []
         self._seen: dict[int, object] = {}  # the objects are held, so that no id is used twice
         self._seen_names: set[tuple[int, str]] = set()
-        self._kept_iterators: list[tuple[dict[str, Any], str, Iterator[Any]]] = []
         self._pending: list[object] = []
 
     def take(self, namespace: dict[str, Any], names: Iterable[str]) -> None:
@@ -69,8 +71,7 @@ class _Snapshot:
         for restorer in self._restorers:
             with contextlib.suppress(Exception):  # one object that resists must not keep the others changed
                 restorer()
-        for namespace, name, iterator in self._kept_iterators:
-            namespace[name] = iterator
+        self._stand_ins.give_back()
 
     def _is_new(self, thing: object) -> bool:
         is_new = id(thing) not in self._seen
@@ -94,24 +95,18 @@ class _Snapshot:
             if name in namespace and (id(namespace), name) not in self._seen_names:
                 self._seen_names.add((id(namespace), name))
                 self._pending.append(namespace[name])
-                self._copy_if_iterator(namespace, name)
-
-    def _copy_if_iterator(self, namespace: dict[str, Any], name: str) -> None:
-        """An iterator cannot be wound back. The calls get one copy of it, and the student keeps another."""
-        cls = type(namespace[name])
-        if self._may_copy_iterators and cls.__module__ in ("builtins", "itertools") and issubclass(cls, Iterator):
-            for_calls, kept = ((item for item in copy) for copy in itertools.tee(namespace[name]))
-            namespace[name] = for_calls
-            self._kept_iterators.append((namespace, name, kept))
+                self._stand_ins.replace(namespace[name], partial(namespace.__setitem__, name))
 
     def _note_items(self, mapping: dict[Any, Any]) -> None:
-        saved = dict(mapping.items())
+        saved = restoring.items_of(mapping)
         self._restorers.append(lambda: restoring.restore_items(mapping, saved))
 
     def _note_content(self, thing: Any) -> None:
         if isinstance(thing, dict):
             self._note_items(thing)
-            self._pending += thing.values()
+            for key, item in list(dict.items(thing)):
+                self._pending.append(item)
+                self._stand_ins.replace(item, partial(dict.__setitem__, thing, key))
         elif isinstance(thing, list | set | deque | bytearray):
             saved = list(thing)
             self._restorers.append(lambda: restoring.restore_collection(thing, saved))
@@ -126,7 +121,7 @@ class _Snapshot:
             with contextlib.suppress(NotImplementedError):  # SystemRandom has no state
                 state = get_state(thing)
                 self._restorers.append(partial(set_state, thing, state))
-        if kinds & {"BaseEstimator", "SimpleNamespace"}:
+        if kinds & {"BaseEstimator", "SimpleNamespace", "UserList", "UserDict", "Queue"}:
             self._pending.append(vars(thing))
 
     def _note_code(self, thing: Any) -> None:
@@ -169,10 +164,10 @@ class _Snapshot:
 
     def _note_attributes(self, holder: object, names: Iterable[str]) -> None:
         for name in names:
-            with contextlib.suppress(AttributeError, KeyError, ValueError):  # it is not set yet
-                value = restoring.attribute(holder, name)
-                self._restorers.append(partial(restoring.restore_attribute, holder, name, value))
-                self._pending.append(value)
+            value = restoring.attribute(holder, name)
+            self._restorers.append(partial(restoring.restore_attribute, holder, name, value))
+            self._pending.append(value)
+            self._stand_ins.replace(value, partial(setattr, holder, name))
 
 
 def _is_students(module_name: str | None) -> bool:

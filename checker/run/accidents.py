@@ -15,7 +15,7 @@ from checker.run.system_limits import name_the_limit
 MIN_FREE_BYTES = 2**20
 _SENDS_SIGNALS = re.compile(
     r"\b(kill|killpg|raise_signal|pthread_kill|interrupt_main|terminate|suspend|send_signal)\("
-    r"|\b(kill|pkill|killall|taskkill)[ \"']+[-/$,\w]|raise KeyboardInterrupt"
+    r"|\b(kill|pkill|killall|taskkill)[ \"']+[-/$,\w]|raise KeyboardInterrupt|KeyboardInterrupt\("
 )
 # A process does not get these from its own mistakes, as it may get SIGSEGV or SIGABRT.
 _FROM_OUTSIDE = ("SIGKILL", "SIGTERM", "SIGHUP", "SIGINT", "SIGQUIT")

@@ -14,7 +14,7 @@ NOT_RUN = Failure(cause="not_run")
 @dataclass
 class Setbacks:
     job: Job
-    count: int = 0
+    count: int = 0  # of the steps that are left out, of any kind
     cells: dict[int, Failure] = field(default_factory=dict)
     questions: dict[str, Failure] = field(default_factory=dict)  # by id
     variables_are_unreadable: bool = False
@@ -23,10 +23,11 @@ class Setbacks:
 
     @property
     def allow_another_pass(self) -> bool:
+        """The pass that stops short of one cell too many is the last."""
         return self.count <= MAX_CELLS_LEFT_OUT + 1
 
     def in_cell(self, number: int, failure: Failure, seconds: float) -> None:
-        if self._needs_confirming(number, failure):
+        if self._note_if_first_crash(number, failure):
             return
         self.count += 1
         self.cells[number] = failure
@@ -43,7 +44,7 @@ class Setbacks:
 
     def in_call(self, call: Question, failure: Failure) -> None:
         """Later calls of the same function are left out too, as they would most likely do the same."""
-        if self._needs_confirming(call.id, failure):
+        if self._note_if_first_crash(call.id, failure):
             return
         self.count += 1
         function = roots(call.code)[:1]
@@ -51,7 +52,7 @@ class Setbacks:
             if not question.is_variable and roots(question.code)[:1] == function:
                 self.questions[question.id] = failure
 
-    def _needs_confirming(self, step: int | str, failure: Failure) -> bool:
+    def _note_if_first_crash(self, step: int | str, failure: Failure) -> bool:
         """A crash counts only when it comes twice at the same step. Not every system tells what caused one."""
         is_first_crash = failure.cause == "crash" and step not in self.crashed_once
         self.crashed_once.add(step)

@@ -117,6 +117,7 @@ X, F = {"x": 5}, {"f()": "word"}
 PLACEHOLDERS = {
     "a written function returns empty text": (["def f():\n    return 'word'[:0]"], F, {}, "wrong", "value"),
     "a written function returns blanks": (["def f():\n    return '_' * 4"], F, {}, "wrong", "value"),
+    "a written function returns todo": (["def f():\n    return ['todo'][0]"], F, {}, "wrong", "value"),
     "a function returns only blanks": (["def f():\n    return '___'"], F, DOTS, "not_attempted", "placeholder"),
     "a title that was never set": (["class Axes:\n    title = ''\nax = Axes()"], {"ax.title": "word"}, {}, "wrong", "value"),
     "None where the task offers it": (["x = None"], X, {"task": "Use `None` if it is undefined."}, "wrong", "value"),

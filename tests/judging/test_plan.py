@@ -35,6 +35,14 @@ WITH_STATE = {
     "an array": ("import numpy\na = numpy.zeros(2)\ndef up():\n    a[0] += 1\n    return a[0]", "up()", "up() + 0"),
     "a table": ("import pandas\nt = pandas.DataFrame({'a': [1, 2, 3]})\ndef grow():\n    t.loc[len(t)] = 0\n    return len(t)", "grow()", "grow() + 0"),
     "a generator": ("evens = (2 * n for n in range(99))", "next(evens)", "next(evens) + 0"),
+    "an iterator in a class": ("import itertools\nclass T:\n    ids = itertools.count(1)\n    def __init__(self):\n        self.id = next(T.ids)", "T().id", "T().id + 0"),
+    "an iterator in an object": ("class Deck:\n    def deal(self):\n        return next(self.cards)\ndeck = Deck()\ndeck.cards = map(abs, range(99))", "deck.deal()", "deck.deal() + 0"),
+    "a slot that was not set": ("class A:\n    __slots__ = ('n',)\n    def up(self):\n        self.n = getattr(self, 'n', 0) + 1\n        return self.n\na = A()", "a.up()", "a.up() + 0"),
+    "a dict with its own __setitem__": ("class Tally(dict):\n    def __setitem__(self, key, n):\n        super().__setitem__(key, self.get(key, 0) + n)\nt = Tally(a=1)\ndef up():\n    t['a'] = 1\n    return t['a']", "up()", "up() + 0"),
+    "an OrderedDict": ("from collections import OrderedDict\nd = OrderedDict.fromkeys('abc')\ndef turn():\n    d.move_to_end(next(iter(d)))\n    return list(d)", "turn()", "turn() + []"),
+    "a queue": ("import queue\nq = queue.Queue()\nfor n in range(9): q.put(n)", "q.get_nowait()", "q.get_nowait() + 0"),
+    "an array of the standard library": ("import array\na = array.array('i', range(9))", "a.pop()", "a.pop() + 0"),
+    "a cache": ("import functools\ncalls = []\n@functools.cache\ndef f(n):\n    calls.append(n)\n    return len(calls)", "f(len(calls))", "f(len(calls)) + 0"),
     "Python's seeded generator": ("import random\nrandom.seed(1)\ndef draw():\n    return random.random()", "draw()", "draw() + 0"),
     "a generator of Python's": ("import random\nrng = random.Random(1)", "rng.random()", "rng.random() + 0"),
     "NumPy's seeded generator": ("import numpy\nnumpy.random.seed(1)\ndef draw():\n    return numpy.random.rand()", "draw()", "draw() + 0"),
@@ -66,11 +74,22 @@ def test_a_live_check_leaves_everything_as_it_was(code, first, second):
     exec(code, namespace)
     checks = []
     for _ in range(2):
-        with undoing(namespace, questions):
+        with undoing(namespace, questions, [code]):
             checks.append(answer_questions(namespace, questions))
     for_real, again = answer_questions(namespace, questions), answer_questions(namespace, questions)
     assert checks == [for_real, for_real]
     assert again != for_real and not any("failure" in reading for reading in for_real.values())
+
+
+def test_a_live_check_keeps_the_students_own_iterators():
+    code = "def total(n=0):\n    while True:\n        n += yield n\ng, items = total(), iter([1])\nnext(g)\nadd = lambda n: g.send(n)"
+    course, namespace = course_of({"answers": ["add(5)", "type(items).__name__"]}), {"__name__": "__main__"}
+    questions = plan_questions(course.catalogue, course.exercises())
+    exec(code, namespace)
+    before = namespace["g"], namespace["items"]
+    with undoing(namespace, questions, [code]):
+        assert [reading["value"] for reading in answer_questions(namespace, questions).values()] == [5, "list_iterator"]
+    assert (namespace["g"], namespace["items"]) == before
 
 
 def test_a_written_out_value_sees_the_same_calls_in_the_key():

@@ -24,6 +24,12 @@ CASES = {
     "another name for the error": (body("open('')"), "IOError", "passed"),
     "a TypeError from inside": (body("raise TypeError"), "TypeError", "passed"),
     "NotImplementedError where it is asked for": (body("raise NotImplementedError"), "NotImplementedError", "passed"),
+    "an error that speaks of an ellipsis": (body("raise ValueError('no ellipsis')"), "ValueError", "passed"),
+    "a built-in function's TypeError": ("mean = float", "TypeError", "passed"),
+    "an AttributeError from inside": (body("return xs.total"), "AttributeError", "passed"),
+    "text is raised": (body("raise 'no items'"), "TypeError", "error"),
+    "other parameters behind a decorator": ("inner = lambda: 0\nmean = lambda *args: inner(*args)", "TypeError", "error"),
+    "a name that is not defined": (body("return undefined"), "Exception", "error"),
     "a base class": (body("raise Exception('no items')"), "ValueError", "wrong"),
     "another error": (body("return sum(xs) / len(xs)"), "ValueError", "wrong"),
     "no error": (body("return 0"), "ValueError", "wrong"),
@@ -52,6 +58,15 @@ def test_an_error_at_the_call_itself_counts_where_the_solution_has_it():
     course = course_of({"answers": [{"name": "mean([])", "raises": "TypeError"}]})
     assert judge_against([POINT], [POINT], course)["mean([])"].status == "passed"
     assert judge_against([], [POINT], course)["mean([])"].status == "error"
+
+
+def test_an_absent_method_or_an_empty_class_is_no_attribute_error_that_was_asked_for():
+    course = course_of({"answers": [{"name": "Box().size", "raises": "AttributeError"}]})
+    hidden = "class Box:\n    _size = 1"
+    guarded = "class Box:\n    @property\n    def size(self):\n        raise AttributeError"
+    cases = [(hidden, hidden), (hidden, "class Box: ..."), (guarded, hidden)]
+    statuses = [judge_against([solution], [code], course)["Box().size"].status for solution, code in cases]
+    assert statuses == ["passed", "not_attempted", "error"]
 
 
 def test_a_limit_is_no_error_that_was_asked_for():

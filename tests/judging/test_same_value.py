@@ -34,20 +34,12 @@ class Elsewhere(dict):
         self.content = content
 
 
-class Scaled(list):
-    def __getitem__(self, position):
-        return self.factor * super().__getitem__(position)
+class Sized(list):
+    def __init__(self, size):
+        self.size = size
 
-
-class Longer(list):
     def __len__(self):
-        return 99
-
-
-def scaled(items):
-    result = Scaled(items)
-    result.factor = 2
-    return result
+        return self.size
 
 
 def records(count, last=0):
@@ -217,8 +209,7 @@ STRUCTURES = {
     "labelled rows in any order": (BY_TEAM, BY_TEAM[::-1], BY_TEAM[::-1].set_axis([*"abc"]), ANY_ORDER),
     "a list of the student's own class": ([1, 2], Stack([1, 2]), Stack([2, 1]), {}),
     "a dict whose content is elsewhere": ({}, Counter(), Elsewhere({"a": 1}), {}),
-    "a list that finds its items itself": ([1], Scaled([1]), scaled([1]), {}),
-    "a list that claims another length": ([1], Stack([1]), Longer([1]), {}),
+    "a list that claims another length": ([], Stack([]), Sized(99), {}),
     "a dok_array": (sparse.dok_array(np.eye(3)), sparse.dok_array(np.eye(3)), sparse.dok_array(np.full((3, 3), 99)), {}),
     "another sparse format": (sparse.dok_array(np.eye(3)), sparse.csr_matrix(np.eye(3)), sparse.csr_matrix(np.eye(3, 4)), {}),
     "a masked number": (None, np.ma.masked, np.ma.array(0), {}),

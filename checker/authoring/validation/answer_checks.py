@@ -8,38 +8,55 @@ from checker.authoring.validation.trial import Trial
 from checker.catalogue.entries import SHARED_KEYS
 from checker.catalogue.shape import Exercise
 from checker.records.key import Expected
+from checker.syntax.names import roots
 from checker.values import is_number, leaves
 
 _NOISE_AROUND_ZERO = 1e-14
+_ONLY_PRINTS = (
+    "{} tests nothing: it returns None, and what it prints is not compared. Let the function return its result."
+)
+_ONLY_NONE = "{} tests nothing: it returns None, as nearly any function would. Add an answer that shows what it does."
 
 
 def no_call_only_prints(trial: Trial) -> Iterator[str]:
-    for exercise, answer in _calls_that_test_nothing(trial):
-        if trial.first_observation.readings[answer.question.id].printed:
-            yield trial.about(
-                exercise,
-                f"{answer.label} tests nothing: it returns None, and what it prints is not compared. "
-                "Let the function return its result.",
-            )
+    for exercise, answer in _calls_for_none(trial):
+        if _prints(trial, answer) and not _has_other_test(trial, answer):
+            yield trial.about(exercise, _ONLY_PRINTS.format(answer.label))
 
 
 def calls_return_something(trial: Trial) -> Iterator[str]:
-    """This is only worth a note, since None can be a real result."""
-    for exercise, answer in _calls_that_test_nothing(trial):
-        if not trial.first_observation.readings[answer.question.id].printed:
+    """These are only worth a note. None can be a real result, or the call may be there to prepare a later one."""
+    for exercise, answer in _calls_for_none(trial):
+        prints, has_other_test = _prints(trial, answer), _has_other_test(trial, answer)
+        if prints and has_other_test:
+            yield trial.about(exercise, f"{answer.label} returns None, and what it prints is not compared.")
+        elif not prints and not has_other_test:
+            yield trial.about(exercise, _ONLY_NONE.format(answer.label))
+
+
+def written_out_calls_are_in_the_solution(trial: Trial) -> Iterator[str]:
+    """Nothing else would show a slip in such a call's name."""
+    for exercise, answer, _ in trial.answers() if trial.solution.notebook.code else ():
+        reading = trial.first_observation.readings.get(answer.question.id)
+        absent = reading.failure.missing_name if reading and reading.failure else None
+        if answer.is_written_out and absent in roots(answer.code):
             yield trial.about(
-                exercise,
-                f"{answer.label} tests nothing: it returns None, as nearly any function would. "
-                "Add an answer that shows what the call does.",
+                exercise, f"the solution has no {absent}, so {answer.label} was not tried. Is it spelled right?"
             )
 
 
-def _calls_that_test_nothing(trial: Trial) -> Iterator[tuple[Exercise, Answer]]:
-    """Those that give None, where no other answer looks at the same function or object."""
-    tested = {answer.variable for _, answer, expected in trial.answers() if not _is_call_for_none(answer, expected)}
-    for exercise, answer, expected in trial.answers():
-        if _is_call_for_none(answer, expected) and answer.variable not in tested:
-            yield exercise, answer
+def _calls_for_none(trial: Trial) -> Iterator[tuple[Exercise, Answer]]:
+    return ((exercise, answer) for exercise, answer, expected in trial.answers() if _is_call_for_none(answer, expected))
+
+
+def _prints(trial: Trial, answer: Answer) -> bool:
+    return trial.first_observation.readings[answer.question.id].printed
+
+
+def _has_other_test(trial: Trial, answer: Answer) -> bool:
+    """Whether another answer compares a value from the same function or object."""
+    others = ((other, expected) for _, other, expected in trial.answers() if other.variable == answer.variable)
+    return any(isinstance(other, ValueAnswer) and not _is_call_for_none(other, expected) for other, expected in others)
 
 
 def _is_call_for_none(answer: Answer, expected: Expected) -> bool:

@@ -38,6 +38,7 @@ PROBLEM_CHECKS = (
 NOTE_CHECKS = (
     starter_checks.starter_is_up_to_date,
     answer_checks.calls_return_something,
+    answer_checks.written_out_calls_are_in_the_solution,
     answer_checks.every_key_has_an_effect,
     answer_checks.no_value_is_noise_around_zero,
 )

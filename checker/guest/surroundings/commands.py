@@ -15,6 +15,7 @@ from checker.guest.surroundings.file_hooks import FileHooks
 from checker.guest.surroundings.incidents import IncidentLog
 from checker.guest.surroundings.network import Network
 from checker.guest.surroundings.paths import Paths
+from checker.guest.surroundings.places import is_spelled_for_another_system
 
 _INSTALL = re.compile(
     r"(^|[;&|]|-m)\s*(sudo\s+)?(\S*[/\\])?(uv\s+)?(pip[\d.]*|conda|mamba|micromamba|uv|apt|apt-get)(\.exe)?"
@@ -79,7 +80,7 @@ class Commands:
         copies = []
         for download in downloads:
             if file := self._network.course_file_for(download.address):
-                copies += [file, download.target or "-"]
+                copies += [file, self._inside_box(download.target) if download.target else "-"]
             else:
                 self._network.note_use(download.address)
         if not downloads:
@@ -87,6 +88,11 @@ class Commands:
         if downloads and len(copies) == 2 * len(downloads):
             return [sys.executable, "-I", "-S", "-c", _COPY, *copies]
         return [sys.executable, "-I", "-S", "-c", "raise SystemExit(1)"] if self._network.is_closed else None
+
+    def _inside_box(self, target: str) -> str:
+        """A relative path is left to the shell, which may have changed its folder by then."""
+        is_absolute = os.path.isabs(target) or is_spelled_for_another_system(target)
+        return str(self._files.redirect(target, Paths.to_write)) if is_absolute else target
 
     def _start_process(self, start: Callable[..., None], _: object, args: Any, kwargs: Any) -> None:
         command = args[0] if args else kwargs.pop("args")

@@ -7,6 +7,7 @@ import functools
 import io
 import os
 import sqlite3
+import sys
 import tarfile
 import threading
 import tokenize
@@ -17,7 +18,7 @@ import wrapt
 
 from checker.guest.surroundings.paths import Paths
 
-Purpose = Callable[[Paths, str], str]  # a method of Paths
+Purpose = Callable[[Paths, str], str]  # the method of Paths that suits what is to be done with a path, such as to_read
 
 # By the name of a function in `os`: the purpose of each of its leading arguments.
 _OS_FUNCTIONS: dict[str, tuple[Purpose, ...]] = {
@@ -44,16 +45,19 @@ class FileHooks:
         builtins.open = io.open = hooked_open
         bz2._builtin_open = tarfile.bltn_open = tokenize._builtin_open = hooked_open  # type: ignore[attr-defined]
         os.open = _Hooked(self, os.open, _purpose_of_os_open)
-        sqlite3.connect = sqlite3.dbapi2.connect = _Hooked(self, sqlite3.connect, lambda *_, **__: (Paths.to_connect,))
+        sqlite3.connect = sqlite3.dbapi2.connect = _Hooked(self, sqlite3.connect, _always(Paths.to_connect))
         for name, purposes in _OS_FUNCTIONS.items():
             if hasattr(os, name):
-                setattr(os, name, _Hooked(self, getattr(os, name), lambda *_, fixed=purposes, **__: fixed))
+                setattr(os, name, _Hooked(self, getattr(os, name), _always(*purposes)))
         for module, name in ((os, "access"), (os.path, "exists"), (os.path, "isfile"), (os.path, "isdir")):
             setattr(
                 module,
                 name,
-                _false_if_absent(_Hooked(self, getattr(module, name), lambda *_, **__: (Paths.to_examine,))),
+                _false_if_absent(_Hooked(self, getattr(module, name), _always(Paths.to_examine))),
             )
+        winapi: Any = sys.modules.get("_winapi")
+        if hasattr(winapi, "CopyFile2"):  # on Windows, shutil.copy2 opens no file itself
+            winapi.CopyFile2 = _Hooked(self, winapi.CopyFile2, _always(Paths.to_read, Paths.to_write))
         wrapt.register_post_import_hook(_let_pandas_write_anywhere, "pandas.io.common")
 
     @contextlib.contextmanager
@@ -101,6 +105,11 @@ class _Hooked:
 
     def __reduce__(self) -> str:
         return str(self._function.__name__)
+
+
+def _always(*purposes: Purpose) -> Callable[..., tuple[Purpose, ...]]:
+    """For a function whose leading arguments have these purposes, whatever its other arguments are."""
+    return lambda *args, **kwargs: purposes
 
 
 def _purpose_of_open(file: object = None, mode: object = "r", *args: object, **kwargs: object) -> tuple[Purpose]:

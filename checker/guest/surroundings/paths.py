@@ -7,7 +7,7 @@ the student handed in, or the real one.
 import errno
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
 from checker.guest.surroundings.incidents import IncidentLog
@@ -26,7 +26,12 @@ class Paths:
         self._folders = NameIndex(sorted(folders))
         self._data_folder = self.in_work("data" if "data" in folders else ".")
         self._handed_in = {self.in_work(path) for path in student_files}  # until the notebook writes to them
+        self._exact: set[str] = set()
         self.files_read_outside: set[str] = set()
+
+    def take_exactly(self, paths: Iterable[str]) -> None:
+        """Nothing stands in for these, until the next call. An author who asks for `load("gone/rain.csv")` means it."""
+        self._exact = set(map(os.path.normpath, paths))
 
     def in_work(self, path: str) -> str:
         return os.path.normpath(os.path.join(self.twins.work, path))
@@ -37,7 +42,7 @@ class Paths:
             return path
         if self._is_there(path):
             return self.twins.of(path)
-        named = self.index.matches(path)
+        named = self._course_files_named(path)
         if len(named) == 1:
             self._log.add("course_file_used", self.twins.shown(path), named)
             return self.in_work(named[0])
@@ -57,7 +62,7 @@ class Paths:
             return path
         if self._is_there(path):
             return self._existing(path)
-        named = self.index.matches(path)
+        named = self._course_files_named(path)
         if len(named) == 1:
             return self.in_work(named[0])
         if self._is_handed_in(path):
@@ -73,6 +78,8 @@ class Paths:
         if self.twins.is_left_alone(path):
             return path
         twin = self.twins.of(path)
+        if self._is_exact(path):
+            return twin
         if not self.twins.is_outside(path):
             return path if os.path.exists(path) else self._course_folder_named(path) or path
         if os.path.isdir(twin) and os.listdir(twin):
@@ -97,7 +104,8 @@ class Paths:
         if self.twins.is_left_alone(path):
             return path
         target = os.path.abspath(self.twins.of(path))
-        os.makedirs(os.path.dirname(target), exist_ok=True)
+        if not self._is_exact(path) or os.path.isdir(os.path.dirname(path)):
+            os.makedirs(os.path.dirname(target), exist_ok=True)
         self._handed_in.discard(target)
         return self.twins.of(path)
 
@@ -152,12 +160,19 @@ class Paths:
     def _is_handed_in(self, path: str) -> bool:
         return os.path.abspath(self.twins.of(path)) in self._handed_in
 
+    def _is_exact(self, path: str) -> bool:
+        return bool(self._exact) and os.path.normpath(path) in self._exact
+
+    def _course_files_named(self, path: str) -> list[str]:
+        return [] if self._is_exact(path) else self.index.matches(path)
+
     def _course_folder_named(self, path: str) -> str | None:
-        named = self._folders.matches(path)
+        named = [] if self._is_exact(path) else self._folders.matches(path)
         return self.in_work(named[0]) if len(named) == 1 else None
 
     def _folder_standing_in(self, path: str) -> str | None:
-        return self._course_folder_named(path) or (self._data_folder if looks_like_personal_folder(path) else None)
+        is_personal = looks_like_personal_folder(path) and not self._is_exact(path)
+        return self._course_folder_named(path) or (self._data_folder if is_personal else None)
 
     def _not_found(self, path: str, named: Sequence[str]) -> FileNotFoundError:
         self._log.add_miss(self.twins.shown(path), named)

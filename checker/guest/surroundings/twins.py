@@ -22,6 +22,8 @@ class Twins:
             return True
         if is_spelled_for_another_system(path):
             return False
+        if os.name == "nt" and path.startswith("/") and self.places.is_system(path):  # a library that looks for Linux
+            return True
         try:
             absolute = os.path.abspath(path)
         except OSError:  # the current folder is gone, or is too deep to have a path

@@ -1,10 +1,11 @@
 """All the surroundings of one kernel."""
 
+import ast
 import builtins
 import os
 import sys
 from collections.abc import Callable
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from checker.guest.surroundings import colab, imports
@@ -14,6 +15,7 @@ from checker.guest.surroundings.incidents import IncidentLog
 from checker.guest.surroundings.network import Network
 from checker.guest.surroundings.paths import Paths
 from checker.guest.surroundings.places import is_within
+from checker.records.question import Question
 
 _OWN_PACKAGE = str(Path(__file__).parents[2])
 
@@ -42,6 +44,11 @@ class Surroundings:
     def before_cell(self, code: str) -> None:
         if colab.IMPORT.search(code):
             colab.imitate_colab(self._paths, self.log)
+
+    def before_question(self, question: Question, namespace: dict[str, Any]) -> None:
+        written = [node.value for node in ast.walk(ast.parse(question.code)) if isinstance(node, ast.Constant)]
+        passed = [namespace.get(name) for name in question.arguments]
+        self._paths.take_exactly(str(path) for path in (*written, *passed) if issubclass(type(path), str | PurePath))
 
     def outside_files(self) -> list[str]:
         """The modules and files that the run has used, other than its own and those that are installed."""

@@ -90,19 +90,21 @@ def _read_collection(kind: Kind, base: Any, collection: object, parts: Parts) ->
 
 
 def _keeps_content_elsewhere(collection: object, base: Any) -> bool:
-    """Whether this is a subclass whose content is not what its base holds, as with SciPy's dok_array.
+    """Whether this is a subclass whose base is empty while it holds something itself, as SciPy's dok_array does.
 
     Read through the base, any two of those could look alike. A Counter, a named tuple or a student's
     `class Stack(list)` does keep its content in the base.
     """
     cls: Any = type(collection)
-    if cls is base:
+    if cls is base or base.__len__(collection) > 0:
         return False
-    if cls.__len__ is not base.__len__:
+    attributes = object.__getattribute__(collection, "__dict__").values() if cls.__dictoffset__ else ()
+    if any(type(attribute) not in (int, float, bool, str, NoneType) for attribute in attributes):
         return True
-    has_attributes = cls.__dictoffset__ != 0 and bool(object.__getattribute__(collection, "__dict__"))
-    finds_items_itself = getattr(cls, "__getitem__", None) is not getattr(base, "__getitem__", None)
-    return has_attributes and (finds_items_itself or base.__len__(collection) == 0)
+    reads_by_itself = any(
+        getattr(cls, name, None) is not getattr(base, name, None) for name in ("__len__", "__getitem__")
+    )
+    return reads_by_itself and bool(attributes or getattr(cls, "__slots__", ()))
 
 
 _EMPTY_DICTS: tuple[dict[object, object], ...] = ({}, OrderedDict())

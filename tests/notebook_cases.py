@@ -163,6 +163,17 @@ FINDING_THE_DATA = {
     "a scratch file by an absolute path": (reading("pd.read_csv('DISK/out/a.csv')['n']", PANDAS, "pd.DataFrame({'n': [10, 15, 7]}).to_csv('DISK/out/a.csv')"), ""),
     "tidies up after itself": ([*RIGHT, "import os, shutil, sqlite3\nos.makedirs('DISK/a/b')\nsqlite3.connect('DISK/a/b/c.db').execute('create table t (n)').connection.close()\nos.rename('DISK/a/b/c.db', 'DISK/a/d.db')\nassert sorted(os.listdir('DISK/a')) == ['b', 'd.db']\nshutil.rmtree('DISK/a')"], ""),
     "Colab's folder is its own": (reading("open('a.txt')", "import shutil", "shutil.copy('data/numbers.txt', 'C:/a.txt')", "shutil.move('C:/a.txt', 'a.txt')", "assert open('/content/a.txt')"), ""),
+    "Kaggle's folder of data sets": (reading("open(glob.glob('/kaggle/input/*/numbers.txt')[0])", "import glob, os, pathlib", "assert len(list(pathlib.Path('/kaggle/input').rglob('numbers.txt'))) == 1 and 'numbers.txt' in os.listdir('../input')"), ""),
+    "a download that is skipped if the file is there": (reading("open('copy.txt')", OS, "if not os.path.exists('numbers.txt'):", "    !wget SERVER/numbers.txt", "!cp numbers.txt copy.txt"), USED),
+    "a shell command with a space in its path": (reading("open('copy.txt')", r"!cp /content/drive/My\ Drive/numbers.txt copy.txt"), USED),
+    "a download inside a shell's if": (["%%bash\nif [ ! -f a.txt ]; then wget -q SERVER/numbers.txt -O a.txt; fi", *reading("open('a.txt')")], USED),
+    "moves the file": (reading("open('a.txt')", OS, "os.rename('numbers.txt', 'a.txt')"), USED),
+    "copies the course's own files": (reading("open('backup/numbers.txt')", "import shutil", "shutil.copy('data/numbers.txt', '.')", "shutil.copytree('data', 'backup')"), ""),
+    "a search finds only what is there": ([*RIGHT, "import os, pathlib\nassert len(list(pathlib.Path('data').rglob('numbers.txt'))) == 1\nassert not any(map(os.path.exists, ['clean/numbers.txt', 'data/2025/numbers.txt']))"], ""),
+    "its own results under a course file's name": ([*RIGHT, "import os\nos.mkdir('out')\nprint(1, file=open('out/numbers.txt', 'a'), flush=True)\nassert open('out/numbers.txt').read() == '1\\n'\nos.remove('out/numbers.txt')\nos.makedirs('DISK/empty')\nassert os.listdir('DISK/empty') == []"], ""),
+    "an exercise on file errors": ([*RIGHT, "import os\nfor act in (lambda: open('gone/a.txt', 'w'), lambda: os.chdir('gone'), lambda: os.listdir('/gone/away'), lambda: open('data/2025/numbers.txt')):\n    try:\n        act()\n    except FileNotFoundError:\n        continue\n    assert False"], ""),
+    "functions go to other processes": ([*RIGHT, "import os, pickle, time\nassert all(pickle.loads(pickle.dumps(f)) is f for f in (open, os.listdir, os.path.isfile, time.sleep))"], ""),
+    "patterns and pipes in a shell": ([*RIGHT, "import subprocess\nassert {subprocess.getoutput(\"awk '/15/' data/numbers.txt | tr 5 6\") for _ in range(40)} == {'16'}"], ""),
     "an unused import of an absent library": (reading("np.loadtxt('data/numbers.txt')", "import absent_library as absent, numpy as np", "from numpy import absent_name"), "cannot import absent_library"),
 }  # fmt: skip
 

@@ -253,6 +253,12 @@ def test_a_workbook_is_filled_and_keeps_all_else(tmp_path):
     assert as_csv.splitlines()[1:] == [b"Jane Doe,4821,1.5,'=C2*2", b"Al,007,3,"]
 
 
+def test_text_is_not_saved_under_the_name_of_another_kind_of_spreadsheet(tmp_path):
+    with pytest.raises(Unusable, match=r"ending \.csv or \.xlsx"):
+        fill("canvas", write(tmp_path / "book.csv", CANVAS), [], target=tmp_path / "upload.xls")
+    assert fill("canvas", write(tmp_path / "book.xls", CANVAS), [], target=tmp_path / "upload.xls")[0]
+
+
 def test_a_csv_gradebook_becomes_a_workbook_in_which_text_stays_text(tmp_path):
     path = write(tmp_path / "book.csv", CANVAS + "=1+1,007,\n")
     filled, _ = fill("canvas", path, [scored("007")], target=tmp_path / "upload.xlsx")

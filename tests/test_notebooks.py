@@ -129,9 +129,9 @@ def test_a_path_in_the_authors_own_call_is_taken_exactly(tmp_path, warm):
 
 
 def test_a_hidden_call_shows_no_file_name(tmp_path, warm):
-    text = "exercises: [{id: 1, notebook: a.ipynb, answers: [{name: \"f('secret/numbers.txt')\", expect: 3, hidden: true}]}]"
+    text = "exercises: [{id: 1, notebook: a.ipynb, answers: [{name: \"f('secret')\", expect: 3, hidden: true}]}]"
     course = open_course(make_course(tmp_path / "course", text, None))
-    path = notebook(tmp_path / "a.ipynb", "def f(path):\n    return len(open(path).readlines())")
+    path = notebook(tmp_path / "a.ipynb", "def f(folder):\n    return len(open(folder + '/numbers.txt').readlines())")
     result = check_work(course, course.exercises(hidden=True), path, partial(run, launcher=warm))
     assert (result.score, result.notes) == (1, ())
 

@@ -44,6 +44,11 @@ def test_a_loss_from_outside_the_task_needs_attention(machine, tmp_path):
         "missing_library": ["import absent_library\nnumbers = absent_library.load()", TOTAL, SHARE],
         "no_network": ["!wget SERVER/mine.txt", "numbers = [1]", TOTAL, SHARE],
         "over_limit": [LOAD, "total = len(bytearray(2**40))", SHARE],
+        "missing_file-by-a-search": [
+            "import glob\nnumbers = [int(n) for path in glob.glob('*.dat') for n in open(path)]",
+            TOTAL,
+            SHARE,
+        ],
         "right all the same": ["import absent_library\nabsent_library.load()", "!wget SERVER/mine.txt", *RIGHT],
         "simply wrong": ["import absent_library", LOAD, "total = 1 / 0", SHARE],
     }
@@ -53,7 +58,7 @@ def test_a_loss_from_outside_the_task_needs_attention(machine, tmp_path):
     summary = grade_here(everyday_course(tmp_path / "course", machine), tmp_path / "class", out=out, confined=True)
     for student in notebooks:
         reasons = [attention["reason"] for attention in result_of(out, student)["attention"]]
-        assert reasons == ([] if " " in student else [student])
+        assert reasons == ([] if " " in student else [student.partition("-")[0]])
     for page in (printed(summary), (out / "report.html").read_text(encoding="utf-8")):
         assert "uses the module absent_library, which is not installed here" in page
     book = write(tmp_path / "book.csv", "Username,Lab Points Grade\nmissing_library,2\nsimply wrong,2\n")

@@ -1,5 +1,6 @@
 """What stood in a notebook's way and is no part of the task, in sentences for the teacher."""
 
+import re
 from collections.abc import Iterator
 
 from checker.feedback.words import how_it_stopped
@@ -7,10 +8,12 @@ from checker.judge.notebook_run import NotebookRun
 from checker.output.student_result import Attention
 
 MAX_OBSTACLES = 5
+_SEARCH = re.compile(r"\b(i?glob|rglob|listdir|scandir|iterdir|walk|exists|is_?file)\(")
 
 
 def obstacles_in(run: NotebookRun) -> tuple[Attention, ...]:
-    found = [*_libraries(run), *_files_and_network(run), *_limits(run)]
+    about_files = list(_files_and_network(run)) or list(_file_errors(run)) or list(_data_never_read(run))
+    found = [*_libraries(run), *about_files, *_limits(run)]
     return tuple(dict.fromkeys(found))[:MAX_OBSTACLES]
 
 
@@ -35,16 +38,35 @@ def _files_and_network(run: NotebookRun) -> Iterator[Attention]:
     for incident in run.observation.all_incidents:
         reads, files = f"{run.notebook.name} reads {incident.subject}", " or ".join(incident.course_files)
         if incident.kind == "network_refused":
-            advice = "If it is one of the course's files, list its address under `urls` in exercises.yaml."
-            yield Attention(reason="no_network", message=f"{reads}, and grading has no network. {advice}")
+            need = f"{run.notebook.name} needs the network for {incident.subject}, and grading has none."
+            advice = "If it downloads one of the course's files, list the file's address under urls in exercises.yaml."
+            yield Attention(reason="no_network", message=f"{need} {advice}")
         elif incident.kind == "missing_file":
             message = f"{reads}, which is not one of the course's files and was not handed in."
             yield Attention(reason="missing_file", message=message)
         elif incident.kind == "ambiguous_file":
             yield Attention(reason="ambiguous_file", message=f"{reads}, which could be {files}.")
         elif incident.kind == "upload" and len(incident.course_files) > 1:
-            message = f"{run.notebook.name} asks for a file to be uploaded, which could be {files}."
+            message = f"{run.notebook.name} asks for an upload, and does not say which of the course's files it wants."
             yield Attention(reason="ambiguous_file", message=message)
+
+
+def _file_errors(run: NotebookRun) -> Iterator[Attention]:
+    """Those that no incident explains, such as from a worker process or a library that opens files itself."""
+    for cell, failure in run.observation.failures.items():
+        if failure.type in ("FileNotFoundError", "NotADirectoryError", "PermissionError"):
+            stopped = how_it_stopped(str(run.notebook.place(cell)), failure)
+            message = f"In {run.notebook.name}, {stopped}. That file may exist only on the student's machine."
+            yield Attention(reason="missing_file", message=message)
+
+
+def _data_never_read(run: NotebookRun) -> Iterator[Attention]:
+    """A search for the data that finds nothing raises no error of its own."""
+    has_data = any(path.startswith("data/") for path in run.course_files)
+    searches = any(_SEARCH.search(cell.source) for cell in run.notebook.code)
+    if has_data and searches and run.observation.has_read_data is False:
+        message = f"{run.notebook.name} searches for files, and never opens one of the course's data files."
+        yield Attention(reason="missing_file", message=f"{message} It may look in a folder that only the student has.")
 
 
 def _limits(run: NotebookRun) -> Iterator[Attention]:
@@ -55,7 +77,9 @@ def _limits(run: NotebookRun) -> Iterator[Attention]:
         if failure.cause not in ("exception", "not_run"):
             stopped = f"In {run.notebook.name}, {how_it_stopped(place, failure)}, also with the machine to itself."
             advice = (
-                "" if failure.cause in ("crash", "disk") else " If the code is sound, raise `limits` in exercises.yaml."
+                ""
+                if failure.cause in ("crash", "disk")
+                else " If the code is sound, raise the limits in exercises.yaml."
             )
             yield Attention(reason="crash" if failure.cause == "crash" else "over_limit", message=stopped + advice)
             return

@@ -12,7 +12,7 @@ MAX_OF_A_KIND = 3
 WHAT_WAS_DONE: dict[IncidentKind, str] = {
     "install": "{place} installs packages. Nothing is installed during a check; the rest of the cell ran.",
     "colab": "{place} uses google.colab, which does nothing during a check; the rest of the cell ran.",
-    "upload": "{place} asks for an upload. The course's files were used instead: {all_files}.",
+    "upload": "{place} asks for an upload. The course's data was used instead.",
     "course_file_used": "{place} reads '{subject}'. The course's {all_files} was used for it.",
     "folder_not_entered": "{place} changes to the folder '{subject}'. A check stays beside the course's files instead.",
     "import_failed": "{place} cannot import {subject}, as it is not installed here. The rest of the cell ran.",

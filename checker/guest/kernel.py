@@ -97,7 +97,8 @@ class ReportingKernel(IPythonKernel):
                     shell.surroundings.before_question(call, shell.user_ns)
                 return {"readings": answer_questions(shell.user_ns, questions, shell.surroundings.log)}
         modules = self._loaded_libraries() if self.modules_at_start else []
-        return {"modules": modules, "outside_files": shell.surroundings.outside_files()}
+        has_read_data = shell.surroundings.stand_ins.has_given_data
+        return {"modules": modules, "outside_files": shell.surroundings.outside_files(), "has_read_data": has_read_data}
 
     def _loaded_libraries(self) -> list[str]:
         """The modules that the notebook has loaded, in order, without those that lie beside it."""

@@ -11,7 +11,7 @@ from checker.lms.layouts import Gradebook, Row, read_gradebook
 from checker.lms.matching import match_students
 from checker.output.student_result import StudentScore
 from checker.sheets.cells import number
-from checker.sheets.files import content_for
+from checker.sheets.files import content_for, refuse_unwritable_kind
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ def fill_gradebook(
 
     `left_out` names the exercises that the scores do not include. It is None if the output folder does not say.
     """
+    refuse_unwritable_kind(export.target, export.gradebook)
     book = read_gradebook(export.lms, export.gradebook, export.column)
     matches = match_students(export.lms, students, book.rows)
     out_of = students[0].max_score if students else 0

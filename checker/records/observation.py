@@ -41,6 +41,7 @@ class Observation(Record):
     isolation: tuple[str, ...] = ()  # the guards of the sandbox that were in force
     modules: tuple[str, ...] = ()  # those that the notebook loaded, if the job asked for them
     outside_files: tuple[str, ...] = ()  # modules and files that it used, other than its own and installed ones
+    has_read_data: bool | None = None  # whether it opened a data file of the course; None if that is unknown
     longest_step_seconds: float = 0
 
     @property

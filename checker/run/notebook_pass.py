@@ -49,6 +49,7 @@ class NotebookPass:
             "isolation": tuple(self._kernel.isolation),
             "modules": self._what_it_used.modules,
             "outside_files": self._what_it_used.outside_files,
+            "has_read_data": self._what_it_used.has_read_data,
             "longest_step_seconds": self._supervisor.longest_step_seconds,
         }
         return self._recorder.observation().model_copy(update=details)
@@ -60,6 +61,7 @@ class NotebookPass:
             "course_files": list(self._job.course_files.content),
             "student_files": list(self._job.student_files.content),
             "urls": self._job.urls,
+            "uploads": _likely_uploads(self._job),
         }
         try:
             reply = await self._supervisor.request({"begin": job}, SETUP_SECONDS)
@@ -151,3 +153,10 @@ class NotebookPass:
         message = failure.message.replace(str(box / "work"), ".").replace(str(box), "..")
         shortened = {"message": message[:MAX_MESSAGE_CHARACTERS], "type": failure.type[:MAX_TYPE_CHARACTERS]}
         return outcome.model_copy(update={"failure": failure.model_copy(update=shortened)})
+
+
+def _likely_uploads(job: Job) -> list[str]:
+    """What Colab's `files.upload()` gives: the data files that the notebook names, or else all of them."""
+    code = "\n".join(job.cells.values()).casefold()
+    data = [path for path in job.course_files.content if path.startswith("data/")] if "upload" in code else []
+    return [path for path in data if path.rpartition("/")[2].casefold() in code] or data

@@ -9,7 +9,7 @@ from checker.records.job import Job
 from checker.records.observation import Observation
 from checker.run.launcher import Launcher, Sandbox
 from checker.run.runner import run, run_shared
-from checker.run.sharing import Patience, Turns
+from checker.run.sharing import PATIENCE_FACTOR, Patience, Turns
 
 
 class LocalPool:
@@ -28,10 +28,14 @@ class LocalPool:
 
     def run(self, job: Job) -> Observation:
         with self._launcher() as launcher:
-            observation = self._run_beside_others(job, launcher) or self._run_alone(job, launcher)
-        if not observation.met_a_limit:
-            self._patience.learn(observation.longest_step_seconds)
-        return observation
+            while True:
+                patience_before = self._patience.seconds
+                if observation := self._run_beside_others(job, launcher):
+                    return self._learning_from(observation)
+                with self._turns.alone():
+                    # Another notebook may have shown meanwhile that this course's cells are slow for everyone.
+                    if not self._is_shared or self._patience.seconds < PATIENCE_FACTOR * patience_before:
+                        return self._learning_from(run(job, launcher))
 
     def _run_beside_others(self, job: Job, launcher: Launcher) -> Observation | None:
         if not self._is_shared:
@@ -39,9 +43,10 @@ class LocalPool:
         with self._turns.shared():
             return run_shared(job, launcher, self._patience)
 
-    def _run_alone(self, job: Job, launcher: Launcher) -> Observation:
-        with self._turns.alone():
-            return run(job, launcher)
+    def _learning_from(self, observation: Observation) -> Observation:
+        if not observation.met_a_limit:
+            self._patience.learn(observation.longest_step_seconds)
+        return observation
 
     @contextlib.contextmanager
     def _launcher(self) -> Iterator[Launcher]:

@@ -29,6 +29,7 @@ class RequestReply(Reply):
     readings: dict[str, Reading] = {}  # by the question's id
     modules: tuple[str, ...] = ()
     outside_files: tuple[str, ...] = ()
+    has_read_data: bool | None = None
 
     @property
     def failures(self) -> list[Failure]:

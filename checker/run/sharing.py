@@ -1,7 +1,6 @@
 """How notebooks share one machine. A limit or a crash counts only for a run that had the machine to itself."""
 
 import contextlib
-import math
 import threading
 from collections.abc import Iterator
 
@@ -21,16 +20,10 @@ class Patience:
     """
 
     def __init__(self) -> None:
-        self._longest_step: float | None = None
-
-    @property
-    def seconds(self) -> float:
-        if self._longest_step is None:
-            return math.inf
-        return max(MIN_PATIENCE_SECONDS, PATIENCE_FACTOR * self._longest_step)
+        self.seconds = MIN_PATIENCE_SECONDS
 
     def learn(self, longest_step: float) -> None:
-        self._longest_step = max(self._longest_step or 0, longest_step)
+        self.seconds = max(self.seconds, PATIENCE_FACTOR * longest_step)
 
 
 class Turns:

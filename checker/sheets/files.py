@@ -11,6 +11,7 @@ from checker.sheets.sheet import Sheet
 MAX_BYTES = 50 * 2**20
 MAX_TITLE_ROWS = 30
 _ZIP_START = b"PK\x03\x04"
+_OTHER_SPREADSHEETS = (".xls", ".xlsm", ".xlsb", ".ods", ".numbers")
 _OLD_EXCEL_START = b"\xd0\xcf\x11\xe0"
 
 
@@ -38,6 +39,13 @@ def _possible_sheets(path: Path) -> Iterable[Sheet]:
 
         return workbook_sheets(data, path)
     return csv_sheets(data, path)
+
+
+def refuse_unwritable_kind(target: Path, source: Path) -> None:
+    """Text under such a name would mislead, unless it came under that name, as Blackboard's does."""
+    ending = target.suffix.lower()
+    if ending in _OTHER_SPREADSHEETS and ending != source.suffix.lower():
+        raise Unusable(f"A {ending} file cannot be written. Give {target.name} the ending .csv or .xlsx.")
 
 
 def content_for(path: Path, sheet: Sheet, number_column: int) -> bytes:

@@ -3,23 +3,29 @@
 import re
 import sys
 import types
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from checker.guest.surroundings.incidents import IncidentLog
-from checker.guest.surroundings.paths import Paths
+from checker.guest.surroundings.stand_ins import StandIns
 
-# Only an import at the margin: one under `try` or `if` is the notebook asking where it runs.
-IMPORT = re.compile(r"^(from|import) google\.colab\b|^from google import colab", re.MULTILINE)
+_IMPORT = re.compile(r"^([ \t]*)(?:(?:from|import) google\.colab\b|from google import colab)", re.MULTILINE)
+_BRANCH = re.compile(r"^[ \t]*(try|if)\b", re.MULTILINE)
 _MODULES = ("drive", "files", "output", "auth", "userdata", "patches", "data_table")
 
 
-def imitate_colab(paths: Paths, log: IncidentLog) -> None:
+def needs_colab(code: str) -> bool:
+    """An import under `try` or `if` is only the notebook asking where it runs."""
+    return any(not found[1] or not _BRANCH.search(code, 0, found.start()) for found in _IMPORT.finditer(code))
+
+
+def imitate_colab(stand_ins: StandIns, uploads: Sequence[str], log: IncidentLog) -> None:
     from unittest.mock import MagicMock
 
     log.add("colab")
     colab = MagicMock(name="google.colab", __path__=[], __spec__=None)
-    colab.files.upload = lambda *args, **kwargs: _Uploaded(paths, log)
+    colab.files.upload = lambda *args, **kwargs: _Uploaded(stand_ins, uploads, log)
     try:
         google: Any = __import__("google")
     except ImportError:
@@ -30,12 +36,11 @@ def imitate_colab(paths: Paths, log: IncidentLog) -> None:
 
 
 class _Uploaded(dict[str, bytes]):
-    """What `files.upload()` returns: as if the student had chosen all of the course's data files."""
+    """What `files.upload()` returns: as if the student had chosen these files of the course."""
 
-    def __init__(self, paths: Paths, log: IncidentLog) -> None:
-        files = [path for path in paths.course_files if path.startswith("data/")] or list(paths.course_files)
-        super().__init__({path.rpartition("/")[2]: Path(paths.in_work(path)).read_bytes() for path in files})
-        log.add("upload", "", files)
+    def __init__(self, stand_ins: StandIns, uploads: Sequence[str], log: IncidentLog) -> None:
+        super().__init__({path.rpartition("/")[2]: Path(stand_ins.in_work(path)).read_bytes() for path in uploads})
+        log.add("upload", "", uploads)
 
     def __missing__(self, name: str) -> bytes:
         return Path(name).read_bytes()  # which finds the file under any spelling, or says why not

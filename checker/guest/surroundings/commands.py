@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
@@ -16,17 +17,20 @@ from checker.guest.surroundings.incidents import IncidentLog
 from checker.guest.surroundings.network import Network
 from checker.guest.surroundings.paths import Paths
 from checker.guest.surroundings.places import is_spelled_for_another_system
+from checker.guest.surroundings.replacing import replace_function
 
 _INSTALL = re.compile(
     r"(^|[;&|]|-m)\s*(sudo\s+)?(\S*[/\\])?(uv\s+)?(pip[\d.]*|conda|mamba|micromamba|uv|apt|apt-get)(\.exe)?"
     r"\s+(-\S+\s+)*(install|uninstall|add|update|upgrade)\b",
     re.MULTILINE,
 )
-_START = r"(?:^|(?<=[;&|(]))[ \t]*"
+_START = r"(?:^|(?<=[;&|(])|(?<=\bthen )|(?<=\belse )|(?<=\bdo )|(?<=\btime ))[ \t]*"
 # From the program's name to the end of its command. An & that touches both neighbours is part of an address.
 _DOWNLOAD = re.compile(rf"""{_START}(?:{"|".join(PROGRAMS)})\s(?:"[^"]*"|'[^']*'|(?<=\w)&(?=\w)|[^;&|<>\n"'])*""", re.M)
 _NEEDS_NETWORK = re.compile(rf"{_START}(git\s+(clone|pull|fetch)|kaggle)\s[^;&|\n]*", re.MULTILINE)
-_ABSOLUTE_PATH = re.compile(r"""(?<=[\s=>])(?:"(/[^"$`]+)"|'(/[^']+)'|(/[^\s"';&|<>()*?$`\\]+)(?=[\s;&|]|$))""")
+# An argument that the shell passes on as it stands, in quotes or not.
+_WORD = re.compile(r"""(?<=[\s=>])(?:"([^"$`]+)"|'([^']+)'|((?:\\ |[^\s"';&|<>()*?$`\\])+))(?=[\s;&|)]|$)""")
+_PATH = re.compile(r"(?!-|.*://)(?=.*[./])[^\n\0]{1,250}")
 _DO_NOTHING = "cd ."  # in any shell
 # Takes a source and a target, again and again. The target "-" is the standard output.
 _COPY = (
@@ -43,7 +47,7 @@ class Commands:
 
     def install(self) -> None:
         wrapt.wrap_function_wrapper(subprocess, "Popen.__init__", self._start_process)
-        wrapt.wrap_function_wrapper(os, "system", lambda run, _, args, __: run(self.rewritten(os.fsdecode(args[0]))))
+        replace_function("os", "system", self._system)
 
     def rewritten(self, script: str) -> str:
         """Shell commands, one to a line."""
@@ -57,15 +61,27 @@ class Commands:
             return _DO_NOTHING
         for command in _NEEDS_NETWORK.finditer(line):
             self._network.note_use(command[0].strip())
-        line = _ABSOLUTE_PATH.sub(self._rewritten_path, line)
-        return _DOWNLOAD.sub(self._rewritten_download, line)
+        if _DOWNLOAD.search(line):  # its other words may name the file that it is about to write
+            return _DOWNLOAD.sub(self._rewritten_download, _WORD.sub(self._rewritten_absolute_word, line))
+        return _WORD.sub(self._rewritten_word, line)
 
-    def _rewritten_path(self, match: re.Match[str]) -> str:
+    def _rewritten_word(self, match: re.Match[str]) -> str:
         """For `!unzip /content/drive/MyDrive/images.zip -d /content/images`."""
-        path = match[1] or match[2] or match[3]
-        is_written = match.string[: match.start()].rstrip().endswith((">", " -O", " -o"))
+        word = match[1] or match[2] or match[3].replace("\\ ", " ")
+        if not _PATH.fullmatch(word):
+            return match[0]
+        path = os.path.expanduser(word)
+        is_written = match.string[: match.start()].rstrip().endswith(">")
         real = self._files.redirect(path, Paths.to_write if is_written else Paths.to_mention)
         return match[0] if real == path else _command([str(real)])
+
+    def _rewritten_absolute_word(self, match: re.Match[str]) -> str:
+        is_target = match.string[: match.start()].rstrip().endswith(("O", "o", "P", "="))
+        return self._rewritten_word(match) if match[0].lstrip("'\"").startswith("/") and not is_target else match[0]
+
+    def _system(self, system: Callable[[str], int], /, command: str) -> int:
+        script, bash = self.rewritten(os.fsdecode(command)), _bash()
+        return system(f"exec {_command([bash, '-c', script])}" if bash else script)
 
     def _rewritten_download(self, match: re.Match[str]) -> str:
         try:
@@ -98,15 +114,27 @@ class Commands:
         command = args[0] if args else kwargs.pop("args")
         if kwargs.get("shell") and isinstance(command, str):
             command = self.rewritten(command)
+            kwargs["executable"] = kwargs.get("executable") or _bash()
         elif isinstance(command, list | tuple) and command and self._files.paths is not None:
-            command = self._rewritten_words(list(map(str, command))) or command
+            command = self._rewritten_words(list(map(os.fsdecode, command))) or command
         start(command, *args[1:], **kwargs)
 
     def _rewritten_words(self, words: list[str]) -> list[str] | None:
         if _INSTALL.search(" ".join(words)):
             self._log.add("install")
             return [sys.executable, "-c", ""]
-        return self._instead_of_download(words) if words[0] in PROGRAMS else None
+        if words[0] in PROGRAMS:
+            return self._instead_of_download(words)
+        arguments = [
+            str(self._files.redirect(word, Paths.to_mention)) if _PATH.fullmatch(word) else word for word in words[1:]
+        ]
+        program = _bash() if words[0] == "sh" else None
+        return [program or words[0], *arguments]
+
+
+def _bash() -> str | None:
+    """Jupyter uses it for `!` too. Debian's sh gives up when a signal comes while the sandbox weighs its fork."""
+    return None if os.name == "nt" else shutil.which("bash")
 
 
 def _command(words: Sequence[str]) -> str:

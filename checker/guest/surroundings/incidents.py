@@ -34,8 +34,10 @@ class IncidentLog:
         self._incidents, self._misses = [], []
         if not isinstance(error, OSError):
             return incidents
-        complaint = f"{error.filename} {error.args}"
-        named = [miss for miss in misses if miss["subject"].rpartition("/")[2] in complaint]
+        # NumPy names the file only in its message.
+        named = [
+            miss for miss in misses if miss["subject"] == error.filename or str(error).startswith(miss["subject"] + " ")
+        ]
         return incidents + named[-1:]
 
 

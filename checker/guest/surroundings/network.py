@@ -3,16 +3,17 @@
 import email
 import errno
 import io
-import socket
-import time
+import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 import wrapt
 
+from checker.guest.surroundings import callers
 from checker.guest.surroundings.incidents import IncidentLog
-from checker.guest.surroundings.paths import Paths
+from checker.guest.surroundings.replacing import replace_function
+from checker.guest.surroundings.stand_ins import StandIns
 from checker.records.file_names import is_address, path_in_address, plain_address
 
 
@@ -21,51 +22,57 @@ class Network:
 
     def __init__(self, log: IncidentLog) -> None:
         self._log = log
-        self._paths: Paths | None = None
+        self._stand_ins: StandIns | None = None
         self._urls: dict[str, str] = {}
         self.is_closed = False
         self._address: str | None = None  # the one that is being fetched
 
-    def begin(self, paths: Paths, urls: Mapping[str, str], is_closed: bool) -> None:
-        self._paths, self.is_closed = paths, is_closed
+    def begin(self, stand_ins: StandIns, urls: Mapping[str, str], is_closed: bool) -> None:
+        self._stand_ins, self.is_closed = stand_ins, is_closed
         self._urls = {plain_address(address): file for address, file in urls.items()}
 
     def install(self) -> None:
-        wrapt.patch_function_wrapper(socket, "getaddrinfo")(self._look_up_host)
-        wrapt.patch_function_wrapper(time, "sleep")(self._sleep)
+        replace_function("socket", "getaddrinfo", self._look_up_host)
+        replace_function("time", "sleep", self._sleep)
         wrapt.register_post_import_hook(self._hook_urllib, "urllib.request")
         wrapt.register_post_import_hook(self._hook_requests, "requests.sessions")
 
     def course_file_for(self, address: str) -> str | None:
         """The real path of the course's file that stands in for the address, if there is one."""
-        if self._paths is None or not is_address(address):
+        if self._stand_ins is None or not is_address(address):
             return None
         listed = self._urls.get(plain_address(address))
-        named = [listed] if listed else self._paths.index.matches(path_in_address(address))
+        named = [listed] if listed else self._stand_ins.index.matches(path_in_address(address))
         if len(named) > 1:
             self._log.add("ambiguous_file", address, named)
         if len(named) != 1:
             return None
         if not listed:
             self._log.add("course_file_used", address, named)
-        return self._paths.in_work(named[0])
+        self._stand_ins.has_given_data = True
+        return self._stand_ins.in_work(named[0])
 
     def note_use(self, address: str) -> None:
         self._log.add("network_refused" if self.is_closed else "network_used", address)
 
-    def _look_up_host(self, look_up: Callable[..., Any], _: object, args: Any, kwargs: Any) -> Any:
+    def _look_up_host(self, look_up: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         """Nearly every connection begins here, whichever library makes it."""
         host = args[0] if args else kwargs.get("host")
-        if self._paths is not None and host:
+        if self._stand_ins is not None and host:
             self.note_use(self._address or (host.decode() if isinstance(host, bytes) else str(host)))
             if self.is_closed:
                 raise OSError(errno.ENETUNREACH, "there is no network during grading")
         return look_up(*args, **kwargs)
 
-    def _sleep(self, sleep: Callable[..., None], _: object, args: Any, kwargs: Any) -> None:
+    def _sleep(self, sleep: Callable[[float], None], seconds: float, /) -> None:
         """Downloaders wait between their tries, which would use up the cell's time."""
-        if not self._log.count("network_refused"):
-            sleep(*args, **kwargs)
+        if not self._is_retrying():
+            sleep(seconds)
+
+    def _is_retrying(self) -> bool:
+        if self._stand_ins is None or not self._log.count("network_refused"):
+            return False
+        return sys.exception() is not None or callers.who_is_asking(self._stand_ins.in_work(".")) != "student"
 
     def _fetch(self, address: str, fetch: Callable[[], Any]) -> Any:
         self._address = address

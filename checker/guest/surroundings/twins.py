@@ -22,12 +22,14 @@ class Twins:
             return True
         if is_spelled_for_another_system(path):
             return False
-        if os.name == "nt" and path.startswith("/") and self.places.is_system(path):  # a library that looks for Linux
+        if os.name == "nt" and self.places.is_system(path):  # such as from a library that looks for Linux
             return True
         try:
-            absolute = os.path.abspath(path)
+            return self._is_none_of_theirs(os.path.abspath(path))
         except OSError:  # the current folder is gone, or is too deep to have a path
             return True
+
+    def _is_none_of_theirs(self, absolute: str) -> bool:
         if is_within(absolute, self.work):
             return False
         if is_within(absolute, self.box):

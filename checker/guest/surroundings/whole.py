@@ -15,6 +15,8 @@ from checker.guest.surroundings.incidents import IncidentLog
 from checker.guest.surroundings.network import Network
 from checker.guest.surroundings.paths import Paths
 from checker.guest.surroundings.places import is_within
+from checker.guest.surroundings.stand_ins import StandIns
+from checker.guest.surroundings.twins import Twins
 from checker.records.question import Question
 
 _OWN_PACKAGE = str(Path(__file__).parents[2])
@@ -35,20 +37,22 @@ class Surroundings:
         self._modules_of_kernel = frozenset(sys.modules)
 
     def begin(self, box: Path, job: dict[str, Any]) -> None:
-        """`job` holds the paths of the course's files and of the student's, and the course's `urls`."""
-        self._paths = Paths(str(box), job["course_files"], job["student_files"], self.log)
-        self._files.paths = self._paths
-        self._network.begin(self._paths, job["urls"], is_closed="CHECK_CONFINED" in os.environ)
+        """`job` holds the paths of the course's files and of the student's, the course's `urls`, and what to upload."""
+        twins = Twins(str(box))
+        self.stand_ins = StandIns(twins, job["course_files"], job["student_files"], self.log)
+        self._files.paths = self._paths = Paths(twins, self.stand_ins, self.log)
+        self._uploads = job["uploads"]
+        self._network.begin(self.stand_ins, job["urls"], is_closed="CHECK_CONFINED" in os.environ)
         self._forget_modules_named_like([*job["course_files"], *job["student_files"]])
 
     def before_cell(self, code: str) -> None:
-        if colab.IMPORT.search(code):
-            colab.imitate_colab(self._paths, self.log)
+        if colab.needs_colab(code):
+            colab.imitate_colab(self.stand_ins, self._uploads, self.log)
 
     def before_question(self, question: Question, namespace: dict[str, Any]) -> None:
         written = [node.value for node in ast.walk(ast.parse(question.code)) if isinstance(node, ast.Constant)]
         passed = [namespace.get(name) for name in question.arguments]
-        self._paths.take_exactly(str(path) for path in (*written, *passed) if issubclass(type(path), str | PurePath))
+        self.stand_ins.take_exactly(str(path) for path in (*written, *passed) if issubclass(type(path), str | PurePath))
 
     def outside_files(self) -> list[str]:
         """The modules and files that the run has used, other than its own and those that are installed."""

@@ -161,7 +161,7 @@ def test_a_limit_counts_only_with_the_machine_to_itself(tmp_path):
     """The first notebook hangs for as long as the second one is running."""
     busy, log = tmp_path / "busy", tmp_path / "log"
     hanging = f"import posix, time\nwhile posix.access({str(busy)!r}, 0):\n    time.sleep(0.05)\nx = 1"
-    other = f"import posix, time\nposix.mkdir({str(busy)!r})\ntime.sleep(4)\nposix.rmdir({str(busy)!r})"
+    other = f"import posix, time\nposix.mkdir({str(busy)!r})\ntime.sleep(1.5)\nposix.rmdir({str(busy)!r})"
     with contextlib.closing(LocalPool([], None, is_shared=True)) as pool, ThreadPoolExecutor(1) as thread:
         thread.submit(pool.run, job_of(other))
         wait_for(busy.exists)

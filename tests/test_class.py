@@ -216,7 +216,7 @@ def test_each_notebook_of_a_course_finds_its_own_file(tmp_path):
 
 def test_new_points_and_tolerances_run_nothing_and_new_code_does(course, tmp_path):
     log, out = tmp_path / "log", tmp_path / "out"
-    counting = f"open({str(log)!r}, 'a').write('x')"
+    counting = f"import _io; _io.open({str(log)!r}, 'a').write('x')"  # `open` would not reach it
     notebook(course / "reference" / "lab.ipynb", counting, *RIGHT)
     path = notebook(tmp_path / "ann.ipynb", counting, LOAD, TOTAL, "share = 0.3")
 

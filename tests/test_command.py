@@ -136,9 +136,9 @@ def test_no_process_or_file_is_left(tmp_path, kind, ending):
     scratch, started, go = tmp_path / "scratch", tmp_path / "started", tmp_path / "go"
     scratch.mkdir()
     cell = f"""
-        import os, subprocess, tempfile, time
+        import _io, os, subprocess, tempfile, time
         tempfile.mkstemp(), subprocess.Popen(["sleep", "90"], start_new_session=True)
-        open({str(started)!r}, "w").close()
+        _io.open({str(started)!r}, "w").close()
         while not os.path.exists({str(go)!r}):
             time.sleep(0.05)
     """

@@ -129,7 +129,7 @@ def test_watch_in_a_terminal(tmp_path, kind):
     import pyte
 
     course, log = make_course(tmp_path / "course", CATALOGUE + SECOND), tmp_path / "log"
-    count = f"open({str(log)!r}, 'a').write('x')"
+    count = f"import _io; _io.open({str(log)!r}, 'a').write('x')"  # `open` would not reach it
     path = notebook(course / "exercises" / "lab.ipynb", count, "total = 25")
     screen = pyte.Screen(100, 30)
     stream = pyte.ByteStream(screen)

@@ -128,7 +128,7 @@ class ClusterPool:
 
 
 def _connect(address: str) -> Client:
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # we say what is wrong, without its tracebacks
+    logging.disable(logging.ERROR)  # we say what is wrong; Dask sets its own levels, and would add tracebacks
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -101,14 +101,13 @@ class Network:
 
     def _hook_requests(self, sessions: Any) -> None:
         def send(send_for_real: Callable[..., Any], adapter: Any, args: Any, kwargs: Any) -> Any:
-            import urllib3
-
             request = args[0] if args else kwargs["request"]
             file = self.course_file_for(request.url)
             if file is None:
                 return self._fetch(request.url, lambda: send_for_real(*args, **kwargs))
             content = Path(file).read_bytes()
             headers = {"Content-Length": str(len(content))}
+            urllib3 = sys.modules["urllib3"]  # requests has loaded it
             response = urllib3.HTTPResponse(io.BytesIO(content), headers, 200, reason="OK", preload_content=False)
             return adapter.build_response(request, response)
 

@@ -221,15 +221,16 @@ def test_new_points_and_tolerances_run_nothing_and_new_code_does(course, tmp_pat
     path = notebook(tmp_path / "ann.ipynb", counting, LOAD, TOTAL, "share = 0.3")
 
     def outcome(**options):
+        """The score, and the runs so far. The reference runs twice."""
         grade_here(course, path, out=out, **options)
         return grades(out)["ann"][1], len(log.read_text())
 
-    assert outcome() == ("1", 2) and result_of(out, "ann")["notebooks"][0]["isolation"] == []
+    assert outcome() == ("1", 3) and result_of(out, "ann")["notebooks"][0]["isolation"] == []
     write(course / "exercises.yaml", CATALOGUE.replace("points: 2", "points: 6\n    tolerance: 0.1"))
-    assert outcome() == ("6", 2)
-    assert outcome(rerun=True) == outcome() == ("6", 4)
+    assert outcome() == ("6", 3)
+    assert outcome(rerun=True) == outcome() == ("6", 6)
     notebook(path, counting)
-    assert outcome() == ("0", 5)
+    assert outcome() == ("0", 7)
 
 
 def test_a_fault_is_a_blank_and_status_3(tmp_path):

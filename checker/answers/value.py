@@ -3,13 +3,13 @@
 import ast
 from dataclasses import replace
 from functools import cached_property
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, get_args
 
 from pydantic import BeforeValidator, Field
 
 from checker.answers.base import Answer, question_about, require_expression
 from checker.judge.compare import difference
-from checker.judge.options import Options
+from checker.judge.options import Options, Strictness
 from checker.judge.structure_relations import diagnose
 from checker.records import diagnoses
 from checker.records.finding import Finding
@@ -39,9 +39,15 @@ def _as_tolerance(raw: Any) -> Any:
     return raw if raw is None or isinstance(raw, dict | Tolerance) else {"absolute": raw}
 
 
+def _as_strictness(raw: Any) -> Any:
+    if isinstance(typed(raw), bool):
+        return get_args(Strictness) if typed(raw) else ()
+    return [raw] if isinstance(raw, str) else raw
+
+
 class ValueAnswer(Answer):
-    shared_keys: ClassVar = (*Answer.shared_keys, "tolerance", "decimals", "any_order")
-    released_keys: ClassVar = (*Answer.released_keys, "tolerance", "decimals", "any_order")
+    shared_keys: ClassVar = (*Answer.shared_keys, "tolerance", "decimals", "any_order", "strict")
+    released_keys: ClassVar = (*Answer.released_keys, "tolerance", "decimals", "any_order", "strict")
 
     expect: Any = Field(None, description="The right value, written out. Without it, the reference gives it.")
     mistakes: tuple[Mistake, ...] = Field((), description="Known wrong values, each with its own message.")
@@ -50,6 +56,10 @@ class ValueAnswer(Answer):
     ] = Field(None, description="A number is absolute; {relative: 0.01} is relative.")
     decimals: int | None = Field(None, ge=0, le=15, description="Makes rounding part of the task.")
     any_order: bool = Field(False, description="Items or rows may come in any order.")
+    strict: Annotated[
+        tuple[Strictness, ...],
+        BeforeValidator(_as_strictness, json_schema_input_type=bool | Strictness | list[Strictness]),
+    ] = Field((), description="What must match too: labels, column_order, types. `true` means all three.")
 
     @property
     def is_written_out(self) -> bool:
@@ -71,7 +81,7 @@ class ValueAnswer(Answer):
     @cached_property
     def options(self) -> Options:
         tolerance = self.tolerance or Tolerance()
-        return Options(tolerance.absolute, tolerance.relative, self.decimals, self.any_order)
+        return Options(tolerance.absolute, tolerance.relative, self.decimals, self.any_order, self.strict)
 
     # The key
 

@@ -4,7 +4,7 @@ import string
 from collections.abc import Sequence
 from typing import Any
 
-from checker.records.finding import Finding
+from checker.records.finding import Finding, Step
 from checker.records.observation import Failure
 from checker.records.verdict import Verdict
 from checker.values.show import describe, plural, show, show_label
@@ -40,12 +40,16 @@ def message(label: str, verdict: Verdict) -> str:
 
 def sentence(finding: Finding, label: str = "") -> str:
     """The finding in words, followed by the author's advice. Without a place, it is about the answer's own code."""
-    path = "".join(f"{step.accessor}[{show_label(step.label)}]" for step in finding.path)
+    path = "".join(map(_as_python, finding.path))
     facts = {"it": label + path, "place": finding.place or label, **finding.facts}
     formatter = _Formatter(str(facts["place"]))
     template = next(text for text in finding.diagnosis.sentences if formatter.gaps(text) <= facts.keys())
     text = formatter.vformat(template, (), facts)
     return f"{text} {finding.advice}" if finding.advice else text
+
+
+def _as_python(step: Step) -> str:
+    return f".{step.label}" if step.accessor == "." else f"{step.accessor}[{show_label(step.label)}]"
 
 
 class _Formatter(string.Formatter):

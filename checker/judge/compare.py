@@ -1,14 +1,15 @@
 """Compares any two values, by choosing the comparison that suits their kinds."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from checker.judge.labels import has_labels
 from checker.judge.mappings import compare_labelled_rows, compare_list_with_labelled, compare_mappings
+from checker.judge.objects import compare_formulas, compare_named_tuples, compare_objects
 from checker.judge.options import Compare, Options
 from checker.judge.scalars import compare_scalars
 from checker.judge.sequences import compare_items, compare_sequences, compare_sets
 from checker.judge.tables import compare_tables
+from checker.judge.types import other_type
 from checker.records import diagnoses
 from checker.records.finding import Finding
 from checker.values import Node, Value, is_a, is_missing, is_number
@@ -26,6 +27,8 @@ def difference(given: Value, right: Value, options: Options) -> Finding | None:
 
 
 def _compare(given: Value, right: Value, options: Options) -> Finding | None:
+    if "types" in options.strict and (finding := other_type(given, right)):
+        return finding
     if not isinstance(given, Node):
         return _wrong_kind(given, right) if isinstance(right, Node) else compare_scalars(given, right, options)
     if not isinstance(right, Node):
@@ -39,27 +42,36 @@ def _compare(given: Value, right: Value, options: Options) -> Finding | None:
 def _comparison_for(given: Node, right: Node, options: Options) -> _Comparison | None:
     """None if the one kind of value can never stand for the other."""
     kinds = (given.kind, right.kind)
-    if right.kind == "series" and given.kind != "mapping" and has_labels(right):
-        is_numbered = given.kind == "sequence" and right.labels == tuple(range(len(right.labels)))
-        if is_numbered:
-            return compare_list_with_labelled
-        return compare_labelled_rows if given.kind == "series" else None
+    if right.kind == "series" and given.kind != "mapping" and (has_labels(right) or "labels" in options.strict):
+        return _comparison_with_labelled(given, right, options)
+    if given.fields and set(given.fields) == set(right.fields):
+        return compare_named_tuples
     if kinds in (("set", "sequence"), ("sequence", "set")):
         return compare_sets if options.any_order else None
     return _COMPARISONS.get(kinds)
+
+
+def _comparison_with_labelled(given: Node, right: Node, options: Options) -> _Comparison | None:
+    if given.kind == "series":
+        return compare_labelled_rows
+    is_numbered = given.kind == "sequence" and right.labels == tuple(range(len(right.labels)))
+    return compare_list_with_labelled if is_numbered and "labels" not in options.strict else None
 
 
 def _compare_special(given: Node, right: Node, options: Options, compare: Compare) -> Finding | None:
     """Dates, durations, complex numbers and bytes: their parts are in a fixed order, and are never rounded."""
     if given.type != right.type:
         return _wrong_kind(given, right)
-    differs = compare_items(given.items, right.items, replace(options, decimals=None, any_order=False), compare, "item")
+    plain = Options(options.absolute_tolerance, options.relative_tolerance)
+    differs = compare_items(given.items, right.items, plain, compare, "item")
     return Finding(diagnoses.VALUE, {"given": given}) if differs else None
 
 
 # By the kind that the student gave, and the right kind.
 _COMPARISONS: dict[tuple[str, str], _Comparison] = {
     ("special", "special"): _compare_special,
+    ("object", "object"): compare_objects,
+    ("formula", "formula"): compare_formulas,
     ("set", "set"): compare_sets,
     ("table", "table"): compare_tables,
     ("mapping", "mapping"): compare_mappings,

@@ -3,9 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal
 
 from checker.records.finding import Finding
 from checker.values import Value
+
+Strictness = Literal["labels", "column_order", "types"]
 
 
 @dataclass(frozen=True)
@@ -14,6 +17,7 @@ class Options:
     relative_tolerance: float = 0
     decimals: int | None = None
     any_order: bool = False
+    strict: tuple[Strictness, ...] = ()  # the leniencies that are turned off
 
     @cached_property
     def for_items(self) -> "Options":

@@ -38,7 +38,7 @@ def _has_inverted_flags(given: Node, right: Value, options: Options) -> bool:
     return all(set(pair) == {0, 1} for pair in zip(flags, right_flags, strict=True))
 
 
-_SAYS_ENOUGH = (diagnoses.NOT_ROUNDED, diagnoses.KIND)
+_SAYS_ENOUGH = (diagnoses.NOT_ROUNDED, diagnoses.KIND, diagnoses.TYPE)
 _RELATIONS = (
     (diagnoses.TRANSPOSED, _is_transposed),
     (diagnoses.ORDER, _is_in_other_order),

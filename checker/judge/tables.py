@@ -13,27 +13,34 @@ from checker.values import Node, Value, rows_of
 
 
 def compare_tables(given: Node, right: Node, options: Options, compare: Compare) -> Finding | None:
-    if _has_index_for_columns(given, right):
-        given = _index_to_columns(given)
-    elif _has_index_for_columns(right, given):
-        given = _columns_to_index(given, right.index_names)
+    labels_count = "labels" in options.strict
+    given = given if labels_count else _with_index_as_in(given, right)
     columns = align(given.columns, right.columns)
     if finding := wrong_labels(columns, diagnoses.MISSING_COLUMN, diagnoses.EXTRA_COLUMN):
         return finding
+    if "column_order" in options.strict and columns.order != sorted(columns.order):
+        return Finding(diagnoses.COLUMN_ORDER)
     rows = _select(given, columns.order)
-    if has_labels(right):
+    if labels_count or has_labels(right):
         finding = compare_labelled_rows(Node("series", rows, given.labels), right, options, compare)
     else:
         finding = compare_items(rows, right.items, options, compare, "row")
-    return _column_first(finding, right) if finding and finding.path else finding
+    return _column_first(finding, right, labels_count) if finding and finding.path else finding
 
 
-def _column_first(finding: Finding, right: Node) -> Finding:
+def _with_index_as_in(given: Node, right: Node) -> Node:
+    if _has_index_for_columns(given, right):
+        return _index_to_columns(given)
+    return _columns_to_index(given, right.index_names) if _has_index_for_columns(right, given) else given
+
+
+def _column_first(finding: Finding, right: Node, labels_count: bool) -> Finding:
     """Rows are compared as lists, which gives a path like `[2][0]`. In pandas that is `['n'].iloc[2]`."""
     row, position, *deeper = finding.path
     assert isinstance(position.label, int)
     column = Step(right.columns[position.label])
-    return replace(finding, path=(column, Step(row.label, ".loc" if has_labels(right) else ".iloc"), *deeper))
+    is_label = labels_count or has_labels(right)
+    return replace(finding, path=(column, Step(row.label, ".loc" if is_label else ".iloc"), *deeper))
 
 
 def _has_index_for_columns(table: Node, other: Node) -> bool:

@@ -80,6 +80,7 @@ TYPED_IN = Diagnosis(
 # A value whose structure is wrong
 
 KIND = Diagnosis("kind", ["{it} is {thing:kind}, but the task asks for {wanted}."], "Another kind or shape of value")
+TYPE = Diagnosis("type", ["{it} is {given_type}, but the task asks for {wanted}."], KIND.for_teachers)
 WRAPPED = Diagnosis(
     "wrapped",
     ["{it} is {thing:kind} with one item, but the task asks for a single value. Take the item out."],
@@ -116,6 +117,10 @@ MISSING_COLUMN = Diagnosis(
     "missing_column",
     ["{it} has no column {label:label}. It has {similar:label}.", "{it} has no column {label:label}."],
     _LABELS,
+)
+MISSING_FIELD = Diagnosis("missing_field", ["{it} has no field {label:label}."], _LABELS)
+COLUMN_ORDER = Diagnosis(
+    "column_order", ["{it} has the right columns, but in another order."], "Columns in another order"
 )
 EXTRA_KEY = Diagnosis("extra_key", ["{it} has an extra key, {label:label}."], _LABELS)
 EXTRA_COLUMN = Diagnosis("extra_column", ["{it} has an extra column, {label:label}."], _LABELS)

@@ -27,10 +27,10 @@ class Diagnosis:
 
 @dataclass(frozen=True)
 class Step:
-    """One step into a value. As Python it is `['recall']`, or `.loc['a']` with that accessor."""
+    """One step into a value. As Python it is `['recall']`, or with an accessor `.loc['a']` or `.name`."""
 
     label: Value
-    accessor: Literal["", ".loc", ".iloc"] = ""
+    accessor: Literal["", ".", ".loc", ".iloc"] = ""
 
 
 @dataclass(frozen=True)

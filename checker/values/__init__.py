@@ -1,14 +1,17 @@
 """Values as plain data. Nothing else ever leaves a kernel, so nothing that comes from one can run."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, TypeAlias, TypeGuard
 
 Kind = Literal[
     "sequence", "set", "mapping", "series", "table",
-    "special",  # a date, duration, complex number or bytes, in parts
+    "special",  # a date, duration, complex number, bytes or member of an enum, in parts
+    "object",  # an instance of a class, by its fields
+    "formula",  # a symbolic expression, by its values at fixed points
     "placeholder", "too_large", "function", "opaque",
 ]  # fmt: skip
+_LABELLED = ("mapping", "series", "table", "object")
 
 
 @dataclass(frozen=True)
@@ -24,11 +27,14 @@ class Node:
     columns: "tuple[Value, ...]" = ()
     index_names: "tuple[Value, ...]" = ()
     type: str = ""
+    fields: "tuple[Value, ...]" = field(default=(), repr=False)  # the names of a named tuple's items
 
     def __post_init__(self) -> None:
-        # A kernel can send anything, and comparisons rely on these two rules.
-        if len(self.labels) != (len(self.items) if self.kind in ("mapping", "series", "table") else 0):
+        # A kernel can send anything, and comparisons rely on these rules.
+        if len(self.labels) != (len(self.items) if self.kind in _LABELLED else 0):
             raise ValueError("each item needs one label")
+        if self.fields and len(self.fields) != len(self.items):
+            raise ValueError("each item needs one field")
         if self.kind == "table" and not all(
             is_a(row, "sequence") and len(row.items) == len(self.columns) for row in self.items
         ):
@@ -52,7 +58,7 @@ def is_missing(value: Value) -> bool:
 
 def leaves(value: Value) -> list[Value]:
     """The innermost values, in order."""
-    if is_a(value, "sequence", "set", "mapping", "series", "table"):
+    if is_a(value, "sequence", "set", "mapping", "series", "table", "object"):
         return [leaf for item in value.items for leaf in leaves(item)]
     return [value]
 

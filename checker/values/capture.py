@@ -1,20 +1,28 @@
 """Turns a Python object into a Value, through the table of readers."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable
 
 from checker.values import Node, Value
 from checker.values.readers import READERS
+from checker.values.readers.for_objects import read_unlisted
 from checker.values.readers.protocol import Reader, TooLarge, type_name
 
 MAX_ITEMS = 1_000_000
 MAX_DEPTH = 32
 
 
-def capture(thing: object, max_items: int = MAX_ITEMS) -> Value:
+def reader_for(cls: type) -> Reader:
+    """The reader of the nearest base that has one."""
+    for base in cls.__mro__:
+        if reader := READERS.get(type_name(base)):
+            return reader
+    return read_unlisted
+
+
+def capture(thing: object, max_items: int = MAX_ITEMS, choose_reader: Callable[[type], Reader] = reader_for) -> Value:
     """Never raises: an object that is too large, or that cannot be read, becomes a Value that says so."""
     try:
-        return _Capture(max_items).read(thing)
+        return _Capture(max_items, choose_reader).read(thing)
     except (TooLarge, OverflowError, MemoryError):
         return Node("too_large")
     except (Exception, SystemExit):
@@ -24,7 +32,8 @@ def capture(thing: object, max_items: int = MAX_ITEMS) -> Value:
 class _Capture:
     """The reading of one object. It counts items and levels, so that a huge or circular one ends it quickly."""
 
-    def __init__(self, max_items: int) -> None:
+    def __init__(self, max_items: int, choose_reader: Callable[[type], Reader]) -> None:
+        self._choose_reader = choose_reader
         self._items_left = max_items
         self._depth = 0
         self._readers: dict[type, Reader] = {}
@@ -35,7 +44,7 @@ class _Capture:
             raise TooLarge
         cls = type(thing)
         if cls not in self._readers:
-            self._readers[cls] = _reader_for(cls)
+            self._readers[cls] = self._choose_reader(cls)
         return self._readers[cls](thing, self)
 
     def read_each(self, things: Iterable[object]) -> tuple[Value, ...]:
@@ -44,22 +53,13 @@ class _Capture:
         self._depth -= 1
         return values
 
+    def has_room(self, items: int) -> bool:
+        return items <= self._items_left
+
     def require_room(self, items: int) -> None:
-        if items > self._items_left:
+        if not self.has_room(items):
             raise TooLarge
 
     def spend(self, items: int) -> None:
         self.require_room(items)
         self._items_left -= items
-
-
-def _reader_for(cls: type) -> Reader:
-    """The reader of the nearest base that has one."""
-    for base in cls.__mro__:
-        if reader := READERS.get(type_name(base)):
-            return reader
-    return _read_unknown
-
-
-def _read_unknown(thing: Any, parts: object) -> Value:
-    return Node("function" if callable(thing) else "opaque", type=type(thing).__name__)

@@ -13,7 +13,7 @@ def show(value: Value) -> str:
     if is_a(value, "special"):
         return " ".join(show(item).strip("'") for item in value.items) + f" ({value.type})"
     if isinstance(value, Node):
-        return describe(value)
+        return shorten(value.type, MAX_SHOWN_CHARACTERS) if value.kind == "formula" else describe(value)
     if isinstance(value, float):
         digits = 10 if abs(value) >= 100 else 7
         return "NaN" if is_missing(value) else f"{value:.{digits}g}"
@@ -48,6 +48,7 @@ def describe(value: Value) -> str:
         "mapping": "a dict",
         "series": "a Series",
         "table": "a DataFrame",
+        "formula": "a formula",
         "placeholder": "...",
         "too_large": "too large",
         "function": "a function",

@@ -17,6 +17,13 @@ def _read_array(thing: Any, parts: Parts) -> Value:
     return _read_items(numpy.asarray(thing), parts)
 
 
+def _read_tensor(tensor: Any, parts: Parts) -> Value:
+    """PyTorch converts a tensor only once it is apart from its gradients, and from its device."""
+    parts.require_room(tensor.numel())
+    plain = tensor.detach().cpu().to_dense()
+    return _read_array(plain.double() if plain.is_floating_point() else plain, parts)
+
+
 def _read_items(array: Any, parts: Parts) -> Value:
     parts.require_room(max(array.size, *array.shape, 0))
     if array.dtype.kind in _PLAIN_DTYPES:
@@ -29,6 +36,7 @@ def _read_items(array: Any, parts: Parts) -> Value:
 READERS: dict[str, Reader] = {
     "numpy.ndarray": _read_array,
     "numpy.generic": _read_array,
+    "torch.Tensor": _read_tensor,
     "numpy.float64": read_float,
     "numpy.MaskedArray": _read_items,  # a masked item is a missing value
 }

@@ -86,7 +86,9 @@ def _read_collection(kind: Kind, base: Any, collection: object, parts: Parts) ->
     if _keeps_content_elsewhere(collection, base):
         return Node("opaque", type=type(collection).__name__)
     parts.require_room(base.__len__(collection))
-    return Node(kind, parts.read_each(base.__iter__(collection)), type=base.__name__)
+    items = parts.read_each(base.__iter__(collection))
+    fields = getattr(type(collection), "_fields", ()) if base is tuple else ()
+    return Node(kind, items, type=base.__name__, fields=parts.read_each(fields) if len(fields) == len(items) else ())
 
 
 def _keeps_content_elsewhere(collection: object, base: Any) -> bool:

@@ -17,6 +17,8 @@ class Parts(Protocol):
 
     def read_each(self, things: Iterable[object]) -> tuple[Value, ...]: ...
 
+    def has_room(self, items: int) -> bool: ...
+
     def require_room(self, items: int) -> None:
         """Call this before making a copy of so many items."""
 

@@ -11,10 +11,10 @@ from pathlib import Path
 import psutil
 import pytest
 
+from checker.answers.base import question_about
 from checker.catalogue.course import open_course
 from checker.grading.one_student import check_work
 from checker.records.job import Job, Limits
-from checker.records.question import Question
 from checker.run.runner import run
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -104,7 +104,7 @@ def check(course, path, launcher, data=None):
 
 
 def job_of(*cells, asking=(), seconds=30):
-    questions = tuple(Question(code, code) for code in asking)
+    questions = tuple(map(question_about, asking))
     return Job(dict(enumerate(cells, 1)), questions, Limits(seconds, 4 * seconds, 512))
 
 

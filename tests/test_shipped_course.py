@@ -10,6 +10,7 @@ from checker.authoring.build import is_edited, is_stale
 from checker.catalogue.course import open_course
 from checker.grading.key import KeyOptions, obtain_key
 from checker.grading.plan import make_job
+from checker.records.layout import Located
 from checker.run.runner import run
 from checker.submissions.tree import submission_at
 from checker.values import leaves
@@ -78,7 +79,7 @@ def test_the_starters_run_untouched_and_earn_nothing(warm):
     course = open_course(ROOT)
     for name in course.catalogue.notebooks:
         starter = submission_at(course.starter(name))
-        assert run(make_job(course, starter, [], course.supplied), warm).failures == {}
+        assert run(make_job(course, starter, [], course.supplied, Located()), warm).failures == {}
     assert {answer.status for answer in answers(check(ROOT, None, warm)).values()} == {"not_attempted"}
 
 

@@ -7,19 +7,15 @@ from pydantic import Field
 from checker.answers.value import ValueAnswer
 from checker.judge.numbers import fit_in_floats, is_rounded, within_noise
 from checker.records import diagnoses
-from checker.records.finding import Diagnosis, Finding
+from checker.records.finding import Finding
 from checker.records.key import Expected
 from checker.values import Value, is_number
-
-TOO_LOW = Diagnosis("too_low", ["{it} is {given:value}, which is lower than the task asks."], "Outside the bound")
-TOO_HIGH = Diagnosis("too_high", ["{it} is {given:value}, which is higher than the task allows."], "Outside the bound")
 
 
 class BoundedAnswer(ValueAnswer):
     chosen_by: ClassVar = ("at_least", "at_most")
     shared_keys: ClassVar = (*ValueAnswer.shared_keys, "at_least", "at_most")
     released_keys: ClassVar = (*ValueAnswer.released_keys, "at_least", "at_most")
-    diagnoses: ClassVar = (TOO_LOW, TOO_HIGH)
 
     at_least: float | None = Field(None, description="Judge by this lower bound, not by the reference's value.")
     at_most: float | None = Field(None, description="Judge by this upper bound, not by the reference's value.")
@@ -42,9 +38,9 @@ class BoundedAnswer(ValueAnswer):
 
     def _outside_bounds(self, number: float, given: float) -> Finding | None:
         if self.at_least is not None and number < self.at_least and not within_noise(number, self.at_least):
-            return Finding(TOO_LOW, {"given": given})
+            return Finding(diagnoses.TOO_LOW, {"given": given})
         if self.at_most is not None and number > self.at_most and not within_noise(number, self.at_most):
-            return Finding(TOO_HIGH, {"given": given})
+            return Finding(diagnoses.TOO_HIGH, {"given": given})
         return None
 
     def contradiction(self) -> str | None:

@@ -17,11 +17,10 @@ from checker.values import Node, Value
 from checker.values.capture import capture
 from checker.yaml_text.section import Text
 
-NO_ERROR = Diagnosis("no_error", ["{it} ends without an error, but the task asks it to raise one."], "No error raised")
 PRINTS_ERROR = Diagnosis(
     "prints_error",
     ["{it} prints a message, but the task asks it to raise an error. Use raise, not print."],
-    NO_ERROR.for_teachers,
+    diagnoses.NO_ERROR.for_teachers,
 )
 OTHER_ERROR = Diagnosis(
     "other_error", ["{failure:failure}. That is not the kind of error that the task asks for."], "Another error raised"
@@ -47,7 +46,7 @@ class _Wanted(NamedTuple):
 
 class RaisesAnswer(Answer):
     chosen_by: ClassVar = ("raises",)
-    diagnoses: ClassVar = (NO_ERROR, PRINTS_ERROR, OTHER_ERROR)
+    diagnoses: ClassVar = (PRINTS_ERROR, OTHER_ERROR)
 
     raises: Text | None = Field(None, description="The error that the call must raise. A subclass will do.")
 
@@ -62,7 +61,7 @@ class RaisesAnswer(Answer):
     def judge(self, reading: Reading, expected: Expected) -> Verdict:
         wanted, failure = _Wanted.from_value(expected.value), reading.failure
         if failure is None:
-            return not_passed(Finding(PRINTS_ERROR if reading.printed else NO_ERROR))
+            return not_passed(Finding(PRINTS_ERROR if reading.printed else diagnoses.NO_ERROR))
         if _is_beside_the_task(failure, wanted.error) or (_is_slip(failure) and not wanted.may_be_a_slip):
             return not_passed(Finding(diagnoses.CALL_FAILED, {"failure": failure}))
         return PASSED if wanted.error in failure.bases else not_passed(Finding(OTHER_ERROR, {"failure": failure}))
@@ -72,7 +71,7 @@ class RaisesAnswer(Answer):
             return "`raises` needs a call, such as `mean([])`, and this is a variable"
         if not all(part.isidentifier() for part in str(self.raises).split(".")):
             return "`raises` must be the name of one error, such as ValueError"
-        return None
+        return super().contradiction()
 
     def for_release(self) -> dict[str, Any]:
         return super().for_release() | {"raises": "Exception"}  # the key knows which one

@@ -10,18 +10,23 @@ from pydantic import BeforeValidator, Field
 from checker.answers.base import Answer, question_about, require_expression
 from checker.judge.compare import difference
 from checker.judge.options import Options, Strictness
+from checker.judge.printed_text import compare_printed
 from checker.judge.structure_relations import diagnose
 from checker.records import diagnoses
-from checker.records.finding import Finding
+from checker.records.finding import Diagnosis, Finding
 from checker.records.key import Expected, KnownMistake
 from checker.records.observation import Observation, Reading
-from checker.records.question import Question
+from checker.records.question import MAX_OUTPUT_CHARACTERS, Question
 from checker.records.verdict import PASSED, Verdict, not_passed
 from checker.values import Node, Value, is_a, is_number, leaves
 from checker.values.capture import capture
 from checker.values.show import describe
 from checker.yaml_text.literals import as_code, typed
 from checker.yaml_text.section import Amount, Section, Text
+
+RETURNS = Diagnosis(
+    "returns", ["{it} returns its result, but the task asks it to print. Use print."], "Returns instead of printing"
+)
 
 
 class Tolerance(Section):
@@ -46,8 +51,9 @@ def _as_strictness(raw: Any) -> Any:
 
 
 class ValueAnswer(Answer):
-    shared_keys: ClassVar = (*Answer.shared_keys, "tolerance", "decimals", "any_order", "strict")
-    released_keys: ClassVar = (*Answer.released_keys, "tolerance", "decimals", "any_order", "strict")
+    shared_keys: ClassVar = (*Answer.shared_keys, "tolerance", "decimals", "any_order", "strict", "printed")
+    released_keys: ClassVar = (*Answer.released_keys, "tolerance", "decimals", "any_order", "strict", "printed")
+    diagnoses: ClassVar[tuple[Diagnosis, ...]] = (RETURNS,)
 
     expect: Any = Field(None, description="The right value, written out. Without it, the reference gives it.")
     mistakes: tuple[Mistake, ...] = Field((), description="Known wrong values, each with its own message.")
@@ -60,6 +66,11 @@ class ValueAnswer(Answer):
         tuple[Strictness, ...],
         BeforeValidator(_as_strictness, json_schema_input_type=bool | Strictness | list[Strictness]),
     ] = Field((), description="What must match too: labels, column_order, types. `true` means all three.")
+    printed: bool = Field(False, description="What the call prints counts, as well as what it returns.")
+
+    @property
+    def question(self) -> Question:
+        return self._placed(replace(question_about(self.code), keeps_output=self.printed), is_its_own=self.printed)
 
     @property
     def is_written_out(self) -> bool:
@@ -67,11 +78,11 @@ class ValueAnswer(Answer):
 
     @property
     def needs_solution(self) -> bool:
-        return not self.is_written_out
+        return self.printed or not self.is_written_out
 
     @property
     def has_one_right_value(self) -> bool:
-        return True
+        return not self.printed
 
     @property
     def written_value(self) -> Value:
@@ -113,7 +124,10 @@ class ValueAnswer(Answer):
             return Expected(fault="the course's own solution gives no value for it")
         if reason := self.why_unusable(reading.value):
             return Expected(fault=reason)
-        return Expected(value=reading.value, mistakes=tuple(mistakes))
+        if len(reading.output or "") > MAX_OUTPUT_CHARACTERS:
+            return Expected(fault=f"the course's own solution prints more than {MAX_OUTPUT_CHARACTERS:,} characters")
+        value = self.written_value if self.is_written_out else reading.value
+        return Expected(value=value, mistakes=tuple(mistakes), output=reading.output)
 
     def why_unusable(self, right: Value) -> str | None:
         """Why the solution's value cannot be compared with. Students read this, so it quotes nothing."""
@@ -130,12 +144,18 @@ class ValueAnswer(Answer):
         given = reading.value
         finding = self.compare(given, expected.value)
         if finding is None:
-            return PASSED
+            return self._judge_output(reading, expected.output)
+        if given is not None and expected.value is None and expected.output and not reading.printed:
+            return not_passed(Finding(RETURNS))
         for mistake in expected.mistakes:
             if self.is_mistake(given, mistake):
                 facts = {} if isinstance(given, Node) else {"given": given}
                 return not_passed(Finding(diagnoses.KNOWN_MISTAKE, facts, advice=mistake.say), mistake.credit)
         return not_passed(finding)
+
+    def _judge_output(self, reading: Reading, right: str | None) -> Verdict:
+        finding = None if right is None else compare_printed(reading.output or "", right, self.options)
+        return not_passed(replace(finding, label=self.label)) if finding else PASSED
 
     def compare(self, given: Value, right: Value) -> Finding | None:
         """None if the student's value is right."""
@@ -158,18 +178,25 @@ class ValueAnswer(Answer):
                 require_expression(self.code_of(mistake))
         except ValueError as error:
             return f"in a mistake, {error}"
-        return None
+        if self.printed and self.question.is_variable:
+            return "`printed` needs a call, and this is a variable. For what a cell prints, give `cell: printed`"
+        return super().contradiction()
 
     def effective_keys(self, expected: Expected) -> set[str]:
         parts = leaves(expected.value)
-        has_numbers = any(map(is_number, parts))
-        has_amounts = any(is_a(part, "special") and part.type in ("duration", "complex") for part in parts)
+        has_numbers = any(map(is_number, parts)) or self._prints_numbers(expected)
+        has_amounts = any(
+            is_a(part, "formula") or getattr(part, "type", "") in ("duration", "complex") for part in parts
+        )
         applies = {
             "decimals": has_numbers,
             "tolerance": has_numbers or has_amounts,
-            "any_order": _has_an_order(expected.value),
+            "any_order": _has_an_order(expected.value) or self.printed,
         }
         return {key for key in super().effective_keys(expected) if applies.get(key, True)}
+
+    def _prints_numbers(self, expected: Expected) -> bool:
+        return any(character.isdigit() for character in expected.output or "")
 
 
 def _has_an_order(value: Value) -> bool:

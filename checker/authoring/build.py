@@ -8,14 +8,18 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from checker.authoring.parts import notebook_bytes
-from checker.authoring.starter import starter_parts
+from checker.authoring.notebook_files import notebook_bytes
+from checker.authoring.pictures import pictures_for_starter
 from checker.catalogue.course import Course
 from checker.disk.fingerprint import fingerprint
-from checker.disk.saving import save
+from checker.disk.saving import save, save_if_changed
 from checker.errors import Unusable
-from checker.records.course_layout import BUILT_STAMP, KEY, STARTERS
+from checker.records.course_layout import BUILT_STAMP, KEY, REFERENCES, STARTERS
+from checker.starters.starter import starter_cells, starter_parts
 from checker.submissions.notebooks import read_notebook
+from checker.syntax import markers
+from checker.syntax.flow import names_read_first
+from checker.syntax.parsing import parse
 
 _STORED_STAMP = re.compile(rf'{BUILT_STAMP}"?: "?(\w+)'.encode())  # in a notebook's JSON, or a script's YAML header
 
@@ -28,10 +32,31 @@ def build_starters(course: Course, force: bool) -> Iterator[str]:
     for notebook, content in starters.items():
         if notebook not in edited:
             save(course.starter(notebook), content)
+            for name, picture in pictures_for_starter(course, notebook, content).items():
+                save_if_changed(course.root / name, picture)
             yield f"Wrote {STARTERS}/{notebook}."
+    yield from unmarked_uses(course)
     if edited:
         problems = [f"{STARTERS}/{name} was edited, so it is left alone. --force replaces it." for name in edited]
         raise Unusable(*problems)
+
+
+def unmarked_uses(course: Course) -> Iterator[str]:
+    """A cell that goes on from an answer may be a solution too. An author who marks solutions has already said."""
+    for notebook in course.catalogue.notebooks:
+        cells = starter_cells(course, notebook)
+        if any(markers.has_solution(cell.solution) for cell in cells if cell.part.number):
+            continue
+        answers: set[str] = set()
+        uses = []
+        for cell in cells:
+            answers.update(name for exercise in cell.exercises for name in exercise.variables)
+            used = [name for name in names_read_first([parse(cell.solution)]) if name in answers]
+            if used and cell.part.is_code and not cell.exercises:
+                uses.append(f"cell {cell.part.number} ({', '.join(used)})")
+        if uses:
+            advice = "Students get them as they are. If one is a solution, put solution markers around it."
+            yield f"Note: In {REFERENCES}/{notebook}, these unmarked cells use an answer: {', '.join(uses)}. {advice}"
 
 
 def require_sources(course: Course) -> None:

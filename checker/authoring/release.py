@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from checker.answers.base import Answer
 from checker.authoring.build import current_starter
+from checker.authoring.pictures import pictures_for_starter
 from checker.authoring.validation.validate import validate_course
+from checker.authoring.yaml_files import to_yaml
 from checker.catalogue.course import Course
 from checker.catalogue.shape import FORMAT, Exercise
 from checker.disk.saving import save
@@ -19,7 +19,7 @@ from checker.records.course_layout import CATALOGUE, KEY, STARTERS
 from checker.records.key import Key
 
 # Only these go out, so a key that is added later stays private unless it is named here.
-_RELEASED_KEYS = {"id", "title", "notebook", "task", "points", "hints"}
+_RELEASED_KEYS = {"id", "title", "notebook", "task", "hints", "all_or_nothing", "seed"}
 
 
 def require_empty(folder: Path) -> None:
@@ -33,16 +33,16 @@ def write_release(course: Course, folder: Path, confined: bool) -> list[str]:
     validation = validate_course(course, confined)
     if validation.problems:
         return validation.problems
-    files = {f"{STARTERS}/{notebook}": current_starter(course, notebook) for notebook in course.catalogue.notebooks}
+    course = course.as_students_get_it()
+    files: dict[str, bytes] = {}
+    for notebook in course.catalogue.notebooks:
+        starter = current_starter(course, notebook)
+        files |= {f"{STARTERS}/{notebook}": starter, **pictures_for_starter(course, notebook, starter)}
     files[KEY] = encode_key(_released_key(course, validation.key))
     files[CATALOGUE] = to_yaml(_released_catalogue(course)).encode()
     for name, content in {**files, **course.supplied.content}.items():
         save(folder / name, content)
     return []
-
-
-def to_yaml(document: object) -> str:
-    return yaml.safe_dump(document, sort_keys=False, allow_unicode=True, width=110)
 
 
 def _released_key(course: Course, key: Key) -> Key:
@@ -62,12 +62,15 @@ def _released_catalogue(course: Course) -> dict[str, Any]:
         released["files"] = [Path(name).name for name in catalogue.files]
     if catalogue.urls:
         released["urls"] = course.urls
+    released |= catalogue.model_dump(include={"seed", "seed_variable"}, exclude_defaults=True)
     released["exercises"] = [_released_exercise(exercise) for exercise in course.exercises()]
     return released
 
 
 def _released_exercise(exercise: Exercise) -> dict[str, Any]:
     released = exercise.model_dump(mode="json", include=_RELEASED_KEYS, exclude_defaults=True)
+    if exercise.max_score != 1 or any(answer.own_points is not None for answer in exercise.answers):
+        released["points"] = exercise.max_score
     return released | {"answers": [_released_answer(answer) for answer in exercise.answers]}
 
 

@@ -16,7 +16,7 @@ from checker.output.stored import ClassRecord, StudentRecord
 from checker.output.student_result import Attention, StudentResult
 from checker.records.verdict import DONE
 
-_HAS_ITS_PLACEHOLDER = ("placeholder", "unfinished")
+_HAS_ITS_PLACEHOLDER = ("placeholder", "unfinished", "not_written")
 
 
 @dataclass(frozen=True)

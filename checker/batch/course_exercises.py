@@ -12,9 +12,8 @@ NOT_GRADED = "not_graded"  # the diagnosis of an answer that no command has grad
 
 
 def course_answers(exercise: Exercise) -> list[CourseAnswer]:
-    share = exercise.points / len(exercise.answers)
     return [
-        CourseAnswer(exercise=exercise.id, answer=answer.key, points=share, rubric=answer.rubric)
+        CourseAnswer(exercise=exercise.id, answer=answer.key, points=exercise.points_of(answer), rubric=answer.rubric)
         for answer in exercise.answers
     ]
 
@@ -66,6 +65,6 @@ def _gap(exercise: Exercise) -> ExerciseResult:
         notebook=exercise.notebook,
         status="not_attempted",
         score=0,
-        max_score=exercise.points,
+        max_score=exercise.max_score,
         answers=answers,
     )

@@ -4,8 +4,7 @@ from checker.disk.fingerprint import fingerprint
 from checker.grading.grader import Graded
 from checker.output.stored import GivenAnswer
 from checker.records import diagnoses
-from checker.records.finding import Finding
-from checker.records.observation import Reading
+from checker.records.verdict import Verdict
 from checker.values.show import as_python, shorten, show
 
 MAX_TEXT = 30_000  # a spreadsheet's cell holds no more
@@ -16,20 +15,25 @@ MAX_CODE = 5000
 def given_answers(graded: Graded) -> dict[str, dict[str, GivenAnswer]]:
     """What the student gave, by exercise and answer."""
     return {
-        exercise: {key: _given(verdict.reading, verdict.finding) for key, verdict in verdicts.items()}
+        exercise: {key: _given(verdict) for key, verdict in verdicts.items()}
         for exercise, verdicts in graded.verdicts.items()
     }
 
 
-def _given(reading: Reading | None, finding: Finding | None) -> GivenAnswer:
+def _given(verdict: Verdict) -> GivenAnswer:
     """Stored marks hold the digest, so the way it is made must never change."""
+    reading, finding = verdict.reading, verdict.finding
     if reading is None or reading.failure:
         return GivenAnswer.nothing()
+    if reading.value is None and reading.parts:  # of a test, or of many calls
+        return GivenAnswer(digest=fingerprint(reading.model_dump_json(include={"parts"}))[:10], text="")
     python = as_python(reading.value)
     python = python if python and len(python) < MAX_PYTHON else None
     text = shorten(reading.value, MAX_TEXT) if isinstance(reading.value, str) else python or show(reading.value)
     advice = finding.advice if finding and finding.diagnosis is diagnoses.KNOWN_MISTAKE else None
-    return GivenAnswer(digest=fingerprint(repr(reading.value))[:10], text=text, python=python, advice=advice)
+    figures = tuple(str(part.value) for part in reading.parts) if verdict.status == "needs_review" else ()
+    digest = fingerprint(repr(reading.value), *filter(None, [reading.output]))[:10]
+    return GivenAnswer(digest=digest, text=text, python=python, advice=advice, figures=figures)
 
 
 def cited_code(graded: Graded) -> dict[str, dict[int, str]]:

@@ -33,9 +33,11 @@ def publish(out: Path) -> Summary:
         result = final_result(record, marks.marks, class_record)
         file = class_record.files[result.student]
         folder.save_result(file, result)
-        folder.save_feedback(file, pages.render("feedback", title=class_record.title, result=result, code=record.code))
+        page = pages.render("feedback", title=class_record.title, result=result, code=record.code, given=record.given)
+        folder.save_feedback(file, page)
+        folder.save_figures(file, record)
         grade_rows.append(_grade_row(result))
-        mark_rows += rows_to_mark(record, marks.marks)
+        mark_rows += rows_to_mark(record, marks.marks, file)
         suites.append(junit.suite(result))
         summary.add(record, result)
     save(folder.junit, junit.document(suites))

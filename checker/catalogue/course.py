@@ -1,21 +1,23 @@
 """A course folder: its catalogue, its notebooks, and the files that go beside each notebook."""
 
+import contextlib
 import difflib
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from checker.catalogue.load import load_catalogue
-from checker.catalogue.shape import Catalogue, Exercise
+from checker.catalogue.shape import Catalogue, Exercise, by_notebook
 from checker.disk.fingerprint import fingerprint
 from checker.errors import Unusable
 from checker.records.course_layout import CATALOGUE, KEY, REFERENCES, SCHEMA, STARTERS
 from checker.records.file_names import NameIndex
 from checker.records.notebook import Files, Submission
+from checker.submissions.notebooks import read_notebook
 from checker.submissions.outline import Outline
-from checker.submissions.pairing import stem
+from checker.submissions.pairing import openings_of, stem
 from checker.submissions.tree import is_clutter, submission_at
 from checker.yaml_text.document import read_document
 
@@ -28,6 +30,19 @@ class Course:
     root: Path
     catalogue: Catalogue
     data: Path | None
+    is_for_students: bool = False  # then no hidden test is run, and no hidden file is there
+
+    def as_students_get_it(self) -> "Course":
+        """A hidden test runs between the cells, and may change what later ones give. So the key differs too."""
+        answers = (answer for exercise in self.catalogue.exercises for answer in exercise.answers)
+        has_hidden_steps = any(a.visible() is not a and (a.is_placed or a.visible()) for a in answers)
+        return replace(self, is_for_students=True) if has_hidden_steps or self.catalogue.hidden_files else self
+
+    @cached_property
+    def asked(self) -> dict[str, list[Exercise]]:
+        """The exercises of each notebook, with the answers that are asked of it."""
+        exercises = self.catalogue.exercises
+        return by_notebook([exercise.visible() for exercise in exercises] if self.is_for_students else exercises)
 
     @property
     def is_release(self) -> bool:
@@ -37,7 +52,7 @@ class Course:
     @property
     def private(self) -> tuple[Path, ...]:
         """What holds answers, and so never goes beside a student's notebook."""
-        names = (CATALOGUE, KEY, REFERENCES, self.catalogue.second_data)
+        names = (CATALOGUE, KEY, REFERENCES, self.catalogue.second_data, *self.catalogue.hidden_files)
         return tuple(self.root / name for name in names if name)
 
     @cached_property
@@ -50,7 +65,11 @@ class Course:
             notebook: frozenset(name for exercise in exercises for name in exercise.variables)
             for notebook, exercises in self.catalogue.notebooks.items()
         }
-        return Outline(variables, frozenset(path.split("/")[0] for path in self.supplied_paths()))
+        openings = {}
+        for notebook in (notebook for notebook, names in variables.items() if not names):
+            with contextlib.suppress(OSError, Unusable):
+                openings[notebook] = openings_of(read_notebook(notebook, self.starter(notebook).read_bytes()))
+        return Outline(variables, frozenset(path.split("/")[0] for path in self.supplied_paths()), openings)
 
     def line_of(self, exercise: Exercise) -> int:
         """Where the exercise starts in the catalogue."""
@@ -66,18 +85,19 @@ class Course:
 
     def supplied_paths(self) -> dict[str, Path]:
         """The data and the `files`, each by its path from a notebook."""
-        paths = dict(_files_below(self.data, "data")) if self.data else {}
-        for name in self.catalogue.files:
-            paths |= _files_below(self.root / name, Path(name).name)
+        paths = dict(files_below(self.data, "data")) if self.data else {}
+        for name in (*self.catalogue.files, *(() if self.is_for_students else self.catalogue.hidden_files)):
+            paths |= files_below(self.root / name, Path(name).name)
         return paths
 
     def all_paths(self) -> dict[str, Path]:
         """Every file of the course, each by its path from the root."""
         starters = [f"{STARTERS}/{notebook}" for notebook in self.catalogue.notebooks]
-        named = (CATALOGUE, SCHEMA, KEY, REFERENCES, self.catalogue.second_data, *self.catalogue.files, *starters)
-        paths = dict(_files_below(self.data, self.catalogue.data or "data")) if self.data else {}
+        files = (*self.catalogue.files, *self.catalogue.hidden_files)
+        named = (CATALOGUE, SCHEMA, KEY, REFERENCES, self.catalogue.second_data, *files, *starters)
+        paths = dict(files_below(self.data, self.catalogue.data or "data")) if self.data else {}
         for name in filter(None, named):
-            paths |= _files_below(self.root / name, Path(name).as_posix())
+            paths |= files_below(self.root / name, Path(name).as_posix())
         return paths
 
     @cached_property
@@ -89,7 +109,7 @@ class Course:
         """The same, with the second data in place of the first."""
         if not self.catalogue.second_data:
             return None
-        second = _read_files(dict(_files_below(self.root / self.catalogue.second_data, "data")))
+        second = _read_files(dict(files_below(self.root / self.catalogue.second_data, "data")))
         return Files({**self.supplied.content, **second.content})
 
     @cached_property
@@ -165,14 +185,14 @@ def open_course(folder: Path | None = None, data: Path | None = None) -> Course:
     return Course(root, catalogue, data if data.is_dir() else None)
 
 
-def _files_below(path: Path, name: str) -> Iterator[tuple[str, Path]]:
+def files_below(path: Path, name: str) -> Iterator[tuple[str, Path]]:
     if path.is_file():
         yield name, path
     elif path.is_dir():
         for child in sorted(path.iterdir()):
             is_loop = child.is_symlink() and path.resolve().is_relative_to(child.resolve())
             if not is_clutter(child.name) and not is_loop:
-                yield from _files_below(child, f"{name}/{child.name}")
+                yield from files_below(child, f"{name}/{child.name}")
 
 
 def _read_files(paths: dict[str, Path]) -> Files:

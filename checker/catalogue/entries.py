@@ -3,6 +3,7 @@
 The keys that an entry may have are gathered from the kinds, so nothing here names one of them.
 """
 
+import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -40,11 +41,14 @@ ListedAnswer = Annotated[
 ]
 
 
-def to_answer(entry: Section, from_exercise: Mapping[str, Any]) -> Answer:
+def to_answer(entry: Section, exercise: str, from_exercise: Mapping[str, Any]) -> Answer:
     """`from_exercise` holds the shared keys, which count unless the entry has its own."""
     written = {key: getattr(entry, key) for key in entry.model_fields_set}
     keys = {**from_exercise, **written}
-    kind = next((kind for kind in KINDS if any(keys.get(key) not in (None, ()) for key in kind.chosen_by)), KINDS[-1])
+    kind = next((kind for kind in KINDS if kind.is_chosen(keys)), KINDS[-1])
+    if kind.name_is_code and keys["name"].isidentifier():
+        keys["name"] = unicodedata.normalize("NFKC", keys["name"])  # as Python does with names
+    keys |= {"label": keys.get("label", keys["name"]), "exercise": exercise}
     its_keys = {key: value for key, value in keys.items() if key in kind.model_fields}
     return kind.model_construct(written_keys=frozenset(key for key in written if written[key] != ()), **its_keys)
 

@@ -1,10 +1,11 @@
 """Checks that the exercises of a catalogue make sense, each alone and together. Each is given by its position."""
 
+import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from checker.answers.base import Answer
+from checker.answers.base import Answer, require_expression
 from checker.answers.value import ValueAnswer
 from checker.catalogue.entries import foreign_keys
 from checker.catalogue.path_checks import Problem, leaves_course
@@ -38,8 +39,23 @@ def _bad_answers(exercises: dict[int, Exercise], root: Path) -> Iterator[Problem
 
 def _contradiction(answer: Answer) -> str | None:
     if foreign := foreign_keys(answer):
+        if not answer.chosen_by:
+            return f"`{foreign[0]}` goes only with `test`"
         return f"`{answer.chosen_by[0]}` and `{foreign[0]}` cannot go together. Keep one"
+    try:
+        require_expression(answer.name if answer.name_is_code else "None")
+    except ValueError as error:
+        return str(error)
     return answer.contradiction()
+
+
+def _points_that_do_not_add_up(exercises: dict[int, Exercise], root: Path) -> Iterator[Problem]:
+    for index, exercise in exercises.items():
+        if exercise.states_points and not math.isclose(exercise.max_score, exercise.points, abs_tol=1e-3):
+            problem = (
+                f"The answers' own points add up to {exercise.max_score:g}. Give that as `points`, or leave it out."
+            )
+            yield ("exercises", index, "points"), problem
 
 
 def _solutions_that_are_not_python(exercises: dict[int, Exercise], root: Path) -> Iterator[Problem]:
@@ -54,7 +70,9 @@ def _missing_references(exercises: dict[int, Exercise], root: Path) -> Iterator[
         return
     for index, exercise in exercises.items():
         reference = f"{REFERENCES}/{exercise.notebook}"
-        is_needed = not exercise.solution and any(answer.needs_solution for answer in exercise.answers)
+        is_needed = not exercise.solution and any(
+            not _contradiction(answer) and answer.needs_solution for answer in exercise.answers
+        )
         if is_needed and not leaves_course(root, reference) and not (root / reference).is_file():
             problem = f"There is no {reference}. Add it, or give `solution` or `expect` here."
             yield ("exercises", index, "notebook"), problem
@@ -65,6 +83,8 @@ def _answers_that_clash(exercises: dict[int, Exercise], root: Path) -> Iterator[
     first_asked: dict[tuple[str, str], tuple[Exercise, Answer]] = {}
     for index, exercise in exercises.items():
         for position, answer in enumerate(exercise.answers):
+            if answer.is_placed or not answer.name_is_code or answer.question.id != answer.code:
+                continue
             other, first = first_asked.setdefault((exercise.notebook, answer.code), (exercise, answer))
             if other is not exercise and _need_different_values(first, answer):
                 yield ("exercises", index, "answers", position), clash(answer.label, other, exercise)
@@ -86,15 +106,20 @@ def _solutions_that_clash(exercises: dict[int, Exercise], root: Path) -> Iterato
             earlier = asked_by.get((exercise.notebook, name))
             if earlier and earlier.solution != exercise.solution:
                 yield ("exercises", index, "solution"), clash(name, earlier, exercise)
-        asked_by |= {(exercise.notebook, name): exercise for name in exercise.variables}
+        at_the_end = [a for a in exercise.answers if not a.is_placed and a.name_is_code and a.variable]
+        asked_by |= {(exercise.notebook, str(answer.variable)): exercise for answer in at_the_end}
 
 
 def clash(name: str, first: Exercise, second: Exercise) -> str:
-    return f"Exercises {first.id} and {second.id} need different values of {name} in one notebook. Rename one."
+    return (
+        f"Exercises {first.id} and {second.id} need different values of {name} in one notebook. "
+        "Give the earlier one `at: cell`, or rename one."
+    )
 
 
 EXERCISE_CHECKS = (
     _bad_answers,
+    _points_that_do_not_add_up,
     _solutions_that_are_not_python,
     _missing_references,
     _answers_that_clash,

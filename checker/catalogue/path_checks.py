@@ -9,12 +9,14 @@ from checker.yaml_text.document import Place
 from checker.yaml_text.literals import is_empty
 
 Problem = tuple[Place, str]
+_FILE_KEYS = ("files", "hidden_files")
 
 
 def bad_course_paths(content: dict[str, Any], root: Path) -> Iterator[Problem]:
     named: dict[Place, object] = {(key,): content.get(key) for key in ("data", "second_data")}
-    if isinstance(content.get("files"), list):
-        named |= {("files", index): name for index, name in enumerate(content["files"])}
+    for key in _FILE_KEYS:
+        if isinstance(content.get(key), list):
+            named |= {(key, index): name for index, name in enumerate(content[key])}
     for place, name in named.items():
         if isinstance(name, str) and not is_empty(name) and (problem := _bad_path(str(place[0]), name, root)):
             yield place, problem
@@ -24,9 +26,9 @@ def _bad_path(key: str, name: str, root: Path) -> str | None:
     path = root / name
     if leaves_course(root, name):
         return f"{name} leaves the course folder. Move it inside, and give its path from there."
-    if key == "files" and not path.exists():
+    if key in _FILE_KEYS and not path.exists():
         return f"There is no file {name}. Add it or fix the path."
-    if key != "files" and not path.is_dir():
+    if key not in _FILE_KEYS and not path.is_dir():
         return f"There is no folder {name}. Add it or fix the path."
     if key != "second_data" and _holds_answers(path, root):
         return f"{name} would hand the answers to students. Name a folder that holds only their files."

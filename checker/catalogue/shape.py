@@ -1,7 +1,7 @@
 """The shape of exercises.yaml. The keys of an answer are in answers/."""
 
 from collections.abc import Iterable
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import Field, ValidationInfo, field_validator
 
@@ -10,6 +10,7 @@ from checker.catalogue.entries import SHARED_KEYS, ListedAnswer, SharedKeys, to_
 from checker.yaml_text.section import Amount, Label, Section, Share, Text
 
 FORMAT = 1
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
 
 class Limits(Section):
@@ -23,7 +24,9 @@ class Exercise(SharedKeys):
     title: Label | None = Field(None, description="A few words for headings.")
     notebook: Text = Field(description="The file's name in exercises/ (the starter) and in reference/.")
     task: Text | None = Field(None, description="What to do, in Markdown. `check build` puts it in the starter.")
-    points: Amount = Field(1, description="Shared equally by the answers.")
+    points: Amount = Field(1, description="What the answers' own points leave is shared equally by the others.")
+    all_or_nothing: bool = Field(False, description="Its automatic answers earn points only if they all pass.")
+    seed: Seed | None = Field(None, description="Seeds the random generators before its cells and its answers.")
     solution: str | None = Field(None, description="Python that runs after the reference notebook, if any.")
     answers: tuple[ListedAnswer, ...] = Field(description="The values to check.", json_schema_extra={"minItems": 1})
     hints: tuple[Label, ...] = Field((), description="Given one at a time, on request.")
@@ -34,7 +37,7 @@ class Exercise(SharedKeys):
         if not entries:
             raise ValueError("it is empty. Name at least one variable to check")
         shared = {key: info.data[key] for key in SHARED_KEYS if key in info.data}
-        return tuple(to_answer(entry, shared) for entry in entries)
+        return tuple(to_answer(entry, info.data.get("id", ""), shared) for entry in entries)
 
     @property
     def heading(self) -> str:
@@ -47,7 +50,32 @@ class Exercise(SharedKeys):
 
     def visible(self) -> Self:
         """The exercise as a student sees it, without its hidden answers."""
-        return self.model_copy(update={"answers": tuple(answer for answer in self.answers if not answer.hidden)})
+        shown = {answer.key: answer.visible() for answer in self.answers}
+        changes: dict[str, object] = {"answers": tuple(filter(None, shown.values()))}
+        if self.states_points:
+            changes["points"] = self.points - sum(a.own_points or 0 for a in self.answers if not shown[a.key])
+        return self.model_copy(update=changes)
+
+    @property
+    def states_points(self) -> bool:
+        return "points" in self.model_fields_set
+
+    @property
+    def points_to_share(self) -> float:
+        """For the answers without points of their own."""
+        return (
+            self.points - sum(answer.own_points or 0 for answer in self.answers) if self.states_points else self.points
+        )
+
+    def points_of(self, answer: Answer) -> float:
+        if answer.own_points is not None:
+            return answer.own_points
+        return max(self.points_to_share, 0) / sum(other.own_points is None for other in self.answers)
+
+    @property
+    def max_score(self) -> float:
+        has_own_points = any(answer.own_points is not None for answer in self.answers)
+        return sum(map(self.points_of, self.answers)) if has_own_points else self.points
 
 
 class Catalogue(Section):
@@ -57,7 +85,10 @@ class Catalogue(Section):
     second_data: Text | None = Field(None, description="The same files with other rows, to find typed-in answers.")
     typed_in_credit: Share = Field(1, description="The share of its points that a typed-in answer keeps.")
     files: tuple[Text, ...] = Field((), description="Modules or folders that appear beside every notebook.")
+    hidden_files: tuple[Text, ...] = Field((), description="The same, but only in `check grade`, and not in a release.")
     urls: dict[Text, Text] = Field({}, description="Addresses that notebooks read, each with the file that stands in.")
+    seed: Seed | None = Field(None, description="Seeds the random generators before each cell and each answer.")
+    seed_variable: Text | None = Field(None, description="Set this variable to `seed`, and leave the generators alone.")
     limits: Limits = Field(Limits(), description="Time and memory for each notebook.")
     exercises: tuple[Exercise, ...] = Field(description="The tasks, in order.")
 

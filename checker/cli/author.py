@@ -17,13 +17,14 @@ def new(
     context: typer.Context,
     folder: NewFolder,
     solution: Annotated[
-        Path | None, typer.Option("--from", metavar="NOTEBOOK", help="Draft it from a solution that you have.")
+        Path | None,
+        typer.Option("--from", metavar="PATH", help="Make it from a solution notebook or an assignment's folder."),
     ] = None,
     answers: Annotated[
         list[str] | None, typer.Option(metavar="NAME...", help="The variables to check, if it has no markers.")
     ] = None,
 ) -> None:
-    """Make a small working course."""
+    """Make a small working course, or import one from nbgrader, otter or a solution notebook."""
     from checker.authoring.new import new_course
     from checker.reports.terminal import say
 
@@ -31,10 +32,7 @@ def new(
         raise Unusable(f"Unexpected {context.args[0]}. Name variables after --answers.")
     if answers and not solution:
         raise Unusable("--answers names variables of a notebook. Give that with --from.")
-    left = new_course(folder, solution, [*(answers or []), *context.args])
-    if left:
-        say("Not carried over:", *(f"  {item}" for item in left))
-    say(f"The course is in {folder}. Edit its exercises.yaml, then run `check build` and `check validate` there.")
+    say(*new_course(folder, solution, [*(answers or []), *context.args]))
 
 
 @commands.command()

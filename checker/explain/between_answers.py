@@ -36,7 +36,9 @@ class _Values:
 
     def would_be_right(self, answer: Answer, other: Answer) -> bool:
         """Whether what the student gave for `answer` is the right value of `other`."""
-        reading, expected = self.observation.readings[answer.question.id], self.key[other.key]
+        reading, expected = self.observation.readings.get(answer.question.id), self.key[other.key]
+        if reading is None or answer.question.kind in ("test", "inputs"):
+            return False
         if reading.failure or expected.fault or not isinstance(other, ValueAnswer) or not other.has_one_right_value:
             return False
         return other.is_right_but_for_rounding(reading.value, expected.value)

@@ -20,9 +20,10 @@ class Case:
 
     @property
     def reading(self) -> Reading | None:
-        return self.run.observation.readings.get(self.answer.question.id)
+        return self.answer.reading_in(self.run)
 
     @property
     def unset_variable(self) -> str | None:
         """The name that is absent or still a placeholder, if that is why the answer did not pass."""
-        return str(self.finding.facts["variable"]) if self.finding.diagnosis.status == "not_attempted" else None
+        variable = self.finding.facts.get("variable")
+        return str(variable) if variable and self.finding.diagnosis.status == "not_attempted" else None

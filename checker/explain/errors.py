@@ -31,6 +31,16 @@ def its_cell_failed(case: Case) -> Finding | None:
     return finding.with_facts(variable=variable)
 
 
+def answer_cell_failed(case: Case) -> Finding | None:
+    """The cell whose output is the answer stopped before its end."""
+    answer, run = case.answer, case.run
+    written = run.located.of_answer(answer.exercise, answer.key).written if answer.own_cell else ()
+    failed = [cell for cell in run.notebook.code if cell.number in written and cell.number in run.observation.failures]
+    if not failed or (case.reading and (case.reading.cell or 0) > failed[-1].number):
+        return None
+    return about_failed_cell(_first_to_fail(failed[-1], run), run)
+
+
 def call_lacked_something(case: Case) -> Finding | None:
     """A call failed for want of a file or of the network."""
     reading = case.reading

@@ -13,6 +13,7 @@ Rule = Callable[[Case], Finding | None]
 RULES: tuple[Rule, ...] = (
     wrong_values.overwritten,
     errors.its_cell_failed,
+    errors.answer_cell_failed,
     errors.call_lacked_something,
     unset_names.in_markdown,
     unset_names.misspelt,

@@ -44,7 +44,7 @@ def too_large(case: Case) -> Finding | None:
 
 def gives_none(case: Case) -> Finding | None:
     reading = _unexplained_reading(case)
-    if reading is None or reading.value is not None:
+    if reading is None or reading.value is not None or case.answer.question.kind != "value":
         return None
     if reading.printed:
         return Finding(diagnoses.PRINTS)
@@ -57,5 +57,5 @@ def gives_none(case: Case) -> Finding | None:
 
 def _unexplained_reading(case: Case) -> Reading | None:
     """The reading of a value that was compared and is wrong, unless the author has a message for it."""
-    is_wrong = case.finding.diagnosis.status == "wrong" and case.finding.advice is None
+    is_wrong = case.finding.diagnosis.status == "wrong" and case.finding.advice is None and case.finding.label is None
     return case.reading if is_wrong and isinstance(case.answer, ValueAnswer) else None

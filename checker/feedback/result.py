@@ -31,6 +31,7 @@ class Line(NamedTuple):
 
 class AnswerResult(Record):
     name: str
+    label: str | None = None  # what messages call it, if that is not its name
     status: Status
     diagnosis: str | None
     message: str
@@ -41,6 +42,10 @@ class AnswerResult(Record):
     typed_in: bool = False
     comment: str | None = None  # a teacher's
     stale_mark: bool = False  # a teacher marked it, and the answer has changed since
+
+    @property
+    def called(self) -> str:
+        return self.label or self.name
 
 
 class ExerciseResult(Record):
@@ -67,8 +72,12 @@ class ExerciseResult(Record):
 
 
 def _line_for_passed(answers: Sequence[AnswerResult]) -> list[Line]:
+    """An answer with a message of its own, such as a test, keeps its line."""
     right = [answer for answer in answers if answer.status == "passed"]
-    return [Line("passed", words.passed([answer.name for answer in right]), right[0].cell)] if right else []
+    alone = [a for a in right if a.diagnosis is None and a.message != words.passed([a.called])]
+    usual = [answer for answer in right if answer not in alone]
+    together = [Line("passed", words.passed([answer.called for answer in usual]), usual[0].cell)] if usual else []
+    return [*together, *(Line("passed", answer.message, answer.cell) for answer in alone)]
 
 
 def _line_for_hidden(answers: Sequence[AnswerResult]) -> list[Line]:

@@ -33,13 +33,15 @@ def passed(labels: Sequence[str]) -> str:
 def message(label: str, verdict: Verdict) -> str:
     """What the student reads about one answer."""
     if verdict.finding is None:
-        return passed([label]) if verdict.status == "passed" else f"For review: your teacher will read {label}."
+        text = passed([label]) if verdict.status == "passed" else f"For review: your teacher will read {label}."
+        return f"{text} {verdict.remark}" if verdict.remark else text
     text = sentence(verdict.finding, label)
     return text if verdict.status == "fault" else f"Not yet: {text}"
 
 
 def sentence(finding: Finding, label: str = "") -> str:
     """The finding in words, followed by the author's advice. Without a place, it is about the answer's own code."""
+    label = finding.label or label
     path = "".join(map(_as_python, finding.path))
     facts = {"it": label + path, "place": finding.place or label, **finding.facts}
     formatter = _Formatter(str(facts["place"]))

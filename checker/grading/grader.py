@@ -22,10 +22,12 @@ from checker.records import diagnoses
 from checker.records.finding import Finding
 from checker.records.job import Runner
 from checker.records.key import Key, Placeholders
+from checker.records.layout import Layout, Located
 from checker.records.notebook import Notebook, Submission
 from checker.records.observation import Observation
 from checker.records.question import Question
 from checker.records.verdict import Verdict, Verdicts, fault, not_passed
+from checker.starters.locating import locate
 
 # What a student handed in for each of the course's notebooks, or why it cannot be read.
 HandedIn = Mapping[str, Submission | Unusable]
@@ -69,7 +71,12 @@ class Grader:
         return Graded(self.result(verdicts, {}), verdicts, {})
 
     def questions(self, exercises: Sequence[Exercise]) -> list[Question]:
-        return plan_for_student(self.course.catalogue, exercises, self.key)
+        return plan_for_student(self.course, exercises, self.key)
+
+    def locate(self, notebook: Notebook, exercises: Sequence[Exercise]) -> Located:
+        """One file may stand for several of the course's notebooks, one after another."""
+        layouts = [self.key.layouts[name] for name in by_notebook(exercises) if name in self.key.layouts]
+        return locate(notebook, Layout.joined(layouts))
 
     def as_run(self, notebook: Notebook, observation: Observation, exercises: Sequence[Exercise]) -> NotebookRun:
         """`exercises` are those that the notebook is to answer."""
@@ -103,9 +110,14 @@ class Grader:
     def _run_and_judge(
         self, exercises: Sequence[Exercise], submission: Submission, runner: Runner
     ) -> tuple[NotebookRun, Verdicts]:
-        job = make_job(self.course, submission, self.questions(exercises), self.course.supplied)
+        located = self.locate(submission.notebook, exercises)
+        job = make_job(self.course, submission, self.questions(exercises), self.course.supplied, located)
         run = self.as_run(submission.notebook, runner(job), exercises)
-        run = replace(run, student_files=tuple(job.student_files.content))
+        files = job.student_files.content
+        modules = {
+            n.removesuffix(".py"): data.decode(errors="replace") for n, data in files.items() if n.endswith(".py")
+        }
+        run = replace(run, student_files=tuple(files), student_modules=modules, located=located)
         verdicts = self.judge(exercises, run)
         if self.second_key:
             verdicts = mark_typed_in(self.course, self.second_key, exercises, verdicts, submission, run, runner)
@@ -122,7 +134,7 @@ class Grader:
 
     def _notes_on(self, run: NotebookRun, shown: Sequence[Exercise], verdicts: Verdicts) -> list[str]:
         its_verdicts = [verdicts[exercise.id][answer.key] for exercise in shown for answer in exercise.answers]
-        calls = {answer.question.id for exercise in shown for answer in exercise.answers}
+        calls = {answer.name for exercise in shown for answer in exercise.answers}
         return [*notes(run, its_verdicts, calls), *(self.warnings(run, calls) if self.is_before_handing_in else ())]
 
     def _notes_on_data(self, verdicts: Verdicts) -> list[str]:

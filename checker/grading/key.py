@@ -17,6 +17,7 @@ from checker.records.job import Runner
 from checker.records.key import Expected, Key
 from checker.records.notebook import Files
 from checker.records.observation import Observation
+from checker.starters.layout import layout_of
 from checker.values import is_a, is_missing
 
 # Code that names one of these may give another value each time.
@@ -41,33 +42,31 @@ def obtain_key(course: Course, exercises: Sequence[Exercise], runner: Runner, op
     key = make_key(course, by_notebook(exercises), cached, options.files or course.supplied)
     for notebook in by_notebook(exercises) if options.files is None else ():
         for repetition in range(1, _repetitions(course, notebook, key, options) + 1):
-            again = observe_solution(course, notebook, replace(cached, repetition=repetition), course.supplied)
-            key = _without_unsteady_values(key, course.catalogue.notebooks[notebook], again)
+            again = observe_solution(course, notebook, replace(cached, repetition=repetition), course.supplied, key)
+            key = _after_second_run(key, course.asked[notebook], again)
     return key
 
 
 def _repetitions(course: Course, notebook: str, key: Key, options: KeyOptions) -> int:
     """How often to run the solution again, to find a value that comes out otherwise each time."""
-    exercises = course.catalogue.notebooks[notebook]
-    if not any(a.needs_solution and not key.answers[e.id][a.key].fault for e in exercises for a in e.answers):
+    exercises = course.asked[notebook]
+    if not any(a.needs_second_run and not key.answers[e.id][a.key].fault for e in exercises for a in e.answers):
         return 0
     uses_chance = any(_CHANCE.search(cell.source) for cell in solution_of(course, notebook).notebook.code)
+    uses_chance = uses_chance and any(a.needs_solution for e in exercises for a in e.answers)
     if options.is_for_marks:
         return RUNS_AGAINST_CHANCE if uses_chance else 1
     return 1 if uses_chance else 0
 
 
-def _without_unsteady_values(key: Key, exercises: Sequence[Exercise], again: Observation) -> Key:
-    """A value that the solution itself does not give twice cannot be asked of a student."""
+def _after_second_run(key: Key, exercises: Sequence[Exercise], again: Observation) -> Key:
     answers = {id: dict(expected) for id, expected in key.answers.items()}
     for exercise in exercises:
         for answer in exercise.answers:
-            expected, reading = answers[exercise.id][answer.key], again.readings.get(answer.question.id)
-            if not answer.needs_solution or expected.fault:
-                continue
-            if reading is None or answer.judge(reading, expected).status != "passed":
-                reason = "the course's own solution gives another value each time it runs, and needs a seed"
-                answers[exercise.id][answer.key] = Expected(fault=reason)
+            expected = answers[exercise.id][answer.key]
+            if not expected.fault:
+                reading = again.readings.get(answer.question.id)
+                answers[exercise.id][answer.key] = answer.after_second_run(expected, reading)
     return key.model_copy(update={"answers": answers})
 
 
@@ -85,13 +84,14 @@ def key_from(course: Course, solutions: Mapping[str, Observation], files: Files)
     answers = {}
     modules = list(imported_libraries(course, solutions))
     for notebook, solution in solutions.items():
-        exercises = course.catalogue.notebooks[notebook]
+        exercises = course.asked[notebook]
         _refuse_clashes(course, exercises, solution)
         # Libraries load parts of themselves on first use, which would otherwise happen in every kernel.
         modules += filter(is_library, solution.modules)
         for exercise in exercises:
             answers[exercise.id] = {answer.key: _expected(answer, solution, notebook) for answer in exercise.answers}
-    return Key(answers=answers, imports=tuple(dict.fromkeys(modules)), data=files.digest)
+    layouts = {notebook: layout for notebook in solutions if (layout := layout_of(course, notebook)).cells}
+    return Key(answers=answers, imports=tuple(dict.fromkeys(modules)), data=files.digest, layouts=layouts)
 
 
 def _expected(answer: Answer, solution: Observation, notebook: str) -> Expected:
@@ -108,7 +108,7 @@ def _refuse_clashes(course: Course, exercises: Sequence[Exercise], solution: Obs
     """Two exercises must not ask for a variable that the solution sets twice, since only its last value counts."""
     problems = []
     for name in filter(lambda name: _is_set_twice(name, solution), solution.history):
-        askers = [e for e in exercises if any(a.code == name and a.needs_solution for a in e.answers)]
+        askers = [e for e in exercises if any(a.question.id == name and a.needs_solution for a in e.answers)]
         if len(askers) > 1:
             line = course.line_of(askers[1])
             problems.append(f"{course.root / CATALOGUE}:{line}: {clash(name, askers[0], askers[1])}")

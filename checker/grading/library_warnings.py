@@ -8,7 +8,7 @@ from checker.records.key import Key, Library
 from checker.run.software import ABSENT, Software, version_of
 from checker.syntax.names import needed_imports
 
-_NOT_LIBRARIES = ("checker", "google")  # google.colab is imitated
+_NOT_LIBRARIES = ("checker", "google", "otter")  # google.colab and otter are imitated
 
 
 def installed_libraries(also: Collection[str]) -> dict[str, Library]:

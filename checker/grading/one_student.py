@@ -29,6 +29,8 @@ def students_grader(
     course: Course, exercises: Sequence[Exercise], path: Path | None, runner: Runner, confined: bool = False
 ) -> Grader:
     """A grader for the work at `path`. `runner` runs the solution, if the key has to be made."""
+    has_hidden = any(answer.visible() is not answer for exercise in exercises for answer in exercise.answers)
+    course = course if has_hidden else course.as_students_get_it()
     key = obtain_key(course, exercises, runner, KeyOptions(confined))
     starters = course.root / STARTERS
     in_starters = path is None or path.resolve().is_relative_to(starters) or starters.is_relative_to(path.resolve())

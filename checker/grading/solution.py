@@ -6,10 +6,16 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from checker.catalogue.course import Course
-from checker.grading.plan import make_job, plan_for_solution
+from checker.grading.plan import make_job, plan_for_solution, plan_for_student
+from checker.records import cell_marks
 from checker.records.job import Runner
+from checker.records.key import Key
+from checker.records.layout import Layout
 from checker.records.notebook import Cell, Files, Notebook, Submission
 from checker.records.observation import Observation
+from checker.starters.layout import layout_of
+from checker.starters.locating import locate
+from checker.starters.starter import starter_cells
 from checker.syntax.names import imports
 
 
@@ -22,14 +28,42 @@ def solution_of(course: Course, notebook: str) -> Submission:
     return replace(reference, notebook=reference.notebook.model_copy(update={"cells": tuple(cells)}))
 
 
-def observe_solution(course: Course, notebook: str, runner: Runner, course_files: Files) -> Observation:
-    """Run the solution as any notebook is run. If the catalogue has everything written out, nothing runs."""
+def marked_solution(course: Course, notebook: str, layout: Layout) -> Submission:
+    """The solution with the marks that the starter's cells have, so that every place in it is found for sure."""
     solution = solution_of(course, notebook)
-    answers = [answer for exercise in course.catalogue.notebooks[notebook] for answer in exercise.answers]
+    if not layout.cells:
+        return solution
+    starter = starter_cells(course, notebook)
+    marks = {cell.part.number: cell.part.marks for cell in starter if cell.exercises and cell.part.number}
+    exercises = [exercise for exercise in course.catalogue.notebooks[notebook] if exercise.solution]
+    for cell, exercise in zip(reversed(solution.notebook.cells), reversed(exercises), strict=False):
+        own = (other.part.marks for other in starter if other.part.is_code and exercise.id in other.exercise_ids)
+        marks[cell.number] = (*next(own, ()), cell_marks.closing_mark(exercise.id))
+    cells = [
+        cell.model_copy(update={"marks": (*cell.marks, *marks.get(cell.number, ()))})
+        for cell in solution.notebook.cells
+    ]
+    return replace(solution, notebook=solution.notebook.model_copy(update={"cells": tuple(cells)}))
+
+
+def observe_solution(
+    course: Course, notebook: str, runner: Runner, files: Files, key: Key | None = None
+) -> Observation:
+    """Run the solution as any notebook is run. If the catalogue has everything written out, nothing runs.
+
+    With the `key`, it is asked just what a student is asked.
+    """
+    layout = key.layouts.get(notebook, Layout()) if key else layout_of(course, notebook)
+    solution = marked_solution(course, notebook, layout)
+    answers = [answer for exercise in course.asked[notebook] for answer in exercise.answers]
     if not solution.notebook.code and not any(a.needs_solution or a.questions_for_solution for a in answers):
         return Observation()
-    job = make_job(course, solution, plan_for_solution(course.catalogue, notebook), course_files)
-    return runner(replace(job, lists_modules=True))
+    questions = plan_for_student(course, course.asked[notebook], key) if key else plan_for_solution(course, notebook)
+    job = make_job(course, solution, questions, files, locate(solution.notebook, layout))
+    tagged = [
+        cell.number for cell in solution.notebook.cells if cell_marks.tag_mark(cell_marks.MAY_RAISE) in cell.marks
+    ]
+    return runner(replace(job, lists_modules=True, may_raise=tuple(tagged)))
 
 
 def imported_libraries(course: Course, notebooks: Iterable[str]) -> tuple[str, ...]:

@@ -14,7 +14,9 @@ from checker.errors import Unusable
 from checker.judge.placeholders import BLANK_LITERALS
 from checker.records.course_layout import BUILT_STAMP
 from checker.records.key import Key, Placeholders
+from checker.records.layout import Layout
 from checker.records.notebook import Notebook
+from checker.starters.looks import look_of
 from checker.submissions.notebooks import read_notebook
 from checker.syntax.names import Setting, mentions, settings
 
@@ -23,15 +25,24 @@ def with_placeholders(key: Key, course: Course, *, student_works_in_starters: bo
     if course.is_release:
         return key
     known: dict[str, Placeholders] = {}
+    layouts = dict(key.layouts)
     for notebook, exercises in course.catalogue.notebooks.items():
         with contextlib.suppress(OSError, Unusable):
             data = course.starter(notebook).read_bytes()
             starter = None if student_works_in_starters else read_notebook(notebook, data)
             if starter and not _holds_work(starter, exercises):
                 known[notebook] = placeholders_in(starter, exercises)
+                layouts |= {notebook: with_edits(layouts[notebook], starter)} if notebook in layouts else {}
             elif BUILT_STAMP.encode() in data:  # `check build` writes nothing but `...`
                 known[notebook] = {}
-    return key.model_copy(update={"placeholders": known})
+    return key.model_copy(update={"placeholders": known, "layouts": layouts})
+
+
+def with_edits(layout: Layout, starter: Notebook) -> Layout:
+    """What the teacher has written into the starter by hand is no student's answer."""
+    known = {look_of(cell.text, cell.is_code) for cell in layout.cells}
+    prose = (cell.source for cell in starter.cells if not cell.is_code)
+    return layout.model_copy(update={"other_texts": tuple(text for text in prose if look_of(text, False) not in known)})
 
 
 def placeholders_in(starter: Notebook, exercises: Sequence[Exercise]) -> Placeholders:

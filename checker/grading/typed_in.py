@@ -18,7 +18,7 @@ from checker.records.key import Expected, Key
 from checker.records.notebook import Files, Submission
 from checker.records.observation import Observation
 from checker.records.verdict import Verdict, Verdicts
-from checker.syntax.names import roots, settings
+from checker.syntax.names import settings
 
 
 def mark_typed_in(
@@ -35,9 +35,9 @@ def mark_typed_in(
     suspects = [exercise for exercise in suspects if exercise.answers]
     if not suspects or course.second_supplied is None:
         return verdicts
-    questions = plan_for_student(course.catalogue, suspects, second_key)
+    questions = plan_for_student(course, suspects, second_key)
     renewed = _with_second_data(submission, course.second_supplied)
-    again = runner(make_job(course, renewed, questions, course.second_supplied))
+    again = runner(make_job(course, renewed, questions, course.second_supplied, run.located))
     marked = {id: dict(by_answer) for id, by_answer in verdicts.items()}
     for exercise in suspects:
         for answer in exercise.answers:
@@ -71,8 +71,15 @@ def _stayed_the_same(answer: Answer, run: NotebookRun, again: Observation) -> bo
     before, after = run.observation.readings[answer.question.id], again.readings.get(answer.question.id)
     if after is None or after.failure or difference(after.value, before.value, Options()):
         return False
+    if (after.output, after.parts) != (before.output, before.parts) or _has_new_failure(answer, run, again):
+        return False
     # A value that stayed because its computation failed this time proves nothing.
-    return not any(_newly_fails_before_setting(name, run, again) for name in roots(answer.code))
+    return not any(_newly_fails_before_setting(name, run, again) for name in answer.names)
+
+
+def _has_new_failure(answer: Answer, run: NotebookRun, again: Observation) -> bool:
+    cells = run.located.of_answer(answer.exercise, answer.key).cells if answer.own_cell else ()
+    return any(cell in again.failures and cell not in run.observation.failures for cell in cells)
 
 
 def _newly_fails_before_setting(name: str, run: NotebookRun, again: Observation) -> bool:

@@ -8,14 +8,14 @@ from checker.catalogue.shape import Exercise
 from checker.explain.between_answers import explain_together
 from checker.explain.case import Case
 from checker.explain.rules import explain
+from checker.judge.code_rules import broken_rule
 from checker.judge.notebook_run import NotebookRun
-from checker.judge.placeholders import comes_from_placeholder, is_placeholder_value, is_unwritten
+from checker.judge.placeholders import comes_from_placeholder, is_own_stub, is_placeholder_value, is_unwritten
 from checker.records import diagnoses
 from checker.records.finding import Diagnosis, Finding
 from checker.records.key import Expected
 from checker.records.observation import Failure, Reading
 from checker.records.verdict import Verdict, fault, not_passed
-from checker.syntax.names import roots
 
 
 def judge_exercise(exercise: Exercise, key: Mapping[str, Expected], run: NotebookRun) -> dict[str, Verdict]:
@@ -25,7 +25,7 @@ def judge_exercise(exercise: Exercise, key: Mapping[str, Expected], run: Noteboo
             verdicts[answer.key] = _explained_verdict(answer, key[answer.key], run)
         except Exception as error:  # a bug of ours costs this verdict, and no points
             verdicts[answer.key] = fault(f"judging it failed with {type(error).__name__}")
-    readings = {answer.key: run.observation.readings.get(answer.question.id) for answer in exercise.answers}
+    readings = {answer.key: answer.reading_in(run) for answer in exercise.answers}
     explained = explain_together(exercise.answers, verdicts, key, run.observation)
     return {name: replace(verdict, reading=readings[name]) for name, verdict in explained.items()}
 
@@ -33,25 +33,44 @@ def judge_exercise(exercise: Exercise, key: Mapping[str, Expected], run: Noteboo
 def _explained_verdict(answer: Answer, expected: Expected, run: NotebookRun) -> Verdict:
     if expected.fault:
         return fault(expected.fault)
+    run = run.until(run.located.at(answer.exercise).after) if answer.is_placed else run
     verdict = _verdict(answer, expected, run)
+    if verdict.status == "passed" and (answer.uses or answer.avoids):
+        return _with_rules_on_code(verdict, answer, run)
     return explain(verdict, Case(answer, expected, verdict.finding, run)) if verdict.finding else verdict
 
 
 def _verdict(answer: Answer, expected: Expected, run: NotebookRun) -> Verdict:
     variable = answer.variable or answer.label
-    reading = run.observation.readings.get(answer.question.id)
+    reading = answer.reading_in(run)
     if reading is None:
-        return _not_attempted(diagnoses.NOT_SET, variable, run)
+        finding = answer.without_reading(run)
+        return replace(not_passed(finding), cell=finding.place.cell if finding.place else _last_setter(variable, run))
     verdict = replace(answer.judge(reading, expected), cell=reading.cell or _last_setter(variable, run))
-    if _comes_from_empty_definition(answer, reading, run):
-        return _not_attempted(diagnoses.PLACEHOLDER, variable, run)
-    if verdict.status == "passed":
+    if stub := _stub_behind(answer, reading, run):
+        return _not_attempted(diagnoses.PLACEHOLDER, stub, run)
+    if verdict.status == "passed" or (answer.own_cell and verdict.status == "needs_review"):
         return verdict
     if reading.failure:
         return _lacking_name(answer, reading.failure, run) or verdict
-    if is_placeholder_value(reading.value, variable, run):
+    if answer.question.kind in ("value", "shown") and is_placeholder_value(reading.value, variable, run):
         return _not_attempted(diagnoses.PLACEHOLDER, variable, run)
     return verdict
+
+
+def _with_rules_on_code(verdict: Verdict, answer: Answer, run: NotebookRun) -> Verdict:
+    cells = run.located.of_answer(answer.exercise, answer.key).cells if answer.own_cell else ()
+    finding = broken_rule(answer.uses, answer.avoids, answer.names, cells, run)
+    if finding is None:
+        return verdict
+    return replace(not_passed(finding), cell=finding.place.cell if finding.place else verdict.cell)
+
+
+def _stub_behind(answer: Answer, reading: Reading, run: NotebookRun) -> str | None:
+    """A placeholder earns nothing, even if it happens to pass a test such as `x is not None`."""
+    if answer.question.kind == "test":
+        return next((name for name in answer.names if is_own_stub(name, run)), None)
+    return answer.variable if _comes_from_empty_definition(answer, reading, run) else None
 
 
 def _comes_from_empty_definition(answer: Answer, reading: Reading, run: NotebookRun) -> bool:
@@ -65,7 +84,7 @@ def _comes_from_empty_definition(answer: Answer, reading: Reading, run: Notebook
 
 def _lacking_name(answer: Answer, failure: Failure, run: NotebookRun) -> Verdict | None:
     """The verdict on a call that failed only because one of its names is absent or unfinished."""
-    names = roots(answer.code)
+    names = answer.names
     if failure.missing_name in names:
         return _not_attempted(diagnoses.NOT_SET, failure.missing_name, run)
     unwritten = [name for name in names if is_unwritten(name, run)]

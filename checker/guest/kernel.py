@@ -2,6 +2,7 @@
 
 import _thread
 import asyncio
+import contextlib
 import json
 import logging
 import os
@@ -24,7 +25,9 @@ from zmq.eventloop.zmqstream import ZMQStream
 
 from checker.guest import REQUEST, Report
 from checker.guest.failures import describe_error, line_in_cell
+from checker.guest.outputs import CellOutputs
 from checker.guest.questions import answer_questions
+from checker.guest.seeding import Seeder
 from checker.guest.shell import HeadlessShell
 from checker.guest.watcher import Watcher
 from checker.records.question import Question
@@ -47,6 +50,9 @@ class ReportingKernel(IPythonKernel):
     watcher: Watcher
     modules_at_start: frozenset[str]
     box: Path
+    seeder: Seeder
+    default_seed: int | None
+    next_cell: dict[str, Any]  # what is special about it: its `seed`, and the `outputs` to keep
 
     @override
     def _publish_status(self, *args: object, **kwargs: object) -> None:
@@ -62,11 +68,17 @@ class ReportingKernel(IPythonKernel):
     ) -> dict[str, Any]:
         shell = HeadlessShell.instance()
         shell.before_cell(code)
+        special, self.next_cell = self.next_cell, {}
+        self.seeder.begin(special.get("seed", self.default_seed), shell.user_ns)
+        shell.outputs = outputs = CellOutputs(special["outputs"]) if special.get("outputs") else None
         try:
-            await super().do_execute(code, silent, store_history, allow_stdin=False)
+            with outputs.keeping() if outputs else contextlib.nullcontext():
+                await super().do_execute(code, silent, store_history, allow_stdin=False)
         except BaseException as error:  # such as from the `__str__` of the cell's own error
             shell.fail_cell(error)
+        shell.outputs = None
         report: Report = {
+            "output": outputs.report() if outputs else None,
             "changed": self.watcher.changes(shell.user_ns, code),
             "incidents": shell.surroundings.log.take(shell.error),
         }
@@ -90,10 +102,15 @@ class ReportingKernel(IPythonKernel):
                 shell.surroundings.begin(self.box, job)
                 self.watcher = Watcher(job["watch"])
                 self.modules_at_start = frozenset(sys.modules if job["lists_modules"] else ())
+                self.seeder, self.default_seed, self.next_cell = Seeder(job["seed_variable"]), job["seed"], {}
+                return {}
+            case {"next_cell": special}:
+                self.next_cell = special
                 return {}
             case {"questions": fields}:
                 questions = [Question(**question) for question in fields]
-                for call in (question for question in questions if not question.is_variable):
+                for call in (question for question in questions if question.is_call):
+                    self.seeder.begin(self.default_seed if call.seed is None else call.seed, shell.user_ns)
                     shell.surroundings.before_question(call, shell.user_ns)
                 return {"readings": answer_questions(shell.user_ns, questions, shell.surroundings.log)}
         modules = self._loaded_libraries() if self.modules_at_start else []

@@ -13,6 +13,7 @@ from ipykernel.zmqshell import ZMQInteractiveShell
 from IPython.core import debugger
 from typing_extensions import override
 
+from checker.guest.outputs import CellOutputs
 from checker.guest.surroundings.whole import Surroundings
 
 _PERHAPS_MAGIC = re.compile(r"^[ \t]*([%!?,;/]|>>>|In \[)|=[\s\\]*[%!]|\?[ \t]*$", re.MULTILINE)
@@ -26,10 +27,11 @@ def _nothing(*args: object, **kwargs: object) -> None:
 class HeadlessShell(ZMQInteractiveShell):
     error: BaseException | None = None  # the first one in the current cell
     surroundings: Surroundings
+    outputs: CellOutputs | None = None  # of the current cell, if a question needs them
 
     def go_headless(self) -> None:
         shell: Any = self
-        shell.display_formatter.format = lambda *args, **kwargs: ({}, {})
+        shell.display_formatter.format = self._display
         shell.display_pub.publish = shell.display_pub.clear_output = _nothing
         shell.displayhook.start_displayhook = shell.displayhook.write_output_prompt = _nothing
         shell.displayhook.finish_displayhook = _nothing
@@ -42,6 +44,11 @@ class HeadlessShell(ZMQInteractiveShell):
         shell.ast_transformers.append(self.surroundings.failed_imports)
         if "open" in self.user_ns:  # IPython gives notebooks an `open` of its own, which has none of the hooks
             self.user_ns["open"] = self.user_ns_hidden["open"] = builtins.open
+
+    def _display(self, thing: object, *args: object, **kwargs: object) -> tuple[dict[str, object], dict[str, object]]:
+        if self.outputs:
+            self.outputs.displayed(thing)
+        return {}, {}
 
     def fail_cell(self, error: BaseException | None) -> None:
         self.error = self.error or error

@@ -1,9 +1,10 @@
 """A notebook together with what its run showed: all the evidence there is about a student's answers."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 
 from checker.records.key import Placeholders
+from checker.records.layout import Located
 from checker.records.notebook import Cell, Notebook
 from checker.records.observation import Observation
 from checker.syntax.names import Setting, sets, settings
@@ -17,6 +18,19 @@ class NotebookRun:
     asked: Collection[str] = ()  # every variable that the course asks for
     placeholders: Placeholders = field(default_factory=dict)
     student_files: Collection[str] = ()
+    student_modules: Mapping[str, str] = field(default_factory=dict)  # the code of each, by its name
+    located: Located = field(default_factory=Located)
+
+    def until(self, cell: int | None) -> "NotebookRun":
+        """As it stood after this cell."""
+        if cell is None:
+            return self
+        cells = tuple(other for other in self.notebook.cells if other.number <= cell or not other.is_code)
+        return replace(self, notebook=self.notebook.model_copy(update={"cells": cells}))
+
+    def text_of(self, numbers: Collection[int], is_code: bool) -> str:
+        cells = (cell for cell in self.notebook.cells if cell.number in numbers and cell.is_code == is_code)
+        return "\n\n".join(cell.source.strip() for cell in cells)
 
     def setters(self, name: str) -> list[Cell]:
         """The cells whose code sets the name."""

@@ -28,6 +28,14 @@ def is_unwritten(name: str, run: NotebookRun) -> bool:
     return setting is not None and setting.is_placeholder and is_blank(name, setting, run)
 
 
+def is_own_stub(name: str, run: NotebookRun) -> bool:
+    """Whether the student has left the name as `...` or an empty function. An empty class may be meant so."""
+    cells, setting = run.setters(name), run.last_setting(name)
+    if setting is None or not setting.is_stub or cells[-1].number in run.located.given:
+        return False
+    return not re.search(rf"\bclass {name}\b", cells[-1].source)
+
+
 def is_placeholder_value(value: Value, name: str, run: NotebookRun) -> bool:
     """Whether a value that came from the variable or function `name` is still a placeholder."""
     if any(is_a(leaf, "placeholder") for leaf in leaves(value)):

@@ -33,7 +33,7 @@ def _marked(answer: AnswerResult, mark: Mark, digest: str) -> AnswerResult:
             "score": score,
             "status": "passed" if score >= answer.max_score - 1e-4 else "wrong",
             "diagnosis": "marked",
-            "message": f"Marked by hand: {answer.name}, {points(score)} of {points(answer.max_score)}.",
+            "message": f"Marked by hand: {answer.called}, {points(score)} of {points(answer.max_score)}.",
             "comment": mark.comment or None,
             "stale_mark": bool(mark.flag_for(digest)),
         }

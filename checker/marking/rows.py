@@ -9,7 +9,8 @@ from checker.marking.marks import AnswerId, Mark
 from checker.output.stored import ClassRecord, StudentRecord
 
 
-def rows_to_mark(record: StudentRecord, marks: Mapping[AnswerId, Mark]) -> Iterator[Row]:
+def rows_to_mark(record: StudentRecord, marks: Mapping[AnswerId, Mark], file: str) -> Iterator[Row]:
+    """`file` is the student's file name in the output folder."""
     for exercise in record.result.exercises:
         for answer in exercise.answers:
             answer_id = AnswerId(record.result.student, exercise.id, answer.name)
@@ -17,7 +18,8 @@ def rows_to_mark(record: StudentRecord, marks: Mapping[AnswerId, Mark]) -> Itera
             if mark is None and answer.status != "needs_review":
                 continue
             given = record.given[exercise.id][answer.name]
-            cells = {"text": given.text, "max_points": points(answer.max_score), "ref": answer_id.ref(given.digest)}
+            text = "\n".join([*given.figure_files(file), given.text])
+            cells = {"text": text, "max_points": points(answer.max_score), "ref": answer_id.ref(given.digest)}
             if mark:
                 cells |= {
                     "points": points(mark.points, 7),

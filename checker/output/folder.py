@@ -1,5 +1,6 @@
 """Where each file of an output folder is, and how its records are read and saved."""
 
+import base64
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -71,6 +72,7 @@ class OutputFolder:
         for file in stored - set(class_record.files.values()):
             for path in (self._result_path(file), self._feedback_path(file), self._record_path(file)):
                 path.unlink(missing_ok=True)
+            self.save_figures(file, None)
 
     def finish(self, class_record: ClassRecord) -> None:
         """Note that every student is graded, and remove the half-written files of any grader that was killed."""
@@ -117,6 +119,15 @@ class OutputFolder:
 
     def save_feedback(self, file: str, page: str) -> None:
         save_if_changed(self._feedback_path(file), page)
+
+    def save_figures(self, file: str, record: StudentRecord | None) -> None:
+        """In place of those that were saved for this student before."""
+        given = (answer for answers in record.given.values() for answer in answers.values()) if record else ()
+        figures = {self.path / name: figure for answer in given for name, figure in answer.figure_files(file).items()}
+        for path in set((self.path / "figures" / file).glob(f"{'[0-9a-f]' * 10}.png")) - figures.keys():
+            path.unlink()
+        for path, figure in figures.items():
+            save_if_changed(path, base64.b64decode(figure))
 
     @property
     def _set_aside(self) -> Path:

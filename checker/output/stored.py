@@ -14,6 +14,11 @@ class GivenAnswer(Record):
     text: str
     python: str | None = None  # the value as code, if it is short enough
     advice: str | None = None  # the author's message, if this is a known mistake
+    figures: tuple[str, ...] = ()  # PNG files in base64, for an answer that is marked by hand
+
+    def figure_files(self, student_file: str) -> dict[str, str]:
+        """Each figure by its path in the output folder."""
+        return {f"figures/{student_file}/{fingerprint(figure)[:10]}.png": figure for figure in self.figures}
 
     @classmethod
     def nothing(cls) -> Self:

@@ -53,7 +53,7 @@ class StudentResult(Result):
     @property
     def is_final(self) -> bool:
         """Whether there is a score, and the teacher has nothing left to mark or to confirm."""
-        is_waiting = any(answer.status == "needs_review" or answer.stale_mark for answer in self.all_answers)
+        is_waiting = any((a.status == "needs_review" and a.max_score > 0) or a.stale_mark for a in self.all_answers)
         return self.score is not None and not is_waiting
 
     def to_score(self) -> StudentScore:

@@ -7,6 +7,7 @@ from checker.catalogue.course import Course
 from checker.catalogue.shape import Exercise
 from checker.errors import Unusable
 from checker.practice.progress import Progress
+from checker.starters.starter import starter_cells
 from checker.syntax import markers
 from checker.syntax.names import alters, settings
 from checker.values.show import as_python
@@ -33,6 +34,12 @@ def solution_code(course: Course, exercise: Exercise) -> str:
 def _cells_that_solve(course: Course, exercise: Exercise) -> list[str]:
     reference = course.reference(exercise.notebook)
     cells = reference.notebook.code if reference else ()
+    if reference and any(answer.is_placed for answer in exercise.answers):
+        return [
+            cell.solution
+            for cell in starter_cells(course, exercise.notebook)
+            if exercise.id in cell.exercise_ids and cell.solution
+        ]
     return [cell.source for cell in cells if alters(cell.source, exercise.variables)]
 
 

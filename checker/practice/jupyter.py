@@ -15,19 +15,18 @@ _COLOURS = {"green": "#1a7f37", "red": "#cf222e", "yellow": "#bf8700", "cyan": "
 _STYLES = {name: f"border-left: 4px solid {code}" for name, code in _COLOURS.items()} | {"bold": "font-weight: bold"}
 
 
-def _shell() -> Any:
+def shell() -> Any:
     return sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
 
 
 def starting_folders() -> list[Path]:
     """The folder in which the kernel started, if there is a kernel."""
-    shell = _shell()
-    return [Path(shell.starting_dir)] if shell else []
+    return [Path(shell().starting_dir)] if shell() else []
 
 
 def cells_run_so_far() -> Notebook:
     """Each is numbered as the notebook shows it: by its execution count."""
-    inputs = getattr(getattr(_shell(), "history_manager", None), "input_hist_raw", ())
+    inputs = getattr(getattr(shell(), "history_manager", None), "input_hist_raw", ())
     cells = tuple(Cell(number=count, source=code) for count, code in enumerate(inputs) if count > 0)
     return Notebook(name="this notebook", cells=cells)
 
@@ -35,7 +34,7 @@ def cells_run_so_far() -> Notebook:
 def errors_so_far() -> dict[int, Failure]:
     """By execution count. Older versions of IPython keep none."""
     failures = {}
-    for count, error in getattr(getattr(_shell(), "history_manager", None), "exceptions", {}).items():
+    for count, error in getattr(getattr(shell(), "history_manager", None), "exceptions", {}).items():
         message = str(error["evalue"]).partition("\n")[0][:MAX_MESSAGE_CHARACTERS]
         undefined = re.fullmatch(r"name '(\w+)' is not defined", message)
         missing_name = undefined[1] if undefined else None
@@ -46,7 +45,7 @@ def errors_so_far() -> dict[int, Failure]:
 def show(lines: Sequence[tuple[str, str]]) -> None:
     """Each line is a text and its style."""
     text = "\n".join(line for line, _ in lines)
-    if not hasattr(_shell(), "kernel"):
+    if not hasattr(shell(), "kernel"):
         print(text)
         return
     blocks = (

@@ -4,6 +4,8 @@ import contextlib
 import re
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +17,18 @@ from checker.grading.one_student import students_grader
 from checker.practice import progress
 from checker.practice.help import next_hints
 from checker.practice.install import copy_missing
-from checker.practice.jupyter import show, starting_folders
+from checker.practice.jupyter import shell, show, starting_folders
+from checker.practice.live_cells import LiveCells
 from checker.practice.live_observer import LiveObserver
+from checker.practice.live_places import LivePlaces, located, with_cells_to_mark
 from checker.practice.live_warnings import LiveWarnings
 from checker.records.course_layout import CATALOGUE, KEY, REFERENCES
 from checker.records.job import Job
 from checker.records.observation import Observation
+from checker.records.question import Question
 from checker.reports.terminal import result_lines
 from checker.run.launcher import Launcher
+from checker.starters.starter import needs_setup
 
 
 class Live:
@@ -36,6 +42,8 @@ class Live:
         self._graders: dict[tuple[str, ...], Grader] = {}  # by the ids of their exercises
         self._observer = LiveObserver()
         self._warnings = LiveWarnings()
+        self._places = LivePlaces()
+        self._cells: LiveCells | None = None
 
     def check(self, ids: Sequence[object], namespace: dict[str, Any]) -> None:
         with _showing_problems():
@@ -65,15 +73,32 @@ class Live:
             self._home = find_root(*starting_folders(), *self._folders, Path.cwd())
             self._course = open_course(self._home or shipped_root())
             self._file_times, self._graders = _file_times(self._course), {}
+            self._watch_cells(self._course)
         return self._course
+
+    def _watch_cells(self, course: Course) -> None:
+        if self._cells:
+            self._cells.stop()
+        is_needed = shell() and needs_setup(course, course.catalogue.exercises)
+        self._cells = LiveCells(course.catalogue, shell()) if is_needed else None
+        if self._cells:
+            self._cells.watch()
+
+    def _seed(self, course: Course, namespace: dict[str, Any], question: Question) -> None:
+        if self._cells:
+            self._cells.seeder.begin(course.catalogue.seed if question.seed is None else question.seed, namespace)
 
     def _result(self, course: Course, ids: tuple[str, ...], namespace: dict[str, Any]) -> Result:
         if ids not in self._graders:
             self._graders[ids] = students_grader(course, course.exercises(ids), None, _run_solution)
         grader = self._graders[ids]
-        notebook, observation = self._observer.observe(namespace, grader.questions(grader.exercises))
-        run = grader.as_run(notebook, observation, grader.exercises)
-        result = grader.result(grader.judge(grader.exercises, run), {})
+        questions, runs = self._places.questions(grader, self._cells)
+        notebook, observation = self._observer.observe(
+            namespace, questions, runs, partial(self._seed, course, namespace)
+        )
+        run = grader.as_run(notebook, self._places.completed(observation, questions, grader), grader.exercises)
+        run = replace(run, located=located(notebook, questions, grader))
+        result = grader.result(with_cells_to_mark(grader.judge(grader.exercises, run), grader), {})
         return result.model_copy(update={"notes": (*result.notes, *self._warnings.new_ones(grader, run, namespace))})
 
 

@@ -1,10 +1,11 @@
 """Makes an Observation of the notebook that it runs in, by the same questions and recorder as a headless run."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from checker.guest.questions import answer_questions
 from checker.practice.jupyter import cells_run_so_far, errors_so_far
+from checker.practice.live_cells import CellRun
 from checker.practice.undo import undoing
 from checker.records.notebook import Notebook
 from checker.records.observation import Observation, Reading
@@ -16,6 +17,8 @@ from checker.values import Value
 
 MAX_VALUES_KEPT = 4
 
+_Seeding = Callable[[Question], None]
+
 
 class LiveObserver:
     """It sees a variable only during a check, and takes its value to come from the last cell that sets it."""
@@ -23,12 +26,12 @@ class LiveObserver:
     def __init__(self) -> None:
         self._values_seen: dict[str, dict[int, Value]] = {}  # by variable, and by the cell that set it
 
-    def observe(self, namespace: dict[str, Any], questions: Sequence[Question]) -> tuple[Notebook, Observation]:
+    def observe(
+        self, namespace: dict[str, Any], questions: Sequence[Question], runs: Mapping[int, CellRun], seed: _Seeding
+    ) -> tuple[Notebook, Observation]:
+        """`runs` hold the output that the questions need, by execution count."""
         notebook, errors = cells_run_so_far(), errors_so_far()
-        variables_first = sorted(questions, key=lambda question: not question.is_variable)
-        with undoing(namespace, questions, (cell.source for cell in notebook.cells)):
-            reports = answer_questions(namespace, variables_first)
-        readings = {id: Reading(**report) for id, report in reports.items()}
+        readings = _ask(namespace, questions, notebook, seed)
         for question in questions:
             if question.is_variable and question.id in readings:
                 self._remember(question.code, readings[question.id].value, notebook)
@@ -36,7 +39,9 @@ class LiveObserver:
         recorder = Recorder(questions)
         for cell in notebook.cells:
             changed = {name: values[cell.number] for name, values in self._values_seen.items() if cell.number in values}
-            recorder.cell_ended(cell.number, cell.source, CellReply(failure=errors.get(cell.number), changed=changed))
+            output = runs[cell.number].output if cell.number in runs else None
+            reply = CellReply(failure=errors.get(cell.number), changed=changed, output=output)
+            recorder.cell_ended(cell.number, cell.source, reply)
         recorder.answered(readings)
         return notebook, recorder.observation()
 
@@ -45,3 +50,18 @@ class LiveObserver:
         if setter is not None:
             values = self._values_seen.get(name, {}) | {setter: value}
             self._values_seen[name] = dict(list(values.items())[-MAX_VALUES_KEPT:])
+
+
+def _ask(
+    namespace: dict[str, Any], questions: Sequence[Question], notebook: Notebook, seed: _Seeding
+) -> dict[str, Reading]:
+    """All that the calls did is undone, except that a test's `provides` stay set for the cells below."""
+    reports = answer_questions(namespace, [question for question in questions if question.is_variable])
+    with undoing(namespace, questions, (cell.source for cell in notebook.cells)):
+        for call in (question for question in questions if question.is_call):
+            seed(call)
+            reports |= answer_questions(namespace, [call])
+        provided = {name: namespace[name] for question in questions for name in question.provides if name in namespace}
+    is_one_exercise = len({question.place[0] for question in questions if question.place}) == 1
+    namespace |= {name: thing for name, thing in provided.items() if is_one_exercise or name not in namespace}
+    return {id: Reading(**report) for id, report in reports.items()}

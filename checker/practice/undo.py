@@ -37,7 +37,7 @@ _WRAPPED_PARTS = {
 @contextlib.contextmanager
 def undoing(namespace: dict[str, Any], questions: Sequence[Question], cells: Iterable[str]) -> Iterator[None]:
     """`cells` is the code that the notebook has run."""
-    calls = [question.code for question in questions if not question.is_variable]
+    calls = [question.code for question in questions if question.is_call]
     if not calls:
         yield
         return

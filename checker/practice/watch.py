@@ -9,6 +9,7 @@ from pathlib import Path
 import watchfiles
 
 from checker.catalogue.shape import Exercise, by_notebook
+from checker.disk.fingerprint import fingerprint
 from checker.errors import Unusable
 from checker.feedback.result import ExerciseResult, Result
 from checker.grading.grader import Grader
@@ -16,6 +17,7 @@ from checker.grading.one_student import find_work
 from checker.grading.plan import make_job
 from checker.practice import progress
 from checker.practice.help import next_hints
+from checker.records.layout import Located
 from checker.records.notebook import Submission
 from checker.records.verdict import DONE
 from checker.run.launcher import Launcher
@@ -111,8 +113,13 @@ class Watch:
     def _version_of(self, work: _Work) -> str:
         """Text that changes when the code or its files do, but not when only outputs or prose do."""
         if isinstance(work, Submission):
-            return make_job(self.course, work, (), self.course.supplied).digest
+            return make_job(self.course, work, (), self.course.supplied, Located()).digest + self._prose_of(work)
         return str(work)
+
+    def _prose_of(self, work: Submission) -> str:
+        """Prose counts where it may be an answer."""
+        has_written_answer = any(answer.own_cell == "markdown" for e in self.exercises for answer in e.answers)
+        return fingerprint(*(cell.source for cell in work.notebook.cells if has_written_answer))
 
     def go_to_first_open(self) -> None:
         """Go to the first exercise that is not done, or to the last if all are."""

@@ -4,6 +4,7 @@ No sentence has a gap for a right value. Results hold the codes, so a code never
 """
 
 from checker.records.finding import Diagnosis
+from checker.records.question import MAX_OUTPUT_CHARACTERS
 from checker.values.capture import MAX_DEPTH, MAX_ITEMS
 
 # A value that is wrong
@@ -73,6 +74,15 @@ IS_NONE = Diagnosis(
     ["{it} is None. A function that prints instead of returning gives None, and so does sort()."],
     PRINTS.for_teachers,
 )
+TOO_LOW = Diagnosis("too_low", ["{it} is {given:value}, which is lower than the task asks."], "Outside the bound")
+TOO_HIGH = Diagnosis("too_high", ["{it} is {given:value}, which is higher than the task allows."], "Outside the bound")
+NOT_TRUE = Diagnosis("truth", ["{it} is {truth}, which is not right."])
+NOT_EXACT = Diagnosis(
+    "not_exact",
+    ["{it} is very close, but this test asks for more exactness. Did you round, or take the steps in another order?"],
+    "Close, but not exact",
+)
+NO_ERROR = Diagnosis("no_error", ["{it} ends without an error, but the task asks it to raise one."], "No error raised")
 TYPED_IN = Diagnosis(
     "typed_in", ["{it} stays the same when the data changes. Compute it from the data; do not type it in."], "Typed in"
 )
@@ -125,6 +135,35 @@ COLUMN_ORDER = Diagnosis(
 EXTRA_KEY = Diagnosis("extra_key", ["{it} has an extra key, {label:label}."], _LABELS)
 EXTRA_COLUMN = Diagnosis("extra_column", ["{it} has an extra column, {label:label}."], _LABELS)
 
+# What was printed or displayed
+
+_PRINTS = "Prints something else"
+PRINTED = Diagnosis("printed", ["{it} prints the line {line:value}, which is not right."])
+PRINTED_SPELLING = Diagnosis(
+    "printed_spelling",
+    ["{it} prints a line that differs from the right one only in letter case or spaces."],
+    SPELLING.for_teachers,
+)
+PRINTED_LINES = Diagnosis("printed_lines", ["{it} prints {count:line}, which is {side} than the task asks."], _PRINTS)
+PRINTS_NOTHING = Diagnosis("prints_nothing", ["{it} prints nothing. Use print to show the result."], "Prints nothing")
+PRINTS_TOO_MUCH = Diagnosis(
+    "prints_too_much", [f"{{it}} prints more than the limit of {MAX_OUTPUT_CHARACTERS:,} characters."], _PRINTS
+)
+SHOWS_NOTHING = Diagnosis(
+    "shows_nothing", ["{place} displays nothing. End it with the result, on a line of its own."], "Displays nothing"
+)
+
+# Code that breaks a rule of the task
+
+FORBIDDEN = Diagnosis(
+    "forbidden",
+    ["{it} is right, but {place} uses {construct}. The task asks you to do without it."],
+    "Uses what the task forbids",
+)
+UNUSED = Diagnosis(
+    "unused", ["{it} is right, but the task asks you to use {construct} for it."], "Does not use what the task asks"
+)
+
 # An answer that was not attempted
 
 NOT_SET = Diagnosis("not_set", ["there is no {variable} in the notebook."], status="not_attempted")
@@ -151,6 +190,20 @@ NOT_REACHED = Diagnosis(
         "Is that line inside a function or an if, or is the name deleted later?"
     ],
     status="not_attempted",
+)
+NOT_WRITTEN = Diagnosis("not_written", ["there is no answer for {it} in its cell yet."], status="not_attempted")
+NO_CELL = Diagnosis(
+    "no_cell",
+    ["the cell for {it} was not found. Write your answer below its task, in the notebook that you were given."],
+    status="not_attempted",
+)
+NOT_SAVED = Diagnosis(
+    "not_saved",
+    ["the saved notebook has no answer for {it}. If you have written one, save the notebook and check again."],
+    status="not_attempted",
+)
+NOT_RUN_YET = Diagnosis(
+    "not_run_yet", ["run the cell for {it}, and check this exercise right after it."], status="not_attempted"
 )
 NO_NOTEBOOK = Diagnosis("no_notebook", ["no file was found for {notebook}."], status="not_attempted")
 

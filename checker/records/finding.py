@@ -40,6 +40,7 @@ class Finding:
     path: tuple[Step, ...] = ()  # the way to the part of the value that differs
     place: Place | None = None
     advice: str | None = None  # the author's words for a known mistake
+    label: str | None = None  # what it is about, if that is only a part of the answer, such as one call in a test
 
     def inside(self, label: Value) -> "Finding":
         """The same finding, seen from the structure that holds the value under `label`."""

@@ -18,6 +18,13 @@ class Limits:
 
 
 @dataclass(frozen=True)
+class Seeds:
+    default: int | None = None
+    by_cell: dict[int, int] = field(default_factory=dict)
+    variable: str | None = None  # if there is one, it is set to the seed, and the generators are left alone
+
+
+@dataclass(frozen=True)
 class Job:
     """All that one run needs. It holds questions and never an answer, so it can go to any machine."""
 
@@ -28,10 +35,14 @@ class Job:
     course_files: Files = field(default_factory=Files)
     urls: dict[str, str] = field(default_factory=dict)  # addresses, each with the course file that stands in
     lists_modules: bool = False  # whether to report the modules that the notebook loaded
+    seeds: Seeds = field(default_factory=Seeds)
+    may_raise: tuple[int, ...] = ()  # the cells in which an exception is no failure
 
     @cached_property
     def digest(self) -> str:
-        settings = ascii((self.cells, self.questions, self.limits, self.urls, self.lists_modules))
+        settings = ascii(
+            (self.cells, self.questions, self.limits, self.urls, self.lists_modules, self.seeds, self.may_raise)
+        )
         return fingerprint(settings, self.student_files.digest, self.course_files.digest)
 
 

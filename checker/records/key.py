@@ -3,6 +3,8 @@
 from typing import Literal
 
 from checker.records.base import Record
+from checker.records.layout import Layout
+from checker.records.observation import Reading
 from checker.values import Value
 
 # For each variable, the literals that the starter gave it, as code: {"total": ("None",)}.
@@ -19,6 +21,10 @@ class Expected(Record):
     value: Value = None
     mistakes: tuple[KnownMistake, ...] = ()
     fault: str | None = None  # why the course has no right value to compare with
+    output: str | None = None  # what the solution printed, where that counts
+    parts: tuple[Reading, ...] = ()  # the solution's, for a kind whose reading has parts
+    unsplit: tuple[int, ...] = ()  # the assertions of a test that only the kernel can decide
+    solution_fails: bool = False  # the solution does not pass this test, so a student who fails it is not to blame
 
 
 class Library(Record):
@@ -27,7 +33,7 @@ class Library(Record):
 
 
 class Key(Record):
-    """Format 1 has no `placeholders` or `libraries`, and fewer arguments were copied for it (see plan.py)."""
+    """Format 1 has only `answers`, `imports` and `data`, and fewer arguments were copied for it (see plan.py)."""
 
     format: Literal[1, 2] = 2
     answers: dict[str, dict[str, Expected]]  # by the exercise's id and the answer's key
@@ -35,3 +41,4 @@ class Key(Record):
     data: str = ""  # the digest of the files that it was made on
     placeholders: dict[str, Placeholders] = {}  # by notebook; a notebook whose starter is unknown is absent
     libraries: dict[str, Library] = {}  # by module: all that was installed where a release was made
+    layouts: dict[str, Layout] = {}  # by notebook, for those in which places matter

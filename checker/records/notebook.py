@@ -13,6 +13,7 @@ class Cell(Record):
     source: str
     is_code: bool = True
     count: int | None = None  # the execution count that was saved with it
+    marks: tuple[str, ...] = ()  # what its metadata tells it by, as in cell_marks.py
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ class Failure(Record):
     errno: int | None = None  # the number of an OSError
     missing_name: str | None = None  # the name in a NameError
     missing_module: str | None = None  # the module in a ModuleNotFoundError
+    is_from_test: bool = False  # whether a test or its helper objected, in words that a student must not see
     is_from_call: bool = False  # whether a function raised it, and not the question's own expression
 
 
@@ -31,6 +32,9 @@ class Reading(Record):
     printed: bool = False  # whether evaluating it printed anything
     incidents: tuple[Incident, ...] = ()  # those of a call
     cell: int | None = None  # for a variable, the last cell that changed it
+    output: str | None = None  # what it printed, if the question asked for that
+    parts: tuple["Reading", ...] = ()  # a test's records, a record's operands, the calls on inputs, or cells' outputs
+    assertion: int | None = None  # the one that a record is of, or at which a test stopped
 
 
 class Observation(Record):

@@ -19,6 +19,7 @@ class Verdict:
     cell: int | None = None  # the cell to show beside the message
     typed_in: bool = False
     reading: Reading | None = None  # what the student gave
+    remark: str | None = None  # a sentence to add to the message
 
 
 PASSED = Verdict("passed", credit=1)

@@ -1,6 +1,7 @@
-"""One pass through a job in one kernel: the cells from the top, then the questions."""
+"""One pass through a job in one kernel: the cells from the top, and each question at its place or at the end."""
 
 import contextlib
+from collections import defaultdict
 from dataclasses import asdict
 from typing import TypeVar
 
@@ -8,7 +9,7 @@ from checker.errors import Fault
 from checker.guest.failures import MAX_MESSAGE_CHARACTERS, MAX_TYPE_CHARACTERS
 from checker.records.job import Job
 from checker.records.observation import Failure, Observation, Reading
-from checker.records.question import Question
+from checker.records.question import BEFORE_ALL_CELLS, OUTPUT_KINDS, Question
 from checker.run.launcher import Kernel
 from checker.run.recorder import Recorder
 from checker.run.reports import CellReply, RequestReply
@@ -24,10 +25,16 @@ _Outcome = TypeVar("_Outcome", CellReply, Reading)
 class NotebookPass:
     def __init__(self, job: Job, kernel: Kernel, supervisor: Supervisor, setbacks: Setbacks) -> None:
         self._job, self._kernel, self._supervisor, self._setbacks = job, kernel, supervisor, setbacks
-        self._variables = [question for question in job.questions if question.is_variable]
-        self._calls = [question for question in job.questions if not question.is_variable]
+        self._by_place: dict[int | None, list[Question]] = defaultdict(list)
+        self._outputs: dict[int, set[str]] = defaultdict(set)  # the kinds to keep, by cell
+        for question in job.questions:
+            self._by_place[question.after].append(question)
+            for cell in question.cells if question.kind in OUTPUT_KINDS else ():
+                self._outputs[cell].add(question.kind)
         self._recorder = Recorder(job.questions)
         self._seconds_left = job.limits.notebook_seconds - setbacks.seconds
+        # Questions between the cells have as much time again, so that one which hangs costs no later cell its turn.
+        self._seconds_left_between_cells = job.limits.notebook_seconds
         self._has_reached_time_limit = False
         self._what_it_used = RequestReply()
 
@@ -35,11 +42,11 @@ class NotebookPass:
         """None if a step cost the kernel, and the notebook is to run again without that step."""
         await self._set_up()
         try:
+            await self._ask_at(BEFORE_ALL_CELLS)
             for number, code in self._job.cells.items():
                 await self._run_cell(number, code)
-            await self._read_variables()  # before the calls, which may alter them
-            for call in self._calls:
-                await self._make_call(call)
+                await self._ask_at(number)
+            await self._ask_at(None)
             await self._ask_what_it_used()
         except KernelLost:
             if self._setbacks.allow_another_pass:
@@ -56,7 +63,9 @@ class NotebookPass:
 
     async def _set_up(self) -> None:
         job = {
-            "watch": [question.code for question in self._variables],
+            "watch": list({question.code: None for question in self._job.questions if question.is_variable}),
+            "seed": self._job.seeds.default,
+            "seed_variable": self._job.seeds.variable,
             "lists_modules": self._job.lists_modules,
             "course_files": list(self._job.course_files.content),
             "student_files": list(self._job.student_files.content),
@@ -79,10 +88,13 @@ class NotebookPass:
             reply = await self._run_cell_in_kernel(number, code)
         if reply.failure and reply.failure.cause == "notebook_timeout":
             self._has_reached_time_limit = True
+        if reply.failure and reply.failure.cause == "exception" and number in self._job.may_raise:
+            reply = reply.model_copy(update={"failure": None})
         self._recorder.cell_ended(number, code, reply)
 
     async def _run_cell_in_kernel(self, number: int, code: str) -> CellReply:
         try:
+            await self._announce(number)
             reply = self._tidied(await self._supervisor.run_cell(code, self._seconds_for_step))
         except KernelLost as lost:
             failure = self._naming_the_limit(lost.failure)
@@ -91,18 +103,33 @@ class NotebookPass:
         self._seconds_left -= self._supervisor.step_seconds
         return reply
 
-    async def _read_variables(self) -> None:
-        if self._setbacks.variables_are_unreadable:
-            self._recorder.use_last_values_seen()
-            return
-        try:
-            reply = await self._ask(self._variables)
-        except KernelLost:
-            self._setbacks.in_variables()
-            raise
-        self._recorder.answered({q.id: reply.readings[q.id] for q in self._variables if q.id in reply.readings})
-        if reply.failure:
-            self._recorder.use_last_values_seen()
+    async def _announce(self, number: int) -> None:
+        """Tells the kernel if there is anything special about the next cell."""
+        special: dict[str, object] = {"outputs": sorted(self._outputs[number])} if number in self._outputs else {}
+        if number in self._job.seeds.by_cell:
+            special["seed"] = self._job.seeds.by_cell[number]
+        if special:
+            await self._supervisor.request({"next_cell": special}, SETUP_SECONDS)
+
+    async def _ask_at(self, place: int | None) -> None:
+        questions = self._by_place.get(place, [])
+        if variables := [question for question in questions if question.is_variable]:
+            await self._read_variables(variables)  # before the calls, which may alter them
+        for call in (question for question in questions if question.is_call):
+            await self._make_call(call)
+
+    async def _read_variables(self, variables: list[Question]) -> None:
+        reply = None
+        if not self._setbacks.variables_are_unreadable:
+            try:
+                reply = await self._ask(variables)
+            except KernelLost:
+                self._setbacks.in_variables()
+                raise
+            self._recorder.answered({q.id: reply.readings[q.id] for q in variables if q.id in reply.readings})
+        if reply is None or reply.failure:
+            self._recorder.use_last_values_seen(variables)
+        self._recorder.stop_following(variables)
 
     async def _make_call(self, call: Question) -> None:
         """Calls are made one at a time, so that one which hangs costs only its own answer."""
@@ -116,10 +143,14 @@ class NotebookPass:
             raise
         reading = Reading(failure=reply.failure) if reply.failure else reply.readings.get(call.id)
         self._recorder.answered({call.id: self._tidied(reading or Reading(failure=Failure(cause="crash")))})
-        self._seconds_left -= self._supervisor.step_seconds
+        if call.after is None:
+            self._seconds_left -= self._supervisor.step_seconds
+        else:
+            self._seconds_left_between_cells -= self._supervisor.step_seconds
 
     async def _ask(self, questions: list[Question]) -> RequestReply:
-        seconds = max(self._seconds_for_step, MIN_QUESTION_SECONDS)
+        left = self._seconds_left if questions[0].after is None else self._seconds_left_between_cells
+        seconds = max(min(self._job.limits.cell_seconds, left), MIN_QUESTION_SECONDS)
         return await self._supervisor.request({"questions": list(map(asdict, questions))}, seconds)
 
     async def _ask_what_it_used(self) -> None:
@@ -128,11 +159,11 @@ class NotebookPass:
             self._what_it_used = await self._supervisor.request({"end": True}, MIN_QUESTION_SECONDS)
 
     def _make_do_without_kernel(self) -> None:
-        self._recorder.use_last_values_seen()
+        self._recorder.use_last_values_seen(self._job.questions)
         for number, failure in self._setbacks.cells.items():
             self._recorder.cell_ended(number, "", CellReply(failure=failure))
-        for call in self._calls:
-            if not self._recorder.has_reading(call):
+        for call in self._job.questions:
+            if call.is_call and not self._recorder.has_reading(call):
                 self._recorder.answered({call.id: Reading(failure=self._setbacks.questions.get(call.id, NOT_RUN))})
 
     @property

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 
+from checker.guest.outputs import MAX_FIGURES, MAX_SHOWN
 from checker.records.incident import Incident
 from checker.records.observation import Failure, Observation, Reading
-from checker.records.question import Question
-from checker.run.reports import CellReply
+from checker.records.question import MAX_OUTPUT_CHARACTERS, OUTPUT_KINDS, Question
+from checker.run.reports import CellOutput, CellReply
 from checker.syntax.names import alters
-from checker.values import is_a
+from checker.values import Value, is_a
 
 MAX_HISTORY = 20
 MAX_INCIDENTS = 60  # in one cell
@@ -16,7 +17,8 @@ MAX_INCIDENTS = 60  # in one cell
 class Recorder:
     def __init__(self, questions: Sequence[Question]) -> None:
         self._questions = questions
-        self._variables = {question.code: question.id for question in questions if question.is_variable}
+        self._variables = {question.id: question.code for question in questions if question.is_variable}
+        self._outputs: dict[int, CellOutput] = {}
         self._readings: dict[str, Reading] = {}
         self._history: dict[str, list[Reading]] = {}
         self._failures: dict[int, Failure] = {}
@@ -28,7 +30,9 @@ class Recorder:
             self._failures[number] = reply.failure
         if reply.incidents:
             self._incidents[number] = reply.incidents[:MAX_INCIDENTS]
-        for name, id in self._variables.items():
+        if reply.output:
+            self._outputs[number] = reply.output
+        for id, name in self._variables.items():
             if name in reply.changed:
                 self._remember(id, Reading(value=reply.changed[name], cell=number))
             elif self._is_too_large_to_follow(id) and name in code and alters(code, [name]):
@@ -37,9 +41,14 @@ class Recorder:
     def answered(self, readings: Mapping[str, Reading]) -> None:
         self._readings |= readings
 
-    def use_last_values_seen(self) -> None:
-        """For when the variables cannot be read at the end."""
-        self._readings = {id: versions[-1] for id, versions in self._history.items()} | self._readings
+    def stop_following(self, questions: Sequence[Question]) -> None:
+        """Their place has been passed, and later cells may use their names for something else."""
+        for question in questions:
+            self._variables.pop(question.id, None)
+
+    def use_last_values_seen(self, questions: Sequence[Question]) -> None:
+        """For when these variables cannot be read."""
+        self._readings = {q.id: self._history[q.id][-1] for q in questions if q.id in self._history} | self._readings
 
     def has_reading(self, question: Question) -> bool:
         return question.id in self._readings
@@ -50,8 +59,29 @@ class Recorder:
             versions = self._history.get(question.id)
             cell = versions[-1].cell if versions else None
             readings[question.id] = self._readings[question.id].model_copy(update={"cell": cell})
+        for question in self._questions:
+            if question.kind in OUTPUT_KINDS and (reading := self._output_for(question)):
+                readings[question.id] = reading
         history = {id: tuple(versions) for id, versions in self._history.items()}
         return Observation(readings=readings, history=history, failures=self._failures, incidents=self._incidents)
+
+    def _output_for(self, question: Question) -> Reading | None:
+        """Its parts are what each cell printed, what was shown before the last value, or the figures. None if none."""
+        outputs = {number: self._outputs[number] for number in question.cells if number in self._outputs}
+        if question.kind == "printed":
+            parts = [
+                Reading(value=outputs[cell].printed, cell=cell) for cell in sorted(outputs) if outputs[cell].printed
+            ]
+            value: Value = "".join(str(part.value) for part in parts)[: MAX_OUTPUT_CHARACTERS + 1]
+        elif question.kind == "shown":
+            parts = [Reading(value=shown, cell=cell) for cell in outputs for shown in outputs[cell].shown][-MAX_SHOWN:]
+            value = parts[-1].value if parts else None
+        else:
+            parts = [Reading(value=png, cell=cell) for cell in sorted(outputs) for png in outputs[cell].figures]
+            parts, value = parts[:MAX_FIGURES], None
+        if not parts:
+            return None
+        return Reading(value=value, cell=parts[-1].cell, parts=tuple(parts[:-1] if question.kind == "shown" else parts))
 
     def _is_too_large_to_follow(self, id: str) -> bool:
         """The kernel cannot see a change inside such a value, so the cell's code has to tell."""

@@ -1,11 +1,16 @@
 """What a kernel may say. A student's code can forge any of it, so each reply is checked against these."""
 
-from typing import Self
+from typing import Annotated, Self
 
+from pydantic import StringConstraints
+
+from checker.guest.outputs import MAX_FIGURE_BYTES
 from checker.records.base import Record
 from checker.records.incident import Incident
 from checker.records.observation import Failure, Reading
 from checker.values import Value
+
+_Png = Annotated[str, StringConstraints(pattern=r"^iVBORw0KGg[A-Za-z0-9+/]+={0,2}$", max_length=2 * MAX_FIGURE_BYTES)]
 
 
 class Reply(Record):
@@ -20,7 +25,14 @@ class Reply(Record):
         return self.model_copy(update={"failure": failure})
 
 
+class CellOutput(Record):
+    printed: str = ""
+    shown: tuple[Value, ...] = ()
+    figures: tuple[_Png, ...] = ()
+
+
 class CellReply(Reply):
+    output: CellOutput | None = None  # if a question needs it
     changed: dict[str, Value] = {}  # the watched variables that the cell set or altered
     incidents: tuple[Incident, ...] = ()
 

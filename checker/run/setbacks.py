@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from checker.records.job import Job
 from checker.records.observation import Failure
 from checker.records.question import Question
-from checker.syntax.names import roots
 
 MAX_CELLS_LEFT_OUT = 3  # after the next one, the notebook runs only as far as that cell
 NOT_RUN = Failure(cause="not_run")
@@ -47,9 +46,9 @@ class Setbacks:
         if self._note_if_first_crash(call.id, failure):
             return
         self.count += 1
-        function = roots(call.code)[:1]
+        self.questions[call.id] = failure
         for question in self.job.questions[self.job.questions.index(call) :]:
-            if not question.is_variable and roots(question.code)[:1] == function:
+            if question.is_call and call.subject and (question.subject, question.after) == (call.subject, call.after):
                 self.questions[question.id] = failure
 
     def _note_if_first_crash(self, step: int | str, failure: Failure) -> bool:

@@ -4,16 +4,19 @@ import json
 import re
 from collections.abc import Iterator
 from importlib.util import decode_source
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any
 
 from checker.errors import Unusable
+from checker.records import cell_marks
 from checker.records.notebook import Cell, Notebook
 from checker.syntax.parsing import parse
 
 MAX_BYTES = 100 * 2**20
 MAX_CELLS = 5000
 MAX_CHARACTERS = 5_000_000
+MAX_MARKS = 50  # of one cell
+MAX_MARK_CHARACTERS = 300
 
 _CONFLICT = re.compile(rb"^<{7} .*^>{7} ", re.MULTILINE | re.DOTALL)
 _CELL_MARKER = re.compile(r"^# ?(%%(\s|$)|In ?\[[\d ]*\]|<codecell>)", re.MULTILINE)
@@ -71,7 +74,27 @@ def _cell(number: int, cell: dict[str, Any]) -> Cell:
         source=text.replace("\r\n", "\n").encode(errors="replace").decode(),
         is_code=cell.get("cell_type") == "code",
         count=count if isinstance(count, int) else None,
+        marks=tuple(mark[:MAX_MARK_CHARACTERS] for mark in islice(_marks(cell), MAX_MARKS)),
     )
+
+
+def _marks(cell: dict[str, Any]) -> Iterator[str]:
+    """Metadata may hold anything, and what has another shape than expected is passed over."""
+    metadata = cell["metadata"] if isinstance(cell.get("metadata"), dict) else {}
+    ids = [cell.get("id"), metadata.get("id")]  # the second is Colab's
+    yield from map(cell_marks.id_mark, _texts(ids))
+    match metadata:
+        case {"nbgrader": {"grade_id": str(grade_id)}}:
+            yield from map(cell_marks.nbgrader_mark, _texts([grade_id]))
+    match metadata:
+        case {"otter": {"tests": questions}}:
+            yield from map(cell_marks.closing_mark, _texts(questions))
+    yield from map(cell_marks.tag_mark, _texts(metadata.get("tags")))
+
+
+def _texts(items: object) -> list[str]:
+    texts = [item for item in items if isinstance(item, str)] if isinstance(items, list) else []
+    return [text.encode(errors="replace").decode() for text in texts]
 
 
 def _language(metadata: object) -> str | None:

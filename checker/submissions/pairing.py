@@ -21,6 +21,7 @@ class _StudentFile:
     is_readable: bool
     is_script: bool
     is_module: bool  # a script that another file imports
+    openings: frozenset[str]
 
 
 class _Fit(NamedTuple):
@@ -29,6 +30,7 @@ class _Fit(NamedTuple):
     answers_attempted: int
     has_its_name: bool
     answers_present: int
+    prose_in_common: int
 
 
 class _Rank(NamedTuple):
@@ -50,6 +52,11 @@ def stem(name: str) -> str:
 def is_named_as(file: str, notebook: str) -> bool:
     """Allows for letter case, and for the -1 or (1) that a second download gains."""
     return re.fullmatch(rf"{re.escape(stem(notebook))}(-\d\d?| ?\(\d+\))?", stem(file), re.IGNORECASE) is not None
+
+
+def openings_of(notebook: Notebook) -> frozenset[str]:
+    """How each of its Markdown cells begins."""
+    return frozenset(" ".join(cell.source[:200].split())[:100] for cell in notebook.cells if not cell.is_code)
 
 
 def pair(outline: Outline, files: Mapping[str, Notebook | None]) -> dict[str, str]:
@@ -84,6 +91,7 @@ def _describe(path: str, notebook: Notebook | None, imported: set[str]) -> _Stud
         is_readable=notebook is not None,
         is_script=is_script,
         is_module=is_script and stem(path) in imported,
+        openings=openings_of(notebook) if notebook else frozenset(),
     )
 
 
@@ -101,7 +109,8 @@ def _may_stand_for(file: _StudentFile, notebook: str, outline: Outline) -> bool:
 
 def _fit(file: _StudentFile, notebook: str, outline: Outline) -> _Fit:
     asked = outline.variables[notebook]
-    return _Fit(len(asked & file.attempted), is_named_as(file.path, notebook), len(asked & file.variables))
+    prose = len(outline.openings.get(notebook, frozenset()) & file.openings)
+    return _Fit(len(asked & file.attempted), is_named_as(file.path, notebook), len(asked & file.variables), prose)
 
 
 def _rank(file: _StudentFile, notebook: str, outline: Outline) -> _Rank:

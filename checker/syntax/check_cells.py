@@ -1,10 +1,29 @@
-"""The cells of a starter that only call `check`."""
+"""The cells of a starter that only call `check`, or otter's `grader.check`."""
 
+import json
 import re
 
 CHECK_IMPORT = "from checker import check"
 
 _CHECK_CALL = re.compile(r"check(\.hint|\.setup)?\([^()]*\)\s*(#.*)?")
+_CHECKED = re.compile(r"""^[ \t]*(?:\w+\.)?check\([ \t]*["']?([^"'(),\n]+?)["']?[ \t]*\)""", re.MULTILINE)
+_WHOLE_NUMBER = re.compile(r"[1-9][0-9]*")
+
+
+def check_cell(exercise: str) -> str:
+    """The cell that calls `check(4)`, or `check("1.10")` where the id is not a plain number."""
+    argument = exercise if _WHOLE_NUMBER.fullmatch(exercise) else json.dumps(exercise, ensure_ascii=False)
+    return f"{CHECK_IMPORT}\n\ncheck({argument})"
+
+
+def checked_in(source: str) -> list[str]:
+    """The exercises that the code checks one by one."""
+    return _CHECKED.findall(source) if "check(" in source else []
+
+
+def only_checks(source: str) -> bool:
+    lines = [line for line in source.split("\n") if line.strip() and not line.startswith(("#", CHECK_IMPORT))]
+    return bool(lines) and all(map(_CHECKED.match, lines))
 
 
 def is_check_cell(source: str) -> bool:

@@ -7,52 +7,71 @@ line makes a region of the whole statement that the line belongs to.
 import ast
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from checker.errors import Unusable
 from checker.syntax.parsing import parse
 
-_BEGIN_WORDS = "BEGIN SOLUTION"
-_END_WORDS = "END SOLUTION"
-BEGIN = f"### {_BEGIN_WORDS}"
-END = f"### {_END_WORDS}"
-_MARKED_LINE = re.compile(r"(?P<code>\s*\S.*?)\s*#\s*SOLUTION( NO PROMPT)?\s*")
+BEGIN = "### BEGIN SOLUTION"
+END = "### END SOLUTION"
+NO_PROMPT = " NO PROMPT"
+_ONE_LINE = " \0"  # on the BEGIN that stands for a comment `# SOLUTION`
+
+
+def marker(words: str) -> re.Pattern[str]:
+    """Finds the words in capitals anywhere, as nbgrader does, or in any letter case at the start of a comment."""
+    spaced = words.replace(" ", r"[ \t]+")
+    return re.compile(rf"{words}|(?i:#[ \t]*{spaced}\b)")
+
+
+_BEGIN, _END = marker("BEGIN SOLUTION"), marker("END SOLUTION")
+# In small letters, words may follow only after a colon: `x = solve(a)  # solution of the system` is no marker.
+_COMMENT = re.compile(r"(?<!#)#+[ \t]*(SOLUTION\b.*|(?i:solution)(\s*:.*|(?i: no prompt))?[\s#]*)$")
+_STRING = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
+
+Prompt = Literal["for_answers", "for_line", "none"]  # what a starter gets in a solution's stead
 
 
 class Region(NamedTuple):
     is_solution: bool
     text: str
+    prompt: Prompt = "for_answers"
 
 
 def has_solution(text: str) -> bool:
-    return _BEGIN_WORDS in text or any(_MARKED_LINE.fullmatch(line) for line in text.split("\n"))
+    if "solution" not in text.lower():
+        return False
+    return bool(_BEGIN.search(text)) or any(map(_marked_line, text.split("\n")))
+
+
+def as_solution(text: str) -> str:
+    return f"{BEGIN}\n{text}\n{END}"
 
 
 def regions(text: str) -> list[Region]:
-    r"""The text in pieces, without the markers. Raises Unusable if they do not come in pairs.
-
-    >>> regions("a = 1\nb = 2  # SOLUTION")
-    [Region(is_solution=False, text='a = 1'), Region(is_solution=True, text='b = 2')]
-    """
+    """The text in pieces, without the markers. Raises Unusable if they do not come in pairs."""
     found = []
-    in_solution = False
+    opening: str | None = None
     lines: list[str] = []
     for line in _with_begin_and_end(text):
-        begins = _BEGIN_WORDS in line
-        if not begins and _END_WORDS not in line:
+        begins = bool(_BEGIN.search(line))
+        if not begins and not _END.search(line):
             lines.append(line)
             continue
-        if begins == in_solution:  # a beginning inside a region, or an end outside one
+        if begins == (opening is not None):  # a beginning inside a region, or an end outside one
             raise Unusable(f"`{line.strip()}` has no partner. Solution regions come in pairs and cannot nest.")
-        if lines or in_solution:
-            found.append(Region(in_solution, "\n".join(lines)))
-        in_solution = begins
-        lines = []
-    if in_solution:
+        if lines or opening:
+            found.append(Region(opening is not None, "\n".join(lines), _prompt(opening or "")))
+        opening, lines = line if begins else None, []
+    if opening:
         raise Unusable(f"A solution region is not closed. End it with `{END}`.")
-    if lines:
-        found.append(Region(False, "\n".join(lines)))
-    return found
+    return [*found, Region(False, "\n".join(lines))] if lines else found
+
+
+def _prompt(opening: str) -> Prompt:
+    if NO_PROMPT in opening.upper():
+        return "none"
+    return "for_line" if _ONE_LINE in opening else "for_answers"
 
 
 def unmarked(text: str) -> str:
@@ -60,23 +79,30 @@ def unmarked(text: str) -> str:
     return "\n".join(region.text for region in regions(text))
 
 
+def _marked_line(line: str) -> re.Match[str] | None:
+    """The comment, if it is a marker that follows code."""
+    if "solution" not in line.lower() or line.lstrip().startswith("#"):
+        return None
+    return _COMMENT.search(_STRING.sub(lambda text: "_" * len(text[0]), line))
+
+
 def _with_begin_and_end(text: str) -> list[str]:
     """The text's lines, where each `# SOLUTION` comment has become BEGIN and END around its statement."""
     lines = text.split("\n")
-    statements = _statement_spans(text)
-    spans: list[range] = []
+    statements = _statement_spans(text) if "solution" in text.lower() else []
+    spans: dict[range, str] = {}  # each with its opening
     for index, line in enumerate(lines):
-        marked = _MARKED_LINE.fullmatch(line)
+        marked = _marked_line(line)
         if not marked:
             continue
-        lines[index] = marked["code"]
+        lines[index] = line[: marked.start()].rstrip()
         if _leaves_region_open(lines[:index]) or any(index in span for span in spans):
             continue
         statement = _smallest_span_around(index, statements)
-        spans = [span for span in spans if span.start not in statement]  # regions cannot nest
-        spans.append(statement)
-    for span in reversed(spans):  # from the bottom, so that the new lines move no span that is still to come
-        lines[span.start : span.stop] = [BEGIN, *lines[span.start : span.stop], END]
+        spans = {span: opening for span, opening in spans.items() if span.start not in statement}  # they cannot nest
+        spans[statement] = BEGIN + (NO_PROMPT if NO_PROMPT in marked[0].upper() else _ONE_LINE)
+    for span, opening in reversed(spans.items()):  # from the bottom, so that new lines move no span that is to come
+        lines[span.start : span.stop] = [opening, *lines[span.start : span.stop], END]
     return lines
 
 
@@ -93,5 +119,5 @@ def _smallest_span_around(index: int, spans: Sequence[range]) -> range:
 
 
 def _leaves_region_open(lines: Sequence[str]) -> bool:
-    text = "".join(lines)
-    return text.count(_BEGIN_WORDS) > text.count(_END_WORDS)
+    text = "\n".join(lines)
+    return len(_BEGIN.findall(text)) > len(_END.findall(text))

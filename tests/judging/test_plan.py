@@ -7,9 +7,10 @@ import pytest
 from helpers import named
 from without_kernel import course_of, judge_against
 
-from checker.grading.plan import plan_questions
+from checker.grading.plan import plan_for_student
 from checker.guest.questions import answer_questions
 from checker.practice.undo import undoing
+from checker.records.key import Key
 
 ACCOUNT = """
 class Account:
@@ -69,7 +70,7 @@ def test_the_solution_passes_each_exercise_alone(code, first, second):
 @pytest.mark.parametrize(("code", "first", "second"), **named(WITH_STATE))
 def test_a_live_check_leaves_everything_as_it_was(code, first, second):
     course = course_of({"answers": [first]}, {"answers": [second]})
-    questions = plan_questions(course.catalogue, course.exercises())
+    questions = plan_for_student(course, course.exercises(), Key(answers={}))
     namespace = {"__name__": "__main__"}
     exec(code, namespace)
     checks = []
@@ -84,7 +85,7 @@ def test_a_live_check_leaves_everything_as_it_was(code, first, second):
 def test_a_live_check_keeps_the_students_own_iterators():
     code = "def total(n=0):\n    while True:\n        n += yield n\ng, items = total(), iter([1])\nnext(g)\nadd = lambda n: g.send(n)"
     course, namespace = course_of({"answers": ["add(5)", "type(items).__name__"]}), {"__name__": "__main__"}
-    questions = plan_questions(course.catalogue, course.exercises())
+    questions = plan_for_student(course, course.exercises(), Key(answers={}))
     exec(code, namespace)
     before = namespace["g"], namespace["items"]
     with undoing(namespace, questions, [code]):
@@ -104,7 +105,7 @@ def test_only_what_is_needed_is_asked_and_hidden_answers_come_last():
     course = course_of({"answers": ["a", hidden, "f(1)"]}, {"answers": ["f(2)", "b", "f(1)"]}, {"answers": ["f(3)"]})
 
     def asked(ids, hidden=False):
-        return [question.code for question in plan_questions(course.catalogue, course.exercises(ids, hidden))]
+        return [question.code for question in plan_for_student(course, course.exercises(ids, hidden), Key(answers={}))]
 
     assert asked(["1"]) == ["a", "f(1)"]
     assert asked(["2"]) == ["b", "f(1)", "f(2)"]

@@ -1,5 +1,6 @@
 """Grades values and small notebooks in this process. The tests in this folder need no kernel."""
 
+import json
 from pathlib import Path
 
 from checker.catalogue.course import Course
@@ -12,6 +13,7 @@ from checker.guest.failures import describe_error, line_in_cell
 from checker.guest.questions import answer_questions
 from checker.guest.watcher import Watcher
 from checker.records.key import Expected, Key, KnownMistake
+from checker.records.layout import Located
 from checker.records.notebook import Cell, Files, Notebook, Submission
 from checker.records.observation import Failure, Observation, Reading
 from checker.run.recorder import Recorder
@@ -52,6 +54,7 @@ def run_here(job, stopped=(), incidents=()):
             CellReply(failure=failure, changed=watcher.changes(namespace, code), incidents=incidents.get(number, ())),
         )
     reports = answer_questions(namespace, sorted(job.questions, key=lambda question: not question.is_variable))
+    reports = json.loads(json.dumps(reports, default=vars))
     recorder.answered({id: Reading(**report | {"incidents": incidents.get(id, ())}) for id, report in reports.items()})
     return _through_json(recorder.observation())
 
@@ -100,9 +103,15 @@ def judge_cells(cells, right, stopped=(), incidents=(), **keys):
 
 
 def key_for(course, solution):
-    questions = plan_for_solution(course.catalogue, NOTEBOOK)
-    job = make_job(course, Submission(notebook_of(solution)), questions, course.supplied)
-    return key_from(course, {NOTEBOOK: run_here(job)}, course.supplied)
+    questions = plan_for_solution(course, NOTEBOOK)
+    job = make_job(course, Submission(notebook_of(solution)), questions, course.supplied, Located())
+    return key_from(course, {NOTEBOOK: run_here(job)}, course.supplied).model_copy(update={"layouts": {}})
+
+
+def judge_answer(answer, solution, student):
+    """One answer's result. The solution and the student's notebook are one cell each."""
+    [result] = judge_against([solution], [student], course_of({"answers": [answer]}), hidden=True).values()
+    return result
 
 
 def judge_against(solution, cells, course, ids=(), hidden=False):

@@ -4,16 +4,20 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from checker.answers.base import Answer
+from checker.answers.test import TestAnswer
 from checker.authoring.validation.trial import Trial
 from checker.explain.errors import about_failed_cell
 from checker.feedback import words
 from checker.judge.notebook_run import NotebookRun
 from checker.records import diagnoses
+from checker.records.cell_marks import exercise_tag
 from checker.records.course_layout import CATALOGUE, REFERENCES
 from checker.records.key import Expected
+from checker.records.observation import Reading
 from checker.records.verdict import DONE, Verdict
 
-_ABSENT = (diagnoses.NOT_SET, diagnoses.MISSPELT, diagnoses.NOT_REACHED)
+_ABSENT = (diagnoses.NOT_SET, diagnoses.MISSPELT, diagnoses.NOT_REACHED, diagnoses.NOT_WRITTEN, diagnoses.NO_CELL)
+_HOW_TO_PLACE = " Does its cell display or print anything? If so, give that cell the tag {}."
 
 
 def solution_runs_without_errors(trial: Trial) -> Iterator[str]:
@@ -63,19 +67,29 @@ def _why_not_earned(trial: Trial, answer: Answer, expected: Expected, verdict: V
     first = trial.first_observation.readings.get(answer.question.id)
     if expected.fault:
         cause = f" ({first.failure.type}: {first.failure.message})" if first and first.failure else ""
-        return f"{answer.label} cannot be checked: {expected.fault}{cause}."
+        advice = _HOW_TO_PLACE.format(exercise_tag(answer.exercise)) if answer.own_cell and first is None else ""
+        return f"{answer.label} cannot be checked: {expected.fault}{cause}.{advice}"
     is_absent = verdict.finding is not None and verdict.finding.diagnosis in _ABSENT
-    if verdict.status in DONE or (is_absent and answer.is_written_out):
+    may_be_absent = not trial.solution.notebook.code if answer.question.kind == "test" else answer.is_written_out
+    if verdict.status in DONE or (is_absent and may_be_absent):
         return None
     if _differs_between_runs(trial, answer):
         return f"{answer.label} differs between two runs. It needs a seed, in the reference and in the task."
+    if isinstance(answer, TestAnswer) and verdict.reading and verdict.status == "wrong":
+        return (
+            f"the reference does not pass {answer.label}, at its line {answer.failing_line(verdict.reading, expected)}."
+        )
     return f"the reference does not earn {answer.label}. {words.message(answer.label, verdict)}"
 
 
 def _differs_between_runs(trial: Trial, answer: Answer) -> bool:
     second_run = trial.graded_solution.runs.get(trial.notebook)
-    if second_run is None or not answer.needs_solution:
+    if second_run is None or not answer.needs_solution or answer.question.kind == "inputs":
         return False
     first = trial.first_observation.readings.get(answer.question.id)
     second = second_run.observation.readings.get(answer.question.id)
-    return first is not None and second is not None and repr(first.value) != repr(second.value)
+    return first is not None and second is not None and _content(first) != _content(second)
+
+
+def _content(reading: Reading) -> str:
+    return repr((reading.value, reading.output, list(map(_content, reading.parts))))

@@ -9,11 +9,12 @@ from checker.authoring.build import current_starter
 from checker.catalogue.course import Course
 from checker.catalogue.shape import Exercise
 from checker.grading.grader import Graded, Grader
-from checker.grading.solution import observe_solution, solution_of
+from checker.grading.solution import marked_solution, observe_solution
 from checker.judge.notebook_run import NotebookRun
 from checker.records.course_layout import CATALOGUE
 from checker.records.job import Runner
 from checker.records.key import Expected
+from checker.records.layout import Layout
 from checker.records.notebook import Notebook, Submission
 from checker.records.observation import Observation
 from checker.submissions.notebooks import read_notebook
@@ -50,9 +51,13 @@ class Trial:
         """The text, after the exercise's place in the catalogue."""
         return f"{CATALOGUE}:{self.course.line_of(exercise)}: Exercise {exercise.id}: {text}"
 
+    @property
+    def layout(self) -> Layout:
+        return self.grader.key.layouts.get(self.notebook, Layout())
+
     @cached_property
     def solution(self) -> Submission:
-        return solution_of(self.course, self.notebook)
+        return marked_solution(self.course, self.notebook, self.layout)
 
     @cached_property
     def first_run(self) -> NotebookRun:

@@ -14,7 +14,7 @@ from checker.grading.cache import key_folder
 from checker.grading.grader import Grader
 from checker.grading.key import key_from
 from checker.grading.solution import imported_libraries, observe_solution
-from checker.grading.starters import placeholders_in
+from checker.grading.starters import placeholders_in, with_edits
 from checker.records.job import Runner
 from checker.records.key import Key
 from checker.run.isolation import sandbox_if_any
@@ -28,15 +28,21 @@ PROBLEM_CHECKS = (
     solution_checks.solution_earns_everything,
     solution_checks.solution_runs_on_second_data,
     answer_checks.no_call_only_prints,
+    answer_checks.answers_have_their_own_cells,
     starter_checks.starter_has_no_solution,
+    starter_checks.starter_has_nothing_for_staff,
     starter_checks.starter_asserts_no_answer,
     starter_checks.starter_earns_nothing,
     message_checks.mistakes_get_their_messages,
     message_checks.messages_keep_answers_secret,
 )
+# Students check their work without the hidden tests and files.
+_WITHOUT_HIDDEN_CHECKS = (solution_checks.solution_runs_without_errors, solution_checks.solution_earns_everything)
 # What these find is worth knowing, and does no student harm.
 NOTE_CHECKS = (
     starter_checks.starter_is_up_to_date,
+    starter_checks.starter_passes_no_test,
+    answer_checks.assertions_are_split,
     answer_checks.calls_return_something,
     answer_checks.written_out_calls_are_in_the_solution,
     answer_checks.every_key_has_an_effect,
@@ -46,7 +52,7 @@ NOTE_CHECKS = (
 
 @dataclass(frozen=True)
 class Validation:
-    key: Key
+    key: Key  # for the course as students get it
     problems: list[str]
     notes: list[str]
     summary: str
@@ -60,6 +66,9 @@ def validate_course(course: Course, confined: bool) -> Validation:
     with Launcher(imported_libraries(course, course.catalogue.notebooks), sandbox) as launcher:
         key, trials = _start_trials(course, partial(run, launcher=launcher))
         problems, notes = _found_by(checks, trials), _found_by(NOTE_CHECKS, trials)
+        if course.as_students_get_it() is not course and not problems:
+            key, trials = _start_trials(course.as_students_get_it(), partial(run, launcher=launcher))
+            problems = [f"Without what is hidden: {text}" for text in _found_by(_WITHOUT_HIDDEN_CHECKS, trials)]
     summary = f"{plural(len(problems), 'problem')}." if problems else _is_valid(course.catalogue.exercises)
     return Validation(key, problems, notes, summary)
 
@@ -68,9 +77,13 @@ def _start_trials(course: Course, runner: Runner) -> tuple[Key, list[Trial]]:
     """The key is made afresh, and never taken from the cache."""
     notebooks = course.catalogue.notebooks
     solutions = {name: observe_solution(course, name, runner, course.supplied) for name in notebooks}
-    placeholders = {name: placeholders_in(starter_notebook(course, name), notebooks[name]) for name in notebooks}
-    key = key_from(course, solutions, course.supplied).model_copy(update={"placeholders": placeholders})
-    return key, [Trial(name, Grader(course, notebooks[name], key), solutions[name], runner) for name in notebooks]
+    starters = {name: starter_notebook(course, name) for name in notebooks}
+    placeholders = {name: placeholders_in(starters[name], notebooks[name]) for name in notebooks}
+    key = key_from(course, solutions, course.supplied)
+    layouts = {name: with_edits(layout, starters[name]) for name, layout in key.layouts.items()}
+    key = key.model_copy(update={"placeholders": placeholders, "layouts": layouts})
+    asked = {name: [exercise for exercise in course.asked[name] if exercise.answers] for name in notebooks}
+    return key, [Trial(name, Grader(course, asked[name], key), solutions[name], runner) for name in notebooks]
 
 
 def _found_by(checks: Sequence[Callable[[Trial], Iterator[str]]], trials: Sequence[Trial]) -> list[str]:

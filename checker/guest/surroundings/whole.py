@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path, PurePath
 from typing import Any
 
-from checker.guest.surroundings import colab, imports
+from checker.guest.surroundings import colab, imports, otter
 from checker.guest.surroundings.commands import Commands
 from checker.guest.surroundings.file_hooks import FileHooks
 from checker.guest.surroundings.incidents import IncidentLog
@@ -46,11 +46,15 @@ class Surroundings:
         self._forget_modules_named_like([*job["course_files"], *job["student_files"]])
 
     def before_cell(self, code: str) -> None:
+        self.stand_ins.take_exactly(())
+        if "otter.py" not in self.stand_ins.course_files:
+            otter.imitate_otter_for(code)
         if colab.needs_colab(code):
             colab.imitate_colab(self.stand_ins, self._uploads, self.log)
 
     def before_question(self, question: Question, namespace: dict[str, Any]) -> None:
-        written = [node.value for node in ast.walk(ast.parse(question.code)) if isinstance(node, ast.Constant)]
+        is_test = question.kind == "test"  # it may read the course's files as any cell does
+        written = [n.value for n in ast.walk(ast.parse(question.code)) if isinstance(n, ast.Constant) and not is_test]
         passed = [namespace.get(name) for name in question.arguments]
         self.stand_ins.take_exactly(str(path) for path in (*written, *passed) if issubclass(type(path), str | PurePath))
 

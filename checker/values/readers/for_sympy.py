@@ -6,6 +6,7 @@ Value, and no text of it is ever evaluated. The value that a symbol takes at a p
 
 import cmath
 import random
+import sys
 from typing import Any
 
 from checker.values import Node, Value
@@ -16,6 +17,11 @@ POINTS_OF_EACH_SORT = 8
 TRUTH_POINTS = 256
 _DIGITS = 30
 _NEGLIGIBLE = 1e-22  # what is left, at so many digits, of terms that cancel
+
+
+def _sympy() -> Any:
+    """It is loaded by the time that one of its values is met, and need not be installed otherwise."""
+    return sys.modules["sympy"]
 
 
 def _read_expression(expression: Any, parts: Parts) -> Value:
@@ -35,8 +41,7 @@ def _read_expression(expression: Any, parts: Parts) -> Value:
 
 def _is_constant(expression: Any) -> bool:
     """Such as sin(x)**2 + cos(x)**2. A step function may only look constant at our points."""
-    import sympy
-
+    sympy = _sympy()
     steps = (sympy.Piecewise, sympy.Heaviside, sympy.Min, sympy.Max, sympy.floor, sympy.ceiling)
     return not expression.free_symbols or not expression.has(*steps)
 
@@ -52,8 +57,7 @@ def _read_relation(relation: Any, parts: Parts) -> Value:
 
 
 def _read_logic(formula: Any, parts: Parts) -> Value:
-    import sympy
-
+    sympy = _sympy()
     if formula.atoms(sympy.Rel):
         return _read_as_written(formula, parts)
     truths = []
@@ -83,8 +87,7 @@ def _samples(expression: Any) -> list[complex | None]:
 
 
 def _coordinate(name: str, sort: str, point: int) -> Any:
-    import sympy
-
+    sympy = _sympy()
     chance = random.Random(f"{name} {sort} {point}")
     if sort == "whole":
         return sympy.Integer(chance.randint(1, 12))
@@ -110,8 +113,7 @@ def _value_at(expression: Any, values: dict[Any, Any]) -> complex | None:
 
 def _without_unknown_functions(expression: Any) -> Any:
     """Puts a smooth function that depends on its name in place of each `f(x)`."""
-    import sympy
-
+    sympy = _sympy()
     def stand_in(call: Any) -> Any:
         chance = random.Random(str(call.func))
         inner = sum(sympy.Rational(chance.randint(11, 99), 97) * argument for argument in call.args)

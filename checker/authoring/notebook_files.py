@@ -1,26 +1,14 @@
-"""The cells of a notebook that is being put together, and the file that they make."""
+"""The file that a notebook's cells make."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import nbformat
 from nbformat import NotebookNode, v4
 
+from checker.records import cell_marks
 from checker.records.course_layout import BUILT_STAMP
-
-
-@dataclass
-class Part:
-    """One cell, without outputs."""
-
-    source: str
-    kind: str = "code"  # or "markdown", or "raw"
-    attachments: dict[str, Any] | None = None  # pictures pasted into Markdown
-
-    @property
-    def is_code(self) -> bool:
-        return self.kind == "code"
+from checker.records.part import Part
 
 
 def notebook_bytes(name: str, parts: Sequence[Part], stamp: str | None = None) -> bytes:
@@ -41,7 +29,13 @@ def notebook_bytes(name: str, parts: Sequence[Part], stamp: str | None = None) -
 def _cell(part: Part, number: int) -> NotebookNode:
     makers: dict[str, Any] = {"code": v4.new_code_cell, "raw": v4.new_raw_cell}
     make_cell = makers.get(part.kind, v4.new_markdown_cell)
-    cell: NotebookNode = make_cell(part.source, id=f"cell-{number}")
+    cell: NotebookNode = make_cell(part.source, id=part.id or f"cell-{number}")
+    if part.tags:
+        cell.metadata["tags"] = list(part.tags)
+    if cell_marks.READ_ONLY in part.tags:
+        cell.metadata["editable"] = False
+    if part.grade_id:
+        cell.metadata["nbgrader"] = {"grade_id": part.grade_id}
     if part.attachments:
         cell["attachments"] = part.attachments
     return cell

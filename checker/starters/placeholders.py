@@ -6,14 +6,15 @@ import textwrap
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from checker.syntax import markers
+from checker.syntax import markers, staff_lines
 from checker.syntax.names import settings
-from checker.syntax.parsing import parse
+from checker.syntax.parsing import parse, try_parse
 
-_CODE_PROMPT = "# Your code here"
-_TEXT_PROMPT = "*Your answer here.*"
+CODE_PROMPT = "# Your code here"
+TEXT_PROMPT = "*Your answer here.*"
 _FIRST_INDENT = re.compile(r"(?:[ \t]*\n)*(?P<indent>[ \t]*)")  # of the first line that is not blank
 _RETURN = re.compile(r"^\s*return\b", re.MULTILINE)
+_FOR_OTTER = "BEGIN PROMPT|END PROMPT|SEED"  # students get what lies between the first two, which is in quotes
 
 
 @dataclass(frozen=True)
@@ -36,9 +37,10 @@ class GivenCode:
         """The code with `pass` for each given statement. Code with markers is left as it is."""
         if markers.has_solution(code):
             return code
-        for statement in self.statements(code):
-            code = code.replace(statement, "pass", 1)
-        return code
+        statements = parse(code).body
+        if not any(map(self._is_given, statements)):
+            return code
+        return "\n".join("pass" if self._is_given(part) else ast.unparse(part) for part in statements)
 
     def _is_given(self, statement: ast.stmt) -> bool:
         match statement:
@@ -51,33 +53,65 @@ class GivenCode:
 
 def blank_unmarked_code(code: str, variables: Sequence[str], given: GivenCode) -> str:
     """What is left of a solution without markers: its given statements, then the placeholders."""
-    placeholders = _placeholders(given.removed_from(code), variables) or _CODE_PROMPT
+    placeholders = _placeholders(given.removed_from(code), variables) or CODE_PROMPT
     return "\n".join([*given.statements(code), "", placeholders]).strip()
 
 
 def blank_marked_code(code: str, variables: Sequence[str]) -> str:
     """The code with placeholders in place of each solution region."""
-    return "\n".join(
-        _blank_region(region.text, variables) if region.is_solution else region.text for region in markers.regions(code)
-    )
+    regions = markers.regions(code)
+    kept = [region for region in regions if region.prompt != "none"]
+    blanked = _joined(kept, variables)
+    is_broken = try_parse(blanked) is None and "BEGIN PROMPT" not in code  # such as by a function without a body
+    return _joined(regions, variables) if is_broken else blanked
+
+
+def _joined(regions: Sequence[markers.Region], variables: Sequence[str]) -> str:
+    pieces = (_blank_region(region, variables) if region.is_solution else region.text for region in regions)
+    return without_otters_lines("\n".join(pieces))
+
+
+def without_otters_lines(code: str) -> str:
+    return staff_lines.without_lines_ending_in(_FOR_OTTER, code)
 
 
 def blank_marked_text(text: str) -> str:
     """The prose with a request for an answer in place of each solution region."""
-    return "\n".join(_TEXT_PROMPT if region.is_solution else region.text for region in markers.regions(text))
+    regions = [region for region in markers.regions(text) if region.prompt != "none"]
+    return "\n".join(TEXT_PROMPT if region.is_solution else region.text for region in regions)
 
 
-def _blank_region(region: str, variables: Sequence[str]) -> str:
+def _blank_region(region: markers.Region, variables: Sequence[str]) -> str:
     """What stands in for one solution region, indented as the region was."""
-    match = _FIRST_INDENT.match(region)
+    match = _FIRST_INDENT.match(region.text)
     indent = match["indent"] if match else ""
-    code = textwrap.dedent(region)
+    code = textwrap.dedent(region.text)
+    if region.prompt == "for_line" and (target := _assigned_to(code)):
+        return f"{indent}{target} = ..."
     if not indent:
-        return _placeholders(code, variables) or _CODE_PROMPT
-    if _RETURN.search(code):
+        return _placeholders(code, variables) or CODE_PROMPT
+    if _returns(code):
         return f"{indent}return ..."
     # An indented block needs a statement, so a comment would not do.
     return textwrap.indent(_placeholders(code, variables) or "...", indent)
+
+
+def _assigned_to(code: str) -> str | None:
+    match parse(code).body:
+        case [ast.Assign(targets)]:
+            return " = ".join(ast.get_source_segment(code, target) or "" for target in targets)
+        case [ast.AnnAssign(target)]:
+            return ast.unparse(target)
+    return None
+
+
+def _returns(code: str) -> bool:
+    """Whether it has a `return` of the function around it, and not only of one that it defines."""
+    tree = try_parse(code)
+    if tree is None:
+        return bool(_RETURN.search(code))
+    own = (part for part in tree.body if not isinstance(part, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef))
+    return any(isinstance(node, ast.Return) for part in own for node in ast.walk(part))
 
 
 def _placeholders(code: str, variables: Sequence[str]) -> str:

@@ -1,0 +1,23 @@
+"""Writes a catalogue as a person would."""
+
+import yaml
+
+from checker.records.course_layout import SCHEMA
+
+SCHEMA_LINE = f"# yaml-language-server: $schema={SCHEMA}\n"
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+
+def _as_block_if_long(dumper: yaml.SafeDumper, text: str) -> yaml.Node:
+    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style="|" if "\n" in text else None)
+
+
+_Dumper.add_representer(str, _as_block_if_long)
+
+
+def to_yaml(document: object) -> str:
+    return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=110)

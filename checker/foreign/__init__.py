@@ -1,0 +1,1 @@
+"""Reads a solution notebook, and sets apart what nbgrader and otter keep in it: tests, points and settings."""

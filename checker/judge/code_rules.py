@@ -1,0 +1,64 @@
+"""Checks `uses` and `avoids` on the student's own code that an answer depends on."""
+
+import ast
+import builtins
+from collections.abc import Collection, Sequence
+
+from checker.judge.notebook_run import NotebookRun
+from checker.records import diagnoses
+from checker.records.finding import Finding
+from checker.syntax.constructs import Constructs
+from checker.syntax.dependence import depended_on
+from checker.syntax.flow import names_bound_by, names_read_first
+from checker.syntax.names import imports
+from checker.syntax.parsing import parse
+
+
+def broken_rule(
+    uses: Sequence[str], avoids: Sequence[str], names: Collection[str], cells: Collection[int], run: NotebookRun
+) -> Finding | None:
+    """The answer is worked out from `names`, or is the output of `cells`."""
+    cell_of = _statements(run)
+    in_cells = [statement for statement, cell in cell_of.items() if cell in cells]
+    needed = [*depended_on(list(cell_of), [*names, *names_read_first(in_cells)]), *in_cells]
+    modules = {module for statement in filter(_is_import, needed) for module in imports(ast.unparse(statement))}
+    for name in modules & run.student_modules.keys():
+        in_module = parse(run.student_modules[name]).body
+        needed += in_module
+        cell_of |= dict.fromkeys(in_module)
+    own = [statement for statement in needed if cell_of[statement] not in run.located.given]
+    constructs = Constructs(cell_of)
+    defined = {name for statement in needed if not _is_import(statement) for name in _set_by(statement)}
+    replaced_builtins = defined & set(vars(builtins))  # the student's own `sum` is not Python's
+    for term in (term for term in avoids if term not in replaced_builtins):
+        for statement in own:
+            if node := constructs.find(term, statement):
+                cell = cell_of[statement]
+                place = run.notebook.place(cell, getattr(node, "lineno", None)) if cell else None
+                return Finding(diagnoses.FORBIDDEN, {"construct": _shown(term)}, place=place)
+    lacking = [term for term in uses if not any(constructs.find(term, statement) for statement in own)]
+    return Finding(diagnoses.UNUSED, {"construct": _shown(lacking[0])}) if lacking else None
+
+
+def _statements(run: NotebookRun) -> dict[ast.stmt, int | None]:
+    """Each with its cell."""
+    statements: dict[ast.stmt, int | None] = {}
+    for cell in run.notebook.code:
+        if cell.number not in run.located.tests:
+            statements |= dict.fromkeys(parse(cell.source).body, cell.number)
+    return statements
+
+
+def _is_import(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Import | ast.ImportFrom)
+
+
+def _set_by(statement: ast.stmt) -> list[str]:
+    targets = statement.targets if isinstance(statement, ast.Assign) else [statement]
+    return [name for target in targets for name in names_bound_by(target)]
+
+
+def _shown(term: str) -> str:
+    if term in ("loop", "comprehension", "slice"):
+        return f"a {term}"
+    return term if term == "recursion" else f"`{term}`"

@@ -1,0 +1,109 @@
+"""Answers that have a place, in a live notebook. There an exercise's place is wherever it is checked by itself."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from checker.answers.marked_cell import MarkedCellAnswer
+from checker.errors import Unusable
+from checker.grading.grader import Grader
+from checker.practice.live_cells import CellRun, LiveCells
+from checker.records import diagnoses
+from checker.records.finding import Finding
+from checker.records.layout import Layout, Located, Whereabouts, place_of
+from checker.records.notebook import Notebook
+from checker.records.observation import Observation, Reading
+from checker.records.question import Question
+from checker.records.verdict import Verdict, Verdicts, not_passed
+from checker.starters.looks import has_more_than, look_of
+from checker.submissions.notebooks import read_notebook
+
+
+class LivePlaces:
+    def __init__(self) -> None:
+        # From each exercise's latest check by itself.
+        self._readings: dict[str, Reading | None] = {}  # by the question's id
+        self._cells: dict[str, CellRun] = {}  # by the exercise's id
+
+    def questions(self, grader: Grader, cells: LiveCells | None) -> tuple[list[Question], dict[int, CellRun]]:
+        """Those to ask now, and the runs whose output they need. The places of other exercises are not here."""
+        ids = {exercise.id for exercise in grader.exercises}
+        if len(ids) == 1 and cells and cells.latest:
+            self._cells[grader.exercises[0].id] = cells.latest
+        questions = []
+        runs: dict[int, CellRun] = {}
+        for question in grader.questions(grader.exercises):
+            if question.kind in ("shown", "printed"):
+                its_runs = self._runs_for(question, _layout(grader), cells)
+                runs |= {run.count: run for run in its_runs}
+                questions.append(replace(question, cells=[run.count for run in its_runs]))
+            elif not question.place or (question.place[0] in ids and not self._is_past(question, grader)):
+                questions.append(question)
+        return questions, runs
+
+    def _runs_for(self, question: Question, layout: Layout, cells: LiveCells | None) -> list[CellRun]:
+        exercise, own_place = question.place[0], place_of(*question.place)
+        place = own_place if any(own_place in cell.places for cell in layout.cells) else exercise
+        marks = [mark for cell in layout.cells if place in cell.places for mark in cell.marks]
+        by_id = cells.runs_of(marks) if cells else []
+        of_others = {mark for cell in layout.cells if place not in cell.places for mark in cell.marks}
+        last = self._cells.get(exercise)
+        return (
+            [last, *by_id] if last and last.mark not in of_others and (not by_id or last.mark not in marks) else by_id
+        )
+
+    def _is_past(self, question: Question, grader: Grader) -> bool:
+        """When many exercises are checked at once, later ones may have used this one's names again."""
+        return len(grader.exercises) > 1 and question.id in self._readings
+
+    def completed(self, observation: Observation, questions: Sequence[Question], grader: Grader) -> Observation:
+        """With the earlier readings of the questions that were not asked again."""
+        if len(grader.exercises) == 1:
+            reused = [q for q in questions if q.place and q.place[0] in _layout(grader).reused]
+            self._readings |= {question.id: observation.readings.get(question.id) for question in reused}
+        earlier = {id: reading for id, reading in self._readings.items() if reading and len(grader.exercises) > 1}
+        return observation.model_copy(update={"readings": earlier | observation.readings})
+
+
+def located(history: Notebook, questions: Sequence[Question], grader: Grader) -> Located:
+    known = _layout(grader).cells
+    given = {look_of(cell.text, is_code=True) for cell in known if cell.is_code and not cell.places}
+    sources = {cell.number: cell.source for cell in history.cells}
+    places = {}
+    for question in (question for question in questions if question.cells):
+        handed_out = "\n".join(cell.text for cell in known if question.place[0] in cell.places)
+        written = sorted(cell for cell in question.cells if has_more_than(sources.get(cell, ""), handed_out))
+        places[place_of(*question.place)] = Whereabouts(tuple(question.cells), tuple(written))
+    return Located(
+        places, frozenset(number for number, code in sources.items() if given and look_of(code, True) in given)
+    )
+
+
+def with_cells_to_mark(verdicts: Verdicts, grader: Grader) -> Verdicts:
+    """A kernel does not see Markdown, so what is marked by hand is looked for in the saved notebook."""
+    mended = {id: dict(by_answer) for id, by_answer in verdicts.items()}
+    for exercise in grader.exercises:
+        for answer in (answer for answer in exercise.answers if answer.own_cell):
+            finding = verdicts[exercise.id][answer.key].finding
+            if answer.question.kind in ("source", "figures"):
+                is_written = _is_written(grader, exercise.id, answer.key, exercise.notebook)
+                is_task = isinstance(answer, MarkedCellAnswer) and answer.cell == "notebook"
+                verdict = Verdict("needs_review") if is_written or is_task else not_passed(Finding(diagnoses.NOT_SAVED))
+                mended[exercise.id][answer.key] = verdict
+            elif finding and finding.diagnosis is diagnoses.NO_CELL:
+                mended[exercise.id][answer.key] = not_passed(Finding(diagnoses.NOT_RUN_YET))
+    return mended
+
+
+def _is_written(grader: Grader, exercise: str, answer: str, notebook: str) -> bool:
+    """If the notebook is saved somewhere else, as on Colab, there is no telling."""
+    try:
+        saved = read_notebook(notebook, grader.course.starter(notebook).read_bytes())
+    except (OSError, Unusable):
+        return True
+    return bool(
+        grader.locate(saved, [e for e in grader.exercises if e.id == exercise]).of_answer(exercise, answer).written
+    )
+
+
+def _layout(grader: Grader) -> Layout:
+    return Layout.joined(list(grader.key.layouts.values()))

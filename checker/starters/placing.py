@@ -1,0 +1,141 @@
+"""Finds the cells of the reference in which each exercise is solved."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from checker.catalogue.shape import Exercise
+from checker.records import cell_marks
+from checker.records.part import Part
+from checker.starters.placeholders import GivenCode
+from checker.syntax import markers
+from checker.syntax.check_cells import checked_in, is_check_cell
+from checker.syntax.names import alters, settings
+
+
+@dataclass(eq=False)
+class Placement:
+    """Where the reference solves an exercise. Cells are given by their indexes."""
+
+    exercise: Exercise
+    cells: list[int] = field(default_factory=list)  # in order; empty if it goes at the end of the starter
+    unsolved: list[str] = field(default_factory=list)  # the variables that those cells do not work out
+    check: int | None = None  # the reference's own check cell for it, if its place matters
+    is_tagged: bool = False
+
+    @property
+    def is_placed(self) -> bool:
+        return any(answer.is_placed for answer in self.exercise.answers)
+
+    @property
+    def start(self) -> int | None:
+        return self.cells[0] if self.cells else self.check
+
+    @property
+    def end(self) -> int | None:
+        return max([*self.cells, *([] if self.check is None else [self.check])], default=None)
+
+
+def place(exercises: Sequence[Exercise], reference: Sequence[Part], given: GivenCode) -> list[Placement]:
+    """By their tags, and otherwise by the variables that they set, their check cells and their order."""
+    placements = [_by_tags(exercise, reference) for exercise in exercises]
+    code = {index: given.removed_from(part.source) for index, part in enumerate(reference) if part.is_code}
+    has_tags = any(placement.is_tagged for placement in placements)
+    untagged = [p for p in placements if not p.is_tagged and not (has_tags and p.check is not None)]
+    for placement in untagged:
+        for variable in placement.exercise.variables:
+            # A `solution` in the catalogue runs after the whole reference, so its exercise belongs at the end.
+            solving = [] if placement.exercise.solution else _cells_that_solve(variable, code)
+            solving = _its_share(solving, placement, variable, placements, reference)
+            placement.cells = sorted({*placement.cells, *solving})
+            placement.unsolved += [] if solving else [variable]
+    for position, placement in enumerate(placements):
+        if placement in untagged and not placement.exercise.solution:
+            _claim_cells_for_outputs(placements, position, reference)
+    return placements
+
+
+def _by_tags(exercise: Exercise, reference: Sequence[Part]) -> Placement:
+    placement, tag = Placement(exercise), cell_marks.exercise_tag(exercise.id)
+    placement.cells = [index for index, part in enumerate(reference) if tag in part.tags]
+    placement.is_tagged = bool(placement.cells)
+    checks = [
+        i for i, part in enumerate(reference) if is_check_cell(part.source) and exercise.id in checked_in(part.source)
+    ]
+    if checks and (placement.is_placed or placement.is_tagged) and not exercise.solution:
+        placement.check = checks[0]
+    return placement
+
+
+def _cells_that_solve(variable: str, code: dict[int, str]) -> list[int]:
+    """The indexes of the cells that set or alter a variable. If any of them has markers, the others are given."""
+    altering = [index for index, source in code.items() if variable in source and alters(source, [variable])]
+    marked = [index for index in altering if markers.has_solution(code[index])]
+    return marked or altering
+
+
+def _its_share(
+    cells: list[int], placement: Placement, variable: str, placements: Sequence[Placement], reference: Sequence[Part]
+) -> list[int]:
+    """Where exercises use one name one after another, each gets its own cells."""
+    sharers = [other for other in placements if variable in other.exercise.variables and not other.exercise.solution]
+    if not cells or not any(other.is_placed for other in sharers):
+        return cells
+    earlier_ends = [other.end or 0 for other in sharers[: sharers.index(placement)]]
+    if placement.check is not None or any(other.check is not None or other.is_tagged for other in sharers):
+        limit = len(reference) if placement.check is None else placement.check
+        above = [cell for cell in cells if cell < limit]
+        return [cell for cell in above if all(cell > end for end in earlier_ends)] or above[-1:]
+    for groups in _ways_to_group(cells, variable, reference):
+        if len(groups) == len(sharers):
+            return groups[sharers.index(placement)]
+    return cells
+
+
+def _ways_to_group(cells: list[int], variable: str, reference: Sequence[Part]) -> list[list[list[int]]]:
+    """A new exercise may begin at each cell, after each Markdown cell, or wherever the name is set anew."""
+    after_prose = {b for a, b in pairwise(cells) if not all(p.is_code for p in reference[a:b])}
+    set_anew = {cell for cell in cells if variable in settings(reference[cell].source)}
+    ways = []
+    for beginnings in (set(cells), after_prose, set_anew):
+        groups: list[list[int]] = []
+        for cell in cells:
+            groups += [[]] if cell in beginnings or not groups else []
+            groups[-1].append(cell)
+        ways.append(groups)
+    return ways
+
+
+def _claim_cells_for_outputs(placements: Sequence[Placement], position: int, reference: Sequence[Part]) -> None:
+    """An answer with `cell` takes the next marked cell of its kind that no other exercise needs."""
+    placement = placements[position]
+    for kind in ("code", "markdown"):
+        wanted = _cells_wanted(placement, kind)
+        free = _free_cells(placements, position, reference) if wanted else []
+        free = [index for index in free if reference[index].kind == kind]
+        marked = [index for index in free if markers.has_solution(reference[index].source)]
+        has_own = any(reference[index].kind == kind for index in placement.cells)
+        if placement.check is not None:
+            taken = marked or ([] if has_own or kind == "markdown" else free[-wanted:])
+        else:
+            for_others = sum(_cells_wanted(other, kind) for other in _unplaced_after(placements, position))
+            taken = marked[: min(wanted, max(len(marked) - for_others, 0) if has_own else wanted)]
+        placement.cells = sorted({*placement.cells, *taken})
+
+
+def _cells_wanted(placement: Placement, kind: str) -> int:
+    return sum(answer.own_cell == kind for answer in placement.exercise.answers)
+
+
+def _unplaced_after(placements: Sequence[Placement], position: int) -> list[Placement]:
+    following = list(placements[position + 1 :])
+    return following[: next((n for n, other in enumerate(following) if other.start is not None), len(following))]
+
+
+def _free_cells(placements: Sequence[Placement], position: int, reference: Sequence[Part]) -> list[int]:
+    """Those between the exercises before and after this one."""
+    first = max((other.end + 1 for other in placements[:position] if other.end is not None), default=0)
+    later = (other.start for other in placements[position + 1 :] if other.start is not None and other.start >= first)
+    limit = placements[position].check or min(later, default=len(reference))
+    claimed = {cell for other in placements for cell in other.cells}
+    return [i for i in range(first, limit) if i not in claimed and not is_check_cell(reference[i].source)]

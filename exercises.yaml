@@ -38,6 +38,7 @@ exercises:
     task: |
       Flag the tickets in `ten` at cut-off 3. Set `caught`, `false_alarms`, `missed` and `correctly_left`
       to the number of tickets with each outcome. Count on paper or with code.
+    at: cell  # exercise 4 counts the same four outcomes, perhaps under the same names
     answers:
       - name: caught
         mistakes:

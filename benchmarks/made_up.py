@@ -5,9 +5,9 @@ import random
 from pathlib import Path
 
 import nbformat
-
 from checker.authoring.foreign import read_solution
 from checker.authoring.parts import Part, notebook_bytes
+
 from checker.catalogue.course import open_course, shipped_root
 from checker.syntax import markers
 from checker.syntax.check_cells import is_check_cell

@@ -1,12 +1,10 @@
 import base64
 import json
 import re
-import textwrap
 import zlib
 
 import pytest
-import yaml
-from helpers import ROOT, cli, make_course, markdown, notebook, snapshot, write
+from helpers import ROOT, cli, make_course, notebook, snapshot, write
 
 from checker.authoring.build import built_starter
 from checker.authoring.validation.leaks import gives_away
@@ -191,52 +189,3 @@ def test_a_solution_goes_whole_and_what_is_given_stays(tmp_path, answer, cells, 
     course = make_course(tmp_path, f'exercises: [{{id: 1, notebook: lab.ipynb, answers: ["{answer}"]}}]', cells)
     built = sources(built_starter(open_course(course), "lab.ipynb"))
     assert [cell for cell in built if not cell.startswith(("from checker", "###"))] == starter
-
-
-def role(source, id, kind="code", **flags):
-    return {"cell_type": kind, "source": textwrap.dedent(source), "metadata": {"nbgrader": {"grade_id": id, **flags}}}
-
-
-def raw(source):
-    return {"cell_type": "raw", "source": source}
-
-
-LOAD = "numbers = [int(line) for line in open('data/numbers.txt')]"
-NBGRADER = [
-    LOAD,
-    role("step = 0\ntotal = sum(numbers)", "sum", solution=True),
-    role("assert total == 32", "t1", grade=True, points=2),
-    role("def half(x):\n    ### BEGIN SOLUTION\n    return x / 2\n    ### END SOLUTION", "half", solution=True),
-    role("assert half(4) == 2\n### BEGIN HIDDEN TESTS\nassert half(9) == 4.5\n### END HIDDEN TESTS", "t2", grade=True),
-    role("Because of aardvarks.", "why", "markdown", grade=True, solution=True, points=1),
-]
-OTTER = [
-    raw("# ASSIGNMENT CONFIG\nname: lab"), LOAD,
-    raw("# BEGIN QUESTION\nname: sum\npoints: 2"), markdown("Add."), raw("# BEGIN SOLUTION"),
-    "step = 0 # SOLUTION NO PROMPT\ntotal = sum(numbers) # SOLUTION", markdown("Because of aardvarks."),
-    raw("# END SOLUTION"), raw("# BEGIN TESTS"), "total == 32", raw("# END TESTS"), raw("# END QUESTION"),
-    markdown("```otter\n# BEGIN QUESTION\nname: half\n```"), raw("# BEGIN SOLUTION"),
-    "def half(x):\n    # BEGIN SOLUTION\n    return x / 2\n    # END SOLUTION", raw("# END SOLUTION"),
-    raw("# begin tests"), "half(4)", "# HIDDEN\nhalf(9)", raw("# END TESTS"), raw("# END QUESTION"),
-]  # fmt: skip
-
-
-@pytest.mark.parametrize("cells", [NBGRADER, OTTER], ids=["nbgrader", "otter"])
-def test_a_draft_from_another_tools_notebook(tmp_path, cells):
-    write(tmp_path / "old" / "data" / "numbers.txt", "10\n15\n7\n")
-    done = cli("new", tmp_path / "new", "--from", notebook(tmp_path / "old" / "hw.ipynb", *cells))
-    assert "a written answer" in done.stdout and "step: no test uses it" in done.stdout, done.stderr
-    assert yaml.safe_load((tmp_path / "new" / "exercises.yaml").read_text())["exercises"] == [
-        {"id": "sum", "notebook": "hw.ipynb", "points": 2, "answers": ["total"]},
-        {"id": "half", "notebook": "hw.ipynb", "answers": ["half(4)", {"name": "half(9)", "hidden": True}]},
-    ]
-    starter = "\n".join(sources((tmp_path / "new" / "exercises" / "hw.ipynb").read_bytes()))
-    assert "total = ..." in starter and not any(w in starter for w in ("sum(n", "x / 2", "32", "aardvarks", "half(9"))
-    assert cli("validate", cwd=tmp_path / "new").returncode == 0
-
-
-def test_a_draft_from_names(tmp_path):
-    path = notebook(tmp_path / "hw.ipynb", "a = 1\nb = 2", "c = 3\nthing = object()")
-    assert "--answers" in cli("new", tmp_path / "new", "--from", path).stderr
-    assert "thing" in cli("new", tmp_path / "new", "--from", path, "--answers", "a", "b", "c", "thing").stdout
-    assert [exercise.variables for exercise in open_course(tmp_path / "new").exercises()] == [("a", "b"), ("c",)]

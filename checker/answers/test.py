@@ -116,12 +116,15 @@ class TestAnswer(Answer):
         kept = tuple(record for record in reading.parts if assertions[record.assertion or 0].needs_solution)
         if self.needs_solution and (reading.failure or not all(is_exact(o.value) for r in kept for o in r.parts)):
             return Expected(fault="the course's own solution gives no value that can be compared")
-        unsplit = set()
-        for number, decision in self._decisions(reading, Expected(parts=kept)):
-            is_plain = all(is_exact(operand.value) for operand in decision.operands) if decision else False
-            if not assertions[number].is_always_split and not (is_plain and decision and decision.holds):
+        return Expected(parts=kept, unsplit=self._for_the_kernel(reading, Expected(parts=kept)))
+
+    def _for_the_kernel(self, reading: Reading, expected: Expected) -> tuple[int, ...]:
+        assertions, unsplit = self.split().assertions, set()
+        for number, decision in self._decisions(reading, expected):
+            holds_outside = decision and all(is_exact(part.value) for part in decision.operands) and decision.holds
+            if not assertions[number].is_always_split and not holds_outside:
                 unsplit.add(number)
-        return Expected(parts=kept, unsplit=tuple(sorted(unsplit)))
+        return tuple(sorted(unsplit))
 
     def after_second_run(self, expected: Expected, again: Reading | None) -> Expected:
         if self.needs_solution:

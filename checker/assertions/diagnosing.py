@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -35,14 +36,16 @@ class _Diagnosing:
     def __init__(self, decision: Decision) -> None:
         self._decision = decision
         self._given = decision.evaluate(ast.parse(f"{OPERAND}(0)", mode="eval").body)
+        self._broadcasts = re.search(r"numpy\.|\.all\(", ast.unparse(decision.assertion.template or ast.Pass()))
 
     def of(self, template: ast.expr) -> Finding | None:
         match template:
-            case ast.Call(ast.Name("_is_instance" | "_has_type"), [_, ast.Constant(str(wanted)), *_]):
-                return wrong_type(self._given[0].rpartition(".")[2], wanted.rpartition(".")[2])
+            case ast.Call(ast.Name("_is_instance" | "_has_type"), [_, *types]):
+                wanted = [ast.literal_eval(name).rpartition(".")[2] for name in types]
+                return wrong_type(self._given[0].rpartition(".")[2], *wanted)
             case ast.Call(ast.Name("_shows"), [_, ast.Constant(str(want)), _]):
                 return self._of_example(want)
-            case ast.Call():
+            case ast.Call() if not _is_given(template):
                 return self._of_call(template)
             case ast.Compare():
                 return self._of_comparison(template)
@@ -69,8 +72,8 @@ class _Diagnosing:
         match template:
             case ast.Compare(first, [ast.Eq() | ast.Is()], [second]):
                 return self._of_pair(first, second)
-            case ast.Compare(ast.Call(ast.Call(), [ast.BinOp(first, ast.Sub(), second)]), [ast.Lt() | ast.LtE()]):
-                return self._of_pair(first, second)
+            case ast.Compare(ast.BinOp(distance, ast.Div()) | distance, [ast.Lt() | ast.LtE()]) if _terms_of(distance):
+                return self._of_pair(*_terms_of(distance))
             case ast.Compare(first, [ast.In()], [ast.List() | ast.Tuple() | ast.Set()]) if _is_given(first):
                 return Finding(diagnoses.VALUE, {"given": _as_value(self._given)})
         return self._of_bounds(template)
@@ -83,7 +86,8 @@ class _Diagnosing:
                 _is_given(left) or _is_given(right)
             )
             if is_bound and not is_number(given):
-                return Finding(diagnoses.KIND, {"thing": given, "wanted": "a number"})
+                facts = {"thing": given, "wanted": "a number"}
+                return None if _has_items(self._given) else Finding(diagnoses.KIND, facts)
             if is_bound and not self._decision.evaluate(ast.Compare(left, [operator], [right])):
                 should_be_less = isinstance(operator, ast.Lt | ast.LtE) == _is_given(left)
                 return Finding(diagnoses.TOO_HIGH if should_be_less else diagnoses.TOO_LOW, {"given": given})
@@ -102,6 +106,8 @@ class _Diagnosing:
             return Finding(diagnoses.NO_RETURN if is_call else diagnoses.IS_NONE)
         if is_a(given_value, "too_large"):
             return Finding(diagnoses.TOO_LARGE)
+        if is_a(given_value, "opaque") or (self._broadcasts and _has_items(given) != _has_items(right)):
+            return None  # its type may be just what the test wants
         if finding := diagnose(given_value, right_value, Options()):
             return finding
         if is_number(given_value):
@@ -111,6 +117,18 @@ class _Diagnosing:
 
 def _is_given(term: ast.expr) -> bool:
     return ast.unparse(term) == f"{OPERAND}(0)"
+
+
+def _terms_of(distance: ast.expr) -> tuple[ast.expr, ...]:
+    """The two in `abs(a - b)`."""
+    match distance:
+        case ast.Call(ast.Call(), [ast.BinOp(first, ast.Sub(), second)]):
+            return first, second
+    return ()
+
+
+def _has_items(thing: object) -> bool:
+    return isinstance(thing, list | tuple) or bool(getattr(thing, "shape", ()))
 
 
 def _as_value(thing: object) -> Value:

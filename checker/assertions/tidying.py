@@ -16,16 +16,23 @@ def without_leftovers(
     module: ast.Module, constant_assignments: Sequence[ast.Assign], expected: Collection[str], provides: Collection[str]
 ) -> ast.Module:
     """Without the assignments of `expected` names, and the imports of helpers, that the kernel has no use for."""
-    nodes = list(ast.walk(module))
-    read = {node.id for node in nodes if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Store)}
-    read |= building.names_in(*(node.target for node in nodes if isinstance(node, ast.AugAssign)))
+    read = _names_read(module)
     unused = set(expected) - read
     idle = {id(assignment) for assignment in constant_assignments if building.names_in(*assignment.targets) <= unused}
-    for statement in (node for node in nodes if isinstance(node, ast.stmt | ast.Module)):
+    for statement in [node for node in ast.walk(module) if isinstance(node, ast.stmt | ast.Module)]:
         for holder, field in building.blocks_of(statement):
-            kept = [part for part in getattr(holder, field) if id(part) not in idle]
-            setattr(holder, field, [part for part in kept if not _is_idle(part, {*read, *provides})] or [ast.Pass()])
+            setattr(holder, field, _tidy_block(getattr(holder, field), idle, {*read, *provides}))
     return module
+
+
+def _names_read(module: ast.Module) -> set[str]:
+    nodes = list(ast.walk(module))
+    read = {node.id for node in nodes if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Store)}
+    return read | building.names_in(*(node.target for node in nodes if isinstance(node, ast.AugAssign)))
+
+
+def _tidy_block(block: Sequence[ast.stmt], idle: Collection[int], needed: Collection[str]) -> list[ast.stmt]:
+    return [part for part in block if id(part) not in idle and not _is_idle(part, needed)] or [ast.Pass()]
 
 
 def _is_idle(statement: ast.stmt, needed: Collection[str]) -> bool:

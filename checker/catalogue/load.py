@@ -68,7 +68,7 @@ def _usable_exercises(entries: dict[int, dict[str, Any]], errors: list[ErrorDeta
             _drop_key(entries, detail["loc"][1:])
     for index, entry in entries.items():
         with contextlib.suppress(ValidationError):
-            yield index, Exercise.model_validate(entry)
+            yield index, Exercise.model_validate({"id": "without an id"} | entry)
 
 
 def _drop_key(holder: Any, way: tuple[str | int, ...]) -> None:

@@ -114,15 +114,15 @@ def share_points(question: ForeignQuestion, written: object) -> None:
         question.points = (as_points(written.get("each", 1)) or 0) * len(tests)
     else:
         question.points = as_points(written)
-    _fill_in_points(question)
-
-
-def _fill_in_points(question: ForeignQuestion) -> None:
-    """Without a total, tests that have no points get none if another has some, and otherwise share one."""
-    tests = question.tests
-    if question.points is None and any(test.points for test in tests):
+    if question.points is None and any(test.points for test in tests):  # then the others get none
         for test in tests:
             test.points = test.points or 0
+    _settle_total(question)
+
+
+def _settle_total(question: ForeignQuestion) -> None:
+    """Without a total, tests that have no points share one."""
+    tests = question.tests
     if tests and all(test.points is not None for test in tests):
         question.points = None
     elif question.points is None and (tests or question.is_marked_by_hand):

@@ -36,11 +36,16 @@ def read_cells(path: Path, renamed_markers: Mapping[str, str]) -> list[SourceCel
     for index, cell in enumerate(notebook.cells):
         details = json_cells[index] if json_cells else {"cell_type": "code" if cell.is_code else "markdown"}
         part = _part(cell, details, used_ids)
-        for own_words, usual_words in renamed_markers.items():
-            part.source = part.source.replace(own_words, f"# {usual_words}")
+        part.source = _with_usual_markers(part.source, renamed_markers)
         nbgrader = _mapping(_mapping(details.get("metadata")).get("nbgrader"))
         cells += [SourceCell(piece, cell.number, nbgrader, _saved_output(details)) for piece in _without_fences(part)]
     return cells
+
+
+def _with_usual_markers(text: str, renamed: Mapping[str, str]) -> str:
+    """In one pass and the longest first, since one marker may contain another."""
+    pattern = "|".join(map(re.escape, sorted(renamed, key=len, reverse=True)))
+    return re.sub(pattern, lambda own: f"# {renamed[own[0]]}", text) if renamed else text
 
 
 def _mapping(raw: object) -> dict[str, Any]:

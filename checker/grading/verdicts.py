@@ -49,13 +49,19 @@ def _verdict(answer: Answer, expected: Expected, run: NotebookRun) -> Verdict:
     verdict = replace(answer.judge(reading, expected), cell=reading.cell or _last_setter(variable, run))
     if stub := _stub_behind(answer, reading, run):
         return _not_attempted(diagnoses.PLACEHOLDER, stub, run)
-    if verdict.status == "passed" or (answer.own_cell and verdict.status == "needs_review"):
+    is_from_kernel = reading is run.observation.readings.get(answer.question.id)
+    if verdict.status == "passed" or not is_from_kernel:
         return verdict
+    return _if_unfinished(answer, reading, run) or verdict
+
+
+def _if_unfinished(answer: Answer, reading: Reading, run: NotebookRun) -> Verdict | None:
+    variable = answer.variable or answer.label
     if reading.failure:
-        return _lacking_name(answer, reading.failure, run) or verdict
+        return _lacking_name(answer, reading.failure, run)
     if answer.question.kind in ("value", "shown") and is_placeholder_value(reading.value, variable, run):
         return _not_attempted(diagnoses.PLACEHOLDER, variable, run)
-    return verdict
+    return None
 
 
 def _with_rules_on_code(verdict: Verdict, answer: Answer, run: NotebookRun) -> Verdict:

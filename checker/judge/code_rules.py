@@ -2,11 +2,13 @@
 
 import ast
 import builtins
+import itertools
 from collections.abc import Collection, Sequence
 
 from checker.judge.notebook_run import NotebookRun
 from checker.records import diagnoses
 from checker.records.finding import Finding
+from checker.records.notebook import Place
 from checker.syntax.constructs import Constructs
 from checker.syntax.dependence import depended_on
 from checker.syntax.flow import names_bound_by, names_read_first
@@ -19,25 +21,45 @@ def broken_rule(
 ) -> Finding | None:
     """The answer is worked out from `names`, or is the output of `cells`."""
     cell_of = _statements(run)
-    in_cells = [statement for statement, cell in cell_of.items() if cell in cells]
-    needed = [*depended_on(list(cell_of), [*names, *names_read_first(in_cells)]), *in_cells]
-    modules = {module for statement in filter(_is_import, needed) for module in imports(ast.unparse(statement))}
-    for name in modules & run.student_modules.keys():
-        in_module = parse(run.student_modules[name]).body
-        needed += in_module
-        cell_of |= dict.fromkeys(in_module)
+    needed = _needed(cell_of, names, cells)
+    in_modules = _in_own_modules(needed, run)
+    needed, cell_of = needed + in_modules, cell_of | dict.fromkeys(in_modules)
     own = [statement for statement in needed if cell_of[statement] not in run.located.given]
     constructs = Constructs(cell_of)
-    defined = {name for statement in needed if not _is_import(statement) for name in _set_by(statement)}
-    replaced_builtins = defined & set(vars(builtins))  # the student's own `sum` is not Python's
-    for term in (term for term in avoids if term not in replaced_builtins):
-        for statement in own:
-            if node := constructs.find(term, statement):
-                cell = cell_of[statement]
-                place = run.notebook.place(cell, getattr(node, "lineno", None)) if cell else None
-                return Finding(diagnoses.FORBIDDEN, {"construct": _shown(term)}, place=place)
+    forbidden = [term for term in avoids if term not in _replaced_builtins(needed)]
+    for term, statement in itertools.product(forbidden, own):
+        if node := constructs.find(term, statement):
+            return Finding(
+                diagnoses.FORBIDDEN, {"construct": _shown(term)}, place=_place(cell_of[statement], node, run)
+            )
+    return _unused(uses, own, constructs)
+
+
+def _unused(uses: Sequence[str], own: Sequence[ast.stmt], constructs: Constructs) -> Finding | None:
     lacking = [term for term in uses if not any(constructs.find(term, statement) for statement in own)]
     return Finding(diagnoses.UNUSED, {"construct": _shown(lacking[0])}) if lacking else None
+
+
+def _place(cell: int | None, node: ast.AST, run: NotebookRun) -> Place | None:
+    return run.notebook.place(cell, getattr(node, "lineno", None)) if cell else None
+
+
+def _needed(cell_of: dict[ast.stmt, int | None], names: Collection[str], cells: Collection[int]) -> list[ast.stmt]:
+    in_cells = [statement for statement, cell in cell_of.items() if cell in cells]
+    return [*depended_on(list(cell_of), [*names, *names_read_first(in_cells)]), *in_cells]
+
+
+def _in_own_modules(needed: Sequence[ast.stmt], run: NotebookRun) -> list[ast.stmt]:
+    """The statements of the student's modules that these import."""
+    modules = {module for statement in filter(_is_import, needed) for module in imports(ast.unparse(statement))}
+    own = sorted(modules & run.student_modules.keys())
+    return [statement for name in own for statement in parse(run.student_modules[name]).body]
+
+
+def _replaced_builtins(needed: Sequence[ast.stmt]) -> set[str]:
+    """The student's own `sum` is not Python's."""
+    defined = {name for statement in needed if not _is_import(statement) for name in _set_by(statement)}
+    return defined & set(vars(builtins))
 
 
 def _statements(run: NotebookRun) -> dict[ast.stmt, int | None]:

@@ -31,7 +31,7 @@ def _is_share(given: float, right: float, options: Options) -> bool:
 
 def _is_rounded_too_far(given: float, right: float, options: Options) -> bool:
     kept = _decimals_of(given)
-    may_be_a_guess = given == 0 or (kept == 0 and abs(right) <= 1)
+    may_be_a_guess = given == 0 or (kept == 0 and (abs(right) <= 1 or right % 1 == 0.5))  # a half has two neighbours
     return not may_be_a_guess and kept < _decimals_asked(right, options) and rounds_to(given, right, kept)
 
 

@@ -29,9 +29,9 @@ def other_type(given: Value, right: Value) -> Finding | None:
     return wrong_type(given_type, right_type)
 
 
-def wrong_type(given: str, wanted: str) -> Finding:
-    names = {"given_type": _NAMES.get(given, f"of type {given}"), "wanted": _NAMES.get(wanted, f"the type {wanted}")}
-    return Finding(diagnoses.TYPE, names)
+def wrong_type(given: str, *wanted: str) -> Finding:
+    choices = " or ".join(dict.fromkeys(_NAMES.get(name, f"the type {name}") for name in wanted))
+    return Finding(diagnoses.TYPE, {"given_type": _NAMES.get(given, f"of type {given}"), "wanted": choices})
 
 
 def _type_of(value: Value) -> str | None:

@@ -62,6 +62,11 @@ def _ask(
             seed(call)
             reports |= answer_questions(namespace, [call])
         provided = {name: namespace[name] for question in questions for name in question.provides if name in namespace}
+    _keep(provided, namespace, questions)
+    return {id: Reading(**report) for id, report in reports.items()}
+
+
+def _keep(provided: dict[str, Any], namespace: dict[str, Any], questions: Sequence[Question]) -> None:
+    """A check of many exercises comes after all their cells, so it replaces no name."""
     is_one_exercise = len({question.place[0] for question in questions if question.place}) == 1
     namespace |= {name: thing for name, thing in provided.items() if is_one_exercise or name not in namespace}
-    return {id: Reading(**report) for id, report in reports.items()}

@@ -8,7 +8,7 @@ from checker.records.observation import Failure, Observation, Reading
 from checker.records.question import MAX_OUTPUT_CHARACTERS, OUTPUT_KINDS, Question
 from checker.run.reports import CellOutput, CellReply
 from checker.syntax.names import alters
-from checker.values import Value, is_a
+from checker.values import is_a
 
 MAX_HISTORY = 20
 MAX_INCIDENTS = 60  # in one cell
@@ -66,22 +66,8 @@ class Recorder:
         return Observation(readings=readings, history=history, failures=self._failures, incidents=self._incidents)
 
     def _output_for(self, question: Question) -> Reading | None:
-        """Its parts are what each cell printed, what was shown before the last value, or the figures. None if none."""
         outputs = {number: self._outputs[number] for number in question.cells if number in self._outputs}
-        if question.kind == "printed":
-            parts = [
-                Reading(value=outputs[cell].printed, cell=cell) for cell in sorted(outputs) if outputs[cell].printed
-            ]
-            value: Value = "".join(str(part.value) for part in parts)[: MAX_OUTPUT_CHARACTERS + 1]
-        elif question.kind == "shown":
-            parts = [Reading(value=shown, cell=cell) for cell in outputs for shown in outputs[cell].shown][-MAX_SHOWN:]
-            value = parts[-1].value if parts else None
-        else:
-            parts = [Reading(value=png, cell=cell) for cell in sorted(outputs) for png in outputs[cell].figures]
-            parts, value = parts[:MAX_FIGURES], None
-        if not parts:
-            return None
-        return Reading(value=value, cell=parts[-1].cell, parts=tuple(parts[:-1] if question.kind == "shown" else parts))
+        return {"printed": _printed_by, "shown": _shown_by, "figures": _drawn_by}[question.kind](outputs)
 
     def _is_too_large_to_follow(self, id: str) -> bool:
         """The kernel cannot see a change inside such a value, so the cell's code has to tell."""
@@ -89,3 +75,22 @@ class Recorder:
 
     def _remember(self, id: str, reading: Reading) -> None:
         self._history[id] = [*self._history.get(id, []), reading][-MAX_HISTORY:]
+
+
+def _printed_by(outputs: Mapping[int, CellOutput]) -> Reading | None:
+    """Its parts are what each cell printed."""
+    parts = tuple(Reading(value=outputs[cell].printed, cell=cell) for cell in sorted(outputs) if outputs[cell].printed)
+    text = "".join(str(part.value) for part in parts)[: MAX_OUTPUT_CHARACTERS + 1]
+    return Reading(value=text, cell=parts[-1].cell, parts=parts) if parts else None
+
+
+def _shown_by(outputs: Mapping[int, CellOutput]) -> Reading | None:
+    """Its parts are what was shown before the last value."""
+    parts = [Reading(value=shown, cell=cell) for cell in outputs for shown in outputs[cell].shown][-MAX_SHOWN:]
+    return parts[-1].model_copy(update={"parts": tuple(parts[:-1])}) if parts else None
+
+
+def _drawn_by(outputs: Mapping[int, CellOutput]) -> Reading | None:
+    """Its parts are the figures."""
+    parts = [Reading(value=png, cell=cell) for cell in sorted(outputs) for png in outputs[cell].figures][:MAX_FIGURES]
+    return Reading(cell=parts[-1].cell, parts=tuple(parts)) if parts else None

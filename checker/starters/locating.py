@@ -1,7 +1,7 @@
 """Finds each exercise's place in a student's notebook, whatever cells they have added, copied or moved."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from checker.records.layout import KnownCell, Layout, Located, Whereabouts
 from checker.records.notebook import Cell, Notebook
@@ -58,19 +58,13 @@ class _Locating:
 
     def located(self) -> Located:
         closed = (known.closes for known in self._known if known.closes)
-        places = {place: self._whereabouts(place) for place in {*self._own, *closed}}
         paired = [(self._known[index], self._cells[position]) for index, position in self._pairs.items()]
-        read_only = [
-            (known, cell) for known, cell in paired if known.is_read_only and set(known.marks) & set(cell.marks)
-        ]
         return Located(
-            places=places,
-            given=frozenset(
-                cell.number for known, cell in paired if _is_as_given(known, cell) or (known, cell) in read_only
-            ),
-            tests=frozenset(cell.number for known, cell in paired if known.is_test),
-            may_raise=frozenset(cell.number for known, cell in paired if known.may_raise),
-            restored={cell.number: known.text for known, cell in read_only if cell.source != known.text},
+            places={place: self._whereabouts(place) for place in {*self._own, *closed}},
+            given=_numbers_where(paired, _is_as_given) | _numbers_where(paired, _is_read_only),
+            tests=_numbers_where(paired, lambda known, _: known.is_test),
+            may_raise=_numbers_where(paired, lambda known, _: known.may_raise),
+            restored={c.number: k.text for k, c in paired if _is_read_only(k, c) and c.source != k.text},
         )
 
     def _whereabouts(self, place: str) -> Whereabouts:
@@ -90,14 +84,17 @@ class _Locating:
 
     def _written_elsewhere(self, own: list[int], handed_out: str) -> list[int]:
         """In a copy of the answer cell that is now somewhere else, or at the end of the question's own Markdown."""
-        marks = {mark for index in own for mark in self._known[index].marks}
-        others = (position for position, cell in enumerate(self._cells) if position not in self._known_at)
-        copies = [p for p in others if marks & set(self._cells[p].marks) and not self._is_added_to_another(p, own)]
-        if copies or not own or own[0] - 1 not in self._pairs or self._known[own[0]].is_code:
+        if copies := self._copies_of(own):
             return [position for position in copies if has_more_than(self._cells[position].source, handed_out)]
+        if not own or own[0] - 1 not in self._pairs or self._known[own[0]].is_code:
+            return []
         question, position = self._known[own[0] - 1], self._pairs[own[0] - 1]
-        is_whole = not question.is_code and not question.places and len(question.text) < 2 * MAX_PROSE_CHARACTERS
-        return [position] if is_whole and has_more_than(self._cells[position].source, question.text) else []
+        return [position] if _was_written_in(question, self._cells[position]) else []
+
+    def _copies_of(self, own: list[int]) -> list[int]:
+        marks = {mark for index in own for mark in self._known[index].marks}
+        others = (position for position in range(len(self._cells)) if position not in self._known_at)
+        return [p for p in others if marks & set(self._cells[p].marks) and not self._is_added_to_another(p, own)]
 
     def _is_added_to_another(self, position: int, own: list[int]) -> bool:
         return any(position in added and self._known[i].places and i not in own for i, added in self._added.items())
@@ -157,3 +154,17 @@ def _works_out(cell: Cell, name: str) -> bool:
 
 def _is_as_given(known: KnownCell, cell: Cell) -> bool:
     return not known.places and look_of(known.text, known.is_code) == look_of(cell.source, cell.is_code)
+
+
+def _is_read_only(known: KnownCell, cell: Cell) -> bool:
+    """Only a mark is sure enough to replace a student's code by."""
+    return known.is_read_only and bool(set(known.marks) & set(cell.marks))
+
+
+def _was_written_in(question: KnownCell, cell: Cell) -> bool:
+    is_whole = not question.is_code and not question.places and len(question.text) < 2 * MAX_PROSE_CHARACTERS
+    return is_whole and has_more_than(cell.source, question.text)
+
+
+def _numbers_where(paired: list[tuple[KnownCell, Cell]], holds: Callable[[KnownCell, Cell], bool]) -> frozenset[int]:
+    return frozenset(cell.number for known, cell in paired if holds(known, cell))

@@ -29,24 +29,40 @@ def marks_that_close(exercise: str) -> set[str]:
 def sure_pairs(known: Sequence[KnownCell], cells: Sequence[Cell]) -> dict[int, int]:
     """By a mark or a text that only one known cell has. Of a student's copies, the next in order counts."""
     cell_looks = [look_of(cell.source, cell.is_code) for cell in cells]
-    holders: dict[str, list[int]] = defaultdict(list)
-    for position, cell in enumerate(cells):
-        for sign in {*(closing_marks(cell) if only_checks(cell.source) else cell.marks), cell_looks[position]}:
-            holders[sign].append(position)
-    signs = [_signs(cell) for cell in known]
-    counts = Counter(sign for its_signs in signs for sign in its_signs)
+    holders = _holders(cells, cell_looks)
+    signs = _unique_signs(known)
     pairs: dict[int, int] = {}
     taken: set[int] = set()
     for by_text in (False, True):
         previous = -1
         for index, its_signs in enumerate(signs):
-            usable = [s for s in its_signs if counts[s] == 1 and s.startswith(("code ", "prose ")) == by_text]
-            free = ([position for position in holders.get(sign, ()) if position not in taken] for sign in usable)
-            if index not in pairs and (candidates := next(filter(None, free), None)):
+            usable = [sign for sign in its_signs if sign.startswith(("code ", "prose ")) == by_text]
+            if index not in pairs and (candidates := _free_holders(usable, holders, taken)):
                 pairs[index] = _likeliest(candidates, previous, known[index], cell_looks)
                 taken.add(pairs[index])
             previous = pairs.get(index, previous)
     return pairs
+
+
+def _holders(cells: Sequence[Cell], cell_looks: Sequence[str]) -> dict[str, list[int]]:
+    """For each sign, the student's cells that have it."""
+    holders: dict[str, list[int]] = defaultdict(list)
+    for position, cell in enumerate(cells):
+        for sign in {*(closing_marks(cell) if only_checks(cell.source) else cell.marks), cell_looks[position]}:
+            holders[sign].append(position)
+    return holders
+
+
+def _free_holders(signs: Sequence[str], holders: dict[str, list[int]], taken: set[int]) -> list[int]:
+    """Those of the first sign that has any."""
+    free = ([position for position in holders.get(sign, ()) if position not in taken] for sign in signs)
+    return next(filter(None, free), [])
+
+
+def _unique_signs(known: Sequence[KnownCell]) -> list[list[str]]:
+    signs = [_signs(cell) for cell in known]
+    counts = Counter(sign for its_signs in signs for sign in its_signs)
+    return [[sign for sign in its_signs if counts[sign] == 1] for its_signs in signs]
 
 
 def _signs(cell: KnownCell) -> list[str]:

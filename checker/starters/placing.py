@@ -40,19 +40,32 @@ def place(exercises: Sequence[Exercise], reference: Sequence[Part], given: Given
     """By their tags, and otherwise by the variables that they set, their check cells and their order."""
     placements = [_by_tags(exercise, reference) for exercise in exercises]
     code = {index: given.removed_from(part.source) for index, part in enumerate(reference) if part.is_code}
-    has_tags = any(placement.is_tagged for placement in placements)
-    untagged = [p for p in placements if not p.is_tagged and not (has_tags and p.check is not None)]
+    untagged = _without_a_place(placements)
     for placement in untagged:
-        for variable in placement.exercise.variables:
-            # A `solution` in the catalogue runs after the whole reference, so its exercise belongs at the end.
-            solving = [] if placement.exercise.solution else _cells_that_solve(variable, code)
-            solving = _its_share(solving, placement, variable, placements, reference)
-            placement.cells = sorted({*placement.cells, *solving})
-            placement.unsolved += [] if solving else [variable]
-    for position, placement in enumerate(placements):
-        if placement in untagged and not placement.exercise.solution:
-            _claim_cells_for_outputs(placements, position, reference)
+        _claim_cells_for_variables(placement, placements, code, reference)
+    for placement in untagged:
+        if not placement.exercise.solution:
+            _claim_cells_for_outputs(placements, placements.index(placement), reference)
     return placements
+
+
+def _without_a_place(placements: Sequence[Placement]) -> list[Placement]:
+    """In a reference with tags, a check cell is place enough."""
+    has_tags = any(placement.is_tagged for placement in placements)
+    return [p for p in placements if not p.is_tagged and not (has_tags and p.check is not None)]
+
+
+def _claim_cells_for_variables(
+    placement: Placement, placements: Sequence[Placement], code: dict[int, str], reference: Sequence[Part]
+) -> None:
+    for variable in placement.exercise.variables:
+        # A `solution` in the catalogue runs after the whole reference, so its exercise belongs at the end.
+        solving = [] if placement.exercise.solution else _cells_that_solve(variable, code)
+        sharers = [p for p in placements if variable in p.exercise.variables and not p.exercise.solution]
+        if solving and any(other.is_placed for other in sharers):
+            solving = _its_share(solving, placement, variable, sharers, reference)
+        placement.cells = sorted({*placement.cells, *solving})
+        placement.unsolved += [] if solving else [variable]
 
 
 def _by_tags(exercise: Exercise, reference: Sequence[Part]) -> Placement:
@@ -75,21 +88,23 @@ def _cells_that_solve(variable: str, code: dict[int, str]) -> list[int]:
 
 
 def _its_share(
-    cells: list[int], placement: Placement, variable: str, placements: Sequence[Placement], reference: Sequence[Part]
+    cells: list[int], placement: Placement, variable: str, sharers: Sequence[Placement], reference: Sequence[Part]
 ) -> list[int]:
     """Where exercises use one name one after another, each gets its own cells."""
-    sharers = [other for other in placements if variable in other.exercise.variables and not other.exercise.solution]
-    if not cells or not any(other.is_placed for other in sharers):
-        return cells
-    earlier_ends = [other.end or 0 for other in sharers[: sharers.index(placement)]]
-    if placement.check is not None or any(other.check is not None or other.is_tagged for other in sharers):
+    if any(other.check is not None or other.is_tagged for other in sharers):
         limit = len(reference) if placement.check is None else placement.check
-        above = [cell for cell in cells if cell < limit]
-        return [cell for cell in above if all(cell > end for end in earlier_ends)] or above[-1:]
+        return _between(cells, sharers[: sharers.index(placement)], limit)
     for groups in _ways_to_group(cells, variable, reference):
         if len(groups) == len(sharers):
             return groups[sharers.index(placement)]
     return cells
+
+
+def _between(cells: list[int], earlier: Sequence[Placement], limit: int) -> list[int]:
+    """Those after the earlier exercises and above the limit, or else the last one above it."""
+    start = max((other.end or 0 for other in earlier), default=-1)
+    above = [cell for cell in cells if cell < limit]
+    return [cell for cell in above if cell > start] or above[-1:]
 
 
 def _ways_to_group(cells: list[int], variable: str, reference: Sequence[Part]) -> list[list[list[int]]]:

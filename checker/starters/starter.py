@@ -145,17 +145,21 @@ def _choice_sentences(exercise: Exercise) -> list[str]:
 
 def _closing_cells(placement: Placement, reference: Sequence[Part], given: GivenCode) -> list[StarterCell]:
     """What ends an exercise: cells for the answers that have none yet, then the `check` cell."""
-    exercise, parts = placement.exercise, []
+    exercise, cells = placement.exercise, []
     kinds = [reference[index].kind for index in placement.cells]
     if placement.unsolved or ("code" not in kinds and any(answer.own_cell == "code" for answer in exercise.answers)):
-        parts.append(Part(_answer_code(exercise, placement.unsolved, given) or placeholders.CODE_PROMPT))
-    written = [answer for answer in exercise.answers if answer.own_cell == "markdown"]
-    for answer in [] if "markdown" in kinds else written:
-        heading = f"**{answer.label}**\n\n" if len(written) > 1 else ""
-        parts.append(Part(heading + placeholders.TEXT_PROMPT, "markdown"))
-    cells = [StarterCell(part, exercise.solution or "" if part.is_code else "", (exercise,)) for part in parts]
+        code = _answer_code(exercise, placement.unsolved, given) or placeholders.CODE_PROMPT
+        cells.append(StarterCell(Part(code), exercise.solution or "", (exercise,)))
+    if "markdown" not in kinds:
+        cells += _cells_to_write_in(exercise)
     is_checked = any(answer.own_cell != "markdown" for answer in exercise.visible().answers)
     return [*cells, StarterCell(Part(check_cell(exercise.id)), closes=exercise, is_handed_out=is_checked)]
+
+
+def _cells_to_write_in(exercise: Exercise) -> list[StarterCell]:
+    written = [answer for answer in exercise.answers if answer.own_cell == "markdown"]
+    headings = [f"**{answer.label}**\n\n" if len(written) > 1 else "" for answer in written]
+    return [StarterCell(Part(heading + placeholders.TEXT_PROMPT, "markdown"), "", (exercise,)) for heading in headings]
 
 
 def _answer_code(exercise: Exercise, variables: Sequence[str], given: GivenCode) -> str:

@@ -12,6 +12,7 @@ from checker.authoring.pictures import linked_files
 from checker.catalogue.course import MAX_SUPPLIED_BYTES, MAX_SUPPLIED_FILES, files_below
 from checker.disk.saving import save
 from checker.errors import Unusable
+from checker.foreign.assignment import Assignment
 from checker.records.course_layout import CATALOGUE, KEY, REFERENCES, SCHEMA, STARTERS
 from checker.records.file_names import parts_of
 from checker.submissions.tree import is_clutter
@@ -30,6 +31,14 @@ class CopiedFiles:
     for_students: dict[str, Path] = field(default_factory=dict)
     hidden: dict[str, Path] = field(default_factory=dict)
     remarks: list[str] = field(default_factory=list)
+
+    def add(self, shown: dict[str, Path], hidden: dict[str, Path]) -> None:
+        for name, path in shown.items():
+            if self.for_students.setdefault(name, path).read_bytes() != path.read_bytes():
+                self.remarks.append(f"Two notebooks have different files called {name}. Only the first was copied.")
+        # A folder is hidden as a whole or not at all, and a notebook finds a file by its bare name too.
+        tops = {name.partition("/")[0] for name in self.for_students} | {"data"}
+        self.hidden |= {path.name if name.partition("/")[0] in tops else name: path for name, path in hidden.items()}
 
     def catalogue_keys(self) -> dict[str, list[str]]:
         """The data folder needs no entry."""
@@ -55,20 +64,21 @@ def copy_files(sources: Sources, folder: Path) -> CopiedFiles:
 
 def _add_files_of(source: Source, takes_all: bool, copied: CopiedFiles, new_course: Path) -> None:
     """nbgrader hands out all of an assignment's folder. Otherwise a file must be named by the code or the settings."""
-    assignment, beside = source.assignment, source.path.parent
-    tests = [test for question in assignment.questions for test in question.tests]
-    code = [*(part.source for part in assignment.parts if part.is_code), *(t.code for t in tests if not t.is_hidden)]
+    beside = source.path.parent
     entries = [entry for entry in sorted(beside.iterdir()) if _may_be_copied(entry, new_course)]
+    code, hidden_code = _visible_and_hidden_code(source.assignment)
     hidden = _listed(source, "autograder_files", copied)
     shown = _listed(source, "files", copied) | _all_below(entries if takes_all else _named(code, entries))
     shown |= _outside(code, beside)
-    hidden |= {n: p for n, p in _all_below(_named([test.code for test in tests], entries)).items() if n not in shown}
-    for name, path in shown.items():
-        if name not in hidden and copied.for_students.setdefault(name, path).read_bytes() != path.read_bytes():
-            copied.remarks.append(f"Two notebooks have different files called {name}. Only the first was copied.")
-    # A folder is hidden as a whole or not at all, and a notebook finds a file by its bare name too.
-    tops = {name.partition("/")[0] for name in copied.for_students} | {"data"}
-    copied.hidden |= {path.name if name.partition("/")[0] in tops else name: path for name, path in hidden.items()}
+    hidden |= {name: path for name, path in _all_below(_named(hidden_code, entries)).items() if name not in shown}
+    copied.add({name: path for name, path in shown.items() if name not in hidden}, hidden)
+
+
+def _visible_and_hidden_code(assignment: Assignment) -> tuple[list[str], list[str]]:
+    tests = [test for question in assignment.questions for test in question.tests]
+    visible = [part.source for part in assignment.parts if part.is_code]
+    visible += [test.code for test in tests if not test.is_hidden]
+    return visible, [test.code for test in tests if test.is_hidden]
 
 
 def _may_be_copied(entry: Path, new_course: Path) -> bool:

@@ -1,6 +1,7 @@
 """Drafts answers for cells that have no tests, from what they set, display or print."""
 
 import ast
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 
@@ -55,6 +56,8 @@ def _is_set_up(statement: ast.stmt) -> bool:
             return True
         case ast.Assign(_, ast.Call(function)) | ast.Expr(ast.Call(function)):
             return _LOADS.search(ast.unparse(function)) is not None
+        case ast.With(_, body):
+            return all(map(_is_set_up, body))
     return False
 
 
@@ -81,18 +84,22 @@ def possible_answers(question: ForeignQuestion, assignment: Assignment) -> list[
     code = "\n".join(map(ast.unparse, statements))
     if not statements or draws(code):
         return [by_hand]
-    variables = [name for statement in statements for name in _variables_of(statement)]
-    asked_for = [name for name in dict.fromkeys(variables) if _is_named_in(_task_of(question, assignment), name)]
+    return [*filter(None, _automatic_answers(statements, _task_of(question, assignment), assignment)), by_hand]
+
+
+def _automatic_answers(statements: Sequence[ast.stmt], task: str, assignment: Assignment) -> Iterator[list[Entry]]:
+    code = "\n".join(map(ast.unparse, statements))
+    variables = list(dict.fromkeys(itertools.chain.from_iterable(map(_variables_of, statements))))
     shows = isinstance(statements[-1], ast.Expr) and not code.rpartition("\n")[2].startswith("print(")
-    is_peek = _peeked_at(statements[-1]) in variables
-    options = [
-        _at_cell(asked_for) if is_peek or not shows else [],
-        _at_cell(list(_calls_of_its_functions(statements, assignment))[:MAX_CALLS]) if not shows else [],
-        [{"name": "the result", "cell": "shown"}] if shows else [],
-        [{"name": "the output", "cell": "printed"}] if "print(" in code or shows else [],
-        _at_cell(list(dict.fromkeys(variables))),
-    ]
-    return [*filter(None, options), by_hand]
+    if not shows or _peeked_at(statements[-1]) in variables:
+        yield _at_cell([name for name in variables if _is_named_in(task, name)])
+    if shows:
+        yield [{"name": "the result", "cell": "shown"}]
+    else:
+        yield _at_cell(list(_calls_of_its_functions(statements, assignment))[:MAX_CALLS])
+    if shows or "print(" in code:
+        yield [{"name": "the output", "cell": "printed"}]
+    yield _at_cell(variables)
 
 
 def _at_cell(names: Sequence[str]) -> list[Entry]:

@@ -1,7 +1,7 @@
 """Checks on what students are handed."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from checker.answers.base import Answer
 from checker.answers.marked_cell import MarkedCellAnswer
@@ -13,7 +13,7 @@ from checker.authoring.validation.trial import Trial
 from checker.catalogue.shape import Exercise
 from checker.records.course_layout import STARTERS
 from checker.records.verdict import DONE
-from checker.starters.starter import starter_cells
+from checker.starters.starter import StarterCell, starter_cells
 from checker.syntax import markers, staff_lines
 from checker.syntax.names import mentions
 
@@ -41,16 +41,23 @@ def _secret_texts(trial: Trial) -> Iterator[tuple[str, str]]:
     """What `check build` would hand out as well is no secret."""
     cells = starter_cells(trial.course, trial.notebook)
     handed_out = _squeezed("".join(cell.part.source for cell in cells))
-    regions = (
-        region for cell in cells if markers.has_solution(cell.solution) for region in markers.regions(cell.solution)
-    )
-    texts = [(region.text, "a solution") for region in regions if region.is_solution]
+    for texts, what in ((_solutions_in(cells), "a solution"), (_hidden_assertions(trial), "a hidden test")):
+        for text in map(_squeezed, texts):
+            if len(text) >= _MIN_SECRET_CHARACTERS and text not in handed_out:
+                yield text, what
+
+
+def _solutions_in(cells: Sequence[StarterCell]) -> Iterator[str]:
+    for cell in cells:
+        if markers.has_solution(cell.solution):
+            yield from (region.text for region in markers.regions(cell.solution) if region.is_solution)
+
+
+def _hidden_assertions(trial: Trial) -> Iterator[str]:
     for _, answer, _ in trial.answers():
         if isinstance(answer, TestAnswer):
             hidden = str(answer.test) if answer.hidden else staff_lines.within(HIDDEN, str(answer.test))
-            texts += [(line, "a hidden test") for line in hidden.split("\n") if "assert" in line]
-    squeezed = ((_squeezed(text), what) for text, what in texts)
-    return ((text, what) for text, what in squeezed if len(text) >= _MIN_SECRET_CHARACTERS and text not in handed_out)
+            yield from (line for line in hidden.split("\n") if "assert" in line)
 
 
 def _squeezed(text: str) -> str:

@@ -114,6 +114,7 @@ def _value_at(expression: Any, values: dict[Any, Any]) -> complex | None:
 def _without_unknown_functions(expression: Any) -> Any:
     """Puts a smooth function that depends on its name in place of each `f(x)`."""
     sympy = _sympy()
+
     def stand_in(call: Any) -> Any:
         chance = random.Random(str(call.func))
         inner = sum(sympy.Rational(chance.randint(11, 99), 97) * argument for argument in call.args)

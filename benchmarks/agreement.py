@@ -142,9 +142,10 @@ def by_otter(peers, work, notebook, samples):
     rows = []
     for path in sorted((work / "submitted").iterdir()):
         run(peers, work, "otter", "run", "-a", next((work / "dist" / "autograder").glob("*.zip")), path)
-        tests = json.loads((work / "results.json").read_bytes())["tests"]
-        rows += [(path.stem, test["name"], test["score"]) for test in tests if "max_score" in test]
-        (work / "results.json").unlink()
+        if (work / "results.json").exists():  # `run` has said why not
+            tests = json.loads((work / "results.json").read_bytes())["tests"]
+            rows += [(path.stem, test["name"], test["score"]) for test in tests if "max_score" in test]
+            (work / "results.json").unlink()
     return rows
 
 

@@ -66,12 +66,12 @@ class InputsAnswer(ValueAnswer):
         assert isinstance(expected.value, Node)
         cases = zip(expected.value.items, reading.parts, expected.parts, strict=True)
         for arguments, given, right in sorted(cases, key=lambda case: _size(case[0])):
-            if finding := self._fault_in(given, right):
+            if finding := self.fault_in(given, right):
                 is_about_all = finding.diagnosis is diagnoses.PLACEHOLDER
                 return not_passed(finding if is_about_all else replace(finding, label=self._call_with(arguments)))
         return PASSED
 
-    def _fault_in(self, given: Reading, right: Reading) -> Finding | None:
+    def fault_in(self, given: Reading, right: Reading) -> Finding | None:
         """Where the solution raises an error, the student's function must raise that kind too."""
         is_unfinished = looks_like_placeholder(given.failure) if given.failure else is_a(given.value, "placeholder")
         if is_unfinished:

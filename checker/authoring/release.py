@@ -15,6 +15,7 @@ from checker.errors import Unusable
 from checker.grading.library_warnings import installed_libraries
 from checker.grading.released_key import encode_key
 from checker.grading.solution import imported_libraries
+from checker.grading.starters import given_statements
 from checker.records.course_layout import CATALOGUE, KEY, STARTERS
 from checker.records.key import Key
 
@@ -52,7 +53,8 @@ def _released_key(course: Course, key: Key) -> Key:
         for exercise in course.exercises()
     }
     imports = imported_libraries(course, course.catalogue.notebooks)
-    return key.model_copy(update={"answers": answers, "imports": imports, "libraries": installed_libraries(imports)})
+    about_course = {"imports": imports, "libraries": installed_libraries(imports), "given": given_statements(course)}
+    return key.model_copy(update={"answers": answers, **about_course})
 
 
 def _released_catalogue(course: Course) -> dict[str, Any]:
@@ -62,7 +64,7 @@ def _released_catalogue(course: Course) -> dict[str, Any]:
         released["files"] = [Path(name).name for name in catalogue.files]
     if catalogue.urls:
         released["urls"] = course.urls
-    released |= catalogue.model_dump(include={"seed", "seed_variable"}, exclude_defaults=True)
+    released |= catalogue.model_dump(include={"seed", "seed_variable", "explain"}, exclude_defaults=True)
     released["exercises"] = [_released_exercise(exercise) for exercise in course.exercises()]
     return released
 

@@ -10,6 +10,7 @@ from checker.batch.request import Request
 from checker.catalogue.shape import Exercise, by_notebook
 from checker.errors import Unusable
 from checker.grading.cache import CachedRunner, key_folder
+from checker.grading.follow_through import FollowThrough
 from checker.grading.grader import Grader
 from checker.grading.key import KeyOptions, libraries, obtain_key
 from checker.grading.starters import with_placeholders
@@ -45,7 +46,14 @@ def start_running(request: Request, exercises: Sequence[Exercise], saved_runs: P
     else:
         jobs = jobs_that_fit(min(request.jobs or cores(), students))
         pool = LocalPool(grader.key.imports, sandbox, is_shared=jobs > 1)
-    return Running(grader, CachedRunner(pool.run, saved_runs, request.confined, request.rerun), jobs, pool.close)
+    closing = contextlib.ExitStack()
+    closing.callback(pool.close)
+    if request.course.catalogue.has_follow_through and not request.course.is_release:
+        here = pool if isinstance(pool, LocalPool) else LocalPool(grader.key.imports, sandbox, is_shared=False)
+        closing.callback(here.close)
+        run_solution = CachedRunner(here.run, saved_runs, sandbox is not None, request.rerun)
+        grader = replace(grader, follow_through=FollowThrough(request.course, grader.key, run_solution))
+    return Running(grader, CachedRunner(pool.run, saved_runs, request.confined, request.rerun), jobs, closing.close)
 
 
 def _local_sandbox(request: Request, private: Sequence[str]) -> Sandbox | None:
@@ -68,7 +76,13 @@ def _grader(request: Request, exercises: Sequence[Exercise], sandbox: Sandbox | 
         key = obtain_key(course, exercises, pool.run, options)
         on_second_data = replace(options, files=course.second_supplied)
         second_key = obtain_key(course, exercises, pool.run, on_second_data) if course.second_supplied else None
-    return Grader(course, exercises, with_placeholders(key, course, student_works_in_starters=False), second_key)
+    return Grader(
+        course,
+        exercises,
+        with_placeholders(key, course, student_works_in_starters=False),
+        second_key,
+        finds_causes=True,
+    )
 
 
 def _cluster(address: str, imports: tuple[str, ...], private: tuple[str, ...] | None) -> "ClusterPool":

@@ -27,6 +27,7 @@ class Exercise(SharedKeys):
     points: Amount = Field(1, description="What the answers' own points leave is shared equally by the others.")
     all_or_nothing: bool = Field(False, description="Its automatic answers earn points only if they all pass.")
     seed: Seed | None = Field(None, description="Seeds the random generators before its cells and its answers.")
+    follow_through: Share | None = Field(None, description="As at the top, for this exercise.")
     solution: str | None = Field(None, description="Python that runs after the reference notebook, if any.")
     answers: tuple[ListedAnswer, ...] = Field(description="The values to check.", json_schema_extra={"minItems": 1})
     hints: tuple[Label, ...] = Field((), description="Given one at a time, on request.")
@@ -84,6 +85,8 @@ class Catalogue(Section):
     data: Text | None = Field(None, description="The folder that notebooks see as data/. Default: data.")
     second_data: Text | None = Field(None, description="The same files with other rows, to find typed-in answers.")
     typed_in_credit: Share = Field(1, description="The share of its points that a typed-in answer keeps.")
+    explain: bool = Field(True, description="With `false`, students get only verdicts and errors, as for an exam.")
+    follow_through: Share = Field(0, description="The share that a right step on an earlier wrong answer earns.")
     files: tuple[Text, ...] = Field((), description="Modules or folders that appear beside every notebook.")
     hidden_files: tuple[Text, ...] = Field((), description="The same, but only in `check grade`, and not in a release.")
     urls: dict[Text, Text] = Field({}, description="Addresses that notebooks read, each with the file that stands in.")
@@ -91,6 +94,10 @@ class Catalogue(Section):
     seed_variable: Text | None = Field(None, description="Set this variable to `seed`, and leave the generators alone.")
     limits: Limits = Field(Limits(), description="Time and memory for each notebook.")
     exercises: tuple[Exercise, ...] = Field(description="The tasks, in order.")
+
+    @property
+    def has_follow_through(self) -> bool:
+        return any(self.follow_through if e.follow_through is None else e.follow_through for e in self.exercises)
 
     @property
     def notebooks(self) -> dict[str, list[Exercise]]:

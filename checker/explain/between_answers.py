@@ -54,6 +54,8 @@ def _keeping_others_secret(finding: Finding, answer: Answer, answers: Sequence[A
 
 def _swapped(first: Answer, second: Answer, findings: Mapping[str, Finding], values: _Values) -> Finding | None:
     both = (findings[first.key], findings[second.key])
+    if not (first.question.is_variable and second.question.is_variable):
+        return None
     if any(finding.diagnosis in (diagnoses.SWAPPED, diagnoses.OVERWRITTEN) for finding in both):
         return None
     if not (values.would_be_right(first, second) and values.would_be_right(second, first)):

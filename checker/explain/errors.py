@@ -3,15 +3,17 @@
 import re
 from dataclasses import replace
 
+from checker.answers.choice import ChoiceAnswer
 from checker.explain.case import Case
 from checker.explain.surroundings import about_backslashes, about_surroundings
 from checker.judge.notebook_run import NotebookRun
 from checker.judge.placeholders import comes_from_placeholder, is_blank
 from checker.records import diagnoses
 from checker.records.finding import Finding
-from checker.records.notebook import Cell
+from checker.records.notebook import Cell, Place
 from checker.records.observation import Failure
 from checker.syntax.names import settings
+from checker.syntax.parsing import lines_before_python
 
 _BRINGS_NAMES = re.compile(r"import \*|%run\b")
 
@@ -49,6 +51,49 @@ def call_lacked_something(case: Case) -> Finding | None:
     return about_surroundings(reading.failure, reading.incidents, case.run)
 
 
+def call_stopped_inside(case: Case) -> Finding | None:
+    """The student's own line that raised."""
+    failure = case.finding.facts.get("failure")
+    inner = own_line(failure, case.run) if isinstance(failure, Failure) else None
+    return case.finding.with_facts(inner=inner) if inner else None
+
+
+def own_line(failure: Failure, run: NotebookRun) -> Place | None:
+    """The innermost line of the student's functions and modules that was running."""
+    for frame in reversed(failure.frames):
+        if frame.owner in run.student_files:
+            return Place(0, frame.line, False, frame.owner)
+        cells = run.setters(frame.owner)
+        if cells and cells[-1].number not in run.located.given:
+            return run.notebook.place(cells[-1].number, frame.line + lines_before_python(cells[-1].source))
+    return None
+
+
+def about_unfinished(number: int, run: NotebookRun) -> Finding | None:
+    """For a value that this failed cell should have worked on. None if the cell only met a placeholder."""
+    cell = _first_to_fail(next(cell for cell in run.notebook.code if cell.number == number), run)
+    if comes_from_placeholder(run.observation.failures[cell.number], cell.source, run):
+        return None
+    finding = about_failed_cell(cell, run)
+    return (
+        replace(finding, diagnosis=diagnoses.LEFT_UNFINISHED) if finding.diagnosis is diagnoses.CELL_FAILED else finding
+    )
+
+
+def choice_without_quotes(case: Case) -> Finding | None:
+    variable, run = case.unset_variable, case.run
+    if not isinstance(case.answer, ChoiceAnswer) or variable is None:
+        return None
+    for cell in (cell for cell in run.notebook.code if cell.number in run.observation.failures):
+        for number, line in enumerate(cell.source.split("\n"), 1):
+            name, _, value = line.partition("#")[0].partition("=")
+            if name.strip() == variable and case.answer.choice_for(value):
+                return Finding(
+                    diagnoses.UNQUOTED, {"variable": variable}, place=run.notebook.place(cell.number, number)
+                )
+    return None
+
+
 def about_failed_cell(cell: Cell, run: NotebookRun) -> Finding:
     """What to say of a cell that stopped."""
     failure = run.observation.failures[cell.number]
@@ -58,7 +103,8 @@ def about_failed_cell(cell: Cell, run: NotebookRun) -> Finding:
         or about_backslashes(failure, _line_of(cell, failure.line), run)
         or Finding(diagnoses.CELL_FAILED, {"failure": failure})
     )
-    return replace(finding, place=run.notebook.place(cell.number, failure.line))
+    place, inner = run.notebook.place(cell.number, failure.line), own_line(failure, run)
+    return replace(finding.with_facts(inner=inner) if inner and inner != place else finding, place=place)
 
 
 def _used_before_set(failure: Failure, cell: Cell, run: NotebookRun) -> Finding | None:

@@ -12,9 +12,11 @@ Rule = Callable[[Case], Finding | None]
 
 RULES: tuple[Rule, ...] = (
     wrong_values.overwritten,
+    errors.choice_without_quotes,
     errors.its_cell_failed,
     errors.answer_cell_failed,
     errors.call_lacked_something,
+    errors.call_stopped_inside,
     unset_names.in_markdown,
     unset_names.misspelt,
     unset_names.not_reached,

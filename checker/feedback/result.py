@@ -29,6 +29,14 @@ class Line(NamedTuple):
     cell: int | None  # the cell that it is about
 
 
+class Cause(Record):
+    """Where the fault was located."""
+
+    cell: int | None  # None if it is in a module of the student's
+    line: int | None
+    kind: str
+
+
 class AnswerResult(Record):
     name: str
     label: str | None = None  # what messages call it, if that is not its name
@@ -38,6 +46,8 @@ class AnswerResult(Record):
     score: Points | None
     max_score: Points
     cell: int | None = None
+    cause: Cause | None = None
+    follows_from: str | None = None  # the name of the earlier answer that explains it
     hidden: bool = False
     typed_in: bool = False
     comment: str | None = None  # a teacher's
@@ -65,10 +75,19 @@ class ExerciseResult(Record):
         """What a student reads: the right answers together, each other message once, and a count of hidden ones."""
         shown = [answer for answer in self.answers if not answer.hidden]
         by_message: dict[str, Line] = {}
-        for answer in shown:
+        for answer in _earliest_cause_first(shown):
             if answer.status != "passed":
                 by_message.setdefault(answer.message, Line(answer.status, answer.message, answer.cell))
         return [*_line_for_passed(shown), *by_message.values(), *_line_for_hidden(self.answers)]
+
+
+def _earliest_cause_first(answers: Sequence[AnswerResult]) -> list[AnswerResult]:
+    """Answers without a cause keep their turn, and those that follow from others come last."""
+    located = iter(
+        sorted((a for a in answers if a.cause), key=lambda a: (a.cell or 0, (a.cause and a.cause.line) or 0))
+    )
+    ordered = [next(located) if answer.cause else answer for answer in answers]
+    return sorted(ordered, key=lambda answer: answer.follows_from is not None)
 
 
 def _line_for_passed(answers: Sequence[AnswerResult]) -> list[Line]:

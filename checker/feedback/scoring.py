@@ -6,7 +6,7 @@ from dataclasses import replace
 from checker.answers.base import Answer
 from checker.catalogue.shape import Exercise
 from checker.feedback import words
-from checker.feedback.result import AnswerResult, ExerciseResult, Result, total, worst
+from checker.feedback.result import AnswerResult, Cause, ExerciseResult, Result, total, worst
 from checker.records.verdict import Verdict, Verdicts
 
 
@@ -46,6 +46,17 @@ def _score_answer(answer: Answer, verdict: Verdict, points: float) -> AnswerResu
         score=None if verdict.status == "fault" else points * verdict.credit,
         max_score=points,
         cell=verdict.cell,
+        cause=_cause_of(verdict),
+        follows_from=str(verdict.follows.facts["answer"]) if verdict.follows else None,
         hidden=answer.visible() is None,
         typed_in=verdict.typed_in,
+    )
+
+
+def _cause_of(verdict: Verdict) -> Cause | None:
+    place = verdict.cause.place if verdict.cause else None
+    return (
+        Cause(cell=place.cell or None, line=place.line, kind=verdict.cause.diagnosis.code)
+        if verdict.cause and place
+        else None
     )

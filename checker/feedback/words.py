@@ -1,7 +1,9 @@
 """Fills in the sentences of the table of findings."""
 
+import re
 import string
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from checker.records.finding import Finding, Step
@@ -22,6 +24,7 @@ _BY_EXCEPTION = {
     "SystemExit": "{place} called exit()",
     "StdinNotImplementedError": "{place} asked for input, and nobody types during a check",
 }
+_GUESS = re.compile(r"(?<=\.) [^.]*\?$|(?<=is None\.) .*")
 _FORMATS = {"value": show, "label": show_label, "kind": describe}
 
 
@@ -35,8 +38,25 @@ def message(label: str, verdict: Verdict) -> str:
     if verdict.finding is None:
         text = passed([label]) if verdict.status == "passed" else f"For review: your teacher will read {label}."
         return f"{text} {verdict.remark}" if verdict.remark else text
-    text = sentence(verdict.finding, label)
-    return text if verdict.status == "fault" else f"Not yet: {text}"
+    if verdict.status == "fault":
+        return sentence(verdict.finding, label)
+    if verdict.follows:
+        return f"Not yet: {sentence(verdict.follows)}"
+    if verdict.cause is None or not sentence(verdict.cause):
+        return f"Not yet: {sentence(verdict.finding, label)}"
+    return f"Not yet: {sentence(_leading_to(verdict.cause, verdict.finding), label)} {sentence(verdict.cause)}"
+
+
+def _leading_to(cause: Finding, finding: Finding) -> Finding:
+    """Before its cause, a finding need not guess at one, name the same line, or say that the value is not right."""
+    shorter = [_GUESS.sub("", text).replace(", which is not right", "") for text in finding.diagnosis.sentences]
+    names_line = any("{place}" in text for text in cause.diagnosis.sentences)
+    facts = {
+        name: fact
+        for name, fact in finding.facts.items()
+        if not (names_line and name == "inner" and fact == cause.place)
+    }
+    return replace(finding, diagnosis=replace(finding.diagnosis, sentences=shorter), facts=facts)
 
 
 def sentence(finding: Finding, label: str = "") -> str:

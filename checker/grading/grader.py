@@ -8,10 +8,14 @@ from checker.catalogue.course import Course
 from checker.catalogue.shape import Exercise, by_notebook
 from checker.disk.fingerprint import fingerprint
 from checker.errors import Fault, Unusable
+from checker.explain.flow import Flow
+from checker.explain.searching import Searcher
 from checker.feedback.incident_notes import WHAT_GRADING_LACKS, incident_notes
 from checker.feedback.notes import notes
 from checker.feedback.result import NotebookResult, Result
 from checker.feedback.scoring import score
+from checker.grading.causes import Explainer, searcher_beside
+from checker.grading.follow_through import FollowThrough
 from checker.grading.library_warnings import library_warnings
 from checker.grading.plan import make_job, plan_for_student
 from checker.grading.starters import likely_placeholders
@@ -47,6 +51,8 @@ class Grader:
     key: Key
     second_key: Key | None = None  # made on the second data; with it, typed-in answers are looked for
     is_before_handing_in: bool = False  # then the result warns of what grading will lack
+    finds_causes: bool = False  # an author's checks do without
+    follow_through: FollowThrough | None = None
 
     def grade(self, handed_in: HandedIn, runner: Runner) -> Graded:
         verdicts: Verdicts = {}
@@ -88,6 +94,21 @@ class Grader:
     def judge(self, exercises: Sequence[Exercise], run: NotebookRun) -> Verdicts:
         return {exercise.id: judge_exercise(exercise, self.key.answers[exercise.id], run) for exercise in exercises}
 
+    def sources_of(self, exercises: Sequence[Exercise], run: NotebookRun) -> list[Exercise]:
+        """Other exercises to judge as well, since a wrong answer may come from them."""
+        is_needed = self.finds_causes and (self.course.catalogue.explain or self.follow_through)
+        return self._explainer.sources_of(exercises, run) if is_needed else []
+
+    def explained(
+        self,
+        exercises: Sequence[Exercise],
+        sources: Sequence[Exercise],
+        verdicts: Verdicts,
+        run: NotebookRun,
+        searcher: Searcher | None,
+    ) -> Verdicts:
+        return self._explainer.explained(exercises, sources, verdicts, run, searcher) if self.finds_causes else verdicts
+
     def result(self, verdicts: Verdicts, runs: Mapping[str, NotebookRun]) -> Result:
         details = {
             "notes": (*self._notes_on_notebooks(verdicts, runs), *self._notes_on_data(verdicts)),
@@ -111,14 +132,20 @@ class Grader:
         self, exercises: Sequence[Exercise], submission: Submission, runner: Runner
     ) -> tuple[NotebookRun, Verdicts]:
         located = self.locate(submission.notebook, exercises)
-        job = make_job(self.course, submission, self.questions(exercises), self.course.supplied, located)
+        sources = self.sources_of(exercises, NotebookRun(submission.notebook, Observation(), located=located))
+        job = make_job(self.course, submission, self.questions([*exercises, *sources]), self.course.supplied, located)
         run = self.as_run(submission.notebook, runner(job), exercises)
         files = job.student_files.content
         modules = {
             n.removesuffix(".py"): data.decode(errors="replace") for n, data in files.items() if n.endswith(".py")
         }
         run = replace(run, student_files=tuple(files), student_modules=modules, located=located)
-        verdicts = self.judge(exercises, run)
+        all_verdicts = self.judge([*exercises, *sources], run)
+        verdicts = self.explained(exercises, sources, all_verdicts, run, searcher_beside(job, runner))
+        if self.follow_through:
+            judged = self._explainer.judged([*exercises, *sources], all_verdicts | verdicts)
+            for (id, key), verdict in self.follow_through.credited(judged, Flow(run), job, runner).items():
+                verdicts.get(id, {})[key] = verdict
         if self.second_key:
             verdicts = mark_typed_in(self.course, self.second_key, exercises, verdicts, submission, run, runner)
         return run, verdicts
@@ -142,6 +169,10 @@ class Grader:
         if any_wrong and self.key.data != self.course.supplied.digest:
             return ["the data differs from what this course was released with, so answers may differ too."]
         return []
+
+    @cached_property
+    def _explainer(self) -> Explainer:
+        return Explainer(self.course, self.key)
 
     @cached_property
     def _asked(self) -> frozenset[str]:

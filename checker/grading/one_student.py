@@ -35,7 +35,7 @@ def students_grader(
     starters = course.root / STARTERS
     in_starters = path is None or path.resolve().is_relative_to(starters) or starters.is_relative_to(path.resolve())
     key = with_placeholders(key, course, student_works_in_starters=in_starters)
-    return Grader(course, exercises, key, is_before_handing_in=True)
+    return Grader(course, exercises, key, is_before_handing_in=True, finds_causes=True)
 
 
 def find_work(course: Course, exercises: Sequence[Exercise], path: Path | None) -> HandedIn:

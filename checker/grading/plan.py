@@ -18,6 +18,7 @@ from checker.records.key import Key
 from checker.records.layout import Located
 from checker.records.notebook import Files, Submission
 from checker.records.question import BEFORE_ALL_CELLS, Question
+from checker.records.search import Search
 from checker.syntax.arguments import positional_names
 from checker.syntax.check_cells import is_check_cell
 from checker.syntax.names import alters, needed_imports
@@ -93,7 +94,7 @@ def make_job(
         student_files=Files(student_files),
         course_files=course_files,
         urls=course.urls,
-        seeds=_seeds(course, cells, located),
+        seeds=seeds_for(course, cells, located),
         may_raise=tuple(sorted(located.may_raise)),
     )
 
@@ -107,7 +108,7 @@ def _at_its_place(question: Question, located: Located, cells_that_run: list[int
     return replace(question, after=after, cells=located.of_answer(*question.place).cells)
 
 
-def _seeds(course: Course, cells: dict[int, str], located: Located) -> Seeds:
+def seeds_for(course: Course, cells: dict[int, str], located: Located) -> Seeds:
     by_cell: dict[int, int] = {}
     for exercise in reversed(course.catalogue.exercises):
         if exercise.seed is not None and exercise.id in located.places:
@@ -120,5 +121,6 @@ def modules_imported_by(job: Job) -> set[str]:
     """The libraries that the notebook, or a module beside it, may need."""
     files = {**job.student_files.content, **job.course_files.content}
     modules = [data.decode(errors="replace") for name, data in files.items() if name.endswith(".py")]
-    imported = {module for source in (*job.cells.values(), *modules) for module in needed_imports(source)}
+    searched = [step.code for question in job.questions if question.search for step in Search.of(question).steps]
+    imported = {module for source in (*job.cells.values(), *modules, *searched) for module in needed_imports(source)}
     return imported - {name.partition("/")[0].removesuffix(".py") for name in files}

@@ -1,18 +1,24 @@
-"""Describes an exception as plain data."""
+"""Describes an exception or a warning as plain data."""
 
+import os
 import traceback
+from collections.abc import Iterable
+from types import FrameType
 from typing import Any
 
 from checker.guest import Report
+from checker.syntax.parsing import lines_before_python
 
 QUESTION_FILE = "<answer>"  # the file name that a question's expression is compiled under
 MAX_TYPE_CHARACTERS = 100
 MAX_MESSAGE_CHARACTERS = 300
+MAX_FRAMES = 8
 
 
 def describe_error(error: BaseException, line: int | None = None) -> Report:
     """The fields of a Failure."""
-    files = [frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__)]
+    stack = list(traceback.walk_tb(error.__traceback__))
+    files = [frame.f_code.co_filename for frame, _ in stack]
     return {
         "cause": "memory" if isinstance(error, MemoryError) else "exception",
         "line": line,
@@ -23,7 +29,23 @@ def describe_error(error: BaseException, line: int | None = None) -> Report:
         "missing_name": _name_in(error) if isinstance(error, NameError) else None,
         "missing_module": _name_in(error) if isinstance(error, ModuleNotFoundError) else None,
         "is_from_call": QUESTION_FILE in files and files[-1] != QUESTION_FILE,
+        "frames": own_frames(stack),
     }
+
+
+def own_frames(stack: Iterable[tuple[FrameType, int]]) -> list[Report]:
+    """Those in the notebook's functions, and in the modules beside it. `stack` has the outermost first."""
+    frames = [{"owner": owner, "line": line} for frame, line in stack if line and (owner := _owner_of(frame))]
+    return frames[-MAX_FRAMES:]
+
+
+def _owner_of(frame: FrameType) -> str | None:
+    code, module = frame.f_code, frame.f_globals.get("__name__")
+    if module == "__main__":
+        name = code.co_qualname.partition(".")[0]
+        return name[:MAX_TYPE_CHARACTERS] if name.isidentifier() and code.co_filename != QUESTION_FILE else None
+    is_beside_notebook = code.co_filename.endswith(f"{os.sep}work{os.sep}{module}.py")
+    return f"{module}.py"[:MAX_TYPE_CHARACTERS] if is_beside_notebook else None
 
 
 def _name_in(error: NameError | ImportError) -> str | None:
@@ -42,10 +64,4 @@ def line_in_cell(error: BaseException, namespace: dict[str, Any], code: str) -> 
     """The line of the cell that was running when the error was raised."""
     lines = (line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_globals is namespace)
     line = next(lines, error.lineno if isinstance(error, SyntaxError) else None)
-    return line and line + _lines_before_python(code)
-
-
-def _lines_before_python(code: str) -> int:
-    """IPython numbers from the first line that is neither blank nor a cell magic."""
-    body = code.lstrip().partition("\n")[2] if code.lstrip().startswith("%%") else code
-    return code[: len(code) - len(body.lstrip())].count("\n")
+    return line and line + lines_before_python(code)

@@ -10,6 +10,7 @@ import secrets
 import signal
 import sys
 import threading
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -27,10 +28,13 @@ from checker.guest import REQUEST, Report
 from checker.guest.failures import describe_error, line_in_cell
 from checker.guest.outputs import CellOutputs
 from checker.guest.questions import answer_questions
+from checker.guest.searching import run_search
 from checker.guest.seeding import Seeder
 from checker.guest.shell import HeadlessShell
+from checker.guest.warning_log import WarningLog
 from checker.guest.watcher import Watcher
 from checker.records.question import Question
+from checker.records.search import Search
 
 
 class _NoThread:
@@ -51,6 +55,7 @@ class ReportingKernel(IPythonKernel):
     modules_at_start: frozenset[str]
     box: Path
     seeder: Seeder
+    warning_log: WarningLog
     default_seed: int | None
     next_cell: dict[str, Any]  # what is special about it: its `seed`, and the `outputs` to keep
 
@@ -68,6 +73,7 @@ class ReportingKernel(IPythonKernel):
     ) -> dict[str, Any]:
         shell = HeadlessShell.instance()
         shell.before_cell(code)
+        self.warning_log.take(code)  # those of the calls before it
         special, self.next_cell = self.next_cell, {}
         self.seeder.begin(special.get("seed", self.default_seed), shell.user_ns)
         shell.outputs = outputs = CellOutputs(special["outputs"]) if special.get("outputs") else None
@@ -81,6 +87,7 @@ class ReportingKernel(IPythonKernel):
             "output": outputs.report() if outputs else None,
             "changed": self.watcher.changes(shell.user_ns, code),
             "incidents": shell.surroundings.log.take(shell.error),
+            "warnings": self.warning_log.take(code),
         }
         if shell.error is not None:
             report["failure"] = describe_error(shell.error, line_in_cell(shell.error, shell.user_ns, code))
@@ -100,22 +107,29 @@ class ReportingKernel(IPythonKernel):
         match request:
             case {"begin": job}:
                 shell.surroundings.begin(self.box, job)
-                self.watcher = Watcher(job["watch"])
+                self.watcher, self.warning_log = Watcher(job["watch"]), WarningLog(shell.user_ns)
+                warnings.showwarning = self.warning_log.show
                 self.modules_at_start = frozenset(sys.modules if job["lists_modules"] else ())
                 self.seeder, self.default_seed, self.next_cell = Seeder(job["seed_variable"]), job["seed"], {}
                 return {}
             case {"next_cell": special}:
                 self.next_cell = special
                 return {}
+            case {"questions": [{"kind": "search"} as fields]}:
+                shell.surroundings.before_cell(fields["search"])
+                return {"readings": {fields["id"]: run_search(Search.of(Question(**fields)), self.seeder)}}
             case {"questions": fields}:
-                questions = [Question(**question) for question in fields]
-                for call in (question for question in questions if question.is_call):
-                    self.seeder.begin(self.default_seed if call.seed is None else call.seed, shell.user_ns)
-                    shell.surroundings.before_question(call, shell.user_ns)
-                return {"readings": answer_questions(shell.user_ns, questions, shell.surroundings.log)}
+                return {"readings": self._answers_to([Question(**question) for question in fields])}
         modules = self._loaded_libraries() if self.modules_at_start else []
         has_read_data = shell.surroundings.stand_ins.has_given_data
         return {"modules": modules, "outside_files": shell.surroundings.outside_files(), "has_read_data": has_read_data}
+
+    def _answers_to(self, questions: list[Question]) -> dict[str, Report]:
+        shell = HeadlessShell.instance()
+        for call in (question for question in questions if question.is_call):
+            self.seeder.begin(self.default_seed if call.seed is None else call.seed, shell.user_ns)
+            shell.surroundings.before_question(call, shell.user_ns)
+        return answer_questions(shell.user_ns, questions, shell.surroundings.log)
 
     def _loaded_libraries(self) -> list[str]:
         """The modules that the notebook has loaded, in order, without those that lie beside it."""

@@ -49,6 +49,10 @@ def _evaluate(namespace: dict[str, Any], question: Question) -> _Outcome:
     return _observed(lambda: _value_of(question.code, namespace, question.arguments), question.keeps_output)
 
 
+def _pack_exactly(namespace: dict[str, Any], question: Question) -> _Outcome:
+    return {"value": pack(namespace[question.code]) if question.code in namespace else Node("opaque")}, None
+
+
 def _value_of(code: str, namespace: dict[str, Any], arguments: Iterable[str] = ()) -> Any:
     tree = ast.parse(code, mode="eval")
     scope = _scope_for(tree, namespace)
@@ -118,4 +122,4 @@ def _copies_of_data(scope: dict[str, Any], names: Iterable[str]) -> dict[str, An
     return copies
 
 
-_WAYS_TO_ASK = {"value": _evaluate, "inputs": _call_on_inputs, "test": run_test}
+_WAYS_TO_ASK = {"value": _evaluate, "inputs": _call_on_inputs, "test": run_test, "exact": _pack_exactly}

@@ -1,5 +1,7 @@
 """The usual ways in which a wrong number is related to the right one."""
 
+import math
+
 from checker.judge.numbers import fit_in_floats, is_rounded, rounds_to, same_number
 from checker.judge.options import Options
 from checker.records import diagnoses
@@ -50,6 +52,21 @@ def _has_other_sign(given: float, right: float, options: Options) -> bool:
     return _about(-given, right, options)
 
 
+def _is_cut_off(given: float, right: float, options: Options) -> bool:
+    kept = _decimals_of(given)
+    has_enough_digits = kept >= 2 and abs(given) * 10**kept >= 100 and kept <= _decimals_asked(right, options)
+    return has_enough_digits and options.decimals is None and 0 < (abs(right) - abs(given)) * 10**kept < 1
+
+
+def _is_squared(given: float, right: float, options: Options) -> bool:
+    """A whole number is a square by chance too often."""
+    return given > 0 and right > 0 and _decimals_of(right) > 2 and same_number(math.sqrt(given), right, Options())
+
+
+def _is_root(given: float, right: float, options: Options) -> bool:
+    return _is_squared(right, given, options)
+
+
 _RELATIONS = (
     (diagnoses.PERCENT, _is_percentage),
     (diagnoses.SHARE, _is_share),
@@ -57,7 +74,12 @@ _RELATIONS = (
     (diagnoses.UNROUNDED, _is_more_exact),
     (diagnoses.COMPLEMENT, _is_complement),
     (diagnoses.SIGN, _has_other_sign),
+    (diagnoses.CUT_OFF, _is_cut_off),
+    (diagnoses.SQUARED, _is_squared),
+    (diagnoses.ROOTED, _is_root),
 )
+# In a structure, these count only if they hold for every item.
+NUMBER_RELATIONS = [row for row, _ in _RELATIONS if row not in (diagnoses.ROUNDED_TOO_FAR, diagnoses.UNROUNDED)]
 
 
 def _about(given: float, right: float, options: Options) -> bool:

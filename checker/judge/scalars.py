@@ -1,6 +1,7 @@
 """Compares single values: numbers, truth values, text and missing values."""
 
 import re
+import unicodedata
 
 from checker.judge.number_relations import wrong_number
 from checker.judge.numbers import same_number
@@ -12,6 +13,13 @@ from checker.values.show import describe
 
 _NUMBER_AS_TEXT = re.compile(r"\s*[-+]?(\d[\d,]*\.?\d*|\.\d+)(e[-+]?\d+)?\s*%?\s*", re.IGNORECASE)
 _MAX_NUMBER_CHARACTERS = 100
+_LOOK_ALIKES = (
+    ("[\u00a0\u2007\u202f]", " ", "a no-break space in place of an ordinary one"),
+    ("[\u200b-\u200d\ufeff]", "", "an invisible character"),
+    ("[\u2018\u2019]", "'", "a curly quotation mark"),
+    ("[\u201c\u201d]", '"', "a curly quotation mark"),
+    ("[\u2010-\u2014\u2212]", "-", "a dash in place of a hyphen"),
+)
 
 
 def compare_scalars(given: Value, right: Value, options: Options) -> Finding | None:
@@ -43,6 +51,11 @@ def _compare_numbers(given: float, right: float, options: Options) -> Finding | 
 def _compare_texts(given: str, right: str) -> Finding | None:
     if given == right:
         return None
+    if unicodedata.normalize("NFC", given) == unicodedata.normalize("NFC", right):
+        return Finding(diagnoses.ODD_CHARACTERS, {"what": "a letter whose accent is stored in another way"})
+    for pattern, plain, what in _LOOK_ALIKES:
+        if re.sub(pattern, plain, given) == right:
+            return Finding(diagnoses.ODD_CHARACTERS, {"what": what})
     if given.casefold().split() == right.casefold().split():
         return Finding(diagnoses.SPELLING)
     return Finding(diagnoses.VALUE, {"given": given})

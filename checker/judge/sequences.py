@@ -10,6 +10,7 @@ from checker.records.finding import Finding
 from checker.values import Node, Value, is_a
 
 Noun = Literal["item", "row"]
+MAX_ROWS_SEARCHED = 5000
 
 
 def compare_sequences(given: Node, right: Node, options: Options, compare: Compare) -> Finding | None:
@@ -43,7 +44,32 @@ def compare_unordered(
     if len(given) != len(right):
         return wrong_count(given, right, noun)
     stray = find_stray(given, right, options.for_items, compare)
-    return None if stray is None else Finding(diagnoses.STRAY, {"item": given[stray], "noun": noun})
+    if stray is None:
+        return None
+    item = given[stray]
+    if is_a(item, "mapping") or (noun == "row" and isinstance(item, Node)):
+        nearest = _nearest(item, right, options.for_items, compare)
+        finding = compare(item, nearest, options.for_items) if nearest else None
+        if finding:
+            return finding.inside(stray)
+    is_plain = not isinstance(item, Node) or item.kind in ("sequence", "special")
+    return Finding(diagnoses.STRAY, {"item": item, "noun": noun} if is_plain else {"thing": item})
+
+
+def _nearest(row: Node, right: Sequence[Value], options: Options, compare: Compare) -> Node | None:
+    """The one right row that shares most of its parts, if there is such a row."""
+
+    def shared(other: Node) -> int:
+        theirs = dict(zip(other.labels or range(len(other.items)), other.items, strict=True))
+        mine = zip(row.labels or range(len(row.items)), row.items, strict=True)
+        return sum(label in theirs and compare(item, theirs[label], options) is None for label, item in mine)
+
+    alike = [
+        other for other in right[:MAX_ROWS_SEARCHED] if is_a(other, row.kind) and len(other.items) == len(row.items)
+    ]
+    counts = list(map(shared, alike))
+    most = max(counts, default=0)
+    return alike[counts.index(most)] if 2 * most >= len(row.items) > 0 and counts.count(most) == 1 else None
 
 
 def wrong_count(given: Sequence[Value], right: Sequence[Value], noun: Noun) -> Finding:

@@ -1,12 +1,18 @@
 """The usual ways in which a wrong list or table is related to the right one."""
 
+import re
+from collections.abc import Callable
 from dataclasses import replace
 
+from checker.judge import shapes
 from checker.judge.compare import difference
+from checker.judge.number_relations import NUMBER_RELATIONS
 from checker.judge.options import Options
 from checker.records import diagnoses
 from checker.records.finding import Finding
-from checker.values import Node, Value, leaves, rows_of
+from checker.values import Node, Value, is_a, is_missing, is_number, leaves, rows_of
+
+_AMBIGUOUS_DATE = re.compile(r"^(\d{4})-(\d\d)-(0\d|1[0-2])")
 
 
 def diagnose(given: Value, right: Value, options: Options) -> Finding | None:
@@ -14,7 +20,65 @@ def diagnose(given: Value, right: Value, options: Options) -> Finding | None:
     finding = difference(given, right, options)
     if finding is None or not isinstance(given, Node) or finding.diagnosis in _SAYS_ENOUGH:
         return finding
-    return next((Finding(diagnosis) for diagnosis, holds in _RELATIONS if holds(given, right, options)), finding)
+    related = next((Finding(diagnosis) for diagnosis, holds in _RELATIONS if holds(given, right, options)), None)
+    if related:
+        return related.with_facts(noun="row" if rows_of(given) else "item")
+    return shapes.other_shape(given, right, options) or _only_if_for_all(finding, given, right, options)
+
+
+def _only_if_for_all(finding: Finding, given: Node, right: Value, options: Options) -> Finding:
+    """One item that happens to be 100 times too large is no percentage. In a table, its column must be."""
+    if finding.diagnosis not in NUMBER_RELATIONS or not finding.path:
+        return finding
+    pairs = list(zip(*(_in_column(value, finding.path[0].label) for value in (given, right)), strict=False))
+    telling = [(mine, wanted) for mine, wanted in pairs if is_number(wanted) and wanted not in (0, 0.5)]
+    found = (difference(mine, wanted, options) for mine, wanted in telling)
+    holds = given.kind in ("mapping", "object") or all(f and f.diagnosis is finding.diagnosis for f in found)
+    return finding if holds else replace(finding, diagnosis=diagnoses.VALUE)
+
+
+def _in_column(value: Value, column: Value) -> list[Value]:
+    """All items, if it is no table."""
+    if is_a(value, "table") and column in value.columns:
+        return [row[value.columns.index(column)] for row in rows_of(value)]
+    return leaves(value)
+
+
+def _is_reversed(given: Node, right: Value, options: Options) -> bool:
+    turned = replace(given, items=given.items[::-1], labels=given.labels[::-1], fields=())
+    return len(given.items) > 2 and difference(turned, right, options) is None
+
+
+def _has_repeats(given: Node, right: Value, options: Options) -> bool:
+    if not isinstance(right, Node) or len(given.items) <= len(right.items) or given.kind == "mapping":
+        return False
+    first_of = {repr(item): position for position, item in reversed(list(enumerate(given.items)))}
+    kept = sorted(first_of.values())
+    items, labels = tuple(given.items[n] for n in kept), tuple(given.labels[n] for n in kept) if given.labels else ()
+    return difference(replace(given, items=items, labels=labels, fields=()), right, options) is None
+
+
+def _has_missing_for_zero(given: Node, right: Value, options: Options) -> bool:
+    has_missing = any(map(is_missing, leaves(given)))
+    return (
+        has_missing and difference(_mapped(given, lambda leaf: 0 if is_missing(leaf) else leaf), right, options) is None
+    )
+
+
+def _has_day_for_month(given: Node, right: Value, options: Options) -> bool:
+    def exchanged(leaf: Value) -> Value:
+        if not isinstance(leaf, Node) or leaf.type != "date":
+            return leaf
+        return replace(leaf, items=(_AMBIGUOUS_DATE.sub(r"\1-\3-\2", str(leaf.items[0])), *leaf.items[1:]))
+
+    has_dates = any(getattr(leaf, "type", "") == "date" for leaf in leaves(given))
+    return has_dates and difference(_mapped(given, exchanged), right, options) is None
+
+
+def _mapped(value: Value, change: Callable[[Value], Value]) -> Value:
+    if is_a(value, "sequence", "mapping", "series", "table"):
+        return replace(value, items=tuple(_mapped(item, change) for item in value.items))
+    return change(value)
 
 
 def _is_transposed(given: Node, right: Value, options: Options) -> bool:
@@ -41,6 +105,12 @@ def _has_inverted_flags(given: Node, right: Value, options: Options) -> bool:
 _SAYS_ENOUGH = (diagnoses.NOT_ROUNDED, diagnoses.KIND, diagnoses.TYPE)
 _RELATIONS = (
     (diagnoses.TRANSPOSED, _is_transposed),
+    (diagnoses.REVERSED, _is_reversed),
     (diagnoses.ORDER, _is_in_other_order),
     (diagnoses.INVERTED, _has_inverted_flags),
+    (diagnoses.REPEATED, _has_repeats),
+    (diagnoses.MISSING_FOR_ZERO, _has_missing_for_zero),
+    (diagnoses.DAY_AND_MONTH, _has_day_for_month),
+    (diagnoses.POSITIONS, shapes.has_positions_for_mask),
+    (diagnoses.MASK, shapes.has_mask_for_positions),
 )

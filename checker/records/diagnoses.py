@@ -10,6 +10,7 @@ from checker.values.capture import MAX_DEPTH, MAX_ITEMS
 # A value that is wrong
 
 VALUE = Diagnosis("value", ["{it} is {given:value}, which is not right."])
+NOT_RIGHT = Diagnosis("value", ["{it} is not right."])  # all that is said with `explain: false`
 KNOWN_MISTAKE = Diagnosis("known_mistake", ["{it} is {given:value}.", "{it} is not right."])
 SWAPPED = Diagnosis("swapped", ["{first} and {second} are the wrong way round."], "Two answers exchanged")
 OVERWRITTEN = Diagnosis(
@@ -44,6 +45,20 @@ UNROUNDED = Diagnosis(
 )
 ROUNDED_TOO_FAR = Diagnosis(
     "rounded_too_far", ["{it} is {given:value}. That is rounded too far; keep more decimals."], "Rounded too far"
+)
+CUT_OFF = Diagnosis(
+    "cut_off",
+    ["{it} is close, but its last decimal is cut off and not rounded. Keep more decimals."],
+    "Cut off, not rounded",
+)
+SQUARED = Diagnosis(
+    "squared", ["{it} is still squared. Did you stop before the square root?"], "A square root left out or added"
+)
+ROOTED = Diagnosis("rooted", ["{it} has one square root too many."], SQUARED.for_teachers)
+ODD_CHARACTERS = Diagnosis(
+    "odd_characters",
+    ["{it} looks right, but has {what}. That often comes with copied text."],
+    "Characters that only look the same",
 )
 NUMBER_AS_TEXT = Diagnosis(
     "number_as_text", ["{it} is text, not a number. Leave out the quotes or the formatting."], "A number as text"
@@ -108,7 +123,27 @@ TRANSPOSED = Diagnosis("transposed", ["{it} is transposed: its rows should be it
 ORDER = Diagnosis(
     "order", ["{it} has the right items or rows, but in another order."], "The right rows in another order"
 )
-STRAY = Diagnosis("stray", ["{it} has the {noun} {item:label}, which does not belong or is there too often."])
+REVERSED = Diagnosis("order", ["{it} has the right items or rows, but in reverse order."], ORDER.for_teachers)
+REPEATED = Diagnosis("repeated", ["{it} still has repeated {noun}s."], "Repeated rows or items")
+MISSING_FOR_ZERO = Diagnosis(
+    "missing_value",
+    ["{it} has missing values where the task asks for a number. What should stand where there was nothing to count?"],
+    MISSING_VALUE.for_teachers,
+)
+DAY_AND_MONTH = Diagnosis("day_and_month", ["{it} has dates whose day and month are exchanged."], "Day and month")
+RESHAPED = Diagnosis("shape", ["{it} has the right items, but the wrong shape: it is {shape}."], KIND.for_teachers)
+OTHER_SHAPE = Diagnosis("shape", ["{it} has the wrong shape: it is {shape}."], KIND.for_teachers)
+POSITIONS = Diagnosis(
+    "form", ["{it} holds positions, but the task asks for True or False in every place."], KIND.for_teachers
+)
+MASK = Diagnosis("form", ["{it} holds True and False, but the task asks for the positions."], KIND.for_teachers)
+STRAY = Diagnosis(
+    "stray",
+    [
+        "{it} has the {noun} {item:label}, which does not belong or is there too often.",
+        "{it} has {thing:kind} that does not belong or is there too often.",
+    ],
+)
 
 _ROWS = "Missing or extra rows or items"
 MISSING_ITEMS = Diagnosis("missing_items", ["{it} has {count:item}; some are missing."], _ROWS)
@@ -213,10 +248,23 @@ _BECAUSE = "{variable} was never set, because "
 _STOPPED = "{failure:failure}."
 _TOO_EARLY = "{place} uses {used} before {later} sets it. A check runs from the top, in a fresh kernel."
 _USE_PATH = "{failure:failure}. The course's files are beside the notebook: use a path like '{course_file}'."
+_STOPPED_INSIDE = "{failure:failure}. That happened in {inner}."
 CELL_FAILED = Diagnosis(
-    "cell_failed", [_BECAUSE + _STOPPED, _STOPPED], "The code stopped with an error or at a limit", status="error"
+    "cell_failed",
+    [_BECAUSE + _STOPPED_INSIDE, _BECAUSE + _STOPPED, _STOPPED_INSIDE, _STOPPED],
+    "The code stopped with an error or at a limit",
+    status="error",
 )
-CALL_FAILED = Diagnosis("call_failed", [_STOPPED], CELL_FAILED.for_teachers, status="error")
+LEFT_UNFINISHED = Diagnosis(
+    "cell_failed",
+    ["{it} is not finished, because " + words for words in (_STOPPED_INSIDE, _STOPPED)],
+    CELL_FAILED.for_teachers,
+    status="error",
+)
+CALL_FAILED = Diagnosis("call_failed", [_STOPPED_INSIDE, _STOPPED], CELL_FAILED.for_teachers, status="error")
+UNQUOTED = Diagnosis(
+    "unquoted", ["in {place}, the choice for {variable} needs quotes around it."], "Text without quotes", status="error"
+)
 USED_BEFORE_SET = Diagnosis(
     "used_before_set", [_BECAUSE + _TOO_EARLY, _TOO_EARLY], "A name used before it is set", status="error"
 )

@@ -38,6 +38,11 @@ class Job:
     seeds: Seeds = field(default_factory=Seeds)
     may_raise: tuple[int, ...] = ()  # the cells in which an exception is no failure
 
+    @property
+    def is_search(self) -> bool:
+        """Then no mark depends on it."""
+        return any(question.kind == "search" for question in self.questions)
+
     @cached_property
     def digest(self) -> str:
         settings = ascii(

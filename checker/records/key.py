@@ -41,4 +41,5 @@ class Key(Record):
     data: str = ""  # the digest of the files that it was made on
     placeholders: dict[str, Placeholders] = {}  # by notebook; a notebook whose starter is unknown is absent
     libraries: dict[str, Library] = {}  # by module: all that was installed where a release was made
+    given: tuple[str, ...] = ()  # in a release: the fingerprints of the starters' statements
     layouts: dict[str, Layout] = {}  # by notebook, for those in which places matter

@@ -23,17 +23,20 @@ class Place:
     cell: int
     line: int | None
     is_in_script: bool
+    name: str = ""  # what to call the cell, if not by its number; or the file of a student's module
 
     def __str__(self) -> str:
         if self.is_in_script:
             return f"line {self.cell + (self.line or 1) - 1}"
-        return f"cell {self.cell}, line {self.line}" if self.line else f"cell {self.cell}"
+        name = self.name or f"cell {self.cell}"
+        return f"{name}, line {self.line}" if self.line else name
 
 
 class Notebook(Record):
     name: str
     cells: tuple[Cell, ...]
     is_script: bool = False
+    cell_names: dict[int, str] = {}  # by number, for the cells that the student knows by another one
 
     @property
     def code(self) -> tuple[Cell, ...]:
@@ -41,7 +44,7 @@ class Notebook(Record):
         return tuple(cell for cell in self.cells if cell.is_code and cell.source.strip())
 
     def place(self, cell: int, line: int | None = None) -> Place:
-        return Place(cell, line, self.is_script)
+        return Place(cell, line, self.is_script, self.cell_names.get(cell, ""))
 
 
 @dataclass(frozen=True)

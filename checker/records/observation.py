@@ -9,6 +9,13 @@ from checker.values import Value
 FailureCause = Literal["exception", "timeout", "notebook_timeout", "memory", "disk", "crash", "not_run"]
 
 
+class Frame(Record):
+    """A line inside a function or a module, which was running when something was raised."""
+
+    owner: str  # the notebook's name for the function or its class, or the file of a module beside the notebook
+    line: int  # counted from the first line of Python in its cell
+
+
 class Failure(Record):
     """Why a cell or a question did not finish. All fields but `cause` and `line` describe an exception."""
 
@@ -22,6 +29,7 @@ class Failure(Record):
     missing_module: str | None = None  # the module in a ModuleNotFoundError
     is_from_test: bool = False  # whether a test or its helper objected, in words that a student must not see
     is_from_call: bool = False  # whether a function raised it, and not the question's own expression
+    frames: tuple[Frame, ...] = ()  # the innermost comes last
 
 
 class Reading(Record):
@@ -42,6 +50,7 @@ class Observation(Record):
     history: dict[str, tuple[Reading, ...]] = {}  # what each variable held, oldest first
     failures: dict[int, Failure] = {}  # by cell
     incidents: dict[int, tuple[Incident, ...]] = {}  # by cell
+    warnings: dict[int, tuple[Failure, ...]] = {}  # by cell: those of libraries, described as errors are
     isolation: tuple[str, ...] = ()  # the guards of the sandbox that were in force
     modules: tuple[str, ...] = ()  # those that the notebook loaded, if the job asked for them
     outside_files: tuple[str, ...] = ()  # modules and files that it used, other than its own and installed ones

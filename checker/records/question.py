@@ -9,6 +9,8 @@ QuestionKind = Literal[
     "test",  # run the statements in `code`, and send what they record
     "inputs",  # call the function in `code` on each tuple of arguments
     "shown", "printed", "figures",  # keep that output of `cells` while they run
+    "exact",  # evaluate `code`, and pack the value so that it can be made again
+    "search",  # try edits on a program, in a namespace of its own
     "source",  # no kernel is needed, only the text of the cells
 ]  # fmt: skip
 OUTPUT_KINDS = ("shown", "printed", "figures")
@@ -36,6 +38,7 @@ class Question:
     provides: Sequence[str] = ()  # the names that a test sets, and that stay set after it
     inputs: str = ""  # an expression that gives the tuples of arguments
     packed_inputs: str = ""  # or the tuples themselves, packed, as JSON
+    search: str = ""  # a Search, as JSON
     place: Sequence[str] = ()  # the exercise and the answer whose place it is asked at; none for the end
     # Where that place is in one notebook.
     after: int | None = None
@@ -48,4 +51,4 @@ class Question:
     @property
     def is_call(self) -> bool:
         """Whether it runs code, and so may change what later questions see."""
-        return self.kind in ("value", "test", "inputs") and not self.is_variable
+        return self.kind in ("value", "test", "inputs", "exact", "search") and not self.is_variable

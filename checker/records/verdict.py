@@ -20,9 +20,12 @@ class Verdict:
     typed_in: bool = False
     reading: Reading | None = None  # what the student gave
     remark: str | None = None  # a sentence to add to the message
+    cause: Finding | None = None  # from the table of causes: where in the code it comes from
+    follows: Finding | None = None  # if an earlier answer explains it; its `answer` is the key of that one
 
 
 PASSED = Verdict("passed", credit=1)
+AnswerId = tuple[str, str]  # the exercise's id and the answer's key
 Verdicts = dict[str, dict[str, Verdict]]  # by the exercise's id and the answer's key
 
 

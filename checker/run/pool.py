@@ -28,6 +28,9 @@ class LocalPool:
 
     def run(self, job: Job) -> Observation:
         with self._launcher() as launcher:
+            if job.is_search:
+                with self._turns.shared():
+                    return run(job, launcher)
             while True:
                 patience_before = self._patience.seconds
                 if observation := self._run_beside_others(job, launcher):

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from checker.guest.outputs import MAX_FIGURES, MAX_SHOWN
+from checker.guest.warning_log import MAX_WARNINGS
 from checker.records.incident import Incident
 from checker.records.observation import Failure, Observation, Reading
 from checker.records.question import MAX_OUTPUT_CHARACTERS, OUTPUT_KINDS, Question
@@ -23,6 +24,7 @@ class Recorder:
         self._history: dict[str, list[Reading]] = {}
         self._failures: dict[int, Failure] = {}
         self._incidents: dict[int, tuple[Incident, ...]] = {}
+        self._warnings: dict[int, tuple[Failure, ...]] = {}
 
     def cell_ended(self, number: int, code: str, reply: CellReply) -> None:
         """Call this for each cell, in order."""
@@ -30,6 +32,8 @@ class Recorder:
             self._failures[number] = reply.failure
         if reply.incidents:
             self._incidents[number] = reply.incidents[:MAX_INCIDENTS]
+        if reply.warnings:
+            self._warnings[number] = reply.warnings[:MAX_WARNINGS]
         if reply.output:
             self._outputs[number] = reply.output
         for id, name in self._variables.items():
@@ -63,7 +67,13 @@ class Recorder:
             if question.kind in OUTPUT_KINDS and (reading := self._output_for(question)):
                 readings[question.id] = reading
         history = {id: tuple(versions) for id, versions in self._history.items()}
-        return Observation(readings=readings, history=history, failures=self._failures, incidents=self._incidents)
+        return Observation(
+            readings=readings,
+            history=history,
+            failures=self._failures,
+            incidents=self._incidents,
+            warnings=self._warnings,
+        )
 
     def _output_for(self, question: Question) -> Reading | None:
         outputs = {number: self._outputs[number] for number in question.cells if number in self._outputs}

@@ -35,6 +35,7 @@ class CellReply(Reply):
     output: CellOutput | None = None  # if a question needs it
     changed: dict[str, Value] = {}  # the watched variables that the cell set or altered
     incidents: tuple[Incident, ...] = ()
+    warnings: tuple[Failure, ...] = ()
 
 
 class RequestReply(Reply):

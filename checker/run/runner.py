@@ -23,6 +23,8 @@ MAX_ACCIDENTS = 3
 def run(job: Job, launcher: Launcher) -> Observation:
     """Runs the job with the machine to itself. Raises a Fault if the machine keeps it from ending."""
     setbacks = Setbacks(job)
+    if job.is_search:  # it is not worth a second pass
+        return _one_pass(job, launcher, setbacks, None) or Observation()
     accidents = 0
     while True:
         try:

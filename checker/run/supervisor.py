@@ -60,8 +60,10 @@ class Supervisor:
         except Exception:  # the notebook's code has broken or forged the kernel's replies
             raise self._lost("timeout" if is_late else "crash") from None
         if is_late:
-            line = reply.failure.line if reply.failure else None
-            reply = reply.cut_short(Failure(cause="timeout", line=line))
+            interrupt = next(iter(reply.failures), Failure(cause="timeout"))
+            reply = reply.cut_short(
+                Failure(cause="timeout", line=reply.failure and reply.failure.line, frames=interrupt.frames)
+            )
         self._check_afterwards(reply)
         self.longest_step_seconds = max(self.longest_step_seconds, self.step_seconds)
         return reply

@@ -10,31 +10,57 @@ from checker.syntax.names import settings_in
 
 _CHANGING_METHODS = {
     *("append", "extend", "insert", "remove", "pop", "clear", "sort", "reverse", "update", "add", "discard"),
-    *("setdefault", "appendleft", "popleft", "fill", "resize", "fit", "shuffle", "heapify", "heappush", "insort"),
+    *("setdefault", "appendleft", "popleft", "fill", "resize", "fit", "fit_transform", "fit_predict", "seed"),
 }
+_CHANGING_FUNCTIONS = {"shuffle", "heapify", "heappush", "heappop", "insort", "fill_diagonal"}  # their first argument
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
+
+
+class Dependence:
+    """Statements are given by their positions among a notebook's top-level statements."""
+
+    def __init__(self, statements: Sequence[ast.stmt]) -> None:
+        self._statements = statements
+        self._changers = _changers(statements)
+        self._reads: dict[int, list[str]] = {}
+
+    def last_change(self, name: str, before: int) -> int | None:
+        changers = self._changers.get(name, [])
+        earlier = bisect.bisect_left(changers, before)
+        return changers[earlier - 1] if earlier else None
+
+    def reads(self, position: int) -> list[str]:
+        if position not in self._reads:
+            self._reads[position] = names_read_first([self._statements[position]])
+        return self._reads[position]
+
+    def behind(self, names: Iterable[str], end: int) -> set[int]:
+        """The statements that these names' values come from, as they are just before the position `end`."""
+        included: set[int] = set()
+        pending = [(name, end) for name in names]
+        followed: set[tuple[str, int]] = set()
+        while pending:
+            name, before = pending.pop()
+            position = self.last_change(name, before)
+            if position is None or (name, position) in followed:
+                continue
+            followed.add((name, position))
+            if not _sets_anew(self._statements[position], name):
+                pending.append((name, position))
+            if position not in included:
+                is_run_later = _is_run_later(self._statements[position])
+                pending += [(read, end if is_run_later else position) for read in self.reads(position)]
+            included.add(position)
+        return included
 
 
 def depended_on(statements: Sequence[ast.stmt], names: Iterable[str]) -> list[ast.stmt]:
     """Those of a notebook's top-level statements that the final values of these names come from, in order."""
-    changers = _changers(statements)
-    included: set[int] = set()
-    pending = [(name, len(statements)) for name in names]
-    followed: set[tuple[str, int]] = set()
-    while pending:
-        name, before = pending.pop()
-        earlier = changers[name][: bisect.bisect_left(changers[name], before)][-1:]
-        if not earlier or (name, earlier[0]) in followed:
-            continue
-        position, statement = earlier[0], statements[earlier[0]]
-        followed.add((name, position))
-        if not _sets_anew(statement, name):
-            pending.append((name, position))
-        if position not in included:
-            is_run_later = any(isinstance(node, _DEFINITIONS) for node in ast.walk(statement))
-            pending += [(read, len(statements) if is_run_later else position) for read in names_read_first([statement])]
-        included.add(position)
-    return [statements[position] for position in sorted(included)]
+    return [statements[position] for position in sorted(Dependence(statements).behind(names, len(statements)))]
+
+
+def _is_run_later(statement: ast.stmt) -> bool:
+    return isinstance(statement, _DEFINITIONS) or isinstance(getattr(statement, "value", None), ast.Lambda)
 
 
 def _changers(statements: Sequence[ast.stmt]) -> dict[str, list[int]]:
@@ -49,15 +75,29 @@ def _changers(statements: Sequence[ast.stmt]) -> dict[str, list[int]]:
 
 def _changed_in_place(statement: ast.stmt, own_functions: Collection[str]) -> list[str]:
     """A line that only looks, such as `xs.count(3)` or `print(sorted(xs))`, changes nothing."""
-    changed: list[ast.AST] = []
+    changed: list[ast.expr] = []
     for node in () if isinstance(statement, _DEFINITIONS) else ast.walk(statement):
         match node:
-            case ast.Subscript(holder, _, ast.Store()) | ast.Attribute(holder, _, ast.Store()):
+            case ast.Subscript(holder, _, ast.Store() | ast.Del()) | ast.Attribute(holder, _, ast.Store()):
                 changed.append(holder)
-            case ast.Expr(ast.Call(ast.Name(name) | ast.Attribute(attr=name)) as call):
-                is_in_place = any(keyword.arg == "inplace" for keyword in call.keywords)
-                changed += [call] if is_in_place or name in _CHANGING_METHODS or name in own_functions else []
-    return [name for name in names_read_first(changed) if name not in own_functions]
+            case ast.Call(ast.Name(name) | ast.Attribute(attr=name), arguments) if name in _CHANGING_FUNCTIONS:
+                changed += arguments[:1]
+            case ast.Call(ast.Attribute(holder, name)) if name in _CHANGING_METHODS or is_in_place(node):
+                changed.append(holder)
+            case ast.Expr(ast.Call(ast.Name(name) | ast.Attribute(attr=name)) as call) if name in own_functions:
+                changed += [call.func, *call.args]
+    return [name for name in map(root_of, changed) if name and name not in own_functions]
+
+
+def is_in_place(call: ast.Call) -> bool:
+    return any(option.arg == "inplace" and ast.unparse(option.value) != "False" for option in call.keywords)
+
+
+def root_of(expression: ast.expr) -> str | None:
+    """`trips` in `trips.loc[late].head()`."""
+    while isinstance(expression, ast.Attribute | ast.Subscript | ast.Call):
+        expression = expression.func if isinstance(expression, ast.Call) else expression.value
+    return expression.id if isinstance(expression, ast.Name) else None
 
 
 def _sets_anew(statement: ast.stmt, name: str) -> bool:

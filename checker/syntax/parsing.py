@@ -32,3 +32,9 @@ def _parse_python(source: str) -> ast.Module | None:
             return ast.parse(source)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
+
+
+def lines_before_python(code: str) -> int:
+    """IPython numbers from the first line that is neither blank nor a cell magic."""
+    body = code.lstrip().partition("\n")[2] if code.lstrip().startswith("%%") else code
+    return code[: len(code) - len(body.lstrip())].count("\n")

@@ -11,11 +11,14 @@ from checker.grading.plan import make_job, plan_for_solution
 from checker.grading.starters import placeholders_in
 from checker.guest.failures import describe_error, line_in_cell
 from checker.guest.questions import answer_questions
+from checker.guest.searching import run_search
+from checker.guest.seeding import Seeder
 from checker.guest.watcher import Watcher
 from checker.records.key import Expected, Key, KnownMistake
 from checker.records.layout import Located
 from checker.records.notebook import Cell, Files, Notebook, Submission
 from checker.records.observation import Failure, Observation, Reading
+from checker.records.search import Search
 from checker.run.recorder import Recorder
 from checker.run.reports import CellReply
 from checker.values.capture import capture
@@ -42,6 +45,9 @@ def run_here(job, stopped=(), incidents=()):
 
     `incidents` gives those that are to count as having happened, by cell or by call.
     """
+    if job.is_search:
+        reports = {q.id: run_search(Search.of(q), Seeder()) for q in job.questions}
+        return Observation.model_validate_json(json.dumps({"readings": reports}, default=vars))
     incidents = dict(incidents)
     namespace, recorder = {"__name__": "__main__"}, Recorder(job.questions)
     variables = [question for question in job.questions if question.is_variable]
@@ -82,6 +88,7 @@ def _grader(right, mistakes=(), answers=None, supplied=(), starter=None, **keys)
         exercises,
         Key(answers={"1": expected}, data=course.supplied.digest, placeholders=placeholders),
         is_before_handing_in=True,
+        finds_causes=True,
     )
 
 

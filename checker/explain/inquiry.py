@@ -1,0 +1,146 @@
+"""Finds the causes of all of a notebook's failing answers, and has each cause told once, at its earliest answer."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from checker.answers.choice import NOT_A_CHOICE, OTHER_CHOICE
+from checker.answers.test import HIDDEN_TEST_FAILED
+from checker.explain.errors import about_unfinished
+from checker.explain.flow import Flow, Judged, Subject
+from checker.explain.search_hits import Hit
+from checker.explain.searching import Searcher
+from checker.explain.suspects import Suspects, suspects_for
+from checker.explain.telling import Telling
+from checker.explain.without_running import last_resort, slips_behind, sure_cause
+from checker.records import causes, diagnoses
+from checker.records.finding import Finding
+from checker.records.notebook import Place
+from checker.records.verdict import AnswerId, Verdict
+
+# These say all there is to say, and show that the value is right but for one thing.
+_SAYS_IT_ALL = (
+    diagnoses.SWAPPED, diagnoses.OVERWRITTEN, diagnoses.PERCENT, diagnoses.SHARE, diagnoses.NOT_ROUNDED,
+    diagnoses.UNROUNDED, diagnoses.ROUNDED_TOO_FAR, diagnoses.CUT_OFF, diagnoses.NUMBER_AS_TEXT, diagnoses.FORBIDDEN,
+    diagnoses.UNUSED, diagnoses.TYPED_IN, diagnoses.ODD_CHARACTERS, diagnoses.KNOWN_MISTAKE, HIDDEN_TEST_FAILED,
+    OTHER_CHOICE, NOT_A_CHOICE,
+)  # fmt: skip
+_SURER_THAN_EDITS = (causes.FIRST_PASS, causes.LEAK)
+
+
+def find_causes(
+    all_judged: Sequence[Judged], shown: Collection[AnswerId], flow: Flow, searcher: Searcher | None
+) -> dict[AnswerId, Verdict]:
+    """The verdicts of the answers that are `shown`. The others are there because these may come from them."""
+    subjects = flow.subjects(_blaming_errors(judged, flow) for judged in all_judged)
+    inquiry = _Inquiry(subjects, flow)
+    roots = [subject for subject in subjects if subject.failing and subject not in inquiry.earlier]
+    hits = searcher.search(inquiry.worth_searching(roots), subjects, flow) if searcher else {}
+    telling = Telling(subjects, shown)
+    for subject in (subject for subject in subjects if subject.failing):
+        inquiry.tell(subject, hits, telling)
+    return telling.verdicts()
+
+
+def _blaming_errors(judged: Judged, flow: Flow) -> Judged:
+    """A value is not worth examining if a line that it comes from never ran."""
+    finding = judged.verdict.finding
+    if judged.verdict.status != "wrong" or finding is None or finding.diagnosis in _SAYS_IT_ALL:
+        return judged
+    stopped = [position for position in sorted(flow.behind(judged.answer)) if not flow.statements[position].has_run]
+    error = about_unfinished(flow.statements[stopped[0]].cell, flow.run) if stopped else None
+    if error is None or error.place is None:
+        return judged
+    return replace(judged, verdict=replace(judged.verdict, status="error", finding=error, cell=error.place.cell))
+
+
+class _Inquiry:
+    def __init__(self, subjects: Sequence[Subject], flow: Flow) -> None:
+        self._flow = flow
+        failing = [subject for subject in subjects if subject.failing]
+        self._suspects = {subject: suspects_for(subject, subjects, flow) for subject in failing}
+        self._sure = {subject: sure_cause(suspects) for subject, suspects in self._suspects.items()}
+        self.earlier: dict[Subject, Subject] = {}  # for each that follows from another, the first of that chain
+        for position, subject in enumerate(failing):
+            sources = (other for other in failing[:position] if flow.is_computed_from(subject, other))
+            if _may_follow(subject) and (source := next(sources, None)):
+                self.earlier[subject] = self.earlier.get(source, source)
+
+    def worth_searching(self, roots: Sequence[Subject]) -> list[Suspects]:
+        def is_open(subject: Subject) -> bool:
+            finding, suspects = _finding_of(subject), self._suspects[subject]
+            have_run = all(self._flow.statements[position].has_run for position in subject.behind)
+            is_plain = finding.diagnosis in _SAYS_IT_ALL or _is_plain_error(finding)
+            needs_no_search = self._sure[subject] and subject not in self.earlier.values()
+            return bool(suspects.positions) and have_run and not is_plain and not needs_no_search
+
+        return [self._suspects[subject] for subject in roots if is_open(subject)]
+
+    def tell(self, subject: Subject, hits: dict[Subject, Hit], telling: Telling) -> None:
+        ids = {judged.id for judged in subject.failing}
+        source = self.earlier.get(subject)
+        if source and not (source in hits and ids <= hits[source].untouched):
+            telling.follows(subject, source, is_step_right=source in hits and ids <= hits[source].mended)
+            return
+        mending = next((other for other, hit in hits.items() if ids <= hit.mended), None)
+        if mending and self._flow.is_computed_from(subject, mending):
+            telling.follows(subject, mending, is_step_right=True)
+        else:
+            hit = hits.get(subject) or hits.get(mending or subject)
+            telling.has_cause(subject, self._cause_of(subject, hit), hit)
+
+    def _cause_of(self, subject: Subject, hit: Hit | None) -> Finding | None:
+        suspects, finding = self._suspects[subject], _finding_of(subject)
+        if finding.diagnosis in _SAYS_IT_ALL:
+            return _says_more(self._sure[subject]) or self._located(subject, finding)
+        if self._sure[subject]:
+            return self._sure[subject]
+        slips = [slip for slip in slips_behind(suspects) if _may_explain(slip, finding)]
+        if hit:
+            cause = hit.candidate.cause
+            return next(
+                (slip for slip in slips if slip.place == cause.place or slip.diagnosis in _SURER_THAN_EDITS), cause
+            )
+        return next(iter(slips), None) or self._located(subject, finding) or last_resort(suspects)
+
+    def _located(self, subject: Subject, finding: Finding) -> Finding | None:
+        """Without words of its own."""
+        place = finding.facts.get("inner") or finding.place
+        if isinstance(place, Place):
+            return Finding(causes.STOPPED if finding.diagnosis.status == "error" else causes.LOCATED, place=place)
+        lines = [
+            position
+            for position in self._suspects[subject].positions
+            if position not in self._suspects[subject].vouched_for
+        ]
+        is_told = finding.diagnosis in _SAYS_IT_ALL and finding.diagnosis is not HIDDEN_TEST_FAILED
+        return Finding(causes.LOCATED, place=self._flow.place(lines[0])) if is_told and len(lines) == 1 else None
+
+
+def _finding_of(subject: Subject) -> Finding:
+    assert subject.lead.verdict.finding
+    return subject.lead.verdict.finding
+
+
+def _says_more(cause: Finding | None) -> Finding | None:
+    return cause if cause and cause.diagnosis is causes.SAME_OBJECT else None
+
+
+def _may_follow(subject: Subject) -> bool:
+    """An error is told as it is. A declared mistake may be one that came from above."""
+    diagnosis = _finding_of(subject).diagnosis
+    return diagnosis.status == "wrong" and (diagnosis not in _SAYS_IT_ALL or diagnosis is diagnoses.KNOWN_MISTAKE)
+
+
+def _is_plain_error(finding: Finding) -> bool:
+    """One that names its own cause."""
+    return "NameError" in getattr(finding.facts.get("failure"), "bases", ())
+
+
+def _may_explain(slip: Finding, finding: Finding) -> bool:
+    """An error has its own line. A slip elsewhere bears on it only if it made the None that the error is about."""
+    failure = finding.facts.get("failure")
+    if failure is None or getattr(failure, "cause", "") != "exception":
+        return True
+    if slip.diagnosis is causes.GIVES_NONE:
+        return "NoneType" in getattr(failure, "message", "")
+    return slip.place == (finding.facts.get("inner") or finding.place) and not _is_plain_error(finding)

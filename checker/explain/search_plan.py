@@ -1,0 +1,179 @@
+"""Makes the program for a search: the statements that matter, the questions at their places, and the edits."""
+
+import ast
+import itertools
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from checker.edits.applying import Applying, code_of, edits_to
+from checker.edits.library_tables import SUGGESTED_BY
+from checker.edits.site import FAR_FETCHED, LIKELY, Edit
+from checker.edits.statements import between_lines
+from checker.explain.flow import Flow, Judged, Subject
+from checker.explain.suspects import Suspects
+from checker.explain.vocabulary import Vocabularies
+from checker.explain.without_running import cause_at
+from checker.records import causes
+from checker.records.finding import Finding
+from checker.records.job import Seeds
+from checker.records.question import Question
+from checker.records.search import Search, Step, Try
+
+MAX_TRIES = 700
+MAX_EDITED_STATEMENTS = 25  # the last ones before the answer
+
+_SHOWN = "__shown__"
+# What must not run many times, or with other values.
+_HAS_EFFECTS = re.compile(
+    r"\bos\.(?!path|listdir|getcwd)|from os import|\b(shutil|subprocess|requests|urllib|socket|multiprocessing)\b"
+    r"|\.(unlink|rmdir|execute|executemany|commit)\(|\b(sleep|input|exit|quit)\(|Path\(.*\.(rename|replace)\("
+)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """An edit, written out."""
+
+    new_code: Mapping[int, str]  # by the statement's position
+    cause: Finding
+    rank: int
+    alike: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class PlannedSearch:
+    search: Search
+    asked: Sequence[Judged]  # in the order of the replies
+    optional: Sequence[Judged]  # those of them that an edit need not mend
+    candidates: Sequence[Candidate]  # in the order of the tries
+
+
+def plan_search(suspects: Suspects, vocabularies: Vocabularies, seeds: Seeds) -> PlannedSearch | None:
+    """Many edits, tried on the answers of one subject."""
+    flow, subject = suspects.flow, suspects.subject
+    candidates = list(itertools.islice(_candidates(suspects, vocabularies), MAX_TRIES))
+    edited = {position for candidate in candidates for position in candidate.new_code}
+    repeated = subject.behind | flow.with_all_behind(edited)
+    offered = {(name, min(candidate.new_code)) for candidate in candidates for name in candidate.alike}
+    further = set[int]().union(*(flow.dependence.behind([name], position) for name, position in offered))
+    return _Program(flow, [subject], seeds, is_a_confirmation=False).planned(candidates, repeated, further)
+
+
+def plan_confirmation(
+    candidates: Sequence[Candidate], mended: Subject, subjects: Sequence[Subject], flow: Flow, seeds: Seeds
+) -> PlannedSearch | None:
+    """A few edits, tried on every answer that they could change."""
+    edited = {position for candidate in candidates for position in candidate.new_code}
+    offered = [flow.dependence.behind(candidate.alike, min(candidate.new_code)) for candidate in candidates]
+    repeated = flow.with_all_behind(edited).union(mended.behind, *offered, *(subject.behind for subject in subjects))
+    return _Program(flow, subjects, seeds, is_a_confirmation=True).planned(candidates, repeated, ())
+
+
+def _candidates(suspects: Suspects, vocabularies: Vocabularies) -> Iterator[Candidate]:
+    """The likeliest first, and among equals the nearest to the answer. Each text of the code is tried once."""
+    flow, positions = suspects.flow, suspects.positions[-MAX_EDITED_STATEMENTS:]
+    applying, telling = (
+        Applying([flow.statements[position].node for position in positions]),
+        _about_wrong_column(suspects),
+    )
+    ranked = []
+    for edit in _edits(positions, flow, vocabularies):
+        position = positions[applying.position_of(edit.replacements[0][0])]
+        rank = _rank_of(edit, suspects) + (position in suspects.vouched_for)
+        is_one_of_many = len(edit.alike) > 1 or edit.cause is causes.COLUMN
+        ranked.append(((rank, is_one_of_many, position not in telling, -position), position, edit))
+    seen: set[object] = {((position, code_of([flow.statements[position].node])),) for position in positions}
+    for (rank, *_), position, edit in sorted(ranked, key=lambda entry: entry[0]):
+        new_code = {positions[index]: code for index, code in applying.new_code(edit).items()}
+        if rank <= FAR_FETCHED and tuple(new_code.items()) not in seen:
+            seen.add(tuple(new_code.items()))
+            yield Candidate(new_code, cause_at(edit.cause, flow.place(position, edit.at), edit.facts), rank, edit.alike)
+
+
+def _rank_of(edit: Edit, suspects: Suspects) -> int:
+    """A step is likelier to be missing if the finding is about just that."""
+    finding = suspects.subject.lead.verdict.finding
+    suggested = finding is not None and SUGGESTED_BY.get(finding.diagnosis.code) == edit.facts.get("question", "")
+    return max(LIKELY, edit.rank - suggested)
+
+
+def _about_wrong_column(suspects: Suspects) -> set[int]:
+    """The statements that name the column in which the answer differs."""
+    finding = suspects.subject.lead.verdict.finding
+    column = finding.path[0].label if finding and finding.path else None
+    naming = (
+        position
+        for position, node in suspects.nodes()
+        if column in (getattr(node, "value", ...), getattr(node, "attr", ...))
+    )
+    return set(naming) if isinstance(column, str) else set()
+
+
+def _edits(positions: Sequence[int], flow: Flow, vocabularies: Vocabularies) -> Iterator[Edit]:
+    for position in positions:
+        yield from edits_to(flow.statements[position].node, vocabularies.at(position, positions))
+    for _, in_cell in itertools.groupby(positions, lambda position: flow.statements[position].cell):
+        yield from between_lines([flow.statements[position].node for position in in_cell])
+
+
+class _Program:
+    def __init__(self, flow: Flow, subjects: Sequence[Subject], seeds: Seeds, is_a_confirmation: bool) -> None:
+        self._flow, self._seeds, self._is_a_confirmation = flow, seeds, is_a_confirmation
+        self._waiting = sorted(subjects, key=lambda subject: subject.end)
+        self._printing = {position for subject in subjects for position in subject.in_own_cells}
+        self._showing = {subject.in_own_cells[-1] for subject in subjects if _asks_what_is_shown(subject)}
+        self._steps: list[Step] = []
+        self._asked: list[Judged] = []
+        self._optional = [judged for subject in subjects for judged in subject.set_aside]
+        self._step_of: dict[int, int] = {}  # by the statement's position
+
+    def planned(
+        self, candidates: Sequence[Candidate], repeated: Collection[int], further: Collection[int]
+    ) -> PlannedSearch | None:
+        """`further` statements run only once."""
+        brings_names = (n for n, statement in enumerate(self._flow.statements) if _is_star_import(statement.node))
+        for position in sorted({*repeated, *further, *brings_names}):
+            self._ask_before(position)
+            self._add_statement(position, position in repeated)
+        self._ask_before(len(self._flow.statements))
+        if not candidates or any(_HAS_EFFECTS.search(step.code) for step in self._steps):
+            return None
+        tries = [Try(self._replacements(candidate), candidate.alike) for candidate in candidates]
+        return PlannedSearch(
+            Search(self._steps, tries, self._is_a_confirmation), self._asked, self._optional, candidates
+        )
+
+    def _replacements(self, candidate: Candidate) -> list[tuple[int, str]]:
+        return [(self._step_of[n], self._keeping_shown(n, code)) for n, code in sorted(candidate.new_code.items())]
+
+    def _add_statement(self, position: int, is_repeated: bool) -> None:
+        statement = self._flow.statements[position]
+        starts_cell = not self._step_of or self._flow.statements[max(self._step_of)].cell != statement.cell
+        seed = self._seeds.by_cell.get(statement.cell, self._seeds.default) if starts_cell else None
+        code = self._keeping_shown(position, code_of([statement.node]))
+        self._step_of[position] = len(self._steps)
+        self._steps.append(Step(code, None, seed, is_repeated, prints_answer=position in self._printing))
+
+    def _keeping_shown(self, position: int, code: str) -> str:
+        is_shown = position in self._showing and isinstance(self._flow.statements[position].node, ast.Expr)
+        return f"{_SHOWN} = {code}" if is_shown else code
+
+    def _ask_before(self, position: int) -> None:
+        while self._waiting and self._waiting[0].end <= position:
+            subject = self._waiting.pop(0)
+            for judged in subject.answers:
+                question = judged.answer.question_for_student(judged.expected)
+                step = Step(question=Question("", _SHOWN) if question.kind == "shown" else question)
+                if not self._is_a_confirmation and judged not in subject.set_aside:
+                    step = replace(step, must="stay" if judged.verdict.status == "passed" else "change")
+                self._steps.append(replace(step, seed=self._seeds.default))
+                self._asked.append(judged)
+
+
+def _asks_what_is_shown(subject: Subject) -> bool:
+    return bool(subject.in_own_cells) and subject.answers[0].answer.question.kind == "shown"
+
+
+def _is_star_import(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.ImportFrom) and statement.names[0].name == "*"

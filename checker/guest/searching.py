@@ -1,0 +1,202 @@
+"""Tries edits on the student's statements, and sends back what each gives. It cannot tell which is right.
+
+There is no fork here. Each try works on copies of the objects that it mentions, and the names are put back after it.
+"""
+
+import contextlib
+import copy
+import functools
+import gc
+import random
+import re
+import sys
+import time
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from types import CodeType
+from typing import Any
+
+from checker.guest import Report
+from checker.guest.effort import StepCounter, TooLong, cost_of_data, counting_calls
+from checker.guest.printing import Printed
+from checker.guest.questions import answer_questions
+from checker.guest.seeding import Seeder
+from checker.records.search import STEP_COUNTER, Search, Step, Try
+from checker.values.sketch import sketched
+
+MAX_EFFORT = 7_000_000  # function calls and returns in all tries together; about a second
+TRIES_IN_A_ROUND = 40
+EFFORT_OF_A_TRY = 4000
+MAX_SECONDS = 10  # of computing; for work that makes few calls
+_SORTS = {"int": "number", "float": "number", "int64": "number", "float64": "number", "tuple": "list"}
+
+_Replies = list[Report]  # one for each question
+
+
+def run_search(search: Search, seeder: Seeder) -> Report:
+    gc.freeze()  # or a collection among the libraries' objects would look like a slow try
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return {"parts": [{"parts": replies} for replies in _Searching(search, seeder).run()]}
+    finally:
+        gc.unfreeze()
+
+
+class _Searching:
+    def __init__(self, search: Search, seeder: Seeder) -> None:
+        self._search, self._steps, self._seeder = search, search.steps, seeder
+        self._counter = StepCounter()
+        self._namespace: dict[str, Any] = {"__name__": "__main__", STEP_COUNTER: self._counter}
+        self._printed: dict[int, str] = {}  # by step
+        self._unedited: dict[int, Report] = {}  # the replies, by step
+        self._efforts: dict[int, int] = {}  # by step
+        self._effort_left = MAX_EFFORT
+        self._sorts: dict[str, str] = {}  # by name
+        definitions = (step.code for step in search.steps if re.search(r"\b(def|lambda)\b", step.code))
+        self._in_functions = frozenset().union(*map(_words, definitions))
+
+    def run(self) -> list[_Replies]:
+        """The replies of the unedited program, and of each try. One that was not made, or ended early, has none."""
+        first = min(one.replacements[0][0] for one in self._search.tries)
+        for position in range(first):
+            self._run_as_it_is(position)
+        self._measure(first)
+        tries = self._search.tries
+        worth_making = [number for number, one in enumerate(tries) if self._are_alike(one.alike)]
+        deadline = time.process_time() + MAX_SECONDS
+        outcomes: dict[int, _Replies] = {}
+        for start in range(0, len(worth_making), TRIES_IN_A_ROUND):
+            outcomes |= self._round(
+                {n: tries[n] for n in worth_making[start : start + TRIES_IN_A_ROUND]}, first, deadline
+            )
+        unedited = [self._unedited[position] for position in sorted(self._unedited)]
+        return [unedited, *(outcomes.get(number, []) for number in range(len(tries)))]
+
+    def _round(self, tries: Mapping[int, Try], first: int, deadline: float) -> dict[int, _Replies]:
+        """Goes through the program once, and makes each try when it gets to its statement."""
+        outcomes: dict[int, _Replies] = {}
+        last = max(one.replacements[0][0] for one in tries.values())
+        if not self._may_go_on(deadline):
+            return outcomes
+        with self._on_copies(self._words_from(first, {}, only_repeated=False)):
+            for position in range(first, last + 1):
+                for number, one in tries.items():
+                    if one.replacements[0][0] == position and self._may_go_on(deadline):
+                        outcomes[number] = self._make(one)
+                if self._steps[position].question is None and position < last:
+                    self._run_as_it_is(position)
+        return outcomes
+
+    def _may_go_on(self, deadline: float) -> bool:
+        return self._effort_left > 0 and time.process_time() < deadline
+
+    def _are_alike(self, names: Sequence[str]) -> bool:
+        return len({self._sorts[name] for name in names if name in self._sorts}) <= 1
+
+    def _run_as_it_is(self, position: int) -> None:
+        with contextlib.suppress(Exception, TooLong):
+            if reply := self._run(position, self._steps[position].code):
+                self._unedited.setdefault(position, reply)
+        self._counter.note_as_usual()
+
+    def _measure(self, first: int) -> None:
+        """The first pass loads what libraries load on first use, so that the second counts only the work."""
+        rest = range(first, len(self._steps))
+        with self._on_copies(self._words_from(first, {}, only_repeated=False)):
+            for position in rest:
+                self._run_as_it_is(position)
+            self._sorts = {name: _sort_of(thing) for name, thing in self._namespace.items()}
+        self._counter.tighten()
+        with self._on_copies(self._words_from(first, {}, only_repeated=False)):
+            for position in rest:
+                with counting_calls(self._efforts, position), contextlib.suppress(Exception, TooLong):
+                    self._run(position, self._steps[position].code)
+                words = _words(self._steps[position].code)
+                self._efforts[position] += sum(cost_of_data(self._namespace.get(word)) for word in words)
+
+    def _make(self, one: Try) -> _Replies:
+        first, replacements = one.replacements[0][0], dict(one.replacements)
+        self._effort_left -= EFFORT_OF_A_TRY
+        replies = {position: reply for position, reply in self._unedited.items() if position < first}
+        with self._on_copies(self._words_from(first, replacements, only_repeated=True)):
+            for position in self._steps_of(first, replacements):
+                try:
+                    reply = self._run(position, replacements.get(position, self._steps[position].code))
+                except (Exception, TooLong, SystemExit):
+                    if self._search.goes_past_errors:
+                        continue
+                    return []
+                if reply and not self._is_promising(position, reply):
+                    return []
+                replies |= {position: reply} if reply else {}
+        return list(replies.values())
+
+    def _is_promising(self, position: int, reply: Report) -> bool:
+        must, is_same = self._steps[position].must, repr(reply) == repr(self._unedited.get(position))
+        return not must or is_same == (must == "stay")
+
+    def _steps_of(self, first: int, replacements: Mapping[int, str]) -> list[int]:
+        return [n for n in range(first, len(self._steps)) if self._steps[n].is_repeated or n in replacements]
+
+    def _words_from(self, first: int, replacements: Mapping[int, str], only_repeated: bool) -> frozenset[str]:
+        positions = self._steps_of(first, replacements) if only_repeated else range(first, len(self._steps))
+        codes = (replacements.get(position, _code_of(self._steps[position])) for position in positions)
+        return self._in_functions.union(*map(_words, codes))
+
+    @contextlib.contextmanager
+    def _on_copies(self, names: frozenset[str]) -> Iterator[None]:
+        before, printed = dict(self._namespace), dict(self._printed)
+        python_state, numpy_random = random.getstate(), sys.modules.get("numpy.random")
+        numpy_state = numpy_random and numpy_random.get_state()
+        copied: dict[int, Any] = {}  # shared, so that two names for one object stay so
+        for name in names & (before.keys() - {STEP_COUNTER, "__builtins__"}):
+            with contextlib.suppress(Exception):  # a module, or an open file
+                self._namespace[name] = copy.deepcopy(before[name], copied)
+        try:
+            yield
+        finally:
+            self._namespace.clear()
+            self._namespace.update(before)
+            self._printed = printed
+            random.setstate(python_state)
+            if numpy_random:
+                numpy_random.set_state(numpy_state)
+
+    def _run(self, position: int, code: str) -> Report | None:
+        step = self._steps[position]
+        self._counter.restart()
+        self._effort_left -= self._efforts.get(position, 0)
+        if step.seed is not None:
+            self._seeder.begin(step.seed, self._namespace)
+        if step.question is None:
+            printed = Printed(step.prints_answer)
+            with contextlib.redirect_stdout(printed):
+                exec(_compiled(code), self._namespace)
+            self._printed[position] = printed.text
+            return None
+        if step.question.kind == "printed":
+            return {"value": "".join(self._printed[earlier] for earlier in sorted(self._printed))}
+        reply = answer_questions(self._namespace, [step.question]).get(
+            step.question.id, {"failure": {"cause": "not_run"}}
+        )
+        if reply.get("failure", {}).get("type") == "KeyboardInterrupt":
+            raise KeyboardInterrupt
+        return reply | {"value": sketched(reply.get("value"))} if step.question.kind == "value" else reply
+
+
+def _code_of(step: Step) -> str:
+    return step.question.code if step.question else step.code
+
+
+def _sort_of(thing: object) -> str:
+    return _SORTS.get(type(thing).__name__, type(thing).__name__)
+
+
+@functools.lru_cache(maxsize=256)
+def _words(code: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\w+", code))
+
+
+@functools.lru_cache(maxsize=256)
+def _compiled(code: str) -> CodeType:
+    return compile(code, "<search>", "exec")

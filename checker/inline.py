@@ -9,9 +9,15 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from checker.practice.live import Live
 
+HELP = """\
+check(4)       gives feedback on exercise 4, and check() on all exercises of this notebook.
+check.why(4)   searches your code for the cause of a wrong answer.
+check.hint(4)  shows a hint.
+check.setup()  copies the course's data beside the notebook."""
+
 
 class Check:
-    """Feedback on your variables as they are now: `check(4)`, `check.hint(4)`, `check.setup()`."""
+    """Feedback on your variables as they are now: `check(4)`, `check.why(4)`, `check.hint(4)`, `check.setup()`."""
 
     def __init__(self) -> None:
         self._folders: list[Path] = []  # where to look for the course, even after a change of directory
@@ -20,13 +26,23 @@ class Check:
         self._session: Live | None = None
 
     def __call__(self, *ids: str | float) -> None:
-        """Judge these exercises, or all of them."""
+        """Judge these exercises, or all of this notebook's."""
         if live := self._live():
             live.check(ids, sys._getframe(1).f_globals)
 
-    def hint(self, id: str | float) -> None:
-        """Show one more hint."""
+    def __repr__(self) -> str:
+        return HELP
+
+    def why(self, *ids: str | float) -> None:
+        """Run the notebook from the top in another kernel, and search for the cause of each wrong answer."""
         if live := self._live():
+            live.why(ids, sys._getframe(1).f_globals)
+
+    def hint(self, id: str | float | None = None) -> None:
+        """Show a hint. Run the cell again for the next one."""
+        if id is None:
+            print(f"Say which exercise you want a hint for.\n{HELP}")
+        elif live := self._live():
             live.hint(id)
 
     def setup(self) -> None:

@@ -248,3 +248,58 @@ def test_release_refuses_a_starter_that_holds_a_solution_or_a_hidden_test(tmp_pa
     done = cli("release", tmp_path / "out", *CONFINEMENT, cwd=course)
     assert done.returncode == 1 and "exercises/lab.ipynb" in done.stdout + done.stderr
     assert not (tmp_path / "out").exists()
+
+
+def test_one_file_of_a_folder_does_not_bring_the_others(tmp_path, warm):
+    for name in ("data/key.csv", "data/expected.txt", "util/helpers.py", "util/solutions.py"):
+        write(tmp_path / "old" / name, "32")
+    settings = "# ASSIGNMENT CONFIG\nfiles: [data/numbers.txt]\nautograder_files: [data/expected.txt]"
+    hidden = "# HIDDEN\nassert total == int(open('data/expected.txt').read())"
+    course = imported(
+        tmp_path,
+        raw(settings),
+        f"import util.helpers\n{LOAD}",
+        *question("q", ["total = sum(numbers) # SOLUTION"], [hidden]),
+    )
+    assert course.lines == ["1 of 1 question carried over."] and course.scores(warm, "total = 32") == {"q": 1}
+    assert set(course.course.as_students_get_it().supplied.content) == {"data/numbers.txt", "util/helpers.py"}
+
+
+def test_what_nbgraders_tests_may_also_do(tmp_path, warm):
+    cells = [
+        "b = [4711, 2]",
+        solution("def leap(year):\n    short = year % 4\n    ### BEGIN SOLUTION\n    return short == 0\n    ### END SOLUTION", "leap"),
+        graded("assert leap(2024)", "truth"),
+        graded("float(sum(leap(year) for year in (4, 8)) / 2)", "partial"),
+        solution("def greet():\n    print('hi')\nx = [n / 2 for n in b]", "greet"),
+        graded("%%capture out\ngreet()", "capture", 0),
+        graded("assert out.stdout == 'hi\\n'", "printed"),
+        graded("assert b == [2 * n for n in x]", "reversed"),
+    ]  # fmt: skip
+    course = imported(tmp_path, *cells)
+    assert course.lines == ["2 of 2 questions carried over."]
+    assert course.scores(warm, cells[0], "def leap(year):\n    short = year % 4\n    return ...")["leap"] == 0
+    work = [cells[0], cells[1] | {"source": "leap = lambda year: year > 5"}, *cells[2:4], cells[4] | {"source": "greet = lambda: print('hi')\nx = [1, 1]"}, *cells[5:]]  # fmt: skip
+    found = answers(course.result(warm, *work))
+    assert [answer.score for answer in found.values()] == [1, 0.5, 0, 1, 0]
+    assert "4711" not in found["reversed"].message
+
+
+def test_otters_comments_are_hints_and_its_footer_is_no_answer(tmp_path, warm):
+    test = with_output("# Did you count leap years?\ndays > 3650", "True")
+    course = imported(
+        tmp_path,
+        *question("q1", ["days = 3652 # SOLUTION"], [test]),
+        *question("q2", [markdown("So.")], [], "manual: true"),
+    )
+    footer = markdown("---\n\nTo double-check your work, the cell below will rerun all of the autograder tests.")
+    result = course.result(
+        warm,
+        markdown("Do q1."),
+        "days = 3650",
+        markdown("Do q2."),
+        markdown("_Type your answer here, replacing this text._"),
+        footer,
+    )
+    assert "Did you count leap years?" in result.exercises[0].answers[0].message
+    assert result.exercises[1].status == "not_attempted"

@@ -105,7 +105,8 @@ def test_every_front_end_gives_the_same_grade(tmp_path, cells):
     command = cli("all", "--notebook", path, cwd=course).stdout
     exercises = json.loads(cli("all", "--json", "--notebook", path, cwd=course).stdout)["exercises"]
 
-    assert shown(live(course / "exercises", SETUP, *cells, "check()")[-1]) + "\n" == command
+    at_once, searched = map(shown, live(course / "exercises", SETUP, *cells, "check()", "check.why()")[-2:])
+    assert searched + "\n" == command and at_once.splitlines()[-1] == command.splitlines()[-1]
     grade(course, path, out=tmp_path / "out")
     assert result_of(tmp_path / "out", "ann")["exercises"] == exercises
     plugin = [sys.executable, "-m", "pytest", "--check", f"--check-notebook={path}", "--junitxml=r.xml"]

@@ -1,6 +1,7 @@
 """The author's own assertions. They are split, so that what they expect stays outside the kernel."""
 
 import base64
+import textwrap
 import zlib
 from collections import Counter
 from collections.abc import Iterator
@@ -21,8 +22,8 @@ from checker.records.observation import Failure, Observation, Reading
 from checker.records.question import NO_ERROR_RAISED, Question
 from checker.records.verdict import PASSED, Verdict, fault, not_passed
 from checker.syntax import staff_lines
-from checker.syntax.names import sets
-from checker.values import is_number
+from checker.syntax.names import mentions, sets, settings
+from checker.values import is_a, is_number
 from checker.values.exact import is_exact
 from checker.yaml_text.section import Text
 
@@ -136,6 +137,8 @@ class TestAnswer(Answer):
     # Judging
 
     def judge(self, reading: Reading, expected: Expected) -> Verdict:
+        if any(is_a(operand.value, "placeholder") for record in reading.parts for operand in record.parts):
+            return not_passed(Finding(diagnoses.PLACEHOLDER, {"variable": self.variable or self.label}))
         found = self._first_fault(reading, expected)
         if found is None:
             return self._verdict_by_last_value(reading) if self.gives_points else PASSED
@@ -197,7 +200,12 @@ class TestAnswer(Answer):
     def _is_hidden_line(self, line: int | None) -> bool:
         """If it is not known where the test stopped, that may have been in a hidden part."""
         hidden = staff_lines.lines_within(HIDDEN, str(self.test))
-        return bool(hidden) and (line is None or bool(hidden & self.split().lines_of_statement_at(line)))
+        if not hidden or line is None:
+            return bool(hidden)
+        below = "\n".join(str(self.test).split("\n")[max(hidden) :])
+        set_there = settings(textwrap.dedent(staff_lines.within(HIDDEN, str(self.test))))
+        sees_hidden_values = line > min(hidden) and any(mentions(below, name) for name in set_there)
+        return sees_hidden_values or bool(hidden & self.split().lines_of_statement_at(line))
 
     def _verdict_by_last_value(self, reading: Reading) -> Verdict:
         if not is_number(reading.value) or not self.points or reading.value == self.points:

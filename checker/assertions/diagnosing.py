@@ -6,6 +6,7 @@ import re
 from dataclasses import replace
 from typing import Any
 
+from checker.assertions import building
 from checker.assertions.deciding import Decision
 from checker.assertions.templates import OPERAND
 from checker.judge.options import Options
@@ -28,7 +29,8 @@ def diagnose_assertion(decision: Decision) -> Finding | None:
         return None
     with contextlib.suppress(Exception):  # the comparison itself may have failed by raising
         finding = decision.difference or _Diagnosing(decision).of(template)
-        return finding and replace(finding, label=labels[0])
+        others = building.names_in(*(operand.expression for operand in decision.assertion.operands[1:]))
+        return finding and replace(finding.with_facts(compared_with=others), label=labels[0])
     return None
 
 

@@ -1,5 +1,7 @@
 """What is kept from a student's runs, for the marks sheet and the reports."""
 
+import re
+
 from checker.disk.fingerprint import fingerprint
 from checker.grading.grader import Graded
 from checker.output.stored import GivenAnswer
@@ -15,9 +17,20 @@ MAX_CODE = 5000
 def given_answers(graded: Graded) -> dict[str, dict[str, GivenAnswer]]:
     """What the student gave, by exercise and answer."""
     return {
-        exercise: {key: _given(verdict) for key, verdict in verdicts.items()}
+        exercise: {
+            key: _given(verdict).model_copy(update={"cause": _cause_of(verdict)}) for key, verdict in verdicts.items()
+        }
         for exercise, verdicts in graded.verdicts.items()
     }
+
+
+def _cause_of(verdict: Verdict) -> str | None:
+    """With the student's function or operator, where that is what it is about."""
+    if verdict.cause is None or not verdict.cause.diagnosis.for_teachers:
+        return None
+    name, code = verdict.cause.diagnosis.for_teachers, verdict.cause.facts.get("code")
+    is_named = verdict.cause.diagnosis.code in ("method", "option", "discarded", "gives_none")
+    return f"{name}: {str(code).strip('`')}" if is_named and re.fullmatch(r"`[\w()=]+`", str(code)) else name
 
 
 def _given(verdict: Verdict) -> GivenAnswer:

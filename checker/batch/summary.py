@@ -103,14 +103,14 @@ class Summary:
     def _add_mistakes(self, student: StudentScore, exercise: ExerciseResult, given: dict[str, GivenAnswer]) -> None:
         names = set()
         for answer in exercise.answers:
-            if answer.status in ("wrong", "error"):
-                names.add(given[answer.name].advice or name_for_teachers(answer.diagnosis))
+            if answer.status in ("wrong", "error") and answer.follows_from is None:
+                names.add(given[answer.name].advice or given[answer.name].cause or name_for_teachers(answer.diagnosis))
                 self._add_value(student, exercise.id, answer, given[answer.name])
         for name in sorted(names - {""}):
             self._mistakes.setdefault((exercise.id, name), CommonMistake(exercise.id, name)).students.append(student)
 
     def _add_value(self, student: StudentScore, exercise: str, answer: AnswerResult, given: GivenAnswer) -> None:
-        if answer.diagnosis in _UNEXPLAINED and given.python:
+        if answer.diagnosis in _UNEXPLAINED and given.python and not given.cause:
             key = (exercise, answer.name, _without_rounding_noise(given.python))
             self._values.setdefault(key, SharedValue(exercise, answer.name, given.python)).students.append(student)
 

@@ -86,9 +86,16 @@ class Course:
     def supplied_paths(self) -> dict[str, Path]:
         """The data and the `files`, each by its path from a notebook."""
         paths = dict(files_below(self.data, "data")) if self.data else {}
-        for name in (*self.catalogue.files, *(() if self.is_for_students else self.catalogue.hidden_files)):
+        for name in self.catalogue.files:
             paths |= files_below(self.root / name, Path(name).name)
-        return paths
+        hidden = dict(
+            pair for name in self.catalogue.hidden_files for pair in files_below(self.root / name, Path(name).name)
+        )
+        if self.is_for_students:
+            secret = {path.resolve() for path in hidden.values()}
+            return {name: path for name, path in paths.items() if not secret or path.resolve() not in secret}
+        # One that lies in a supplied folder keeps its place there.
+        return paths | {name: path for name, path in hidden.items() if path not in paths.values()}
 
     def all_paths(self) -> dict[str, Path]:
         """Every file of the course, each by its path from the root."""

@@ -47,7 +47,8 @@ class _Values:
 def _keeping_others_secret(finding: Finding, answer: Answer, answers: Sequence[Answer], values: _Values) -> Finding:
     """ "precision is 0.29. That is recall." would give away the answer to recall. A choice gives away nothing."""
     others = (other for other in answers if other is not answer and not isinstance(other, ChoiceAnswer))
-    if finding.advice is None or not any(values.would_be_right(answer, other) for other in others):
+    says_more = finding.advice is not None or finding.diagnosis is diagnoses.OVERWRITTEN
+    if not says_more or not any(values.would_be_right(answer, other) for other in others):
         return finding
     return replace(finding, facts={name: fact for name, fact in finding.facts.items() if name != "given"})
 

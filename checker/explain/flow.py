@@ -96,6 +96,9 @@ class Flow:
         is_import = isinstance(statement.node, ast.Import | ast.ImportFrom)
         return not is_import and statement.cell not in self.run.located.given and not self._is_given(statement.node)
 
+    def is_definition(self, position: int) -> bool:
+        return isinstance(self.statements[position].node, ast.FunctionDef | ast.ClassDef)
+
     def end_of(self, answer: Answer) -> int:
         after = self.run.located.at(answer.exercise).after if answer.is_placed else None
         return len(self._cells) if after is None else bisect.bisect_right(self._cells, after)

@@ -1,5 +1,7 @@
 """Finds the causes of all of a notebook's failing answers, and has each cause told once, at its earliest answer."""
 
+import ast
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
@@ -22,8 +24,9 @@ _SAYS_IT_ALL = (
     diagnoses.SWAPPED, diagnoses.OVERWRITTEN, diagnoses.PERCENT, diagnoses.SHARE, diagnoses.NOT_ROUNDED,
     diagnoses.UNROUNDED, diagnoses.ROUNDED_TOO_FAR, diagnoses.CUT_OFF, diagnoses.NUMBER_AS_TEXT, diagnoses.FORBIDDEN,
     diagnoses.UNUSED, diagnoses.TYPED_IN, diagnoses.ODD_CHARACTERS, diagnoses.KNOWN_MISTAKE, HIDDEN_TEST_FAILED,
-    OTHER_CHOICE, NOT_A_CHOICE,
+    OTHER_CHOICE, NOT_A_CHOICE, diagnoses.OUT_OF_DATE,
 )  # fmt: skip
+_MAY_ROUND = re.compile(r"round|int\b|floor|ceil|trunc|format|//|\.\d+f|\d\.\d|(= |return )\d+$", re.M)
 _SURER_THAN_EDITS = (causes.FIRST_PASS, causes.LEAK)
 
 
@@ -31,7 +34,7 @@ def find_causes(
     all_judged: Sequence[Judged], shown: Collection[AnswerId], flow: Flow, searcher: Searcher | None
 ) -> dict[AnswerId, Verdict]:
     """The verdicts of the answers that are `shown`. The others are there because these may come from them."""
-    subjects = flow.subjects(_blaming_errors(judged, flow) for judged in all_judged)
+    subjects = flow.subjects(_blaming_errors(_doubting_rounding(judged, flow), flow) for judged in all_judged)
     inquiry = _Inquiry(subjects, flow)
     roots = [subject for subject in subjects if subject.failing and subject not in inquiry.earlier]
     hits = searcher.search(inquiry.worth_searching(roots), subjects, flow) if searcher else {}
@@ -39,6 +42,17 @@ def find_causes(
     for subject in (subject for subject in subjects if subject.failing):
         inquiry.tell(subject, hits, telling)
     return telling.verdicts()
+
+
+def _doubting_rounding(judged: Judged, flow: Flow) -> Judged:
+    """If no line behind it rounds or writes out a decimal, a value looks rounded only by chance."""
+    finding = judged.verdict.finding
+    if finding is None or finding.diagnosis not in (diagnoses.ROUNDED_TOO_FAR, diagnoses.CUT_OFF):
+        return judged
+    code = [ast.unparse(flow.statements[position].node) for position in flow.behind(judged.answer)]
+    if not code or any(map(_MAY_ROUND.search, code)):
+        return judged
+    return replace(judged, verdict=replace(judged.verdict, finding=replace(finding, diagnosis=diagnoses.VALUE)))
 
 
 def _blaming_errors(judged: Judged, flow: Flow) -> Judged:

@@ -12,6 +12,7 @@ Rule = Callable[[Case], Finding | None]
 
 RULES: tuple[Rule, ...] = (
     wrong_values.overwritten,
+    wrong_values.blames_the_other_side,
     errors.choice_without_quotes,
     errors.its_cell_failed,
     errors.answer_cell_failed,

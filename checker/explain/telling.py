@@ -32,12 +32,7 @@ class Telling:
         """The cause was found for the subject's lead."""
         for judged in sorted(subject.failing, key=lambda judged: judged is not subject.lead):
             its_cause = cause if _shares_cause(judged, subject, cause, hit) else _own_error(judged)
-            verdict = replace(judged.verdict, cause=its_cause)
-            self._verdicts[judged.id] = (
-                replace(verdict, cell=its_cause.place.cell or verdict.cell)
-                if its_cause and its_cause.place
-                else verdict
-            )
+            self._verdicts[judged.id] = _with_cause(judged.verdict, its_cause)
             identity = _identity(judged, its_cause)
             first = self._told_at.setdefault(identity, judged) if identity and judged.id in self._shown else judged
             if first is not judged:
@@ -77,6 +72,13 @@ def _listed(labels: Sequence[str]) -> str:
         return f"{labels[0]} is"
     named = [*labels[: MAX_LISTED - 1], f"{len(labels) - MAX_LISTED + 1} more"] if len(labels) > MAX_LISTED else labels
     return f"{', '.join(named[:-1])} and {named[-1]} are"
+
+
+def _with_cause(verdict: Verdict, cause: Finding | None) -> Verdict:
+    """The cell to show is the finding's own, or else that of the cause."""
+    has_own_place = verdict.finding is not None and verdict.finding.place is not None
+    cell = cause.place.cell if cause and cause.place and not has_own_place else None
+    return replace(verdict, cause=cause, cell=cell or verdict.cell)
 
 
 def _failure_of(judged: Judged) -> Failure | None:

@@ -1,10 +1,13 @@
 """Rules for an answer that has a value."""
 
+from checker.answers.test import TEST_FAILED
 from checker.answers.value import ValueAnswer
 from checker.explain.case import Case
+from checker.judge.notebook_run import NotebookRun
 from checker.records import diagnoses
 from checker.records.finding import Finding
 from checker.records.observation import Reading
+from checker.syntax.names import roots, settings
 from checker.values import is_a, is_missing
 
 
@@ -35,6 +38,24 @@ def _last_cell_with_right_value(answer: ValueAnswer, case: Case, before: int) ->
         if is_candidate and answer.compare(earlier.value, case.expected.value) is None:
             return earlier.cell
     return None
+
+
+def blames_the_other_side(case: Case) -> Finding | None:
+    """In `assert b == A @ x`, the given `b` is the right value, and must be neither blamed nor shown."""
+    others, run = case.finding.facts.get("compared_with"), case.run
+    name = next(iter(roots(case.finding.label or "")), None)
+    if not isinstance(others, set) or not others or name is None:
+        return None
+    is_called = f"{name}(" in str(case.finding.label)
+    own = _last_own_setting(name, run)
+    is_students = own > (0, 0) and (is_called or all(_last_own_setting(other, run) <= own for other in others))
+    return None if is_students else Finding(TEST_FAILED, advice=case.finding.advice)
+
+
+def _last_own_setting(name: str, run: NotebookRun) -> tuple[int, int]:
+    """Its cell and its line, or zeros if the student does not set the name."""
+    cells = [cell for cell in run.setters(name) if cell.number not in run.located.given | run.located.tests]
+    return (cells[-1].number, settings(cells[-1].source)[name].line) if cells else (0, 0)
 
 
 def too_large(case: Case) -> Finding | None:

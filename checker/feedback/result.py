@@ -77,8 +77,21 @@ class ExerciseResult(Record):
         by_message: dict[str, Line] = {}
         for answer in _earliest_cause_first(shown):
             if answer.status != "passed":
-                by_message.setdefault(answer.message, Line(answer.status, answer.message, answer.cell))
+                text = _together_with_others(answer, shown)
+                by_message.setdefault(text, Line(answer.status, text, answer.cell))
         return [*_line_for_passed(shown), *by_message.values(), *_line_for_hidden(self.answers)]
+
+
+def _together_with_others(answer: AnswerResult, answers: Sequence[AnswerResult]) -> str:
+    """One sentence for all that are still to do."""
+    if answer.diagnosis not in words.FOR_SEVERAL:
+        return answer.message
+    alike = {other.message: other.called for other in answers if other.diagnosis == answer.diagnosis}
+    return (
+        words.FOR_SEVERAL[answer.diagnosis].format(words.listed(list(alike.values())))
+        if len(alike) > 1
+        else answer.message
+    )
 
 
 def _earliest_cause_first(answers: Sequence[AnswerResult]) -> list[AnswerResult]:

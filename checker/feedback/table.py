@@ -6,7 +6,8 @@ from checker.records.finding import Diagnosis
 
 _GENERAL = [row for row in vars(diagnoses).values() if isinstance(row, Diagnosis)]
 _OF_KINDS = [row for kind in KINDS for row in kind.diagnoses]
-DIAGNOSES = {row.code: row for row in (*_GENERAL, *_OF_KINDS)}
+ROWS = (*_GENERAL, *_OF_KINDS)
+DIAGNOSES = {row.code: row for row in reversed(ROWS)}  # of several rows with one code, the first
 
 
 def name_for_teachers(code: str | None) -> str:

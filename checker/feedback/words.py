@@ -26,11 +26,20 @@ _BY_EXCEPTION = {
 }
 _GUESS = re.compile(r"(?<=\.) [^.]*\?$|(?<=is None\.) .*")
 _FORMATS = {"value": show, "label": show_label, "kind": describe}
+FOR_SEVERAL = {
+    "placeholder": "Not yet: {} still have their placeholders. Replace each with your answer.",
+    "not_set": "Not yet: {} are not in the notebook.",
+    "not_set_yet": "Not yet: {} are not set yet. Run the cells above.",
+}
+
+
+def listed(labels: Sequence[str]) -> str:
+    return f"{', '.join(labels[:-1])} and {labels[-1]}"
 
 
 def passed(labels: Sequence[str]) -> str:
-    listed = labels[0] if len(labels) == 1 else f"({', '.join(labels)})"
-    return f"Check passed: {listed} is right."
+    together = labels[0] if len(labels) == 1 else f"({', '.join(labels)})"
+    return f"Check passed: {together} is right."
 
 
 def message(label: str, verdict: Verdict) -> str:

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import textwrap
 from collections.abc import Sequence
 
 from checker.foreign.assignment import Assignment, ForeignQuestion, ForeignTest
@@ -13,6 +14,8 @@ from checker.syntax.names import alters
 from checker.syntax.parsing import parse
 
 _AUTOTEST = re.compile(r"^([ \t]*)#+[ \t]*(?:HASHED[ \t]+)?AUTOTEST[ \t]+(.*)$", re.MULTILINE)
+_CAPTURE = re.compile(r"\A\s*%%capture(?: --[\w-]+)* (\w+)[ \t]*\n")
+_GIVE_NUMBERS = ("sum", "min", "max", "round", "float", "int", "mean", "clip")
 
 
 class NbgraderReader:
@@ -102,9 +105,18 @@ def _is_stub(cell: SourceCell) -> bool:
 
 
 def _test_from(cell: SourceCell, position: int) -> ForeignTest:
-    code = _AUTOTEST.sub(_as_assertions, cell.part.source)
+    code = _without_capture_magic(_AUTOTEST.sub(_as_assertions, cell.part.source))
     points = points_of(cell) or 0
     return ForeignTest(code, position, cell.part.grade_id, points, gives_points=points > 0 and _ends_in_a_number(code))
+
+
+def _without_capture_magic(code: str) -> str:
+    """A later test may look at what this one printed."""
+    magic = _CAPTURE.match(code)
+    if magic is None:
+        return code
+    body = textwrap.indent(code[magic.end() :], "    ")
+    return f"import IPython.utils.capture\nwith IPython.utils.capture.capture_output() as {magic[1]}:\n{body}"
 
 
 def _as_assertions(autotest: re.Match[str]) -> str:
@@ -118,8 +130,10 @@ def _as_assertions(autotest: re.Match[str]) -> str:
 def _ends_in_a_number(code: str) -> bool:
     """For nbgrader, that number is the score."""
     match parse(code).body[-1:]:
-        case [ast.Expr(ast.Name() | ast.BinOp() | ast.IfExp() | ast.Constant(int() | float()))]:
+        case [ast.Expr(ast.Name() | ast.BinOp() | ast.IfExp() | ast.Subscript() | ast.Constant(int() | float()))]:
             return True
+        case [ast.Expr(ast.Call(ast.Attribute(attr=name)))]:
+            return name in _GIVE_NUMBERS
         case [ast.Expr(ast.Call(ast.Name(name)))]:
-            return name in ("sum", "min", "max", "round") or bool(re.search(rf"(?s)def {name}\(.*\breturn \S", code))
+            return name in _GIVE_NUMBERS or bool(re.search(rf"(?s)def {name}\(.*\breturn \S", code))
     return False

@@ -1,6 +1,7 @@
 """Turns one of otter's test cells into the text of a `test`."""
 
 import ast
+import itertools
 import re
 import textwrap
 from typing import Any
@@ -41,8 +42,15 @@ def read_test(cell: SourceCell, position: int) -> ForeignTest:
     is_hidden = settings.get("hidden", bool(header and "hidden" in header[0].lower()))
     code = staff_lines.without(_CONFIG, code).strip()
     wrong, right = (str(settings.get(key) or "").strip() or None for key in ("failure_message", "success_message"))
+    wrong = wrong or (None if is_hidden else _opening_comment(code))
     text = _without_function(code) or _with_output(code, cell.saved_output)
     return ForeignTest(text, position, None, as_points(settings.get("points")), bool(is_hidden), wrong, right)
+
+
+def _opening_comment(code: str) -> str | None:
+    """otter shows a failing public test whole, so authors put their hints in its comments."""
+    lines = itertools.takewhile(lambda line: line.startswith("#"), code.split("\n"))
+    return " ".join(line.strip("# \t") for line in lines).strip() or None
 
 
 def _without_function(code: str) -> str | None:

@@ -95,7 +95,9 @@ class FollowThrough:
 
 
 def _as_variable(subject: Subject) -> Judged | None:
-    return next((judged for judged in subject.failing if judged.answer.question.is_variable), None)
+    """An empty value is left out, since any step makes the same of it."""
+    variables = (judged for judged in subject.failing if judged.answer.question.is_variable)
+    return next((j for j in variables if j.verdict.reading and leaves(j.verdict.reading.value)), None)
 
 
 def _exact_values(subjects: Sequence[Subject], job: Job, runner: Runner) -> dict[Judged, Value]:
@@ -111,7 +113,7 @@ def _exact_values(subjects: Sequence[Subject], job: Job, runner: Runner) -> dict
 
 
 def _agrees(judged: Judged, solution: Observation, run: NotebookRun) -> bool:
-    """An empty or missing result is what any step makes of nothing, so it shows no right step."""
+    """A result with nothing in it shows no right step."""
     answer, reading = judged.answer, judged.verdict.reading
     if (
         not isinstance(answer, ValueAnswer)

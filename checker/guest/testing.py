@@ -157,7 +157,7 @@ class Recorder:
 
     def singleton(self, thing: object) -> object:
         """For `is None` and `is True`, any other thing need only be some other thing."""
-        is_small = type(thing) in (type(None), bool, int, float) or type(thing).__name__ in ("bool", "bool_")
+        is_small = type(thing) in (type(None), bool, int, float, type(...)) or type(thing).__name__ in ("bool", "bool_")
         return thing if is_small else ()
 
     def members(self, container: Any) -> object:
@@ -195,7 +195,7 @@ class Recorder:
             equals_everything = not hasattr(thing, "shape") and (thing == object()) is True
         with contextlib.suppress(Exception):
             equals_everything |= type(thing).__module__ == "__main__" and thing.__contains__(object()) is True
-        if equals_everything:
+        if equals_everything or thing is Ellipsis:
             raise AssertionError
         return thing
 

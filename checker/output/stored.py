@@ -14,6 +14,7 @@ class GivenAnswer(Record):
     text: str
     python: str | None = None  # the value as code, if it is short enough
     advice: str | None = None  # the author's message, if this is a known mistake
+    cause: str | None = None  # what the class report calls the cause that was found
     figures: tuple[str, ...] = ()  # PNG files in base64, for an answer that is marked by hand
 
     def figure_files(self, student_file: str) -> dict[str, str]:

@@ -17,10 +17,15 @@ def next_hints(exercise: Exercise, progress: Progress) -> list[str]:
     """The hints seen so far and one more, which is counted in `progress`."""
     if not exercise.hints:
         return [f"Exercise {exercise.id} has no hints."]
-    seen, total = progress.hints.get(exercise.id, 0), len(exercise.hints)
-    progress.hints[exercise.id] = min(seen + 1, total)
-    shown = [f"Hint {number} of {total}: {hint}" for number, hint in enumerate(exercise.hints[: seen + 1], 1)]
-    return [*shown, "There are no more hints."] if seen >= total else shown
+    seen = progress.hints.get(exercise.id, 0)
+    progress.hints[exercise.id] = min(seen + 1, len(exercise.hints))
+    shown = hints_so_far(exercise, progress)
+    return [*shown, "There are no more hints."] if seen >= len(exercise.hints) else shown
+
+
+def hints_so_far(exercise: Exercise, progress: Progress) -> list[str]:
+    seen = exercise.hints[: progress.hints.get(exercise.id, 0)]
+    return [f"Hint {number} of {len(exercise.hints)}: {hint}" for number, hint in enumerate(seen, 1)]
 
 
 def solution_code(course: Course, exercise: Exercise) -> str:

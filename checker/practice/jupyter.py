@@ -1,18 +1,19 @@
 """What a live check takes from IPython, and how it shows its lines there. All of it also works in plain Python."""
 
 import html
+import os
 import re
 import sys
 from collections.abc import Sequence
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from checker.guest.failures import MAX_MESSAGE_CHARACTERS
-from checker.records.notebook import Cell, Notebook
 from checker.records.observation import Failure
 
 _COLOURS = {"green": "#1a7f37", "red": "#cf222e", "yellow": "#bf8700", "cyan": "#0969da", "magenta": "#8250df"}
 _STYLES = {name: f"border-left: 4px solid {code}" for name, code in _COLOURS.items()} | {"bold": "font-weight: bold"}
+_CODE = re.compile(r"`([^`\n]+)`")
 
 
 def shell() -> Any:
@@ -24,11 +25,23 @@ def starting_folders() -> list[Path]:
     return [Path(shell().starting_dir)] if shell() else []
 
 
-def cells_run_so_far() -> Notebook:
-    """Each is numbered as the notebook shows it: by its execution count."""
+def notebook_file() -> Path | None:
+    """The saved file of this notebook, if the front end tells its name."""
+    name = shell() and (shell().user_ns.get("__vsc_ipynb_file__") or os.environ.get("JPY_SESSION_NAME"))
+    paths = [Path(name), starting_folders()[0] / PureWindowsPath(name).name] if isinstance(name, str) else []
+    return next((path for path in paths if path.is_file()), None)
+
+
+def cell_of_request() -> tuple[str | None, list[str]]:
+    """The id of the cell that is running, and those of the cells that were deleted since the run before."""
+    metadata = shell().kernel.get_parent().get("metadata") or {} if hasattr(shell(), "kernel") else {}
+    return metadata.get("cellId") or metadata.get("colab", {}).get("cell_id"), metadata.get("deletedCells") or []
+
+
+def inputs_so_far() -> dict[int, str]:
+    """The code of each run, by its execution count."""
     inputs = getattr(getattr(shell(), "history_manager", None), "input_hist_raw", ())
-    cells = tuple(Cell(number=count, source=code) for count, code in enumerate(inputs) if count > 0)
-    return Notebook(name="this notebook", cells=cells)
+    return {count: code for count, code in enumerate(inputs) if count > 0}
 
 
 def errors_so_far() -> dict[int, Failure]:
@@ -37,22 +50,44 @@ def errors_so_far() -> dict[int, Failure]:
     for count, error in getattr(getattr(shell(), "history_manager", None), "exceptions", {}).items():
         message = str(error["evalue"]).partition("\n")[0][:MAX_MESSAGE_CHARACTERS]
         undefined = re.fullmatch(r"name '(\w+)' is not defined", message)
-        missing_name = undefined[1] if undefined else None
-        failures[count] = Failure(cause="exception", type=error["ename"], message=message, missing_name=missing_name)
+        line = re.search(
+            rf"In ?\[{count}\], line (\d+)", re.sub(r"\x1b\[[\d;]*m", "", str.join("", error["traceback"]))
+        )
+        failures[count] = Failure(
+            cause="exception",
+            line=int(line[1]) if line else None,
+            type=error["ename"],
+            bases=(error["ename"],),
+            message=message,
+            missing_name=undefined[1] if undefined else None,
+        )
     return failures
 
 
 def show(lines: Sequence[tuple[str, str]]) -> None:
     """Each line is a text and its style."""
-    text = "\n".join(line for line, _ in lines)
+    blocks = (
+        f'<div class="tex2jax_ignore mathjax_ignore" style="padding: 3px 10px; {_STYLES.get(style, "")}">'
+        f"{_CODE.sub(_as_code, html.escape(line))}</div>"
+        for line, style in lines
+    )
+    _display("\n".join(line for line, _ in lines), {"text/html": "".join(blocks)})
+
+
+def _as_code(quoted: re.Match[str]) -> str:
+    return f"<code>{quoted[1]}</code>"
+
+
+def show_markdown(paragraphs: Sequence[str]) -> None:
+    """Outside backticks, an angle bracket is text."""
+    escaped = (re.sub(r"(`[^`]*`)|<", lambda found: found[1] or "&lt;", text) for text in paragraphs)
+    _display("\n".join(paragraphs), {"text/markdown": "\n\n".join(escaped)})
+
+
+def _display(text: str, richer: dict[str, str]) -> None:
     if not hasattr(shell(), "kernel"):
         print(text)
         return
-    blocks = (
-        f'<div class="tex2jax_ignore mathjax_ignore" style="padding: 3px 10px; {_STYLES.get(style, "")}">'
-        f"{html.escape(line)}</div>"
-        for line, style in lines
-    )
     from IPython.display import display
 
-    display({"text/plain": text, "text/html": "".join(blocks)}, raw=True)
+    display({"text/plain": text, **richer}, raw=True)

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -10,25 +11,35 @@ from pathlib import Path
 from typing import Any
 
 from checker.catalogue.course import Course, find_root, open_course, shipped_root
+from checker.catalogue.shape import by_notebook
 from checker.errors import Fault, Unusable
 from checker.feedback.result import Result
 from checker.grading.grader import Grader
 from checker.grading.one_student import students_grader
+from checker.judge.notebook_run import NotebookRun
 from checker.practice import progress
-from checker.practice.help import next_hints
 from checker.practice.install import copy_missing
-from checker.practice.jupyter import shell, show, starting_folders
+from checker.practice.jupyter import notebook_file, shell, show, show_markdown, starting_folders
 from checker.practice.live_cells import LiveCells
+from checker.practice.live_hints import LiveHints
+from checker.practice.live_history import History
 from checker.practice.live_observer import LiveObserver
 from checker.practice.live_places import LivePlaces, located, with_cells_to_mark
+from checker.practice.live_scratch import as_submission
+from checker.practice.live_state import with_kernel_state
 from checker.practice.live_warnings import LiveWarnings
+from checker.records import diagnoses
 from checker.records.course_layout import CATALOGUE, KEY, REFERENCES
-from checker.records.job import Job
+from checker.records.job import Job, Runner
 from checker.records.observation import Observation
 from checker.records.question import Question
 from checker.reports.terminal import result_lines
 from checker.run.launcher import Launcher
 from checker.starters.starter import needs_setup
+from checker.syntax.check_cells import as_argument
+
+# The findings that leave open where the mistake is.
+_OPEN = ("value", "test_failed", "missing_rows", "extra_rows", "missing_items", "extra_items", "missing_value", "kind")
 
 
 class Live:
@@ -40,25 +51,36 @@ class Live:
         self._course: Course | None = None
         self._file_times: dict[Path, int] = {}
         self._graders: dict[tuple[str, ...], Grader] = {}  # by the ids of their exercises
-        self._observer = LiveObserver()
+        self._history = History(shell())
+        self._observer = LiveObserver(self._history)
+        self._places = LivePlaces(self._history)
+        self._hints = LiveHints(self._history)
         self._warnings = LiveWarnings()
-        self._places = LivePlaces()
         self._cells: LiveCells | None = None
 
     def check(self, ids: Sequence[object], namespace: dict[str, Any]) -> None:
         with _showing_problems():
-            course = self._current_course()
-            result = self._result(course, tuple(_exercise_id(course, id) for id in ids), namespace)
+            result = self._result(self._grader(ids, namespace), namespace)
             if self._home:
-                progress.record(self._home, result)
-            show([(text.plain, str(text.style)) for text in result_lines(result)])
+                progress.record(self._home, _without_unrun(result))
+            _show_result(result)
+
+    def why(self, ids: Sequence[object], namespace: dict[str, Any]) -> None:
+        with _showing_problems():
+            grader = self._grader(ids, namespace)
+            work = as_submission(self._history, grader.course)
+            if not work.notebook.cells:
+                raise Unusable("check.why works in a notebook. In a terminal, `check exercise` does the same.")
+            with _scratch_runner() as runner:
+                _show_result(grader.grade(dict.fromkeys(by_notebook(grader.exercises), work), runner).result)
 
     def hint(self, id: object) -> None:
         with _showing_problems():
             course = self._current_course()
+            self._history.refresh()
             [exercise] = course.exercises([_exercise_id(course, id)])
             saved = progress.Progress.load(self._home) if self._home else self._progress_without_home
-            show([(hint, "cyan") for hint in next_hints(exercise, saved)])
+            show_markdown(self._hints.paragraphs(exercise, saved))
             if self._home:
                 saved.save(self._home)
 
@@ -88,18 +110,61 @@ class Live:
         if self._cells:
             self._cells.seeder.begin(course.catalogue.seed if question.seed is None else question.seed, namespace)
 
-    def _result(self, course: Course, ids: tuple[str, ...], namespace: dict[str, Any]) -> Result:
+    def _grader(self, given_ids: Sequence[object], namespace: dict[str, Any]) -> Grader:
+        course = self._current_course()
+        self._history.refresh()
+        ids = tuple(_exercise_id(course, id) for id in given_ids) or _notebooks_here(course, namespace)
         if ids not in self._graders:
-            self._graders[ids] = students_grader(course, course.exercises(ids), None, _run_solution)
-        grader = self._graders[ids]
-        questions, runs = self._places.questions(grader, self._cells)
-        notebook, observation = self._observer.observe(
-            namespace, questions, runs, partial(self._seed, course, namespace)
-        )
-        run = grader.as_run(notebook, self._places.completed(observation, questions, grader), grader.exercises)
+            with _scratch_runner() as runner:
+                self._graders[ids] = students_grader(course, course.exercises(ids), None, runner)
+        return self._graders[ids]
+
+    def _result(self, grader: Grader, namespace: dict[str, Any]) -> Result:
+        sources = grader.sources_of(grader.exercises, NotebookRun(self._history.as_notebook(), Observation()))
+        sources = [e for e in sources if all(answer.name_is_code for answer in e.answers)]
+        questions, runs = self._places.questions(grader, sources, self._cells)
+        seed = partial(self._seed, grader.course, namespace)
+        notebook, observation = self._observer.observe(namespace, questions, runs, seed)
+        run = grader.as_run(notebook, self._places.completed(observation, sources, grader), grader.exercises)
         run = replace(run, located=located(notebook, questions, grader))
-        result = grader.result(with_cells_to_mark(grader.judge(grader.exercises, run), grader), {})
-        return result.model_copy(update={"notes": (*result.notes, *self._warnings.new_ones(grader, run, namespace))})
+        judged = [*grader.exercises, *sources]
+        verdicts = with_kernel_state(grader.judge(judged, run), judged, run, self._history)
+        verdicts = grader.explained(grader.exercises, sources, verdicts, run, None)
+        result = grader.result(with_cells_to_mark(verdicts, grader), {})
+        advice = _advice(result) if self._history.runs and grader.course.catalogue.explain else []
+        notes = (*result.notes, *self._warnings.new_ones(grader, run, namespace), *advice)
+        return result.model_copy(update={"notes": notes})
+
+
+def _show_result(result: Result) -> None:
+    show([(text.plain, str(text.style)) for text in result_lines(result)])
+
+
+def _notebooks_here(course: Course, namespace: dict[str, Any]) -> tuple[str, ...]:
+    """Those of the course's notebooks that this kernel is for: by its file's name, or by the names that it has."""
+    notebooks, file = course.catalogue.notebooks, notebook_file()
+    if file and file.name in notebooks:
+        return (file.name,)
+    askers = Counter(name for exercises in notebooks.values() for name in {n for e in exercises for n in e.variables})
+    present = {name for name, count in askers.items() if count == 1 and name in namespace}
+    return tuple(name for name, exercises in notebooks.items() if any(present & set(e.variables) for e in exercises))
+
+
+def _without_unrun(result: Result) -> Result:
+    """An exercise whose cells have not run in this kernel keeps the state that it had."""
+    unrun = (diagnoses.NOT_SET_YET.code, diagnoses.NOT_RUN_YET.code)
+    exercises = (e for e in result.exercises if not any(answer.diagnosis in unrun for answer in e.answers))
+    return result.model_copy(update={"exercises": tuple(exercises)})
+
+
+def _advice(result: Result) -> list[str]:
+    """If a value is wrong and nothing says why."""
+    for exercise in result.exercises:
+        if any(
+            a.status == "wrong" and not (a.cause or a.follows_from) and a.diagnosis in _OPEN for a in exercise.answers
+        ):
+            return [f"run `check.why({as_argument(exercise.id)})` to search your code for the cause."]
+    return []
 
 
 def _exercise_id(course: Course, given: object) -> str:
@@ -111,12 +176,17 @@ def _exercise_id(course: Course, given: object) -> str:
     return found[0] if found else str(given)
 
 
-def _run_solution(job: Job) -> Observation:
-    from checker.run.runner import run
+@contextlib.contextmanager
+def _scratch_runner() -> Iterator[Runner]:
+    """It starts a kernel only when it is called. That takes a thread, as the notebook's event loop has this one."""
 
-    # In a thread, because the notebook's own event loop is running in this one.
-    with ThreadPoolExecutor(1) as thread, Launcher() as launcher:
+    def in_a_thread(job: Job) -> Observation:
+        from checker.run.runner import run
+
         return thread.submit(run, job, launcher).result()
+
+    with ThreadPoolExecutor(1) as thread, Launcher() as launcher:
+        yield in_a_thread
 
 
 def _file_times(course: Course) -> dict[Path, int]:

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from checker.errors import Unusable
 from checker.guest.questions import answer_questions
-from checker.practice.jupyter import cells_run_so_far, errors_so_far
 from checker.practice.live_cells import CellRun
+from checker.practice.live_history import History
 from checker.practice.undo import undoing
 from checker.records.notebook import Notebook
 from checker.records.observation import Observation, Reading
@@ -23,14 +24,15 @@ _Seeding = Callable[[Question], None]
 class LiveObserver:
     """It sees a variable only during a check, and takes its value to come from the last cell that sets it."""
 
-    def __init__(self) -> None:
+    def __init__(self, history: History) -> None:
+        self._history = history
         self._values_seen: dict[str, dict[int, Value]] = {}  # by variable, and by the cell that set it
 
     def observe(
         self, namespace: dict[str, Any], questions: Sequence[Question], runs: Mapping[int, CellRun], seed: _Seeding
     ) -> tuple[Notebook, Observation]:
         """`runs` hold the output that the questions need, by execution count."""
-        notebook, errors = cells_run_so_far(), errors_so_far()
+        notebook, errors = self._history.as_notebook(), {run.count: run.failure for run in self._history.runs}
         readings = _ask(namespace, questions, notebook, seed)
         for question in questions:
             if question.is_variable and question.id in readings:
@@ -61,6 +63,8 @@ def _ask(
         for call in (question for question in questions if question.is_call):
             seed(call)
             reports |= answer_questions(namespace, [call])
+            if reports[call.id].get("failure", {}).get("type") == "KeyboardInterrupt":
+                raise Unusable(f"You stopped the check while {call.subject} was running. Does it ever end?")
         provided = {name: namespace[name] for question in questions for name in question.provides if name in namespace}
     _keep(provided, namespace, questions)
     return {id: Reading(**report) for id, report in reports.items()}
@@ -68,5 +72,5 @@ def _ask(
 
 def _keep(provided: dict[str, Any], namespace: dict[str, Any], questions: Sequence[Question]) -> None:
     """A check of many exercises comes after all their cells, so it replaces no name."""
-    is_one_exercise = len({question.place[0] for question in questions if question.place}) == 1
+    is_one_exercise = len({question.place[0] for question in questions if question.provides and question.place}) == 1
     namespace |= {name: thing for name, thing in provided.items() if is_one_exercise or name not in namespace}

@@ -2,11 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
+from checker.answers.base import Answer
 from checker.answers.marked_cell import MarkedCellAnswer
+from checker.catalogue.shape import Exercise
 from checker.errors import Unusable
 from checker.grading.grader import Grader
+from checker.practice.jupyter import notebook_file
 from checker.practice.live_cells import CellRun, LiveCells
+from checker.practice.live_history import History, Run
 from checker.records import diagnoses
 from checker.records.finding import Finding
 from checker.records.layout import Layout, Located, Whereabouts, place_of
@@ -16,27 +21,39 @@ from checker.records.question import Question
 from checker.records.verdict import Verdict, Verdicts, not_passed
 from checker.starters.looks import has_more_than, look_of
 from checker.submissions.notebooks import read_notebook
+from checker.syntax.names import alters, settings
+
+
+class _Seen(NamedTuple):
+    """What a question with a place gave, when its exercise was last checked by itself."""
+
+    reading: Reading | None
+    checked_at: int  # the execution count of that check
+    cells: set[int]  # those that had set its names
 
 
 class LivePlaces:
-    def __init__(self) -> None:
-        # From each exercise's latest check by itself.
-        self._readings: dict[str, Reading | None] = {}  # by the question's id
+    def __init__(self, history: History) -> None:
+        self._history = history
+        self._seen: dict[str, _Seen] = {}  # by the question's id
         self._cells: dict[str, CellRun] = {}  # by the exercise's id
 
-    def questions(self, grader: Grader, cells: LiveCells | None) -> tuple[list[Question], dict[int, CellRun]]:
+    def questions(
+        self, grader: Grader, sources: Sequence[Exercise], cells: LiveCells | None
+    ) -> tuple[list[Question], dict[int, CellRun]]:
         """Those to ask now, and the runs whose output they need. The places of other exercises are not here."""
-        ids = {exercise.id for exercise in grader.exercises}
-        if len(ids) == 1 and cells and cells.latest:
+        exercises = [*grader.exercises, *sources]
+        if len(grader.exercises) == 1 and cells and cells.latest:
             self._cells[grader.exercises[0].id] = cells.latest
+        here = {answer.question.id for answer in _placed(exercises) if not self._is_past(answer, grader)}
         questions = []
         runs: dict[int, CellRun] = {}
-        for question in grader.questions(grader.exercises):
+        for question in grader.questions(exercises):
             if question.kind in ("shown", "printed"):
                 its_runs = self._runs_for(question, _layout(grader), cells)
                 runs |= {run.count: run for run in its_runs}
                 questions.append(replace(question, cells=[run.count for run in its_runs]))
-            elif not question.place or (question.place[0] in ids and not self._is_past(question, grader)):
+            elif not question.place or question.id in here:
                 questions.append(question)
         return questions, runs
 
@@ -51,17 +68,45 @@ class LivePlaces:
             [last, *by_id] if last and last.mark not in of_others and (not by_id or last.mark not in marks) else by_id
         )
 
-    def _is_past(self, question: Question, grader: Grader) -> bool:
-        """When many exercises are checked at once, later ones may have used this one's names again."""
-        return len(grader.exercises) > 1 and question.id in self._readings
+    def _is_past(self, answer: Answer, grader: Grader) -> bool:
+        """Whether only other cells have used its names again since it was last seen."""
+        seen = self._seen.get(answer.question.id)
+        changing = [run for run in self._changing(answer) if seen and run.count > seen.checked_at]
+        if seen is None or not changing or any(run.cell in seen.cells for run in changing):
+            return False
+        is_checked_by_itself = [exercise.id for exercise in grader.exercises] == [answer.exercise]
+        has_just_run = changing[-1] in self._history.runs[-2:]
+        return not (is_checked_by_itself and has_just_run) or _is_anothers(changing[-1], answer, grader)
 
-    def completed(self, observation: Observation, questions: Sequence[Question], grader: Grader) -> Observation:
+    def _changing(self, answer: Answer) -> list[Run]:
+        mentioning = (run for run in self._history.runs if any(name in run.source for name in answer.names))
+        return [run for run in mentioning if alters(run.source, answer.names)]
+
+    def completed(self, observation: Observation, sources: Sequence[Exercise], grader: Grader) -> Observation:
         """With the earlier readings of the questions that were not asked again."""
-        if len(grader.exercises) == 1:
-            reused = [q for q in questions if q.place and q.place[0] in _layout(grader).reused]
-            self._readings |= {question.id: observation.readings.get(question.id) for question in reused}
-        earlier = {id: reading for id, reading in self._readings.items() if reading and len(grader.exercises) > 1}
-        return observation.model_copy(update={"readings": earlier | observation.readings})
+        readings = dict(observation.readings)
+        for answer in _placed([*grader.exercises, *sources]):
+            id = answer.question.id
+            if self._is_past(answer, grader):
+                readings |= {id: reading} if (reading := self._seen[id].reading) else {}
+            elif [exercise.id for exercise in grader.exercises] == [answer.exercise] and self._history.runs:
+                cells = {run.cell for run in self._changing(answer) if not _is_anothers(run, answer, grader)}
+                self._seen[id] = _Seen(readings.get(id), self._history.runs[-1].count, cells)
+        return observation.model_copy(update={"readings": readings})
+
+
+def _placed(exercises: Sequence[Exercise]) -> list[Answer]:
+    return [answer for exercise in exercises for answer in exercise.answers if answer.is_placed and not answer.own_cell]
+
+
+def _is_anothers(run: Run, answer: Answer, grader: Grader) -> bool:
+    """By its cell's id, or because it works out what only another exercise asks for."""
+    for known in _layout(grader).cells:
+        if known.places and set(known.marks) & set(run.marks):
+            return answer.exercise not in known.places
+    exercises = grader.course.catalogue.exercises
+    own = {name for exercise in exercises if exercise.id == answer.exercise for name in exercise.variables}
+    return any(name in settings(run.source) for exercise in exercises for name in set(exercise.variables) - own)
 
 
 def located(history: Notebook, questions: Sequence[Question], grader: Grader) -> Located:
@@ -97,7 +142,7 @@ def with_cells_to_mark(verdicts: Verdicts, grader: Grader) -> Verdicts:
 def _is_written(grader: Grader, exercise: str, answer: str, notebook: str) -> bool:
     """If the notebook is saved somewhere else, as on Colab, there is no telling."""
     try:
-        saved = read_notebook(notebook, grader.course.starter(notebook).read_bytes())
+        saved = read_notebook(notebook, (notebook_file() or grader.course.starter(notebook)).read_bytes())
     except (OSError, Unusable):
         return True
     return bool(

@@ -240,6 +240,13 @@ NOT_SAVED = Diagnosis(
 NOT_RUN_YET = Diagnosis(
     "not_run_yet", ["run the cell for {it}, and check this exercise right after it."], status="not_attempted"
 )
+NOT_SET_YET = Diagnosis("not_set_yet", ["{variable} is not set yet. Run the cells above."], status="not_attempted")
+LEFT_OVER = Diagnosis(
+    "left_over",
+    ["{variable} is left over from a cell that you have changed or deleted. Run the cell that sets it now."],
+    status="not_attempted",
+)
+OUT_OF_DATE = Diagnosis("out_of_date", ["{place} ran before you changed {used} in {later}. Run {place} again."])
 NO_NOTEBOOK = Diagnosis("no_notebook", ["no file was found for {notebook}."], status="not_attempted")
 
 # Code that stopped. Without a variable, the finding is a note on the notebook.
@@ -262,6 +269,11 @@ LEFT_UNFINISHED = Diagnosis(
     status="error",
 )
 CALL_FAILED = Diagnosis("call_failed", [_STOPPED_INSIDE, _STOPPED], CELL_FAILED.for_teachers, status="error")
+LAST_RUN_FAILED = Diagnosis(
+    "last_run_failed",
+    ["{variable} still has its old value, because the last run of its cell failed: " + _STOPPED],
+    status="error",
+)
 UNQUOTED = Diagnosis(
     "unquoted", ["in {place}, the choice for {variable} needs quotes around it."], "Text without quotes", status="error"
 )

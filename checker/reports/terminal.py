@@ -68,8 +68,8 @@ def _exercise_lines(exercise: ExerciseResult) -> Iterator[Text]:
 
 def _total(result: Result) -> str:
     done = sum(exercise.status in DONE for exercise in result.exercises)
-    score = "no score" if result.score is None else f"{points(result.score)} of {points(result.max_score)} points"
+    score = "no score" if result.score is None else f"{points(result.score, 2)} of {points(result.max_score, 2)} points"
     answers = [answer for exercise in result.exercises for answer in exercise.answers]
     waiting = sum(answer.max_score for answer in answers if answer.status == "needs_review")
-    review = f", and {points(waiting)} more waiting for review" if waiting else ""
+    review = f", and {points(waiting, 2)} more waiting for review" if waiting else ""
     return f"{done} of {len(result.exercises)} exercises done: {score}{review}."

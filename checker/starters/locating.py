@@ -7,7 +7,7 @@ from checker.records.layout import KnownCell, Layout, Located, Whereabouts
 from checker.records.notebook import Cell, Notebook
 from checker.records.question import BEFORE_ALL_CELLS
 from checker.starters import pairing
-from checker.starters.looks import MAX_PROSE_CHARACTERS, has_more_than, look_of
+from checker.starters.looks import MAX_PROSE_CHARACTERS, has_more_than, is_otters_footer, look_of
 from checker.starters.pairing import Gap
 from checker.syntax.names import alters, settings
 
@@ -23,6 +23,7 @@ class _Locating:
         self._layout, self._known = layout, layout.cells
         added_by_teacher = {look_of(text, is_code=False) for text in layout.other_texts}
         self._cells = [c for c in notebook.cells if c.is_code or look_of(c.source, False) not in added_by_teacher]
+        self._cells = [cell for cell in self._cells if cell.is_code or not is_otters_footer(cell.source)]
         self._sure = pairing.sure_pairs(self._known, self._cells)
         self._pairs = dict(self._sure)
         self._added: dict[int, list[int]] = defaultdict(list)  # the cells that the student added to a known one

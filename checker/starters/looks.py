@@ -7,6 +7,7 @@ MAX_PROSE_CHARACTERS = 1000
 # What otter adds to a question's Markdown on the way to its handout, or leaves there.
 _OTTERS_ADDITIONS = re.compile(r"<!--.*?-->|_Points:_ *[\d.]+|```\s*BEGIN QUESTION.*?```", re.DOTALL)
 _NO_PART_OF_THE_LOOK = re.compile(r"^(import |from \S+ import |[ \t]*#).*$", re.MULTILINE)
+_OTTERS_FOOTER = re.compile(r"[\s#-]*(To double-check your work, the cell|Submission\s+Make sure you have run all)")
 _PLACEHOLDER_LINE = re.compile(
     r"([\w.,\[\]'\" ]*= *|return )?\.\.\.|pass|raise NotImplementedError(\(\))?"
     r"|[\W_]*((write|type|enter) )?your (answer|code|solution|text)( goes)? here(, replacing this text)?[\W_]*",
@@ -19,6 +20,10 @@ def look_of(text: str, is_code: bool) -> str:
     if not is_code:
         return "prose " + " ".join(_prose(text[: 2 * MAX_PROSE_CHARACTERS]).split())[:MAX_PROSE_CHARACTERS]
     return "code " + " ".join((_NO_PART_OF_THE_LOOK.sub("", text).strip() or text).split())
+
+
+def is_otters_footer(text: str) -> bool:
+    return _OTTERS_FOOTER.match(_prose(text[:MAX_PROSE_CHARACTERS])) is not None
 
 
 def _prose(text: str) -> str:

@@ -5,15 +5,18 @@ import re
 
 CHECK_IMPORT = "from checker import check"
 
-_CHECK_CALL = re.compile(r"check(\.hint|\.setup)?\([^()]*\)\s*(#.*)?")
+_CHECK_CALL = re.compile(r"check(\.hint|\.why|\.setup)?\([^()]*\)\s*(#.*)?")
 _CHECKED = re.compile(r"""^[ \t]*(?:\w+\.)?check\([ \t]*["']?([^"'(),\n]+?)["']?[ \t]*\)""", re.MULTILINE)
 _WHOLE_NUMBER = re.compile(r"[1-9][0-9]*")
 
 
 def check_cell(exercise: str) -> str:
-    """The cell that calls `check(4)`, or `check("1.10")` where the id is not a plain number."""
-    argument = exercise if _WHOLE_NUMBER.fullmatch(exercise) else json.dumps(exercise, ensure_ascii=False)
-    return f"{CHECK_IMPORT}\n\ncheck({argument})"
+    return f"{CHECK_IMPORT}\n\ncheck({as_argument(exercise)})"
+
+
+def as_argument(exercise: str) -> str:
+    """`4`, or `"1.10"` where the id is not a plain number."""
+    return exercise if _WHOLE_NUMBER.fullmatch(exercise) else json.dumps(exercise, ensure_ascii=False)
 
 
 def checked_in(source: str) -> list[str]:

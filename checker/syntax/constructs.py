@@ -96,11 +96,20 @@ def _has_operator(node: ast.AST, operator: type[ast.AST]) -> bool:
 
 
 def _recursive_call(statement: ast.stmt) -> ast.AST | None:
-    for function in (node for node in ast.walk(statement) if isinstance(node, ast.FunctionDef)):
+    for own_name, function in _named_functions(statement):
         for call in (node for node in ast.walk(function) if isinstance(node, ast.Call)):
             match call.func:
-                case ast.Name(name) if name == function.name:
+                case ast.Name(name) if name == own_name:
                     return call
-                case ast.Attribute(attr=name) if name == function.name and "self" in ast.unparse(function.args):
+                case ast.Attribute(attr=name) if name == own_name and "self" in ast.unparse(function.args):
                     return call
     return None
+
+
+def _named_functions(statement: ast.stmt) -> Iterator[tuple[str, ast.FunctionDef | ast.Lambda]]:
+    for node in ast.walk(statement):
+        match node:
+            case ast.FunctionDef(name) as function:
+                yield name, function
+            case ast.Assign([ast.Name(name)], ast.Lambda() as unnamed):
+                yield name, unnamed

@@ -247,3 +247,8 @@ def test_a_split_assertion_means_what_python_means(condition, x):
     except Exception:
         holds = False
     assert (judged(f"assert {condition}", "", f"x = {x!r}").status == "passed") == holds
+
+
+def test_a_line_that_may_see_a_hidden_value_is_hidden_too():
+    test = "n = 1\n### BEGIN HIDDEN TESTS\nn = 4711\n### END HIDDEN TESTS\nassert f(n) > 0"
+    assert "4711" not in judged(test, TWICE, "f = lambda n: {}[n]").message

@@ -93,3 +93,9 @@ def test_points(keys, points, visible):
 def test_all_or_nothing(student, score):
     results = judge_against(["a, b = 1, 2"], [student], course_of({"all_or_nothing": True, "answers": ["a", "b"]}))
     assert sum(result.score for result in results.values()) == score
+
+
+def test_a_lambda_may_be_recursive():
+    recursive = "f = lambda n: 1 if n < 2 else n * f(n - 1)"
+    assert judge_answer({"name": "f(4)", "uses": ["recursion"]}, recursive, recursive).status == "passed"
+    assert judge_answer({"name": "f(4)", "uses": ["recursion"]}, recursive, "f = lambda n: 24").status == "wrong"

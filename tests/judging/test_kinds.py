@@ -8,7 +8,7 @@ from helpers import named
 from without_kernel import course_of, judge_against, key_for
 
 from checker.answers.kinds import KINDS
-from checker.feedback.table import DIAGNOSES
+from checker.feedback.table import DIAGNOSES, ROWS
 from checker.records.key import Expected
 from checker.values.capture import capture
 
@@ -163,5 +163,5 @@ def test_review_of_a_call_that_fails_is_an_error():
 
 def test_the_table_of_findings(snapshot):
     """Results hold these codes, and the class report shows these names."""
-    assert {code: (row.status, row.for_teachers, row.sentences) for code, row in DIAGNOSES.items()} == snapshot
+    assert [(row.code, row.status, row.for_teachers, *row.sentences) for row in ROWS] == snapshot
     assert all(DIAGNOSES[row.code] is row for kind in KINDS for row in kind.diagnoses)

@@ -26,10 +26,10 @@ from checker.values.capture import capture
 NOTEBOOK = "lab.ipynb"
 
 
-def course_of(*exercises, supplied=()):
+def course_of(*exercises, supplied=(), **top):
     """Each exercise is a dict of its keys. They are numbered from 1."""
     entries = [{"id": str(n), "notebook": NOTEBOOK, **keys} for n, keys in enumerate(exercises, 1)]
-    course = Course(Path("nowhere"), Catalogue.model_validate({"exercises": entries}), None)
+    course = Course(Path("nowhere"), Catalogue.model_validate({"exercises": entries, **top}), None)
     vars(course)["supplied"] = Files(dict.fromkeys(supplied, b""))
     return course
 

@@ -36,14 +36,12 @@ class CopiedFiles:
         for name, path in shown.items():
             if self.for_students.setdefault(name, path).read_bytes() != path.read_bytes():
                 self.remarks.append(f"Two notebooks have different files called {name}. Only the first was copied.")
-        # A folder is hidden as a whole or not at all, and a notebook finds a file by its bare name too.
-        tops = {name.partition("/")[0] for name in self.for_students} | {"data"}
-        self.hidden |= {path.name if name.partition("/")[0] in tops else name: path for name, path in hidden.items()}
+        self.hidden |= hidden
 
     def catalogue_keys(self) -> dict[str, list[str]]:
         """The data folder needs no entry."""
         shown = {name.partition("/")[0] for name in self.for_students} - {"data"}
-        hidden = {name.partition("/")[0] for name in self.hidden}
+        hidden = {name if (top := name.partition("/")[0]) in {*shown, "data"} else top for name in self.hidden}
         return {key: sorted(names) for key, names in (("files", shown), ("hidden_files", hidden)) if names}
 
 
@@ -68,9 +66,10 @@ def _add_files_of(source: Source, takes_all: bool, copied: CopiedFiles, new_cour
     entries = [entry for entry in sorted(beside.iterdir()) if _may_be_copied(entry, new_course)]
     code, hidden_code = _visible_and_hidden_code(source.assignment)
     hidden = _listed(source, "autograder_files", copied)
-    shown = _listed(source, "files", copied) | _all_below(entries if takes_all else _named(code, entries))
+    files, has_own_list = _all_below(entries), "files" in source.assignment.settings
+    shown = _listed(source, "files", copied) | (files if takes_all else _named(code, files, not has_own_list))
     shown |= _outside(code, beside)
-    hidden |= {name: path for name, path in _all_below(_named(hidden_code, entries)).items() if name not in shown}
+    hidden |= {name: path for name, path in _named(hidden_code, files, True).items() if name not in shown}
     copied.add({name: path for name, path in shown.items() if name not in hidden}, hidden)
 
 
@@ -102,28 +101,42 @@ def _listed(source: Source, setting: str, copied: CopiedFiles) -> dict[str, Path
     return files
 
 
-def _named(code: Iterable[str], entries: list[Path]) -> list[Path]:
+def _named(code: Iterable[str], files: dict[str, Path], takes_folders: bool) -> dict[str, Path]:
     """Those that are imported or that stand in quotes, also in the modules among them."""
-    named: list[Path] = []
+    named: dict[str, Path] = {}
     pending = list(code)
     while pending:
-        source = _without_prompts(pending.pop())
-        words = {part for text in _strings(source) for part in parts_of(text.partition("?")[0])}
-        words |= {name for module in _imports(source) for name in (module, f"{module}.py")}
-        words |= set(re.findall(r"[\w.-]+", " ".join(re.findall(r"(?m)^\s*[%!].*", source))))
-        endings = {match[1] for word in words if (match := _ENDING_IN_PATTERN.fullmatch(word))}
-        new = [entry for entry in entries if entry not in named and (entry.name in words or entry.suffix in endings)]
-        named += new
-        pending += [p.read_text("utf-8", "replace") for p in _all_below(new).values() if p.suffix == ".py"]
+        mentions = _Mentions(_without_prompts(pending.pop()))
+        new = {name: path for name, path in files.items() if name not in named and mentions.has(name, takes_folders)}
+        named |= new
+        pending += [path.read_text("utf-8", "replace") for path in new.values() if path.suffix == ".py"]
     return named
+
+
+class _Mentions:
+    def __init__(self, code: str) -> None:
+        commands = re.findall(r"[\w./-]+", " ".join(re.findall(r"(?m)^\s*[%!].*", code)))
+        paths = [parts_of(text.partition("?")[0]) for text in (*_strings(code), *commands)]
+        imported = re.findall(r"\w+", " ".join(re.findall(r"(?m)^\s*(?:import|from) (?:[^(\n]*\([^)]*\)|.*)", code)))
+        self._words = {part for parts in paths for part in parts}
+        self._modules = {*imported, *needed_imports(code)}
+        self._last_parts = {parts[-1] for parts in paths if parts}
+        self._endings = {match[1] for word in self._words if (match := _ENDING_IN_PATTERN.fullmatch(word))}
+
+    def has(self, name: str, takes_folders: bool) -> bool:
+        """One file of a folder does not bring the others. A path that ends in the folder itself does."""
+        *folders, file = name.split("/")
+        module = "".join(folders[-1:]) if file == "__init__.py" else file.removesuffix(".py")
+        if file.endswith(".py") and module in self._modules:
+            return True
+        if folders and folders[0] not in self._words:
+            return False
+        is_in_named_folder = bool(folders) and takes_folders and bool(self._last_parts & {*folders, "*"})
+        return file in self._words or Path(file).suffix in self._endings or is_in_named_folder
 
 
 def _without_prompts(code: str) -> str:
     return re.sub(r"(?m)^(>>>|\.\.\.) |^(?!>>>|\.\.\.).*", "", code) if code.startswith(">>> ") else code
-
-
-def _imports(code: str) -> set[str]:
-    return {*needed_imports(code), *re.findall(r"(?m)^\s*(?:import|from) (\w+)", code)}
 
 
 def _strings(code: str) -> Iterator[str]:

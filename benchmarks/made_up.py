@@ -2,13 +2,14 @@
 
 import json
 import random
+from dataclasses import replace
 from pathlib import Path
 
 import nbformat
-from checker.authoring.foreign import read_solution
-from checker.authoring.parts import Part, notebook_bytes
 
+from checker.authoring.notebook_files import notebook_bytes
 from checker.catalogue.course import open_course, shipped_root
+from checker.foreign.reading import read_assignment
 from checker.syntax import markers
 from checker.syntax.check_cells import is_check_cell
 
@@ -30,10 +31,14 @@ SLIPS = [
 
 def solved(notebook):
     """The starter, check cells and all, with the reference's code in the place of each placeholder cell."""
-    reference = iter(part for part in read_solution(COURSE.root / "reference" / notebook).parts if part.kind == "code")
-    parts = read_solution(COURSE.starter(notebook)).parts
+    reference = iter(
+        part for part in read_assignment(COURSE.root / "reference" / notebook).parts if part.kind == "code"
+    )
+    parts = read_assignment(COURSE.starter(notebook)).parts
     return [
-        Part(markers.unmarked(next(reference).source)) if p.kind == "code" and not is_check_cell(p.source) else p
+        replace(p, source=markers.unmarked(next(reference).source))
+        if p.kind == "code" and not is_check_cell(p.source)
+        else p
         for p in parts
     ]
 

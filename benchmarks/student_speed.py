@@ -12,10 +12,10 @@ from pathlib import Path
 
 import nbformat
 import peers
-from checker.authoring.parts import notebook_bytes
 from made_up import solved
 from nbclient import NotebookClient
 
+from checker.authoring.notebook_files import notebook_bytes
 from checker.syntax.check_cells import is_check_cell
 
 CHECK = Path(sys.executable).with_name("check")

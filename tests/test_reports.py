@@ -18,6 +18,8 @@ HOSTILE = "<img src=x onerror=alert(1)>&#1 ::error::x ##[error]y|[a](b)"
 ERROR = "total = int(" + repr("</pre><script>alert(1)</script>") + ")"
 SHOUT = "raise ValueError('\\r::set-env name=A::b ##[add-mask]c \\x1b\\x00 <b>|%0A')\nshare = 1"
 
+BROWSER_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+
 
 def tool(name):
     """Optional on a developer's machine; CI must have it."""
@@ -45,9 +47,8 @@ def graded(tmp_path_factory):
 def test_the_pages_in_a_browser(graded):
     from playwright.sync_api import sync_playwright
 
-    flags = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=tool("chromium"), args=flags)
+        browser = playwright.chromium.launch(executable_path=tool("chromium"), args=BROWSER_FLAGS)
         page, requests = browser.new_page(viewport={"width": 360, "height": 700}), []
         page.on("request", lambda request: requests.append(request.url))
         page.goto((graded / "out" / "report.html").as_uri())

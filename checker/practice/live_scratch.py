@@ -19,7 +19,7 @@ _Slot = tuple[Cell, Run | None]  # a cell, and its latest run in this kernel
 def as_submission(history: History, course: Course) -> Submission:
     """The saved notebook, with the code that has been run since. Cells keep the numbers that the student sees."""
     slots: list[_Slot] = [(cell, None) for cell in _saved_cells() if not history.is_deleted(cell)]
-    position = -1
+    position = len(slots) - 1
     for run in sorted(history.current, key=lambda run: run.cell):
         found = _slot_of(run, slots)
         position = position + 1 if found is None else found
@@ -27,7 +27,9 @@ def as_submission(history: History, course: Course) -> Submission:
             slots.insert(position, (Cell(number=0, source="", marks=run.marks), None))
         slots[position] = (slots[position][0].model_copy(update={"source": run.source, "is_code": True}), run)
     cells = tuple(cell.model_copy(update={"number": n, "count": None}) for n, (cell, _) in enumerate(slots, 1))
-    names = {n: f"cell {run.count}" if run else f"cell {n} from the top" for n, (_, run) in enumerate(slots, 1)}
+    names = {
+        n: f"cell {run.count}" if run else f"cell {cell.number} from the top" for n, (cell, run) in enumerate(slots, 1)
+    }
     folder = on_disk(Path.cwd(), course.private)
     beside = folder.entries() if isinstance(folder, Folder) else []
     return with_files(Notebook(name="this notebook", cells=cells, cell_names=names), list(beside))

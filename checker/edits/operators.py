@@ -145,6 +145,8 @@ def _neighbours(site: Site, number: int) -> Iterator[Edit]:
             cause, shown = causes.CONDITION, comparison
         case ast.Slice() | ast.Call(ast.Name("range")):
             return  # `bounds` has these
+        case ast.BinOp(op=ast.Add() | ast.Sub()) if number == 1:
+            return  # `operands` drops it, and a 2 would only be a patch
     for other in (number + 1, number - 1):
         yield site.edit(ast.Constant(other), cause, POSSIBLE, code=shown)
 

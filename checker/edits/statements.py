@@ -102,6 +102,9 @@ def returns(site: Site) -> Iterator[Edit]:
     match site.node:
         case ast.Expr(ast.Call(ast.Name("print"), [*_, result])) if site.function:
             yield site.edit(ast.Return(result), causes.PRINTS, LIKELY)
+        case ast.Return(None | ast.Constant(None)) if site.function:
+            for value in _possible_results(site.function):
+                yield site.edit(ast.parse(f"return {value}").body[0], causes.RETURNS_NONE, LIKELY)
         case ast.FunctionDef(name, body=[*_, last]) as function if not isinstance(last, ast.Return):
             for value in _possible_results(function):
                 longer = changed(function, body=[*function.body, ast.parse(f"return {value}").body[0]])

@@ -116,6 +116,30 @@ def _possibly_changed_by(node: ast.AST) -> list[str | None]:
     return list(names_bound_by(node))
 
 
+def changes_only_the_loop_variable(node: ast.AST) -> Slip | None:
+    """The last thing that the loop does is to set its own variable, or an item of a row from `iterrows`."""
+    match node:
+        case ast.For(
+            ast.Name(name), body=[*_, ast.Assign([ast.Name(target)]) | ast.AugAssign(ast.Name(target)) as last]
+        ):
+            is_lost = target == name
+        case ast.For(ast.Tuple([_, ast.Name(name)]), rows, [*_, ast.Assign([ast.Subscript(ast.Name(target))]) as last]):
+            is_lost = target == name and called_name(rows) == "iterrows"
+        case _:
+            return None
+    return Slip(causes.ONLY_THE_VARIABLE, last, {"code": name}) if is_lost else None
+
+
+def _uses_last_item(node: ast.AST) -> Slip | None:
+    """A loop that cannot end early leaves its variable at the last item."""
+    for loop, following in pairwise(getattr(node, "body", []) if isinstance(node, ast.stmt) else []):
+        match loop, following:
+            case ast.For(ast.Name(name)), ast.Expr(ast.Call(ast.Attribute(), [ast.Name(used)])) if used == name:
+                if not any(isinstance(part, ast.Break) for part in ast.walk(loop)):
+                    return Slip(causes.LAST_ITEM, following, {"code": name})
+    return None
+
+
 def _code_after_return(node: ast.AST) -> Slip | None:
     lines = node.body if isinstance(node, ast.FunctionDef) else []
     after = [following for line, following in pairwise(lines) if isinstance(line, ast.Return)]
@@ -147,4 +171,6 @@ _RULES: tuple[Callable[[ast.AST], Slip | None], ...] = (
     _loop_never_ends,
     _result_is_thrown_away,
     _code_after_return,
+    changes_only_the_loop_variable,
+    _uses_last_item,
 )

@@ -141,5 +141,15 @@ class Flow:
         if earlier.variable in (None, subject.variable) or last not in subject.behind:
             return False
         is_asked_with_it = any(earlier.variable in judged.answer.names for judged in subject.answers)
-        is_read = earlier.variable in self.names_read_by(subject.behind - earlier.behind)
+        own = subject.behind - earlier.behind
+        is_read = earlier.variable in self.names_read_by(own)
+        if is_read and self.is_definition(last):  # a function that is only named has no effect
+            is_read = any(_calls_or_passes(self.statements[position].node, str(earlier.variable)) for position in own)
         return self.last_line_of(subject) not in earlier.behind and (is_read or is_asked_with_it)
+
+
+def _calls_or_passes(statement: ast.stmt, name: str) -> bool:
+    uses = (
+        node for node in ast.walk(statement) if isinstance(node, ast.Call | ast.keyword | ast.ClassDef | ast.Attribute)
+    )
+    return any(isinstance(part, ast.Name) and part.id == name for use in uses for part in ast.iter_child_nodes(use))

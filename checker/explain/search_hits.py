@@ -126,7 +126,13 @@ def _bits_in(leaf: Value) -> float:
 def _bonus(asked: Sequence[Judged]) -> float:
     """To get even the right kind of value is evidence too, and so is one function that fits several inputs."""
     findings = [judged.verdict.finding for judged in asked if judged.verdict.finding]
-    return 4 * any(finding.diagnosis in _OF_ANOTHER_KIND for finding in findings) + 2 * (len(asked) > 2)
+    has_other_kind = any(finding.diagnosis in _OF_ANOTHER_KIND for finding in findings)
+    return 4 * (has_other_kind or any(map(_has_fraction_for_whole_number, asked))) + 2 * (len(asked) > 2)
+
+
+def _has_fraction_for_whole_number(judged: Judged) -> bool:
+    given = judged.verdict.reading.value if judged.verdict.reading else None
+    return type(judged.expected.value) is int and is_number(given) and given % 1 != 0
 
 
 def _crowding(replies: Sequence[Reading], outcomes: Sequence[Sequence[Reading]]) -> float:

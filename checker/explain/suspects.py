@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from checker.edits.library_tables import PURE_METHODS
 from checker.edits.site import called_name
+from checker.explain.code_rules import changes_only_the_loop_variable
 from checker.explain.flow import Flow, Subject
 from checker.syntax.names import settings_in
 from checker.values import is_a
@@ -32,7 +33,8 @@ def suspects_for(subject: Subject, subjects: Sequence[Subject], flow: Flow) -> S
     cleared = frozenset[int]().union(*(other.behind for other in right if _is_a_table(other)))
     behind = subject.behind - cleared
     positions = sorted(filter(flow.is_own, {*behind, *_idle_lines(subject, behind, flow)}))
-    vouched_for = frozenset[int]().union(*(other.behind for other in right)) - {flow.last_line_of(subject)}
+    loops = {position for position in positions if isinstance(flow.statements[position].node, ast.For | ast.While)}
+    vouched_for = frozenset[int]().union(*(other.behind for other in right)) - loops - {flow.last_line_of(subject)}
     return Suspects(flow, subject, positions, vouched_for)
 
 
@@ -61,5 +63,7 @@ def _has_idle_line(statement: ast.stmt) -> bool:
             case ast.Expr(ast.Attribute() | ast.Compare()):
                 return True
             case ast.Expr(call) if called_name(call) in PURE_METHODS:
+                return True
+            case ast.For() if changes_only_the_loop_variable(node):
                 return True
     return False

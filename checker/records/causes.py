@@ -28,7 +28,9 @@ DIVISION = _look("operator", "The other division", "the {code} in {place}: what 
 NOT_A_POWER = _look("operator", "^ for a power", "the {code} in {place}: in Python, that is not a power.")
 BRACKETS = _look("brackets", "Missing brackets", "{code} in {place}: which part does Python work out first?")
 ORDER = _look("order", "Two things in the other order", "{code} in {place}: are the two in the right order?")
-EXTRA_TERM = _look("extra_step", "A step too many", "{code} in {place}: does every part of it belong there?")
+EXTRA_TERM = _look(
+    "extra_step", "A step too many", "{code} in {place}: does it have all the parts that it needs, and no others?"
+)
 NUMBER = _look("number", "Another number", "the {code} in {place}: is that the number that you need?")
 SCALE = _look(
     "number",
@@ -77,6 +79,7 @@ OVERWRITES = _look(
     "{place}: it gives {code} a new value. Do later lines still need the old one?",
 )
 EXTRA_LINE = _look("extra_step", "A line too many", "{place}: what does this line change, and does the task need that?")
+RETURNS_NONE = _look("missing_return", "A way without a result", "the return in {place}: what should this case give?")
 FALLS_OFF = _look(
     "missing_return",
     "A way without a return",
@@ -141,6 +144,16 @@ LEAK = Diagnosis(
     "Fitted on the test rows",
 )
 
+ONLY_THE_VARIABLE = Diagnosis(
+    "lost_write",
+    ["In {place}, only the loop's own {code} changes, and not the data that it came from."],
+    "A change to the loop's variable",
+)
+LAST_ITEM = Diagnosis(
+    "variable",
+    ["In {place}, the loop has ended, so {code} is always its last item."],
+    "A loop's variable used after it",
+)
 UNSET_LOCAL = Diagnosis("error", ["In {place}, {code} has no value yet. Does a line set it on every way to there?"])
 NO_ORDER = Diagnosis(
     "set_order", ["In {place}, the items go into a set, which does not keep their order."], "A set has no order"

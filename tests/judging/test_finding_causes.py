@@ -69,6 +69,9 @@ VALUES = {
     "equal to NaN": ("x = (<<rides.fare == np.nan >> rides.fare.isna()>>).sum()", "nan", 1),
     "and between columns": ("x = ((rides.mins > 3) <<and >> &>> (rides.fare > 3)).sum()", "logic", 1),
     "or with a bare text": ("x = [z for z in 'abc' if z == 'a' or << >> z == >>'b']", "logic", 1),
+    "a change to a row from iterrows": ("x = rides.copy()\nfor n, row in x.iterrows():\n    <<row['mins'] >> x.loc[n, 'mins']>> = 1.5", "lost_write", 3),
+    "a change to the loop's variable": ("x = list(xs)\nfor n in <<x >> range(6)>>:\n    <<n >> x[n]>> *= 2", "lost_write", 3),
+    "the value for its position": ("x = pd.Series(xs[:4]).<<min >> idxmin>>()", "method", 1),
     "a built-in used again": ("<<sum >> total>> = 3\nx = sum(xs)", "shadowed", 1),
     "a line that failed": ("x = rides.copy()\nx['mins'] = x[<<'Mins' >> 'mins'>>] * 2", "error", 2),
     "an error inside a function": ("def g(k):\n    return xs[k]\nx = g(<<9 >> 1>>)", "error", 2),
@@ -82,6 +85,8 @@ FUNCTIONS = {
     "return of sort": (function("return <<ns.sort() >> sorted(ns)>>"), "gives_none", 2),
     "an item for a list": (function("out = []", "for n in ns:", "    out += <<n >> [n]>>", "return out"), "option", 4),
     "the other end": (function("return <<min >> max>>(ns)"), "method", 2),
+    "None for a case": (function("if len(ns) == 1:", "    return <<None >> 0>>", "return sum(ns)"), "missing_return", 3),
+    "the last item for the best": (function("out, best = [], ns[0]", "for n in ns:", "    best = max(best, n)", "out.append(<<n >> best * 3>>)", "return out"), "variable", 5),
     "an unset local": (function("<<pass >> t = 0>>", "t += sum(ns)", "return t"), "error", 3),
     "the input unchanged": (function("return <<ns >> [n * n + 1 for n in ns]>>"), "unchanged", 1),
 }  # fmt: skip

@@ -64,7 +64,7 @@ def test_the_pages_in_a_browser(graded):
         for address in (page.url, *links):
             page.goto(address)
             assert page.evaluate("document.documentElement.scrollWidth") <= 360
-            assert page.locator("script, img").count() == 0
+            assert page.locator("script, img").count() == address.endswith("report.html")  # its own script
             assert page.pdf().startswith(b"%PDF")
         page.goto((graded / "out" / "feedback" / "cy.html").as_uri())
         assert "total = 25  # cy" in page.locator(".pair", has_text="left out the last row").inner_text()

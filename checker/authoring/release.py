@@ -65,6 +65,7 @@ def _released_catalogue(course: Course) -> dict[str, Any]:
     if catalogue.urls:
         released["urls"] = course.urls
     released |= catalogue.model_dump(include={"seed", "seed_variable", "explain"}, exclude_defaults=True)
+    released |= {"due": f"{catalogue.due:%Y-%m-%d %H:%M:%S}"} if catalogue.due else {}
     released["exercises"] = [_released_exercise(exercise) for exercise in course.exercises()]
     return released
 

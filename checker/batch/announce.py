@@ -37,7 +37,10 @@ def terminal_lines(summary: Summary, report: Path) -> Iterator[Text]:
         yield line(f"The scores leave out these exercises: {some_names(summary.left_out)}.", "yellow")
     yield from (line(note, "yellow") for note in summary.notes)
     if summary.waiting:
-        yield line(f"To read and mark in {summary.marks_path}: {plural(summary.waiting, 'answer')}.", "cyan")
+        where = f"`check mark {summary.marks_path.parent}`, or in {summary.marks_path}"
+        yield line(f"To read and mark with {where}: {plural(summary.waiting, 'answer')}.", "cyan")
+    if summary.pairs:
+        yield line(f"Similar work: {plural(len(summary.pairs), 'pair')}, side by side in the report.", "yellow")
     yield line(f"{_head_count(summary)}. Open {report}.", "bold")
 
 

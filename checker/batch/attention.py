@@ -4,14 +4,16 @@ Each reason is a function that yields an Attention, and RULES lists them. They r
 stores, so `check export` finds them too. They see the result with the teacher's marks in it.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from checker.batch.course_exercises import NOT_GRADED, is_gap
 from checker.batch.wording import some_names
+from checker.disk.fingerprint import fingerprint
 from checker.feedback.result import AnswerResult, points
-from checker.marking.applying import with_marks
-from checker.marking.marks import AnswerId, Mark
+from checker.marking.applying import with_marks, with_total
+from checker.marking.entries import Decision
+from checker.marking.merging import FolderMarks
 from checker.output.stored import ClassRecord, StudentRecord
 from checker.output.student_result import Attention, StudentResult
 from checker.records.verdict import DONE
@@ -37,11 +39,24 @@ class Case:
         return has_gap or notebook in (self.class_record.left_out or {}).values()
 
 
-def final_result(record: StudentRecord, marks: Mapping[AnswerId, Mark], class_record: ClassRecord) -> StudentResult:
-    """The result as it is published: with the teacher's marks, and with what needs their attention."""
-    case = Case(with_marks(record, marks), record, class_record)
-    found = [attention for rule in RULES for attention in rule(case)]
-    return case.result.model_copy(update={"attention": tuple(dict.fromkeys(found))})  # each sentence once
+def final_result(record: StudentRecord, marks: FolderMarks, class_record: ClassRecord) -> StudentResult:
+    """The result as it is published: with the teacher's marks and decisions, and with what needs their attention."""
+    decision = marks.decisions.get(record.result.student, Decision())
+    result = with_total(with_marks(record, marks.marks), record, decision)
+    found = attention_for(result, record, class_record)
+    settled = tuple(attention for attention in found if token_of(attention, record) in decision.settled)
+    return result.model_copy(update={"attention": tuple(a for a in found if a not in settled), "settled": settled})
+
+
+def attention_for(result: StudentResult, record: StudentRecord, class_record: ClassRecord) -> list[Attention]:
+    """Each sentence once, whether the teacher has settled it or not."""
+    case = Case(result, record, class_record)
+    return list(dict.fromkeys(attention for rule in RULES for attention in rule(case)))
+
+
+def token_of(attention: Attention, record: StudentRecord) -> str:
+    """What was settled for one submission is not settled for the next."""
+    return fingerprint(attention.reason, attention.message, *(n.fingerprint for n in record.result.notebooks))[:12]
 
 
 def nothing_handed_in(case: Case) -> Iterator[Attention]:
@@ -125,6 +140,26 @@ def replaced_better_work(case: Case) -> Iterator[Attention]:
         yield Attention(reason="replaced_work", message=message)
 
 
+def late_without_a_time(case: Case) -> Iterator[Attention]:
+    lateness = case.record.lateness
+    if lateness and lateness.days is None and not case.result.adjustment_reason:
+        extension = f" Their extension ran until {lateness.extension:%Y-%m-%d %H:%M}." if lateness.extension else ""
+        message = (
+            f"The download says that this work was late, but not by how much, so no points were taken off.{extension} "
+            "Look up the time in your LMS, and adjust the total in `check mark`."
+        )
+        yield Attention(reason="late_unknown", message=message)
+
+
+def other_attempt(case: Case) -> Iterator[Attention]:
+    if case.record.other_attempt_differs:
+        message = (
+            "Two attempts were compared by their automatic scores, but their answers for you to mark differ. "
+            "If the other attempt would score higher, adjust the total in `check mark`."
+        )
+        yield Attention(reason="other_attempt", message=message)
+
+
 RULES: tuple[Callable[[Case], Iterator[Attention]], ...] = (
     nothing_handed_in,
     notebook_missing,
@@ -134,4 +169,6 @@ RULES: tuple[Callable[[Case], Iterator[Attention]], ...] = (
     other_notebook,
     not_graded,
     replaced_better_work,
+    late_without_a_time,
+    other_attempt,
 )

@@ -3,19 +3,34 @@
 import math
 from collections.abc import Sequence
 
+from checker.answers.base import Answer
+from checker.answers.review import ReviewAnswer
 from checker.catalogue.shape import Exercise
 from checker.feedback.result import AnswerResult, ExerciseResult
 from checker.output.combining import only_exercises, with_exercises
-from checker.output.stored import CourseAnswer, GivenAnswer, StudentRecord
+from checker.output.stored import CourseAnswer, GivenAnswer, RubricItem, StudentRecord
 
 NOT_GRADED = "not_graded"  # the diagnosis of an answer that no command has graded for this student
 
 
 def course_answers(exercise: Exercise) -> list[CourseAnswer]:
     return [
-        CourseAnswer(exercise=exercise.id, answer=answer.key, points=exercise.points_of(answer), rubric=answer.rubric)
+        CourseAnswer(
+            exercise=exercise.id,
+            answer=answer.key,
+            points=exercise.points_of(answer),
+            rubric=answer.rubric,
+            items=_rubric_items(answer),
+            task=exercise.task,
+            is_code=answer.own_cell == "code",
+        )
         for answer in exercise.answers
     ]
+
+
+def _rubric_items(answer: Answer) -> tuple[RubricItem, ...]:
+    items = answer.review if isinstance(answer, ReviewAnswer) and isinstance(answer.review, tuple) else ()
+    return tuple(RubricItem(say=item.say, points=item.points) for item in items)
 
 
 def fits(result: ExerciseResult, exercises: Sequence[Exercise]) -> bool:

@@ -6,12 +6,13 @@ from checker.disk.fingerprint import fingerprint
 from checker.grading.grader import Graded
 from checker.output.stored import GivenAnswer
 from checker.records import diagnoses
+from checker.records.notebook import Cell
 from checker.records.verdict import Verdict
 from checker.values.show import as_python, shorten, show
 
 MAX_TEXT = 30_000  # a spreadsheet's cell holds no more
 MAX_PYTHON = 2000
-MAX_CODE = 5000
+MAX_NOTEBOOK_CHARACTERS = 1_000_000
 
 
 def given_answers(graded: Graded) -> dict[str, dict[str, GivenAnswer]]:
@@ -49,16 +50,15 @@ def _given(verdict: Verdict) -> GivenAnswer:
     return GivenAnswer(digest=digest, text=text, python=python, advice=advice, figures=figures)
 
 
-def cited_code(graded: Graded) -> dict[str, dict[int, str]]:
-    """The cells that the messages point to, by notebook and cell number."""
-    code: dict[str, dict[int, str]] = {}
-    for exercise in graded.result.exercises:
-        run = graded.runs.get(exercise.notebook)
-        cells = run.notebook.cells if run else ()
-        cited = {answer.cell for answer in exercise.answers}
-        sources = {cell.number: shorten(cell.source, MAX_CODE) for cell in cells if cell.number in cited}
-        code.setdefault(exercise.notebook, {}).update(sources)
-    return code
+def notebook_cells(graded: Graded) -> dict[str, tuple[Cell, ...]]:
+    """Each of a huge notebook's cells is cut to the same length."""
+    kept = {}
+    for name, run in graded.runs.items():
+        cells = run.notebook.cells
+        is_huge = sum(len(cell.source) for cell in cells) > MAX_NOTEBOOK_CHARACTERS
+        width = MAX_NOTEBOOK_CHARACTERS // (len(cells) if is_huge else 1)
+        kept[name] = tuple(Cell(number=c.number, source=shorten(c.source, width), is_code=c.is_code) for c in cells)
+    return kept
 
 
 def is_over_limit(graded: Graded) -> bool:

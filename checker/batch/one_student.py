@@ -2,8 +2,10 @@
 
 import contextlib
 from collections.abc import Mapping
+from functools import reduce
 
 from checker.batch import evidence
+from checker.batch.deadlines import Deadlines, better_attempt
 from checker.batch.obstacles import obstacles_in
 from checker.batch.running import Running
 from checker.catalogue.course import Course
@@ -26,7 +28,14 @@ def read_starters(course: Course) -> dict[str, Notebook]:
     return starters
 
 
-def grade_student(student: Student, running: Running, starters: Mapping[str, Notebook]) -> StudentRecord:
+def grade_student(
+    student: Student, running: Running, starters: Mapping[str, Notebook], deadlines: Deadlines
+) -> StudentRecord:
+    attempts = deadlines.attempts_to_grade(student)
+    return reduce(better_attempt, (deadlines.with_lateness(_grade_attempt(a, running, starters), a) for a in attempts))
+
+
+def _grade_attempt(student: Student, running: Running, starters: Mapping[str, Notebook]) -> StudentRecord:
     """An unexpected error becomes a fault in this student's result, so that everyone else is still graded."""
     grader = running.grader
     try:
@@ -41,7 +50,9 @@ def grade_student(student: Student, running: Running, starters: Mapping[str, Not
     return StudentRecord(
         result=StudentResult.model_validate(dict(graded.result) | about | student.details),
         given=evidence.given_answers(graded),
-        code=evidence.cited_code(graded),
+        cells=evidence.notebook_cells(graded),
+        scripts=tuple(name for name, run in graded.runs.items() if run.notebook.is_script),
+        feedback_name=student.feedback_name,
         over_limit=evidence.is_over_limit(graded),
         obstacles={notebook: obstacles_in(run) for notebook, run in graded.runs.items()},
         untouched=tuple(name for name, starter in starters.items() if _is_unchanged(work.notebooks.get(name), starter)),

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from checker.batch import resubmission
 from checker.batch.attention import final_result
 from checker.batch.course_exercises import completed, course_answers
+from checker.batch.deadlines import Deadlines, better_attempt
 from checker.batch.earlier import Scope, set_aside, when_adding, when_replacing
 from checker.batch.request import Request
 from checker.batch.wording import some_names
 from checker.catalogue.shape import Exercise
+from checker.grading.starters import given_statements
 from checker.marking.merging import read_marks
 from checker.output.file_names import file_names
 from checker.output.folder import OutputFolder
@@ -18,8 +20,10 @@ from checker.output.stored import ClassRecord, StudentRecord
 class Recorder:
     """Making one changes nothing, but refuses bad marks. Then call `begin`, `save` for each student, and `finish`."""
 
-    def __init__(self, request: Request, students: Sequence[str], exercises: Sequence[Exercise]) -> None:
-        self._folder = OutputFolder(request.out)
+    def __init__(
+        self, request: Request, students: Sequence[str], exercises: Sequence[Exercise], deadlines: Deadlines
+    ) -> None:
+        self._folder, self.deadlines = OutputFolder(request.out), deadlines
         scope = Scope(students, [exercise.id for exercise in exercises], request.course.catalogue.exercises)
         self._earlier = when_adding(self._folder, scope) if request.add else when_replacing(self._folder, scope)
         self._exercises = self._exercises_to_hold(scope) if self._earlier.kept else exercises
@@ -30,8 +34,11 @@ class Recorder:
             slots=tuple(answer for exercise in self._exercises for answer in course_answers(exercise)),
             left_out={other.id: other.notebook for other in scope.course_exercises if other.id not in held_ids},
             being_graded=tuple(students),
+            has_penalties=deadlines.policy is not None,
+            extensions=dict(deadlines.extensions),
+            given=given_statements(request.course),
         )
-        self._marks = read_marks(request.out, self._class).marks
+        self._marks = read_marks(request.out, self._class)
         self._resubmitted: list[str] = []
 
     def _exercises_to_hold(self, scope: Scope) -> list[Exercise]:
@@ -56,9 +63,12 @@ class Recorder:
         student = record.result.student
         earlier = self._earlier.kept.get(student)
         if earlier:
+            is_new_work = resubmission.has_other_work(earlier, record)
+            record = resubmission.updated(earlier, record)
+            if is_new_work and earlier.result.max_score == record.result.max_score:
+                record = better_attempt(earlier, record)
             if resubmission.has_other_work(earlier, record):
                 self._resubmitted.append(student)
-            record = resubmission.updated(earlier, record)
         if self._earlier.kept:
             record = completed(record, self._exercises)
         file = self._class.files[student]

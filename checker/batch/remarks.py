@@ -4,14 +4,22 @@ from collections.abc import Iterator, Sequence
 
 from checker.output.stored import StudentRecord
 from checker.output.student_result import StudentResult
+from checker.reports.excerpts import lines_that_set
+from checker.values.show import plural, shorten
 
 MAX_FILES_NAMED = 5
+MAX_QUOTED = 80
 MAX_STUDENTS_NAMED = 3
 
 
 def remarks_on(record: StudentRecord, result: StudentResult) -> list[str]:
     """`result` is the record's result with the teacher's marks in it."""
-    return [*_on_the_run(record, result), *_on_the_answers(result), *_on_the_submission(result)]
+    return [
+        *_on_the_run(record, result),
+        *_on_typed_in(record),
+        *_on_the_answers(result),
+        *_on_the_submission(record, result),
+    ]
 
 
 def _on_the_run(record: StudentRecord, result: StudentResult) -> Iterator[str]:
@@ -22,20 +30,32 @@ def _on_the_run(record: StudentRecord, result: StudentResult) -> Iterator[str]:
         yield "Over a limit, or crashed the kernel"
 
 
+def _on_typed_in(record: StudentRecord) -> Iterator[str]:
+    for exercise in record.result.exercises:
+        for answer in (answer for answer in exercise.answers if answer.typed_in):
+            cell = record.cell(exercise.notebook, answer.cell)
+            numbers = lines_that_set(answer.name, cell) if cell else ()
+            code = shorten(cell.source.split("\n")[min(numbers) - 1].strip(), MAX_QUOTED) if cell and numbers else None
+            evidence = f" Cell {answer.cell} has `{code}`." if code else ""
+            yield f"{answer.called} is right, but stays the same on other data, so it may be typed in.{evidence}"
+
+
 def _on_the_answers(result: StudentResult) -> Iterator[str]:
-    typed_in = [answer.name for answer in result.all_answers if answer.typed_in]
-    if typed_in:
-        yield f"Typed in: {', '.join(typed_in)}"
     changed = [answer.name for answer in result.all_answers if answer.stale_mark]
     if changed:
         yield f"Changed since it was marked, so see the flag column of your marks: {', '.join(changed)}"
 
 
-def _on_the_submission(result: StudentResult) -> Iterator[str]:
-    if result.attempt != result.attempts:
+def _on_the_submission(record: StudentRecord, result: StudentResult) -> Iterator[str]:
+    if record.has_weaker_late_attempt:
+        yield "A later attempt was late and worth no more, so an earlier one counts"
+    elif result.attempt != result.attempts:
         yield f"Attempt {result.attempt} of {result.attempts} was graded, the last with a notebook"
     if result.late:
-        yield "Late"
+        days = record.lateness.days if record.lateness else None
+        yield (
+            f"Late by {plural(days, 'day')}, which cost {plural(round(result.penalty, 2), 'point')}" if days else "Late"
+        )
     if result.passed_over:
         yield f"Also handed in, not graded: {', '.join(result.passed_over[:MAX_FILES_NAMED])}"
 

@@ -18,5 +18,6 @@ class Request:
     scheduler: str | None = None
     confined: bool = True
     due: datetime | None = None
+    extensions: Path | None = None
     add: bool = False  # keep the results that the folder holds
     rerun: bool = False  # ignore saved runs and keys

@@ -2,17 +2,20 @@
 
 import json
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from checker.batch.course_exercises import is_gap
 from checker.batch.remarks import identical_code, remarks_on
+from checker.copying.pairs import Pair
 from checker.feedback.result import AnswerResult, ExerciseResult
 from checker.feedback.table import name_for_teachers
 from checker.output.stored import ClassRecord, GivenAnswer, StudentRecord
 from checker.output.student_result import StudentResult, StudentScore
 from checker.records.verdict import DONE
+from checker.reports.feedback_page import anchor_of
 
 BANDS = 10
 _UNEXPLAINED = ("value", "choice", "not_a_choice", "stray")  # diagnoses that only say "this is wrong"
@@ -23,7 +26,19 @@ class Tally:
     """How many students have each status in one exercise."""
 
     heading: str
+    anchor: str  # of its section on a feedback page
     statuses: Counter[str] = field(default_factory=Counter)
+    lost: float = 0  # points, of the answers that have a score
+    possible: float = 0
+    unread: int = 0
+
+    def add(self, exercise: ExerciseResult) -> None:
+        self.statuses[exercise.status] += 1
+        self.unread += sum(answer.status == "needs_review" for answer in exercise.answers)
+        for answer in exercise.answers:
+            if answer.score is not None and answer.status != "needs_review":
+                self.lost += answer.max_score - answer.score
+                self.possible += answer.max_score
 
     @property
     def judged(self) -> int:
@@ -33,14 +48,11 @@ class Tally:
     def done(self) -> int:
         return sum(self.statuses[status] for status in DONE)
 
-    @property
-    def rate(self) -> float:
-        return self.done / self.judged if self.judged else 0
-
 
 @dataclass
 class CommonMistake:
     exercise: str
+    answer: str
     name: str
     students: list[StudentScore] = field(default_factory=list)
 
@@ -79,8 +91,9 @@ class Summary:
         self.notes: list[str] = []  # about the folder as a whole
         self.students: list[StudentScore] = []
         self.exercises: dict[str, Tally] = {}
+        self.pairs: list[Pair] = []  # of similar work
         self.waiting = 0  # answers that the teacher has not read yet
-        self._mistakes: dict[tuple[str, str], CommonMistake] = {}  # by exercise and name
+        self._mistakes: dict[tuple[str, str, str], CommonMistake] = {}  # by exercise, answer and name
         self._values: dict[tuple[str, str, str], SharedValue] = {}  # by exercise, answer and value
         self._students_by_code: dict[str, list[str]] = defaultdict(list)
         self._remarks: dict[str, list[str]] = {}
@@ -90,11 +103,11 @@ class Summary:
         student = result.to_score()
         self.students.append(student)
         self.waiting += sum(answer.status == "needs_review" for answer in result.all_answers)
-        for exercise, unmarked in zip(result.exercises, record.result.exercises, strict=True):
-            tally = self.exercises.setdefault(exercise.id, Tally(exercise.heading))
+        for position, (exercise, unmarked) in enumerate(zip(result.exercises, record.result.exercises, strict=True)):
+            tally = self.exercises.setdefault(exercise.id, Tally(exercise.heading, anchor_of(position)))
             # Work that was never run says nothing about what the student understood.
             if result.status not in ("unreadable", "missing") and not is_gap(exercise):
-                tally.statuses[exercise.status] += 1
+                tally.add(exercise)
                 self._add_mistakes(student, unmarked, record.given[exercise.id])
         for code in _attempted_code(result):
             self._students_by_code[code].append(result.student)
@@ -104,15 +117,24 @@ class Summary:
         names = set()
         for answer in exercise.answers:
             if answer.status in ("wrong", "error") and answer.follows_from is None:
-                names.add(given[answer.name].advice or given[answer.name].cause or name_for_teachers(answer.diagnosis))
+                name = given[answer.name].advice or given[answer.name].cause or name_for_teachers(answer.diagnosis)
+                about = (
+                    answer.called.partition("(")[0] if answer.label is None else answer.called
+                )  # a function, not each call
+                names.add((about, name))
                 self._add_value(student, exercise.id, answer, given[answer.name])
-        for name in sorted(names - {""}):
-            self._mistakes.setdefault((exercise.id, name), CommonMistake(exercise.id, name)).students.append(student)
+        for key in sorted((exercise.id, about, name) for about, name in names if name):
+            self._mistakes.setdefault(key, CommonMistake(*key)).students.append(student)
 
     def _add_value(self, student: StudentScore, exercise: str, answer: AnswerResult, given: GivenAnswer) -> None:
         if answer.diagnosis in _UNEXPLAINED and given.python and not given.cause:
             key = (exercise, answer.name, _without_rounding_noise(given.python))
             self._values.setdefault(key, SharedValue(exercise, answer.name, given.python)).students.append(student)
+
+    @property
+    def by_name(self) -> list[StudentScore]:
+        """Émile comes before Zoë."""
+        return sorted(self.students, key=lambda who: unicodedata.normalize("NFKD", who.name or who.student).casefold())
 
     @property
     def scores(self) -> list[float]:

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
+from checker.batch.deadlines import deadlines_for
 from checker.batch.one_student import grade_student, read_starters
 from checker.batch.publish import publish
 from checker.batch.recording import Recorder
@@ -29,12 +30,13 @@ def grade_class(request: Request, show_progress: ShowProgress) -> Summary:
     refuse_foreign_files(folder, file_names(ids).values())
     with locked(folder):
         refuse_changed_grades(folder)
-        recorder = Recorder(request, ids, exercises)
+        deadlines = deadlines_for(request, roster.students)
+        recorder = Recorder(request, ids, exercises, deadlines)
         _grade_in_parallel(request, roster.students, exercises, recorder, show_progress)
         recorder.finish()
         summary = publish(request.out)
     summary.ignored = roster.ignored
-    summary.notes += recorder.notes
+    summary.notes += [*recorder.notes, *deadlines.notes]
     return summary
 
 
@@ -51,7 +53,7 @@ def _grade_in_parallel(
     stopped = threading.Event()
 
     def grade_and_save(student: Student) -> None:
-        record = grade_student(student, running, starters)
+        record = grade_student(student, running, starters, recorder.deadlines)
         if not stopped.is_set():  # a run that we cut short is no result
             recorder.save(record)
 

@@ -1,12 +1,14 @@
 """The shape of exercises.yaml. The keys of an answer are in answers/."""
 
 from collections.abc import Iterable
+from datetime import datetime
 from typing import Annotated, Self
 
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, WithJsonSchema, field_validator
 
 from checker.answers.base import Answer
 from checker.catalogue.entries import SHARED_KEYS, ListedAnswer, SharedKeys, to_answer
+from checker.records.moments import read_moment
 from checker.yaml_text.section import Amount, Label, Section, Share, Text
 
 FORMAT = 1
@@ -17,6 +19,19 @@ class Limits(Section):
     cell_seconds: float = Field(30, gt=0, description="For one cell, or one answer's expression.")
     notebook_seconds: float = Field(120, gt=0, description="For the whole notebook.")
     memory_mb: int = Field(2048, ge=128, le=2**24, description="For the kernel and all that it starts.")
+
+
+class Late(Section):
+    per_day: Share = Field(description="The share of the full score that each started day costs.")
+    grace_minutes: Amount = Field(0, le=10**6, description="Work that is at most this late is on time.")
+    at_most: Share = Field(1, description="The largest share that lateness costs.")
+
+
+def _as_moment(raw: object) -> object:
+    return read_moment(raw) if isinstance(raw, str) else raw
+
+
+Moment = Annotated[datetime, BeforeValidator(_as_moment), WithJsonSchema({"type": "string"})]
 
 
 class Exercise(SharedKeys):
@@ -92,6 +107,8 @@ class Catalogue(Section):
     urls: dict[Text, Text] = Field({}, description="Addresses that notebooks read, each with the file that stands in.")
     seed: Seed | None = Field(None, description="Seeds the random generators before each cell and each answer.")
     seed_variable: Text | None = Field(None, description="Set this variable to `seed`, and leave the generators alone.")
+    due: Moment | None = Field(None, description="The deadline by the LMS's clock, such as 2026-03-01 23:59.")
+    late: Late | None = Field(None, description="What work after the deadline costs.")
     limits: Limits = Field(Limits(), description="Time and memory for each notebook.")
     exercises: tuple[Exercise, ...] = Field(description="The tasks, in order.")
 

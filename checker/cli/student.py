@@ -2,6 +2,7 @@
 
 import contextlib
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -22,15 +23,22 @@ def status(context: typer.Context, course: CourseDir = None, as_json: AsJson = F
         if course or as_json:
             raise Unusable(f"Put the options after the command: check {context.invoked_subcommand} --course DIR.")
         return
-    from checker.catalogue.course import open_course
-    from checker.practice import overview
+    from checker.catalogue.course import find_root, open_course
+    from checker.practice import overview, term
+    from checker.records.course_layout import CATALOGUE
     from checker.reports.terminal import say, say_json
 
-    opened = open_course(course)
-    if as_json:
-        say_json(overview.document(opened))
+    folder = course or Path.cwd()
+    is_in_a_course = (folder / CATALOGUE).is_file() or (course is None and find_root(folder) is not None)
+    if assignments := {} if is_in_a_course else term.open_term(folder):
+        document, lines = term.document(assignments), term.lines(assignments)
     else:
-        say(*overview.lines(opened))
+        opened = open_course(course)
+        document, lines = overview.document(opened), overview.lines(opened)
+    if as_json:
+        say_json(document)
+    else:
+        say(*lines)
 
 
 @commands.command()

@@ -22,6 +22,7 @@ class Format(StrEnum):
     blackboard = "blackboard"
     brightspace = "brightspace"
     gradescope = "gradescope"
+    feedback = "feedback"
 
 
 @commands.command()
@@ -37,7 +38,10 @@ def grade(
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run the notebooks on a Dask cluster.")] = None,
     due: Annotated[
         datetime | None,
-        Option(formats=_TIMES, metavar="'YYYY-MM-DD HH:MM'", help="For Blackboard and Brightspace: later is late."),
+        Option(formats=_TIMES, metavar="'YYYY-MM-DD HH:MM'", help="The deadline, in place of the catalogue's."),
+    ] = None,
+    extensions: Annotated[
+        Path | None, Option(metavar="FILE", help="A sheet with `student` and `due`, or `student` and `days`.")
     ] = None,
     no_sandbox: Unconfined = False,
     course: CourseDir = None,
@@ -64,6 +68,7 @@ def grade(
         scheduler=scheduler,
         confined=not no_sandbox,
         due=due,
+        extensions=extensions,
         add=add,
         rerun=rerun,
     )
@@ -85,8 +90,22 @@ def grade(
 
 
 @commands.command()
+def mark(
+    folder: Annotated[Path, Argument(metavar="DIR", help="The output of `check grade`.")],
+    port: Annotated[int, Option(metavar="N", min=0, max=65535, help="Default: any free port.")] = 0,
+    no_browser: Annotated[bool, Option("--no-browser", help="Only print the page's address.")] = False,
+) -> None:
+    """Mark answers by hand in the browser."""
+    from checker.marking_page.serving import serve
+
+    serve(folder, port, opens_browser=not no_browser)
+
+
+@commands.command()
 def export(
-    format: Annotated[Format, Argument(metavar="FORMAT", help="canvas, moodle, blackboard, brightspace, gradescope")],
+    format: Annotated[
+        Format, Argument(metavar="FORMAT", help="canvas, moodle, blackboard, brightspace, gradescope, feedback")
+    ],
     to: Annotated[Path, Option(metavar="FILE", help="The file to write. A gradebook can be .csv or .xlsx.")],
     folder: Annotated[
         Path | None, Argument(metavar="DIR", help="The output of `check grade`. For gradescope: the course.")
@@ -102,7 +121,7 @@ def export(
     course: CourseDir = None,
     data: DataDir = None,
 ) -> None:
-    """Fill in an LMS's gradebook, or build a Gradescope autograder."""
+    """Fill in an LMS's gradebook, zip the feedback pages for it, or build a Gradescope autograder."""
     from checker.disk.saving import save
     from checker.reports.terminal import say
 
@@ -114,6 +133,12 @@ def export(
         opened = open_course(course or (folder and (find_root(folder.resolve(), Path.cwd()) or folder)), data)
         require_sources(opened)
         save(to, autograder_zip(opened, not no_sandbox))
+    elif format == Format.feedback:
+        from checker.batch.exporting import export_feedback
+
+        if folder is None:
+            raise Unusable("Give the output folder of `check grade`.")
+        say(*export_feedback(folder, to))
     elif folder is None or gradebook is None:
         raise Unusable(f"Give the output folder of `check grade`, and --gradebook FILE from {format.title()}.")
     else:

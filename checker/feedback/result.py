@@ -106,7 +106,7 @@ def _earliest_cause_first(answers: Sequence[AnswerResult]) -> list[AnswerResult]
 def _line_for_passed(answers: Sequence[AnswerResult]) -> list[Line]:
     """An answer with a message of its own, such as a test, keeps its line."""
     right = [answer for answer in answers if answer.status == "passed"]
-    alone = [a for a in right if a.diagnosis is None and a.message != words.passed([a.called])]
+    alone = [a for a in right if a.diagnosis in (None, "marked") and a.message != words.passed([a.called])]
     usual = [answer for answer in right if answer not in alone]
     together = [Line("passed", words.passed([answer.called for answer in usual]), usual[0].cell)] if usual else []
     return [*together, *(Line("passed", answer.message, answer.cell) for answer in alone)]

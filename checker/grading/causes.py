@@ -11,7 +11,7 @@ from checker.errors import Fault
 from checker.explain.flow import Flow, Judged
 from checker.explain.inquiry import find_causes
 from checker.explain.searching import Searcher
-from checker.grading.starters import given_statements, statement_fingerprint
+from checker.grading.starters import given_statements
 from checker.judge.notebook_run import NotebookRun
 from checker.records import diagnoses
 from checker.records.finding import Finding
@@ -20,6 +20,7 @@ from checker.records.key import Key
 from checker.records.observation import Reading
 from checker.records.question import Question
 from checker.records.verdict import Verdict, Verdicts
+from checker.syntax.parsing import statement_fingerprint
 
 _ARE_VERDICTS = (diagnoses.FORBIDDEN, diagnoses.UNUSED, diagnoses.TYPED_IN)  # the value alone would not explain them
 
@@ -74,7 +75,7 @@ class Explainer:
 
     @cached_property
     def _given(self) -> frozenset[str]:
-        return frozenset(self.key.given if self.course.is_release else given_statements(self.course))
+        return frozenset(given_statements(self.course))
 
 
 def searcher_beside(job: Job, runner: Runner) -> Searcher:

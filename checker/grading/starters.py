@@ -4,15 +4,14 @@
 the placeholders in its key. Elsewhere they are read from exercises/, unless the student works in those very files.
 """
 
-import ast
 import contextlib
 from collections.abc import Sequence
 
 from checker.answers.choice import ChoiceAnswer
 from checker.catalogue.course import Course
 from checker.catalogue.shape import Exercise
-from checker.disk.fingerprint import fingerprint
 from checker.errors import Unusable
+from checker.grading.released_key import read_released_key
 from checker.judge.placeholders import BLANK_LITERALS
 from checker.records.course_layout import BUILT_STAMP
 from checker.records.key import Key, Placeholders
@@ -22,7 +21,7 @@ from checker.starters.looks import look_of
 from checker.starters.starter import starter_parts
 from checker.submissions.notebooks import read_notebook
 from checker.syntax.names import Setting, mentions, settings
-from checker.syntax.parsing import parse
+from checker.syntax.parsing import parse, statement_fingerprint
 
 
 def with_placeholders(key: Key, course: Course, *, student_works_in_starters: bool) -> Key:
@@ -44,16 +43,14 @@ def with_placeholders(key: Key, course: Course, *, student_works_in_starters: bo
 
 def given_statements(course: Course) -> tuple[str, ...]:
     """The fingerprints of the code that students are handed. No cause is looked for there."""
+    if course.is_release:
+        return read_released_key(course, ()).given
     found: set[str] = set()
     for notebook in course.catalogue.notebooks:
         with contextlib.suppress(Unusable):  # a course that is only graded need not be fit to build
             code = [part.source for part in starter_parts(course, notebook) if part.is_code]
             found.update(statement_fingerprint(statement) for source in code for statement in parse(source).body)
     return tuple(sorted(found))
-
-
-def statement_fingerprint(statement: ast.stmt) -> str:
-    return fingerprint(ast.unparse(statement))[:12]
 
 
 def with_edits(layout: Layout, starter: Notebook) -> Layout:

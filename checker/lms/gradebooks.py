@@ -105,7 +105,7 @@ def _reason_to_keep_grade(student: StudentScore, row: Row, score: float, is_part
         return None
     if student.attention:
         reason = _attention(student)
-    elif student.status != "graded" and grade != 0:
+    elif student.status != "graded" and grade != 0 and not student.is_settled:
         reason = f"The notebook is {student.status}."
     elif is_partial and (grade is None or score < grade):
         reason = "A partial run lowers no grade."

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 
 from checker.feedback.result import AnswerResult, points, total, worst
+from checker.marking.entries import Decision
 from checker.marking.marks import AnswerId, Mark
-from checker.output.stored import StudentRecord
+from checker.output.stored import Lateness, StudentRecord
 from checker.output.student_result import StudentResult
 
 
@@ -24,9 +25,25 @@ def with_marks(record: StudentRecord, marks: Mapping[AnswerId, Mark]) -> Student
     return result.model_copy(update={"exercises": tuple(exercises), "score": score, "status": status})
 
 
+def with_total(result: StudentResult, record: StudentRecord, decision: Decision) -> StudentResult:
+    """After the penalty for lateness and the teacher's adjustment."""
+    if result.score is None:
+        return result
+    penalty, adjustment = penalty_and_adjustment(result.score, record, decision)
+    changes = {"penalty": penalty, "adjustment": adjustment, "adjustment_reason": decision.reason or None}
+    return result.model_copy(update=changes | {"score": result.score - penalty + adjustment})
+
+
+def penalty_and_adjustment(score: float, record: StudentRecord, decision: Decision) -> tuple[float, float]:
+    """Neither takes the score below 0."""
+    lateness = record.lateness or Lateness()
+    penalty = max(0, min(lateness.share * record.result.max_score, score - lateness.floor))
+    return penalty, max(decision.adjustment, penalty - score)
+
+
 def _marked(answer: AnswerResult, mark: Mark, digest: str) -> AnswerResult:
     if mark.points is None:
-        return answer.model_copy(update={"comment": mark.comment})
+        return answer.model_copy(update={"comment": mark.comment if mark.digest in (None, digest) else None})
     score = min(mark.points, answer.max_score)  # the answer may be worth less than when it was marked
     return answer.model_copy(
         update={

@@ -7,6 +7,7 @@ from checker.errors import Unusable
 from checker.marking.columns import Row
 from checker.marking.marks import COLUMNS
 from checker.marking.merging import FolderMarks
+from checker.marking.page_marks import note_as_written
 from checker.marking.reading import MarksFile
 from checker.output.written import save_and_remember
 from checker.sheets.cells import unescape_formula
@@ -22,6 +23,7 @@ def save_marks(marks: FolderMarks, rows: list[Row]) -> None:
     if marks.workbook.sheet:
         _update_workbook(marks.workbook, rows)
     save_and_remember(marks.csv.path, _csv_content(marks.csv, rows))
+    note_as_written(marks.csv.path.parent, marks.page)
 
 
 def _csv_content(file: MarksFile, rows: list[Row]) -> bytes:

@@ -25,6 +25,8 @@ def combined(earlier: StudentRecord, later: StudentRecord) -> StudentRecord:
             "result": result,
             "given": earlier.given | later.given,
             "code": _combined_code(earlier, later),
+            "cells": earlier.cells | later.cells,
+            "scripts": tuple({*(set(earlier.scripts) - later.cells.keys()), *later.scripts}),
             "obstacles": earlier.obstacles | later.obstacles,
         }
     )

@@ -35,6 +35,10 @@ class OutputFolder:
         return self.path / "report.html"
 
     @property
+    def similar(self) -> Path:
+        return self.path / "similar.html"
+
+    @property
     def junit(self) -> Path:
         return self.path / "junit.xml"
 
@@ -46,7 +50,7 @@ class OutputFolder:
     def reports(self, files: Iterable[str]) -> list[Path]:
         """The files that are written anew each time, whatever they held."""
         for_students = [path for file in files for path in (self._result_path(file), self._feedback_path(file))]
-        return [self.grades, self.report, self.junit, *for_students]
+        return [self.grades, self.report, self.similar, self.junit, *for_students]
 
     @property
     def _class_path(self) -> Path:
@@ -82,6 +86,10 @@ class OutputFolder:
             self._class_path,
             class_record.model_copy(update={"is_complete": True, "being_graded": ()}).model_dump_json(),
         )
+
+    def version(self) -> int:
+        """It changes whenever a `check grade` starts or ends."""
+        return self._class_path.stat().st_mtime_ns
 
     def class_record(self) -> ClassRecord | None:
         """None if the folder has none, or a damaged one."""

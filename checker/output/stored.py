@@ -1,10 +1,12 @@
 """What an output folder stores: enough to write every report again without the course or a kernel."""
 
+from datetime import datetime
 from typing import Literal, Self
 
 from checker.disk.fingerprint import fingerprint
 from checker.output.student_result import Attention, StudentResult
 from checker.records.base import Record
+from checker.records.notebook import Cell
 
 
 class GivenAnswer(Record):
@@ -26,17 +28,42 @@ class GivenAnswer(Record):
         return cls(digest=fingerprint()[:10], text="")
 
 
+class Lateness(Record):
+    """Of the attempt that was graded, in a course with `late`."""
+
+    days: int | None = None  # None if the download says only that it was late
+    share: float = 0  # of the full score, that it costs
+    extension: datetime | None = None  # the student's own deadline
+    floor: float = 0  # what an earlier attempt earned; the penalty never takes the score below it
+
+
 class StudentRecord(Record):
     """One student's result before any mark by hand, with the evidence that reports show."""
 
     format: Literal[1] = 1
     result: StudentResult
     given: dict[str, dict[str, GivenAnswer]] = {}  # by exercise and answer
-    code: dict[str, dict[int, str]] = {}  # by notebook and cell
+    code: dict[str, dict[int, str]] = {}  # by notebook and cell; older records have this in place of `cells`
+    cells: dict[str, tuple[Cell, ...]] = {}  # the whole of each notebook, without outputs
+    scripts: tuple[str, ...] = ()  # the notebooks for which a script without cells was handed in
+    feedback_name: str | None = None  # under which the LMS takes the feedback page back
+    lateness: Lateness | None = None
+    has_weaker_late_attempt: bool = False  # so this earlier one counts
+    other_attempt_differs: bool = False  # from this one, in an answer that is marked by hand
     over_limit: bool = False
     obstacles: dict[str, tuple[Attention, ...]] = {}  # by notebook: what stood in the way of its run
     untouched: tuple[str, ...] = ()  # the notebooks that were handed in just as the course gave them out
     replaced_score: float | None = None  # a higher score, of other work under this name, that --add replaced
+
+    def cell(self, notebook: str, number: int | None) -> Cell | None:
+        older = self.code.get(notebook, {})
+        found = (cell for cell in self.cells.get(notebook, ()) if cell.number == number)
+        return next(found, Cell(number=number, source=older[number]) if number in older else None)
+
+
+class RubricItem(Record):
+    say: str
+    points: float
 
 
 class CourseAnswer(Record):
@@ -46,6 +73,9 @@ class CourseAnswer(Record):
     answer: str
     points: float
     rubric: str | None
+    items: tuple[RubricItem, ...] = ()  # if the rubric is a list
+    task: str | None = None
+    is_code: bool = False  # what the student gives is code, and not prose
 
 
 class ClassRecord(Record):
@@ -59,6 +89,9 @@ class ClassRecord(Record):
     being_graded: tuple[str, ...] = ()  # the students of a command that has not finished
     # The exercises that --exercise left out, each with its notebook. The first release did not store this.
     left_out: dict[str, str] | None = None
+    has_penalties: bool = False  # the course has `late`
+    extensions: dict[str, datetime] = {}  # by student
+    given: tuple[str, ...] = ()  # the fingerprints of the starters' statements
 
     @property
     def answers(self) -> tuple[CourseAnswer, ...]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from checker.feedback.result import AnswerResult, Result
+from checker.feedback.result import AnswerResult, Points, Result
 from checker.records.base import Record
 
 StudentStatus = Literal["graded", "unreadable", "missing", "fault"]
@@ -29,6 +29,10 @@ class StudentScore:
     max_score: float
     is_final: bool
     attention: tuple[Attention, ...] = ()
+    is_settled: bool = False  # the teacher has looked at what needed attention, and lets the score stand
+    by_hand: float | None = None  # the points from marks, if there are any
+    penalty: float = 0
+    adjustment: float = 0
 
 
 class StudentResult(Result):
@@ -45,6 +49,10 @@ class StudentResult(Result):
     late: bool | None = None
     passed_over: tuple[str, ...] = ()  # other notebooks that were handed in and not graded
     attention: tuple[Attention, ...] = ()
+    settled: tuple[Attention, ...] = ()  # what no longer needs attention, by the teacher's decision
+    penalty: Points = 0  # for lateness. `score` is after this and the adjustment
+    adjustment: Points = 0  # by the teacher
+    adjustment_reason: str | None = None
 
     @property
     def all_answers(self) -> list[AnswerResult]:
@@ -57,6 +65,7 @@ class StudentResult(Result):
         return self.score is not None and not is_waiting
 
     def to_score(self) -> StudentScore:
+        marks = [answer.score or 0 for answer in self.all_answers if answer.diagnosis == "marked"]
         return StudentScore(
             student=self.student,
             name=self.name,
@@ -67,4 +76,8 @@ class StudentResult(Result):
             max_score=self.max_score,
             is_final=self.is_final,
             attention=self.attention,
+            is_settled=bool(self.settled),
+            by_hand=sum(marks) if marks else None,
+            penalty=self.penalty,
+            adjustment=self.adjustment,
         )

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from checker.errors import Unusable
-from checker.submissions.lms_names import Label, Receipt, read_receipt
+from checker.submissions.lms_names import Label, Receipt, feedback_name, read_receipt
 from checker.submissions.search import holds_work
 from checker.submissions.student import Student
 from checker.submissions.tree import Entry, File, Folder
@@ -37,13 +37,24 @@ def student_from(downloads: Sequence[Sequence[Upload]], due: datetime | None) ->
     attempts = _attempts(downloads)
     contents = [_content(attempt) for attempt in attempts]
     chosen = _position_to_grade(contents)
-    label = attempts[chosen][0].label
-    receipt = receipt_in(attempts[chosen])
+    earlier = [position for position in range(chosen) if any(map(holds_work, contents[position]))]
+    *others, student = (_as_student(attempts, position, contents[position], due) for position in [*earlier, chosen])
+    return replace(student, earlier=others)
+
+
+def _as_student(
+    attempts: Sequence[Sequence[Upload]], position: int, entries: list[Entry], due: datetime | None
+) -> Student:
+    first = attempts[position][0]
+    label, receipt = first.label, receipt_in(attempts[position])
     name, lms_id = (receipt.name, receipt.username) if receipt else (label.name, label.id)
     is_late = label.time > due if label.time and due else label.late
     details = {"name": name, "lms": label.lms, "lms_id": lms_id, "late": is_late}
-    details |= _attempt_details(label, chosen + 1, len(attempts))
-    return Student(lms_id if label.lms == "blackboard" else label.student, contents[chosen], details, _doubt(attempts))
+    details |= _attempt_details(label, position + 1, len(attempts))
+    id = lms_id if label.lms == "blackboard" else label.student
+    named = next((upload for upload in attempts[position] if holds_work(upload.entry)), first)
+    page = feedback_name(named.entry.name, named.label, is_a_folder=isinstance(named.entry, Folder))
+    return Student(id, entries, details, _doubt(attempts), label.time, feedback_name=page)
 
 
 def _attempts(downloads: Sequence[Sequence[Upload]]) -> list[list[Upload]]:

@@ -61,6 +61,16 @@ def recognise(names: Sequence[str], notebooks_each: int = 1) -> dict[str, Label]
     return canvas | _brightspace(names) | _blackboard(names) | _moodle(names)
 
 
+def feedback_name(name: str, label: Label, is_a_folder: bool) -> str:
+    """The path in a zip of feedback. It begins as the LMS named the student's own file or folder."""
+    if is_a_folder:
+        return f"{name}/feedback.html"
+    patterns = {"canvas": (_CANVAS_ANONYMOUS, _CANVAS), "moodle": (_MOODLE,), "brightspace": (_BRIGHTSPACE,)}
+    match = next(filter(None, (pattern.fullmatch(name) for pattern in patterns.get(label.lms, (_BLACKBOARD,)))))
+    start = name[: match.start("file")] if match["file"] else f"{name.rpartition('.')[0] or name}_"
+    return f"{start}feedback.html"
+
+
 def read_receipt(text: str) -> Receipt | None:
     """The first line of a Blackboard receipt is like `Name: Jane Doe (jdoe)`."""
     match = re.match(r"\ufeff?[^:\n]*: *(.+) \((\S+)\)\s*$", text.partition("\n")[0][:500])

@@ -4,6 +4,8 @@ import ast
 import re
 import threading
 
+from checker.disk.fingerprint import fingerprint
+
 _MAGIC_LINE = re.compile(r"^([ \t]*)(?:%%?[A-Za-z]|![^=\n]|\?).*$", re.MULTILINE)  # %pip install x
 _TIMED = re.compile(r"^([ \t]*)%time[ \t]+", re.MULTILINE)  # %time x = f()
 _CAPTURED_MAGIC = re.compile(r"^([\w, \t]+=)[ \t]*[!%].*$", re.MULTILINE)  # files = !ls
@@ -38,3 +40,7 @@ def lines_before_python(code: str) -> int:
     """IPython numbers from the first line that is neither blank nor a cell magic."""
     body = code.lstrip().partition("\n")[2] if code.lstrip().startswith("%%") else code
     return code[: len(code) - len(body.lstrip())].count("\n")
+
+
+def statement_fingerprint(statement: ast.stmt) -> str:
+    return fingerprint(ast.unparse(statement))[:12]

@@ -1,0 +1,1 @@
+"""`check mark`: a page on this machine for marking by hand."""

@@ -28,6 +28,9 @@ DISGUISES = {
     "reordered": RENAMED.replace("    top = n = 0\n", "").replace("    for pos", "    top = n = 0\n    for pos"),
     "padded": RENAMED.replace("        if n", "        print(n)\n        unused = 3\n        if n")
     + "x = sorted([3, 1])[0] + 7",
+    "padded with work": RENAMED.replace(
+        "        if n", "        spare = sorted([len('abc') + 1, 2 * 3, max(4, 5), 6 - 7])\n        if n"
+    ),
 }
 USUAL = "total = 0\nfor number in numbers:\n    if number > 0 and number < 100:\n        total += number * 2\nshare = numbers[0] / total"
 

@@ -53,9 +53,8 @@ def _on_the_submission(record: StudentRecord, result: StudentResult) -> Iterator
         yield f"Attempt {result.attempt} of {result.attempts} was graded, the last with a notebook"
     if result.late:
         days = record.lateness.days if record.lateness else None
-        yield (
-            f"Late by {plural(days, 'day')}, which cost {plural(round(result.penalty, 2), 'point')}" if days else "Late"
-        )
+        cost = f", which cost {plural(round(result.penalty, 2), 'point')}" if result.penalty else ""
+        yield f"Late by {plural(days, 'day')}{cost}" if days else "Late"
     if result.passed_over:
         yield f"Also handed in, not graded: {', '.join(result.passed_over[:MAX_FILES_NAMED])}"
 

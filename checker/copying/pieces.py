@@ -49,17 +49,19 @@ def _tokens_of(statement: ast.stmt) -> Iterator[_Token]:
     while pending:
         node, line = pending.pop()
         line = getattr(node, "lineno", line)
-        if not isinstance(node, ast.expr_context) and not _is_padding(node, read if node is not statement else ()):
+        if not isinstance(node, ast.expr_context) and not _is_padding(node, statement, read):
             yield *_text_of(node), line
             pending += [(child, line) for child in reversed(list(ast.iter_child_nodes(node)))]
 
 
-def _is_padding(node: ast.AST, read: Collection[str]) -> bool:
+def _is_padding(node: ast.AST, statement: ast.stmt, read: Collection[str]) -> bool:
     match node:
         case ast.Pass() | ast.Expr(ast.Constant() | ast.Name() | ast.Call(ast.Name("print" | "display"))):
             return True
         case ast.Assign([ast.Name(name)], ast.Constant()):
             return name not in read
+        case ast.Assign([ast.Name(name)]):  # outside a function, a later statement may read it
+            return name not in read and isinstance(statement, ast.FunctionDef)
     return False
 
 

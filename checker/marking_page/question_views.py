@@ -41,7 +41,7 @@ def answer(which: str, who: str) -> str:
         rubric=rubric,
         rubric_state=state_of(rubric),
         position=position,
-        left=_open_groups(question),
+        left=len(visit.desk.open_answers(question)),
     )
 
 

@@ -12,6 +12,7 @@ from markupsafe import Markup
 
 from checker.feedback.result import points
 from checker.reports.markup import code_lines, prose, with_code
+from checker.syntax.parsing import try_parse
 from checker.values.show import plural
 
 
@@ -26,7 +27,8 @@ def environment(*packages: str) -> jinja2.Environment:
         auto_reload=False,
     )
     templates.filters.update(points=points, plural=plural, median=statistics.median, quote=quote)
-    templates.filters.update(code_lines=code_lines, prose=prose, with_code=with_code)
+    templates.filters.update(code_lines=code_lines, prose=prose, with_code=with_code, zip=zip)
+    templates.tests.update(python_code=try_parse)
     return templates
 
 

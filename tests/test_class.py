@@ -297,6 +297,7 @@ def begin_grading(course, work, out, *options):
 
 
 @needs_posix
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["SIGINT", "SIGKILL"])
 def test_a_stopped_run_goes_on_and_ends_with_the_same_files(course, slow_class, graded_at_once, tmp_path, ending):
     out = tmp_path / "out"
@@ -311,6 +312,7 @@ def test_a_stopped_run_goes_on_and_ends_with_the_same_files(course, slow_class, 
     assert runs == {path: path.stat().st_mtime_ns for path in runs}
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_the_same_grades(course, slow_class, graded_at_once, tmp_path):
     from distributed import Client, LocalCluster
 

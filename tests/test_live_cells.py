@@ -137,6 +137,7 @@ def test_one_interrupt_ends_a_check(lab):
         assert book.check(3) == "You stopped the check while half was running. Does it ever end?"
 
 
+@pytest.mark.slow
 def test_the_names_of_exercise_2_may_be_used_again_in_exercise_4(tmp_path):
     course = tmp_path / "course"
     cli("init", course)

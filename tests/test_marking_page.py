@@ -160,6 +160,15 @@ def test_marks_of_the_first_release_open_whole(tmp_path):
     assert scores(out) == ["2"]
 
 
+def test_a_stored_file_of_the_pages_marks_opens_whole(tmp_path):
+    out = shutil.copytree(ROOT / "tests" / "format_1" / "out", tmp_path / "out")
+    shutil.copy(ROOT / "tests" / "format_2" / "marking.sqlite3", out / ".check")
+    assert scores(out) == ["1.5"] and "Too short." in Tab(out).open("ann").page
+    result = result_of(out, "ann")
+    assert (result["adjustment"], result["adjustment_reason"]) == (-1, "Handed in on paper.")
+    assert result["exercises"][0]["answers"][2]["comment"] == "Right\nSay more."
+
+
 def test_similar_answers_come_one_after_another(graded, tmp_path):
     topics = ("the mean is pulled up by one", "rain falls on wet days in spring")
     for number in range(6):

@@ -99,6 +99,7 @@ def test_far_from_any_course_the_shipped_one_serves(tmp_path):
     ],
     ids=["right", "wrong", "unfinished"],
 )
+@pytest.mark.slow
 def test_every_front_end_gives_the_same_grade(tmp_path, cells):
     course = make_course(tmp_path / "course", CATALOGUE + SECOND)
     path = notebook(tmp_path / "ann.ipynb", SETUP, *cells)

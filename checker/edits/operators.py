@@ -124,6 +124,18 @@ def brackets(site: Site) -> Iterator[Edit]:
             yield site.edit(ast.BinOp(a, inner, ast.BinOp(b, outer, c)), causes.BRACKETS, LIKELY)
 
 
+def more_brackets(site: Site) -> Iterator[Edit]:
+    """`a - b * c / d` as `(a - b) * c / d`, and `a or b and c` as `(a or b) and c`."""
+    match site.node:
+        case ast.BinOp(a, ast.Add() | ast.Sub() as outer, ast.BinOp(ast.BinOp(b, first, c), second, d)):
+            grouped = ast.BinOp(ast.BinOp(ast.BinOp(a, outer, b), first, c), second, d)
+            yield site.edit(grouped, causes.BRACKETS, LIKELY)
+        case ast.BinOp(a, ast.BitOr() as either, ast.BinOp(b, ast.BitAnd() as both, c)):
+            yield site.edit(ast.BinOp(ast.BinOp(a, either, b), both, c), causes.BRACKETS, LIKELY)
+        case ast.BoolOp(ast.Or() as either, [*others, ast.BoolOp(ast.And() as both, [b, *rest])]):
+            yield site.edit(ast.BoolOp(both, [ast.BoolOp(either, [*others, b]), *rest]), causes.BRACKETS, LIKELY)
+
+
 def numbers(site: Site) -> Iterator[Edit]:
     number = site.node.value if isinstance(site.node, ast.Constant) else None
     if isinstance(number, bool) or not isinstance(number, int | float) or _is_typed_in(site):
@@ -183,4 +195,4 @@ def _may_be_a_count(node: ast.AST) -> bool:
     return isinstance(node, ast.Name) or called_name(node) in ("len", "index", "count")
 
 
-EDITS = (comparisons, logic, negations, arithmetic, powers, operands, brackets, numbers, bounds)
+EDITS = (comparisons, logic, negations, arithmetic, powers, operands, brackets, more_brackets, numbers, bounds)

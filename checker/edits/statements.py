@@ -52,6 +52,9 @@ def out_of_blocks(site: Site) -> Iterator[Edit]:
 def between_lines(lines: list[ast.stmt]) -> Iterator[Edit]:
     """For the lines of one block, or of one cell."""
     for position, (line, following) in enumerate(pairwise(lines)):
+        if isinstance(line, ast.If) and isinstance(following, ast.If) and not line.orelse:
+            joined = changed(line, orelse=[changed(following)])
+            yield Edit([(line, joined), (following, [])], causes.BRANCH, LIKELY, following)
         if isinstance(line, _BLOCKS):
             yield from _into_block(line, lines[position + 1 : position + 1 + MAX_LINES_MOVED])
         if isinstance(line, ast.Assign) and isinstance(following, LOOPS):
@@ -74,6 +77,13 @@ def within_blocks(site: Site) -> Iterator[Edit]:
     if isinstance(site.node, ast.stmt):
         for field in ("body", "orelse"):
             yield from between_lines(getattr(site.node, field, []))
+
+
+def branches(site: Site) -> Iterator[Edit]:
+    """An `elif` as an `if` of its own."""
+    match site.node:
+        case ast.If(orelse=[ast.If() as second]) as first if second.col_offset == first.col_offset:
+            yield Edit([(first, [changed(first, orelse=[]), second])], causes.BRANCH, LIKELY, second)
 
 
 def totals(site: Site) -> Iterator[Edit]:
@@ -129,4 +139,4 @@ def a_line_less(site: Site) -> Iterator[Edit]:
                 yield site.edit([ast.Pass()], causes.EXTRA_LINE, FAR_FETCHED)
 
 
-EDITS = (out_of_blocks, within_blocks, totals, jumps, returns, a_line_less)
+EDITS = (branches, out_of_blocks, within_blocks, totals, jumps, returns, a_line_less)

@@ -25,7 +25,8 @@ def other_names(site: Site) -> Iterator[Edit]:
         return
     for position, other in enumerate([name for name in dict.fromkeys(candidates) if name != node.id][:MAX_OTHER_NAMES]):
         rank = POSSIBLE if position < NEAR_NAMES and isinstance(node.ctx, ast.Load) else FAR_FETCHED
-        rank = LIKELY if other in (*site.vocabulary.tables, *site.vocabulary.unused) else rank
+        is_likely = other in (*site.vocabulary.tables, *site.vocabulary.unused) and isinstance(node.ctx, ast.Load)
+        rank = LIKELY if is_likely else rank
         yield replace(site.edit(changed(node, id=other), causes.VARIABLE, rank), alike=(node.id, other))
 
 

@@ -88,7 +88,16 @@ def _candidates(suspects: Suspects, vocabularies: Vocabularies) -> Iterator[Cand
         new_code = {positions[index]: code for index, code in applying.new_code(edit).items()}
         if rank <= FAR_FETCHED and tuple(new_code.items()) not in seen:
             seen.add(tuple(new_code.items()))
-            yield Candidate(new_code, cause_at(edit.cause, flow.place(position, edit.at), edit.facts), rank, edit.alike)
+            place = flow.place(position, _telling_part(edit.at))
+            yield Candidate(new_code, cause_at(edit.cause, place, edit.facts), rank, edit.alike)
+
+
+def _telling_part(node: ast.AST) -> ast.AST:
+    """In a chain of several lines, every step begins in the first. What matters is the line of its own name."""
+    match node:
+        case ast.Call(ast.Attribute() as step) | (ast.Attribute() as step):
+            return ast.Pass(lineno=step.end_lineno or step.lineno)
+    return node
 
 
 def _rank_of(edit: Edit, suspects: Suspects) -> int:

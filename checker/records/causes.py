@@ -69,6 +69,9 @@ RESET = _look("accumulation", "Set in the wrong place", "{code} in {place}: how 
 INDENTATION = _look(
     "indentation", "Indentation", "the indentation of {place}: should this line run inside the {block}, or after it?"
 )
+BRANCH = _look(
+    "control_flow", "If for elif, or the reverse", "{place}: should this be tested when the `if` above it was true?"
+)
 LINE_ORDER = _look("order", "Lines in the other order", "{place} and the line after it: which must happen first?")
 GOES_ON = _look(
     "control_flow", "A loop that goes on or stops", "the loop around {place}: should it go on after this line?"

@@ -58,7 +58,8 @@ def _local_names(site: Site) -> list[str]:
     """Those that are set in the same function or top-level statement."""
     nodes = list(ast.walk(site.function or site.statement))
     parameters = [node.arg for node in nodes if isinstance(node, ast.arg)]
-    inner = nodes[1:] if site.function or site.is_in_loop else [n for n in nodes if isinstance(n, ast.comprehension)]
+    targets = [part for node in nodes if isinstance(node, ast.comprehension) for part in ast.walk(node.target)]
+    inner = nodes[1:] if site.function or site.is_in_loop else targets
     return [*parameters, *(name for node in inner for name in names_bound_by(node))]
 
 

@@ -84,6 +84,11 @@ def test_extensions_as_teachers_type_them(tmp_path, row):
     assert read_extensions(path, STUDENTS, DUE) == ({"doejane_4821": datetime(2026, 3, 4, 23, 59, 59)}, [])
 
 
+def test_an_accent_may_be_stored_apart_from_its_letter(tmp_path):
+    path = write(tmp_path / "x.csv", "student,days\nZoe\u0308,0\n")
+    assert read_extensions(path, [Student("Zo\u00eb", [], {})], DUE) == ({"Zo\u00eb": DUE}, [])
+
+
 def test_a_date_in_a_workbook_means_the_end_of_that_day(tmp_path):
     book = openpyxl.Workbook()
     for row in (["student", "due"], [4821, datetime(2026, 3, 4).date()]):

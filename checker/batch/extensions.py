@@ -1,5 +1,6 @@
 """Reads the sheet of extensions: `student` with `due`, or `student` with `days`."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -80,4 +81,5 @@ def _ids_by_name(students: Sequence[Student]) -> dict[str | float, set[str]]:
 def _comparable(name: str) -> str | float:
     """The words in any order, since `Doe, Jane` is `Jane Doe`. A spreadsheet turns 4821 into 4821.0."""
     value = number(name)
-    return " ".join(sorted(name.casefold().replace(",", " ").lstrip("#").split())) if value is None else value
+    words = unicodedata.normalize("NFC", name).casefold().replace(",", " ").lstrip("#").split()
+    return " ".join(sorted(words)) if value is None else value

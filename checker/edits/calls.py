@@ -165,6 +165,8 @@ def _additions_at(site: Site) -> Sequence[tables.Addition]:
             return of_whole_values
         case ast.Call(ast.Attribute(attr="append"), [value]) if value is node:
             return tables.ADDITIONS
+        case ast.For() if site.function:
+            return ()  # to sort what it goes through would do the function's work, and hide its fault
         case ast.Call(args=[value, *_]) | ast.Attribute(value) | ast.For(iter=value) if value is node:
             return () if root_of(value) in _LIBRARIES else tables.EARLY_ADDITIONS
         case ast.Compare(left=value) if value is node and site.vocabulary.uses_tables:

@@ -43,7 +43,10 @@ def out_of_blocks(site: Site) -> Iterator[Edit]:
     match block:
         case ast.For(body=[*before, ast.If(orelse=[ast.Return() as fallback]) as choice]):
             moved = [changed(block, body=[*before, changed(choice, orelse=[])]), fallback]
-            yield Edit([(block, moved)], causes.FIRST_PASS, LIKELY, block)
+            if isinstance(choice.body[-1], ast.Return):
+                yield Edit([(block, moved)], causes.FIRST_PASS, LIKELY, block)
+            else:
+                yield Edit([(block, moved)], causes.INDENTATION, LIKELY, fallback, {"block": "loop"})
     match block:
         case ast.For(body=[ast.Assign() as first, *rest]) | ast.While(body=[ast.Assign() as first, *rest]) if rest:
             yield Edit([(block, [first, changed(block, body=rest)])], causes.RESET, LIKELY, first, {"code": first})

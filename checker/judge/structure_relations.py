@@ -84,7 +84,7 @@ def _mapped(value: Value, change: Callable[[Value], Value]) -> Value:
 def _is_transposed(given: Node, right: Value, options: Options) -> bool:
     rows = rows_of(given)
     is_rectangle = len(rows) == len(given.items) and len({len(row) for row in rows}) == 1
-    if not is_rectangle:
+    if not is_rectangle or not rows[0]:
         return False
     columns = tuple(Node("sequence", column) for column in zip(*rows, strict=True))
     turned = Node("table", columns, given.columns, given.labels) if given.kind == "table" else Node("sequence", columns)

@@ -84,6 +84,7 @@ FUNCTIONS = {
     "a return inside the loop": (function("t = 0", "for n in ns:", "    t += n", "<<    return t >> return t>>"), "early_return", 3),
     "a reset inside the loop": (function("<<for n in ns:\n        t = 0 >> t = 0\n    for n in ns:>>", "    t += n", "return t"), "accumulation", 3),
     "a range": (function("return sum(ns[i] for i in range(<<1 >> 0>>, len(ns)))"), "off_by_one", 2),
+    "a return at the first repeat": (function("out = []", "for n in ns:", "    if n not in out:", "        out.append(n)", "<<    else:\n            return out >> return out>>"), "indentation", 7),
     "if for elif": (function("t = sum(ns)", "if t > 100:", "    t = t / 7", "<<if >> elif>> t > 10:", "    t = t * 1.5", "return t"), "control_flow", 5),
     "elif for if": (function("t = sum(ns)", "if t > 100:", "    t = t / 7", "<<elif >> if>> t > 10:", "    t = t * 1.5", "return t"), "control_flow", 5),
     "a print": (function("<<print(sum(ns)) >> return sum(ns)>>"), "prints", 2),
@@ -129,6 +130,17 @@ IN_DOUBT = {
 def test_in_doubt_nothing_is_said(name):
     [answer] = graded([IN_DOUBT[name]], ["x"]).exercises[0].answers
     assert answer.cause is None and answer.message.endswith("which is not right.")
+
+
+def test_a_nested_empty_list_is_not_transposed():
+    [message] = lines_of(graded([function("return <<[ns] >> ns[::2]>>")], ["f([])"]))
+    assert "transposed" not in message
+
+
+def test_sorting_the_input_is_not_offered_for_a_faulty_sort():
+    faulty = "<<for n in ns:\n        out.insert(0, n) >> out = sorted(ns, reverse=True)>>"
+    result = graded([function("out = []", faulty, "return out")], CALLS)
+    assert not any("Look at `ns`" in line for line in lines_of(result))
 
 
 def test_only_the_empty_input_fails():

@@ -8,9 +8,9 @@ from typing import TextIO
 from rich.text import Text
 
 from checker.batch.summary import NeedsLook, Summary
-from checker.batch.wording import some_names
 from checker.feedback.result import points
 from checker.output.student_result import StudentScore
+from checker.records.name_lists import some_names
 from checker.reports import github
 from checker.reports.terminal import line
 from checker.values.show import plural

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from checker.batch.course_exercises import fits, graded_only
-from checker.batch.wording import some_names
 from checker.catalogue.shape import Exercise
 from checker.errors import Unusable
 from checker.output.combining import combined, only_exercises
 from checker.output.folder import OutputFolder
 from checker.output.stored import ClassRecord, StudentRecord
+from checker.records.name_lists import some_names
 from checker.values.show import plural
 
 

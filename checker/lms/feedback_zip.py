@@ -5,9 +5,9 @@ import zipfile
 
 from checker.output.stored import StudentRecord
 from checker.output.student_result import StudentResult
+from checker.records.name_lists import some_names
 from checker.values.show import plural
 
-MAX_NAMED = 8
 _HOW_TO_UPLOAD = {
     "canvas": "In Canvas, upload it with Re-Upload Submissions.",
     "moodle": "In Moodle, upload it with Upload multiple feedback files in a zip.",
@@ -44,11 +44,9 @@ class FeedbackZip:
         remarks = [f"The zip has {plural(len(self._pages), 'feedback page')}."]
         remarks += [words for lms, words in _HOW_TO_UPLOAD.items() if lms in self._platforms]
         if self._unnamed:
-            remarks.append(f"Grade the download again, so that the LMS will know these pages: {_some(self._unnamed)}.")
+            remarks.append(
+                f"Grade the download again, so that the LMS will know these pages: {some_names(self._unnamed)}."
+            )
         if self._unfinished:
-            remarks.append(f"These pages have no final score yet, and say so: {_some(self._unfinished)}.")
+            remarks.append(f"These pages have no final score yet, and say so: {some_names(self._unfinished)}.")
         return remarks
-
-
-def _some(students: list[str]) -> str:
-    return ", ".join(students[:MAX_NAMED]) + (" and more" if len(students) > MAX_NAMED else "")

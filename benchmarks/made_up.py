@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -27,6 +28,8 @@ SLIPS = [
     (0.45, "(1 + beta**2) * precision * recall / (beta**2 *", "(1 + beta) * precision * recall / (beta *"),
     (0.20, "called_sick else None", "called_sick else 0"),
 ]
+# Students choose these names, so no two notebooks can share a run or a search.
+OWN_NAMES = re.compile(r"\b(ten_flags|ten_truth|tp|fp|fn|tn|by_cutoff|fraud_total|fraud_caught|called_sick|beta)\b")
 
 
 def solved(notebook):
@@ -53,9 +56,8 @@ def write_class(folder, size):
         student.mkdir(parents=True)
         for name, document in documents.items():
             cells = [nbformat.from_dict(dict(cell)) for cell in document.cells]
-            for cell in cells:
+            for cell in (cell for cell in cells if cell.cell_type == "code" and cell.metadata.get("tags")):
                 for right, wrong in slips:
                     cell.source = cell.source.replace(right, wrong)
-            own = next(c for c in cells if c.cell_type == "code" and not is_check_cell(c.source))
-            own.source += f"\nstudent_number = {number}"
+                cell.source = OWN_NAMES.sub(rf"\1_{number}", cell.source)
             (student / name).write_text(json.dumps({**document, "cells": cells}), encoding="utf-8")

@@ -9,15 +9,13 @@ import time
 from functools import partial
 from pathlib import Path
 
-from made_up import COURSE
-
 from checker.grading.key import KeyOptions, obtain_key
 from checker.run.launcher import Launcher
 from checker.run.runner import run
 from checker.syntax.check_cells import is_check_cell
 from checker.values import Node
 
-NOTEBOOKS = list(COURSE.catalogue.notebooks)
+CHECK = Path(sys.executable).with_name("check")
 # Peers get the same BLAS setting that our kernels do, and both sides get compiled bytecode.
 ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"} | {
     "OMP_NUM_THREADS": "1",
@@ -61,15 +59,15 @@ def install(home):
     """An environment of the peers' own. Returns its folder of programs."""
     if not (home / "bin" / "otter").exists():
         subprocess.run([sys.executable, "-m", "venv", home], check=True)
-        packages = ["nbgrader", "otter-grader", "pandas", "scikit-learn"]
+        packages = ["nbgrader", "otter-grader", "matplotlib", "pandas", "scikit-learn"]
         subprocess.run([home / "bin" / "python", "-m", "pip", "install", "--quiet", *packages], check=True)
     return home / "bin"
 
 
-def assertions():
+def assertions(course):
     """For each notebook, one test an exercise, as a peer's author would write it."""
     with Launcher() as launcher:
-        key = obtain_key(COURSE, COURSE.exercises(), partial(run, launcher=launcher), KeyOptions())
+        key = obtain_key(course, course.exercises(), partial(run, launcher=launcher), KeyOptions())
 
     def test(answer, want):
         if isinstance(want, Node):
@@ -80,7 +78,7 @@ def assertions():
 
     return {
         notebook: {e.id: [test(a, key.answers[e.id][a.name].value) for a in e.answers] for e in exercises}
-        for notebook, exercises in COURSE.catalogue.notebooks.items()
+        for notebook, exercises in course.catalogue.notebooks.items()
     }
 
 
@@ -98,30 +96,30 @@ def for_peer(path, target, tests=None):
     return target
 
 
-def bare_copies(folder, students):
-    shutil.copytree(COURSE.data, folder / "data")
-    return [for_peer(s / name, folder / f"{s.name}-{name}") for s in students for name in NOTEBOOKS]
+def bare_copies(course, folder, students):
+    shutil.copytree(course.data, folder / "data")
+    return [for_peer(s / name, folder / f"{s.name}-{name}") for s in students for name in course.catalogue.notebooks]
 
 
-def nbgrader_autograde(programs, folder, students):
-    for name, tests in assertions().items():
+def nbgrader_autograde(programs, course, folder, students):
+    for name, tests in assertions(course).items():
         for_peer(students[0] / name, folder / "source" / "lab" / name, tests)
         for student in students:
             for_peer(student / name, folder / "submitted" / student.name / "lab" / name, tests)
-    shutil.copytree(COURSE.data, folder / "source" / "lab" / "data")
+    shutil.copytree(course.data, folder / "source" / "lab" / "data")
     (folder / "nbgrader_config.py").write_text("c.CourseDirectory.course_id = 'course'\n")
     timed([programs / "nbgrader", "generate_assignment", "lab"], folder)
     seconds, _ = timed([programs / "nbgrader", "autograde", "lab"], folder)
-    assert len(list(folder.glob("autograded/*/lab/*.ipynb"))) == len(students) * len(NOTEBOOKS)
+    assert len(list(folder.glob("autograded/*/lab/*.ipynb"))) == len(students) * len(course.catalogue.notebooks)
     return seconds
 
 
-def otter_run(programs, folder, students):
+def otter_run(programs, course, folder, students):
     """`otter run`, its way of grading without Docker."""
     seconds = 0
-    for name, tests in assertions().items():
+    for name, tests in assertions(course).items():
         home = folder / Path(name).stem
-        shutil.copytree(COURSE.data, home / "data")
+        shutil.copytree(course.data, home / "data")
         (home / "tests").mkdir()
         for id, lines in tests.items():
             suite = {"type": "doctest", "cases": [{"code": f">>> {line}"} for line in lines]}

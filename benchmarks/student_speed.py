@@ -12,7 +12,7 @@ from pathlib import Path
 
 import nbformat
 import peers
-from made_up import solved
+from made_up import COURSE, solved
 from nbclient import NotebookClient
 
 from checker.authoring.notebook_files import notebook_bytes
@@ -74,7 +74,7 @@ def main():
         notebook.write_bytes(notebook_bytes(NAME, parts))
         code = [part.source for part in parts if part.kind == "code" and not is_check_cell(part.source)]
         (course / "script.py").write_text("\n".join(code))
-        validated = peers.for_peer(notebook, course / "peer.ipynb", peers.assertions()[NAME])
+        validated = peers.for_peer(notebook, course / "peer.ipynb", peers.assertions(COURSE)[NAME])
         commands = (
             [sys.executable, "script.py"],
             [CHECK, "exercise", "4"],

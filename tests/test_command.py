@@ -25,7 +25,7 @@ from helpers import (
 )  # fmt: skip
 
 from checker.errors import Fault
-from checker.run import launcher
+from checker.run import guest_process, launcher
 from checker.run.runner import run
 
 
@@ -92,9 +92,9 @@ def test_a_broken_reference_is_our_fault_and_no_zero(tmp_path):
 
 @pytest.mark.parametrize("failures", [2, 3])
 def test_a_failed_start_is_retried_and_then_a_fault(monkeypatch, failures):
-    broken, real = iter(range(failures)), launcher.environment
+    broken, real = iter(range(failures)), guest_process.environment
     bad = {"PYTHONHASHSEED": "no number"}
-    monkeypatch.setattr(launcher, "environment", lambda *a: real(*a) | ({} if next(broken, None) is None else bad))
+    monkeypatch.setattr(guest_process, "environment", lambda *a: real(*a) | ({} if next(broken, None) is None else bad))
     job = job_of("x = 1", asking=["x"])
     with launcher.Launcher() as kernels:
         if failures < 3:

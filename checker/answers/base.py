@@ -1,6 +1,7 @@
 """What every kind of answer has and does."""
 
 import ast
+import functools
 from abc import abstractmethod
 from dataclasses import replace
 from typing import Any, ClassVar, Literal, Self
@@ -31,8 +32,10 @@ def require_expression(code: str) -> None:
         ) from None
 
 
-def question_about(code: str) -> Question:
-    return Question(id=code, code=code, arguments=names_in_arguments(code), subject=next(iter(roots(code)), None))
+@functools.lru_cache(maxsize=4096)
+def question_about(code: str, keeps_output: bool = False) -> Question:
+    subject = next(iter(roots(code)), None)
+    return Question(code, code, names_in_arguments(code), subject=subject, keeps_output=keeps_output)
 
 
 class Answer(Section):

@@ -70,7 +70,7 @@ class ValueAnswer(Answer):
 
     @property
     def question(self) -> Question:
-        return self._placed(replace(question_about(self.code), keeps_output=self.printed), is_its_own=self.printed)
+        return self._placed(question_about(self.code, self.printed), is_its_own=self.printed)
 
     @property
     def is_written_out(self) -> bool:

@@ -13,6 +13,7 @@ from checker.catalogue.shape import FORMAT, Exercise
 from checker.disk.saving import save
 from checker.errors import Unusable
 from checker.grading.library_warnings import installed_libraries
+from checker.grading.openings import given_openings
 from checker.grading.released_key import encode_key
 from checker.grading.solution import imported_libraries
 from checker.grading.starters import given_statements
@@ -54,6 +55,7 @@ def _released_key(course: Course, key: Key) -> Key:
     }
     imports = imported_libraries(course, course.catalogue.notebooks)
     about_course = {"imports": imports, "libraries": installed_libraries(imports), "given": given_statements(course)}
+    about_course["openings"] = given_openings(course)
     return key.model_copy(update={"answers": answers, **about_course})
 
 

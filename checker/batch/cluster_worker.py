@@ -21,6 +21,7 @@ class Settings:
 
     imports: tuple[str, ...]
     private: tuple[str, ...] | None  # the paths to hide; None if notebooks run unconfined
+    course: str  # its digest; another course gets new servers, which have room for its openings
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from checker.batch.class_imports import class_imports
 from checker.batch.request import Request
 from checker.catalogue.shape import Exercise, by_notebook
 from checker.errors import Unusable
@@ -13,6 +14,7 @@ from checker.grading.cache import CachedRunner, key_folder
 from checker.grading.follow_through import FollowThrough
 from checker.grading.grader import Grader
 from checker.grading.key import KeyOptions, libraries, obtain_key
+from checker.grading.openings import Openings
 from checker.grading.starters import with_placeholders
 from checker.records.job import Runner
 from checker.reports.terminal import line, say
@@ -20,6 +22,7 @@ from checker.run.isolation import require_sandbox
 from checker.run.launcher import Sandbox
 from checker.run.pool import LocalPool
 from checker.run.system_limits import cores, jobs_that_fit
+from checker.submissions.student import Student
 
 if TYPE_CHECKING:
     from checker.batch.cluster import ClusterPool
@@ -33,18 +36,22 @@ class Running:
     close: Callable[[], None]  # also ends the runs that are under way
 
 
-def start_running(request: Request, exercises: Sequence[Exercise], saved_runs: Path, students: int) -> Running:
+def start_running(
+    request: Request, exercises: Sequence[Exercise], saved_runs: Path, students: Sequence[Student]
+) -> Running:
     """Make the keys and open a pool of kernels. The caller must close what this returns."""
     hidden_paths = (request.course.root, key_folder(), request.out, *request.paths)
     private = tuple(str(path.resolve()) for path in hidden_paths)
     sandbox = _local_sandbox(request, private)
     grader = _grader(request, exercises, sandbox)
+    imports = class_imports(request.course, students, grader.key.imports)
+    grader = replace(grader, openings=Openings.in_course(request.course, imports))
     pool: LocalPool | ClusterPool
     if request.scheduler:
-        pool = _cluster(request.scheduler, grader.key.imports, private if request.confined else None)
+        pool = _cluster(request.scheduler, grader, private if request.confined else None)
         jobs = request.jobs or pool.jobs
     else:
-        jobs = jobs_that_fit(min(request.jobs or cores(), students))
+        jobs = jobs_that_fit(min(request.jobs or cores(), len(students)))
         pool = LocalPool(grader.key.imports, sandbox, is_shared=jobs > 1)
     closing = contextlib.ExitStack()
     closing.callback(pool.close)
@@ -85,10 +92,11 @@ def _grader(request: Request, exercises: Sequence[Exercise], sandbox: Sandbox | 
     )
 
 
-def _cluster(address: str, imports: tuple[str, ...], private: tuple[str, ...] | None) -> "ClusterPool":
+def _cluster(address: str, grader: Grader, private: tuple[str, ...] | None) -> "ClusterPool":
     try:
         from checker.batch.cluster import ClusterPool
         from checker.batch.cluster_worker import Settings
     except ImportError:
         raise Unusable("--scheduler needs Dask. Install this package with its `cluster` extra.") from None
-    return ClusterPool(address, Settings(imports, private), lambda text: say(line(text, "yellow"), error=True))
+    settings = Settings(grader.key.imports, private, grader.course.digest)
+    return ClusterPool(address, settings, lambda text: say(line(text, "yellow"), error=True))

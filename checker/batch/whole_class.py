@@ -49,7 +49,7 @@ def _grade_in_parallel(
 ) -> None:
     show_progress(0, len(students))
     starters = read_starters(request.course)
-    running = start_running(request, exercises, OutputFolder(request.out).runs, len(students))
+    running = start_running(request, exercises, OutputFolder(request.out).runs, students)
     stopped = threading.Event()
 
     def grade_and_save(student: Student) -> None:

@@ -16,7 +16,7 @@ from checker.explain.vocabulary import Vocabularies
 from checker.explain.without_running import cause_at
 from checker.records import causes
 from checker.records.finding import Finding
-from checker.records.job import Seeds
+from checker.records.job import Job
 from checker.records.question import Question
 from checker.records.search import Search, Step, Try
 
@@ -49,25 +49,25 @@ class PlannedSearch:
     candidates: Sequence[Candidate]  # in the order of the tries
 
 
-def plan_search(suspects: Suspects, vocabularies: Vocabularies, seeds: Seeds) -> PlannedSearch | None:
-    """Many edits, tried on the answers of one subject."""
+def plan_search(suspects: Suspects, vocabularies: Vocabularies, job: Job) -> PlannedSearch | None:
+    """Many edits, tried on the answers of one subject. `job` is the one that ran the notebook."""
     flow, subject = suspects.flow, suspects.subject
     candidates = list(itertools.islice(_candidates(suspects, vocabularies), MAX_TRIES))
     edited = {position for candidate in candidates for position in candidate.new_code}
     repeated = subject.behind | flow.with_all_behind(edited)
     offered = {(name, min(candidate.new_code)) for candidate in candidates for name in candidate.alike}
     further = set[int]().union(*(flow.dependence.behind([name], position) for name, position in offered))
-    return _Program(flow, [subject], seeds, is_a_confirmation=False).planned(candidates, repeated, further)
+    return _Program(flow, [subject], job, is_a_confirmation=False).planned(candidates, repeated, further)
 
 
 def plan_confirmation(
-    candidates: Sequence[Candidate], mended: Subject, subjects: Sequence[Subject], flow: Flow, seeds: Seeds
+    candidates: Sequence[Candidate], mended: Subject, subjects: Sequence[Subject], flow: Flow, job: Job
 ) -> PlannedSearch | None:
     """A few edits, tried on every answer that they could change."""
     edited = {position for candidate in candidates for position in candidate.new_code}
     offered = [flow.dependence.behind(candidate.alike, min(candidate.new_code)) for candidate in candidates]
     repeated = flow.with_all_behind(edited).union(mended.behind, *offered, *(subject.behind for subject in subjects))
-    return _Program(flow, subjects, seeds, is_a_confirmation=True).planned(candidates, repeated, ())
+    return _Program(flow, subjects, job, is_a_confirmation=True).planned(candidates, repeated, ())
 
 
 def _candidates(suspects: Suspects, vocabularies: Vocabularies) -> Iterator[Candidate]:
@@ -127,8 +127,9 @@ def _edits(positions: Sequence[int], flow: Flow, vocabularies: Vocabularies) -> 
 
 
 class _Program:
-    def __init__(self, flow: Flow, subjects: Sequence[Subject], seeds: Seeds, is_a_confirmation: bool) -> None:
-        self._flow, self._seeds, self._is_a_confirmation = flow, seeds, is_a_confirmation
+    def __init__(self, flow: Flow, subjects: Sequence[Subject], job: Job, is_a_confirmation: bool) -> None:
+        self._flow, self._seeds, self._is_a_confirmation = flow, job.seeds, is_a_confirmation
+        self._in_opening = {cell: n for n, cell in enumerate(list(job.cells)[: len(job.opening.cells)], 1)}
         self._waiting = sorted(subjects, key=lambda subject: subject.end)
         self._printing = {position for subject in subjects for position in subject.in_own_cells}
         self._showing = {subject.in_own_cells[-1] for subject in subjects if _asks_what_is_shown(subject)}
@@ -162,7 +163,9 @@ class _Program:
         seed = self._seeds.by_cell.get(statement.cell, self._seeds.default) if starts_cell else None
         code = self._keeping_shown(position, code_of([statement.node]))
         self._step_of[position] = len(self._steps)
-        self._steps.append(Step(code, None, seed, is_repeated, prints_answer=position in self._printing))
+        # A given function is defined again, so that it counts its passes.
+        given_cell = 0 if isinstance(statement.node, ast.FunctionDef) else self._in_opening.get(statement.cell, 0)
+        self._steps.append(Step(code, None, seed, is_repeated, position in self._printing, given_cell))
 
     def _keeping_shown(self, position: int, code: str) -> str:
         is_shown = position in self._showing and isinstance(self._flow.statements[position].node, ast.Expr)

@@ -8,7 +8,7 @@ from checker.explain.search_hits import Hit, best_of, confirmed, hits_in
 from checker.explain.search_plan import PlannedSearch, plan_confirmation, plan_search
 from checker.explain.suspects import Suspects
 from checker.explain.vocabulary import Vocabularies
-from checker.records.job import Seeds
+from checker.records.job import Job
 from checker.records.observation import Reading
 from checker.records.question import Question
 
@@ -18,11 +18,11 @@ MAX_SUBJECTS = 5  # of one notebook; the earliest ones
 @dataclass(frozen=True)
 class Searcher:
     ask: Callable[[Sequence[Question]], Mapping[str, Reading]]  # in a kernel of their own
-    seeds: Seeds
+    job: Job  # the one that ran the notebook
 
     def search(self, wrong: Sequence[Suspects], subjects: Sequence[Subject], flow: Flow) -> dict[Subject, Hit]:
         vocabularies = Vocabularies(flow)
-        plans = {each.subject: plan_search(each, vocabularies, self.seeds) for each in wrong[:MAX_SUBJECTS]}
+        plans = {each.subject: plan_search(each, vocabularies, self.job) for each in wrong[:MAX_SUBJECTS]}
         hits = {subject: hits_in(*outcome) for subject, outcome in self._run(plans).items()}
         plans = {subject: self._confirmation(subject, hits[subject], subjects, flow) for subject in hits}
         for subject, outcome in self._run(plans).items():
@@ -43,7 +43,7 @@ class Searcher:
             and (other.behind & edited or flow.is_computed_from(other, subject))
             and not other.in_own_cells
         ]
-        return plan_confirmation(candidates, subject, others, flow, self.seeds) if hits and others else None
+        return plan_confirmation(candidates, subject, others, flow, self.job) if hits and others else None
 
     def _run(
         self, plans: Mapping[Subject, PlannedSearch | None]

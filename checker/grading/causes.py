@@ -89,7 +89,7 @@ def searcher_beside(job: Job, runner: Runner) -> Searcher:
         except Fault:
             return {}
 
-    return Searcher(ask, job.seeds)
+    return Searcher(ask, job)
 
 
 def _for_search(job: Job) -> Seeds:

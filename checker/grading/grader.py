@@ -1,8 +1,8 @@
 """Grades one student's notebooks: plans the questions, runs, judges, and makes the result."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 
 from checker.catalogue.course import Course
 from checker.catalogue.shape import Exercise, by_notebook
@@ -17,6 +17,7 @@ from checker.feedback.scoring import score
 from checker.grading.causes import Explainer, searcher_beside
 from checker.grading.follow_through import FollowThrough
 from checker.grading.library_warnings import library_warnings
+from checker.grading.openings import Openings
 from checker.grading.plan import make_job, plan_for_student
 from checker.grading.starters import likely_placeholders
 from checker.grading.typed_in import mark_typed_in
@@ -24,11 +25,12 @@ from checker.grading.verdicts import judge_exercise
 from checker.judge.notebook_run import NotebookRun
 from checker.records import diagnoses
 from checker.records.finding import Finding
-from checker.records.job import Runner
+from checker.records.job import Job, Runner
 from checker.records.key import Key, Placeholders
 from checker.records.layout import Layout, Located
 from checker.records.notebook import Notebook, Submission
 from checker.records.observation import Observation
+from checker.records.opening import Opening
 from checker.records.question import Question
 from checker.records.verdict import Verdict, Verdicts, fault, not_passed
 from checker.starters.locating import locate
@@ -53,6 +55,7 @@ class Grader:
     is_before_handing_in: bool = False  # then the result warns of what grading will lack
     finds_causes: bool = False  # an author's checks do without
     follow_through: FollowThrough | None = None
+    openings: Openings = field(default_factory=Openings)  # they are worth having where many runs share a server
 
     def grade(self, handed_in: HandedIn, runner: Runner) -> Graded:
         verdicts: Verdicts = {}
@@ -134,6 +137,7 @@ class Grader:
         located = self.locate(submission.notebook, exercises)
         sources = self.sources_of(exercises, NotebookRun(submission.notebook, Observation(), located=located))
         job = make_job(self.course, submission, self.questions([*exercises, *sources]), self.course.supplied, located)
+        job = replace(job, opening=self.openings.of(job, list(by_notebook(exercises))))
         run = self.as_run(submission.notebook, runner(job), exercises)
         files = job.student_files.content
         modules = {
@@ -147,7 +151,8 @@ class Grader:
             for (id, key), verdict in self.follow_through.credited(judged, Flow(run), job, runner).items():
                 verdicts.get(id, {})[key] = verdict
         if self.second_key:
-            verdicts = mark_typed_in(self.course, self.second_key, exercises, verdicts, submission, run, runner)
+            run_again = partial(_with_opening, runner, job.opening)
+            verdicts = mark_typed_in(self.course, self.second_key, exercises, verdicts, submission, run, run_again)
         return run, verdicts
 
     def _notes_on_notebooks(self, verdicts: Verdicts, runs: Mapping[str, NotebookRun]) -> list[str]:
@@ -182,6 +187,10 @@ class Grader:
     def _fingerprints(self) -> dict[str, str]:
         right_values = self.key.model_dump_json(include={"answers", "data"})
         return {"catalogue": self.course.digest, "key": fingerprint(right_values)}
+
+
+def _with_opening(runner: Runner, opening: Opening, job: Job) -> Observation:
+    return runner(replace(job, opening=opening))
 
 
 def _for_all_answers(exercise: Exercise, verdict: Verdict) -> dict[str, Verdict]:

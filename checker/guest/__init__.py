@@ -4,6 +4,7 @@ from typing import Any
 
 REQUEST = "check_request"  # the type of our own messages to a kernel, which travel beside those that run cells
 HEADLESS = "CHECK_HEADLESS"  # set in the environment of every kernel that we start
+SETTINGS_FILE = "settings.json"  # in the folder where a guest starts
 
 # In the sandbox.
 MAX_FILE_BYTES = 256 * 2**20

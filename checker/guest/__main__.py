@@ -1,4 +1,4 @@
-"""Entry of the process that becomes a kernel, or forks them. Its settings are one line on stdin."""
+"""Entry of the process that becomes a kernel, or forks them. Its settings are a file in its folder."""
 
 import contextlib
 import gc
@@ -11,14 +11,14 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from checker.guest import box
+from checker.guest import SETTINGS_FILE, box
 
 if TYPE_CHECKING:
     from checker.guest.kernel import ReportingKernel
 
 
 def main() -> None:
-    settings = json.loads(sys.stdin.buffer.readline())
+    settings = json.loads(Path(SETTINGS_FILE).read_bytes())
     root = Path(settings["root"])
     # The grader talks to us on stdin and stdout, so the notebook gets neither.
     orders, replies = os.dup(0), os.dup(1)
@@ -26,20 +26,17 @@ def main() -> None:
     os.dup2(nowhere, 0)
     os.dup2(nowhere, 1)
 
-    def reply(message: dict[str, Any]) -> None:
-        os.write(replies, json.dumps(message).encode() + b"\n")
-
     kernel = _load(settings["imports"])
     if settings["fork"]:
-        from checker.guest.server import serve
+        from checker.guest.server import Server
 
-        serve(kernel, root, settings["sandbox"], orders, reply)
-        return
+        Server(kernel, root, settings["sandbox"], orders, replies).serve()
 
     def announce(connection: dict[str, Any]) -> None:
         os.dup2(nowhere, 2)
-        reply({"connection": connection, "pid": os.getpid(), "isolation": []})
+        os.write(replies, json.dumps({"connection": connection, "pid": os.getpid(), "isolation": []}).encode() + b"\n")
 
+    os.chdir(root / "box" / "work")
     threading.Thread(target=_die_with, args=(settings["parent"], root), daemon=True).start()
     kernel.serve(root / "box", False, announce)
 

@@ -14,6 +14,22 @@ def renew(box: Path) -> None:
         (box / name).mkdir(parents=True)
 
 
+def fill(box: Path, template: Path) -> None:
+    """Replace all that is in the box with a copy of the template. The folder stays, as the sandbox's rules name it."""
+    box.mkdir(exist_ok=True)
+    with contextlib.suppress(OSError, RecursionError):
+        for entry in box.iterdir():
+            shutil.rmtree(entry) if entry.is_dir() and not entry.is_symlink() else entry.unlink()
+    _empty_by_force(box)
+    shutil.copytree(template, box, symlinks=True, dirs_exist_ok=True)
+
+
+def keep_as(box: Path, template: Path) -> None:
+    """Make the template a copy of the box. Raises an OSError if that holds something like a pipe."""
+    remove(template)
+    shutil.copytree(box, template, symlinks=True)
+
+
 def remove(folder: Path) -> None:
     """Remove a folder whatever a notebook did to its permissions or its depth."""
     with contextlib.suppress(RecursionError):

@@ -34,14 +34,15 @@ class _Request(NamedTuple):
 
 
 class Gate:
-    """Limits one kernel to MAX_TASKS, and its signals to the processes below the server.
+    """Limits the processes below one parent to MAX_TASKS, and their signals to each other.
 
     RLIMIT_NPROC would not do: it spares root and counts by user.
     """
 
-    def __init__(self, listener: int) -> None:
+    def __init__(self, listener: int, parent: int) -> None:
         self.listener = listener
-        self.tasks = 1  # at most; counted anew only when it reaches the limit
+        self.parent = psutil.Process(parent)
+        self.tasks = 0  # at most; counted anew only when it reaches the limit
         self.fork_numbers = {syscalls.number(name) for name in seccomp.FORKS}
 
     def decide(self) -> None:
@@ -51,7 +52,7 @@ class Gate:
             if request.call_number in self.fork_numbers:
                 self._respond(request, allowed=self._admit_task(), refusal=errno.EAGAIN)
             else:
-                self._respond(request, allowed=_may_signal(request.first_argument), refusal=errno.EPERM)
+                self._respond(request, allowed=self._may_signal(request.first_argument), refusal=errno.EPERM)
 
     def _receive(self) -> _Request:
         buffer = bytearray(_REQUEST_BYTES)
@@ -66,22 +67,25 @@ class Gate:
     def _admit_task(self) -> bool:
         """Count one more task, if there is room for it."""
         if self.tasks >= MAX_TASKS:
-            self.tasks = _count_tasks()
+            self.tasks = self._count_tasks()
         if self.tasks >= MAX_TASKS:
             return False
         self.tasks += 1
         return True
 
+    def _count_tasks(self) -> int:
+        count = 0
+        for process in self._descendants():
+            with contextlib.suppress(psutil.Error):
+                count += process.num_threads()
+        return count
 
-def _count_tasks() -> int:
-    count = 0
-    for process in psutil.Process().children(recursive=True):
-        with contextlib.suppress(psutil.Error):
-            count += process.num_threads()
-    return count
+    def _may_signal(self, target: int) -> bool:
+        """`target` is a process id, or a group's id with a minus sign."""
+        return target == _CALLERS_GROUP or abs(target) in {process.pid for process in self._descendants()}
 
-
-def _may_signal(target: int) -> bool:
-    """`target` is a process id, or a group's id with a minus sign."""
-    descendants = {process.pid for process in psutil.Process().children(recursive=True)}
-    return target == _CALLERS_GROUP or abs(target) in descendants
+    def _descendants(self) -> list[psutil.Process]:
+        try:
+            return self.parent.children(recursive=True)
+        except psutil.NoSuchProcess:
+            return []

@@ -3,9 +3,9 @@
 import _thread
 import asyncio
 import contextlib
+import contextvars
 import json
 import logging
-import os
 import secrets
 import signal
 import sys
@@ -26,6 +26,7 @@ from zmq.eventloop.zmqstream import ZMQStream
 
 from checker.guest import REQUEST, Report
 from checker.guest.failures import describe_error, line_in_cell
+from checker.guest.messages import QuickSession
 from checker.guest.outputs import CellOutputs
 from checker.guest.questions import answer_questions
 from checker.guest.searching import run_search
@@ -57,6 +58,7 @@ class ReportingKernel(IPythonKernel):
     seeder: Seeder
     warning_log: WarningLog
     default_seed: int | None
+    given_cells_done = 0  # by the parent that this kernel was forked from
     next_cell: dict[str, Any]  # what is special about it: its `seed`, and the `outputs` to keep
 
     @override
@@ -106,23 +108,46 @@ class ReportingKernel(IPythonKernel):
         shell = HeadlessShell.instance()
         match request:
             case {"begin": job}:
-                shell.surroundings.begin(self.box, job)
-                self.watcher, self.warning_log = Watcher(job["watch"]), WarningLog(shell.user_ns)
-                warnings.showwarning = self.warning_log.show
-                self.modules_at_start = frozenset(sys.modules if job["lists_modules"] else ())
-                self.seeder, self.default_seed, self.next_cell = Seeder(job["seed_variable"]), job["seed"], {}
+                self._resume(job) if self.given_cells_done else self.begin(self.box, job)
                 return {}
             case {"next_cell": special}:
                 self.next_cell = special
                 return {}
             case {"questions": [{"kind": "search"} as fields]}:
                 shell.surroundings.before_cell(fields["search"])
-                return {"readings": {fields["id"]: run_search(Search.of(Question(**fields)), self.seeder)}}
+                search = Search.of(Question(**fields))
+                reading = run_search(search, self.seeder, shell.user_ns, self.given_cells_done)
+                return {"readings": {fields["id"]: reading}}
             case {"questions": fields}:
                 return {"readings": self._answers_to([Question(**question) for question in fields])}
         modules = self._loaded_libraries() if self.modules_at_start else []
         has_read_data = shell.surroundings.stand_ins.has_given_data
         return {"modules": modules, "outside_files": shell.surroundings.outside_files(), "has_read_data": has_read_data}
+
+    def begin(self, box: Path, job: dict[str, Any]) -> None:
+        """Call this before the first cell."""
+        shell = HeadlessShell.instance()
+        shell.surroundings.begin(box, job)
+        self.watcher, self.warning_log = Watcher(job["watch"]), WarningLog(shell.user_ns)
+        warnings.showwarning = self.warning_log.show
+        self.modules_at_start = frozenset(sys.modules if job["lists_modules"] else ())
+        self.seeder, self.default_seed, self.next_cell = Seeder(job["seed_variable"]), job["seed"], {}
+
+    def _resume(self, job: dict[str, Any]) -> None:
+        """The parent has begun already, with all that is the same for every job with this opening."""
+        self.watcher.follow_only(job["watch"])
+        HeadlessShell.instance().surroundings.uploads = job["uploads"]
+
+    def run_given_cell(self, code: str, seed: int | None) -> str | None:
+        """Runs a cell in a parent, whose event loop must not outlast it. Returns the report, or None if it failed."""
+        self.next_cell = {"seed": seed}
+        context = contextvars.copy_context()
+        with asyncio.Runner() as loop:
+            reply = loop.run(self.do_execute(code, silent=False), context=context)
+        for variable, value in context.items():  # such as decimal's precision, and NumPy's options
+            variable.set(value)
+        self.given_cells_done += 1
+        return None if HeadlessShell.instance().error else str(reply["report"])
 
     def _answers_to(self, questions: list[Question]) -> dict[str, Report]:
         shell = HeadlessShell.instance()
@@ -147,11 +172,10 @@ class ReportingKernel(IPythonKernel):
     def serve(self, box: Path, local_sockets: bool, announce: Callable[[dict[str, Any]], None]) -> None:
         """Runs until it is killed. `announce` is told how to connect, once the kernel is ready."""
         self.box = box
-        os.chdir(box / "work")
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # ipykernel heeds it again while it handles a message
         asyncio.set_event_loop(asyncio.SelectorEventLoop())
         key = secrets.token_hex(16)
-        self.session = Session(key=key.encode())
+        self.session = QuickSession(key=key.encode())
         self.control_thread = ControlThread(daemon=True)
         connection = self._open_sockets(local_sockets, self.control_thread.io_loop)
         self.control_thread.start()

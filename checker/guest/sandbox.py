@@ -35,7 +35,7 @@ def shortcoming() -> str | None:
 
 
 class Confinement:
-    """The sandbox's rules. They are worked out once in the server, and applied in each kernel."""
+    """The sandbox's rules. They are worked out once in the server, and applied in each parent of kernels."""
 
     def __init__(self, private: list[str], abi: int | None = None) -> None:
         """The `private` paths stay unreadable even inside a library's folder. `abi` asks for an older Landlock."""
@@ -51,20 +51,30 @@ class Confinement:
         self.rules = _read_rules([*_system_paths(), *self.libraries, package], hidden)
 
     def apply(self, box: Path) -> int:
-        """Confine this process, which must have one thread, to writing in `box`. Returns the seccomp listener."""
+        """Confine this process, which must have one thread, to writing in `box`. Returns the seccomp listener.
+
+        It can read all of /proc, since a rule cannot name the folders there that its kernels will have.
+        """
         _limit_resources()
         os.environ["CHECK_CONFINED"] = "1"  # for site/sitecustomize.py in subprocesses
         multiprocessing.heap.Arena._dir_candidates = []  # type: ignore[attr-defined]  # not /dev/shm
         _drop_privileges()
-        rules_of_this_kernel = [
-            landlock.Rule(str(box), landlock.READ_WRITE),
-            landlock.Rule(os.devnull, landlock.READ_WRITE),
-            landlock.Rule("/proc/self", landlock.READ),
-        ]
-        landlock.restrict([*self.rules, *rules_of_this_kernel], self.abi)
+        self._restrict_files(box, "/proc")
         for folder in self.libraries:  # failing here is our fault; a failed import later would be a zero
             os.scandir(folder).close()
         return seccomp.install(self.filter)
+
+    def narrow(self, box: Path) -> None:
+        """Give a kernel a confinement of its own inside its parent's, so that it cannot reach the parent."""
+        self._restrict_files(box, "/proc/self")
+
+    def _restrict_files(self, box: Path, processes: str) -> None:
+        own_rules = [
+            landlock.Rule(str(box), landlock.READ_WRITE),
+            landlock.Rule(os.devnull, landlock.READ_WRITE),
+            landlock.Rule(processes, landlock.READ),
+        ]
+        landlock.restrict([*self.rules, *own_rules], self.abi)
 
 
 def _shipped_course_folders(package: Path, import_folders: list[Path]) -> set[Path]:

@@ -22,6 +22,7 @@ from checker.guest.printing import Printed
 from checker.guest.questions import answer_questions
 from checker.guest.seeding import Seeder
 from checker.records.search import STEP_COUNTER, Search, Step, Try
+from checker.values.readers.protocol import type_name
 from checker.values.sketch import sketched
 
 MAX_EFFORT = 7_000_000  # function calls and returns in all tries together; about a second
@@ -33,20 +34,23 @@ _SORTS = {"int": "number", "float": "number", "int64": "number", "float64": "num
 _Replies = list[Report]  # one for each question
 
 
-def run_search(search: Search, seeder: Seeder) -> Report:
+def run_search(search: Search, seeder: Seeder, namespace: dict[str, Any], given_cells_done: int) -> Report:
+    """So many cells of the opening have run in the namespace. It is left as it was, for the next search."""
     gc.freeze()  # or a collection among the libraries' objects would look like a slow try
     try:
         with warnings.catch_warnings(action="ignore"):
-            return {"parts": [{"parts": replies} for replies in _Searching(search, seeder).run()]}
+            searching = _Searching(search, seeder, namespace if given_cells_done else {"__name__": "__main__"})
+            return {"parts": [{"parts": replies} for replies in searching.run(given_cells_done)]}
     finally:
         gc.unfreeze()
 
 
 class _Searching:
-    def __init__(self, search: Search, seeder: Seeder) -> None:
+    def __init__(self, search: Search, seeder: Seeder, namespace: dict[str, Any]) -> None:
         self._search, self._steps, self._seeder = search, search.steps, seeder
         self._counter = StepCounter()
-        self._namespace: dict[str, Any] = {"__name__": "__main__", STEP_COUNTER: self._counter}
+        self._namespace = namespace
+        self._namespace[STEP_COUNTER] = self._counter
         self._printed: dict[int, str] = {}  # by step
         self._unedited: dict[int, Report] = {}  # the replies, by step
         self._efforts: dict[int, int] = {}  # by step
@@ -55,11 +59,16 @@ class _Searching:
         definitions = (step.code for step in search.steps if re.search(r"\b(def|lambda)\b", step.code))
         self._in_functions = frozenset().union(*map(_words, definitions))
 
-    def run(self) -> list[_Replies]:
+    def run(self, given_cells_done: int) -> list[_Replies]:
         """The replies of the unedited program, and of each try. One that was not made, or ended early, has none."""
         first = min(one.replacements[0][0] for one in self._search.tries)
-        for position in range(first):
-            self._run_as_it_is(position)
+        before = [n for n, step in enumerate(self._steps[:first]) if not 0 < step.given_cell <= given_cells_done]
+        with self._on_copies(self._in_functions.union(*(_words(_code_of(self._steps[n])) for n in before))):
+            for position in before:
+                self._run_as_it_is(position)
+            return self._make_tries(first)
+
+    def _make_tries(self, first: int) -> list[_Replies]:
         self._measure(first)
         tries = self._search.tries
         worth_making = [number for number, one in enumerate(tries) if self._are_alike(one.alike)]
@@ -151,7 +160,7 @@ class _Searching:
         copied: dict[int, Any] = {}  # shared, so that two names for one object stay so
         for name in names & (before.keys() - {STEP_COUNTER, "__builtins__"}):
             with contextlib.suppress(Exception):  # a module, or an open file
-                self._namespace[name] = copy.deepcopy(before[name], copied)
+                self._namespace[name] = _copy_of(before[name], copied)
         try:
             yield
         finally:
@@ -182,6 +191,18 @@ class _Searching:
         if reply.get("failure", {}).get("type") == "KeyboardInterrupt":
             raise KeyboardInterrupt
         return reply | {"value": sketched(reply.get("value"))} if step.question.kind == "value" else reply
+
+
+def _copy_of(thing: Any, copied: dict[int, Any]) -> Any:
+    """From its version 3, pandas copies a table's data only when that is written to."""
+    is_lazy = type_name(type(thing)) in ("pandas.DataFrame", "pandas.Series") and _pandas_version() >= 3
+    if is_lazy and id(thing) not in copied:
+        copied[id(thing)] = thing.copy(deep=False)
+    return copy.deepcopy(thing, copied)
+
+
+def _pandas_version() -> int:
+    return int(sys.modules["pandas"].__version__.partition(".")[0])
 
 
 def _code_of(step: Step) -> str:

@@ -1,4 +1,7 @@
-"""Linux: forks one kernel at a time, and ends all that it started. It never reads a submission."""
+"""Linux: keeps the parents that fork kernels, guards one kernel at a time, and ends all that was started.
+
+It runs no cell and reads no submission.
+"""
 
 import contextlib
 import json
@@ -6,118 +9,188 @@ import os
 import select
 import signal
 import socket
-import sys
-import traceback
-from collections.abc import Callable
+import time
+from collections.abc import Collection
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, BinaryIO, NoReturn
 
 import psutil
 
-from checker.guest import box, linux, sandbox
+from checker.guest import Report, box, linux, parent, sandbox
 from checker.guest.gate import Gate
 from checker.guest.kernel import ReportingKernel
 
-Reply = Callable[[dict[str, Any]], None]
+_REAPING_SECONDS = 0.05  # if a kernel's end takes longer, it may have left processes behind
 
 
-def serve(kernel: ReportingKernel, root: Path, policy: dict[str, Any] | None, orders: int, reply: Reply) -> None:
-    """A byte on `orders` asks for the next kernel. When that pipe closes, even by the grader's death, all ends."""
-    linux.prctl(linux.SET_CHILD_SUBREAPER, 1)  # orphans come to us, so none can slip away
-    confinement = sandbox.Confinement(**policy) if policy else None
-    wanted = True
-    try:
-        while wanted:
-            box.renew(root / "box")
-            ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-            pid = os.fork()
-            if pid == 0:
-                _become_kernel(kernel, root / "box", confinement, theirs)
-            theirs.close()
-            try:
-                wanted = _supervise(ours, orders, reply)
-            finally:
-                ours.close()
-                _end_all(pid)
-    finally:
-        box.remove(root)
-    os._exit(0)
+class _Over(Exception):
+    """The grader has gone, or a process that we cannot do without has died."""
 
 
-def _become_kernel(
-    kernel: ReportingKernel, folder: Path, confinement: sandbox.Confinement | None, server: socket.socket
-) -> NoReturn:
-    try:
-        os.setsid()
-        linux.prctl(linux.SET_PDEATHSIG, signal.SIGKILL)
-        for link in list(Path("/proc/self/fd").iterdir()):
-            if int(link.name) > 2 and link.is_fifo():  # the server's own pipes
-                os.close(int(link.name))
-        if random := sys.modules.get("numpy.random"):
-            random.seed()  # or every kernel would draw the same numbers, and a missing seed would not show
-        if confinement:
-            listener = confinement.apply(folder)
-            socket.send_fds(server, [b"gate"], [listener])
-            os.close(listener)
+@dataclass
+class _Child:
+    """The server's hold on one parent."""
 
-        def announce(connection: dict[str, Any]) -> None:
-            os.dup2(1, 2)
-            isolation = confinement.applied if confinement else []
-            server.send(json.dumps({"connection": connection, "pid": os.getpid(), "isolation": isolation}).encode())
-            server.close()
+    pid: int
+    line: socket.socket
+    template: Path  # what each of its kernels finds in the box
+    gate: Gate | None = None
 
-        kernel.serve(folder, True, announce)
-    except BaseException:
-        traceback.print_exc()
-    finally:
-        os._exit(1)
+    def hang_up(self) -> None:
+        """From here on, no fork succeeds below a confined parent."""
+        self.line.close()
+        if self.gate:
+            os.close(self.gate.listener)
 
 
-def _supervise(kernel: socket.socket, orders: int, reply: Reply) -> bool:
-    """Serves one kernel until the grader is done with it. Returns whether the grader wants another."""
-    gate = None
+class Server:
+    def __init__(
+        self, kernel: ReportingKernel, root: Path, policy: dict[str, Any] | None, orders: int, replies: int
+    ) -> None:
+        self._kernel, self._root, self._box = kernel, root, root / "box"
+        self._confinement = sandbox.Confinement(**policy) if policy else None
+        self._orders: BinaryIO = os.fdopen(orders, "rb")
+        self._replies: BinaryIO = os.fdopen(replies, "wb")
+        self._children: dict[str, _Child] = {}  # by the name of its template
+
+    def serve(self) -> NoReturn:
+        """Each order is a line of JSON. When their pipe closes, even by the grader's death, all ends."""
+        linux.prctl(linux.SET_CHILD_SUBREAPER, 1)
+        try:
+            with contextlib.suppress(_Over, BrokenPipeError):
+                for line in self._orders:
+                    self._obey(json.loads(line))
+        finally:
+            for child in self._children.values():
+                child.hang_up()
+            _end_all()
+            box.remove(self._root)
+        os._exit(0)
+
+    def _obey(self, order: dict[str, Any]) -> None:
+        match order:
+            case {"open": name, "opening": opening}:
+                self._reply(self._open(name, opening))
+            case {"kernel": name}:
+                if name not in self._children:  # the plain one, which has run nothing
+                    box.renew(self._root / name)
+                    if not self._start_parent(name, None, None):
+                        raise _Over
+                self._run_kernel(self._children[name])
+
+    def _reply(self, message: Report) -> None:
+        self._replies.write(json.dumps(message).encode() + b"\n")
+        self._replies.flush()
+
+    def _open(self, name: str, opening: dict[str, Any]) -> Report:
+        """Has a new parent run the opening. It stays only if all of that can be shared."""
+        report: Report = {"cells": [], "is_whole": False}
+        if self._start_parent(name, opening, opening["seconds"]):
+            with contextlib.suppress(OSError, ValueError):
+                found = json.loads((self._box / parent.REPORT_FILE).read_bytes())
+                (self._box / parent.REPORT_FILE).unlink()
+                if found["is_whole"]:
+                    box.keep_as(self._box, self._root / name)
+                report = found
+        if not report["is_whole"]:
+            self._children.pop(name).hang_up()
+            _end_all_but([child.pid for child in self._children.values()])
+            box.remove(self._root / name)
+        return report
+
+    def _start_parent(self, name: str, opening: dict[str, Any] | None, seconds: float | None) -> bool:
+        """Returns whether it was ready in time."""
+        box.fill(self._box, self._root / name)
+        ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        pid = os.fork()
+        if pid == 0:
+            for own in (ours, self._orders, self._replies):
+                own.close()
+            for other in self._children.values():
+                other.hang_up()
+            parent.Parent(self._kernel, self._box, self._confinement, theirs).live(opening)
+        theirs.close()
+        child = self._children[name] = _Child(pid, ours, self._root / name)
+        if self._confinement:
+            _, descriptors, _, _ = socket.recv_fds(ours, 1, 1)
+            child.gate = Gate(descriptors[0], pid) if descriptors else None
+        return self._receive(ours, child.gate, seconds) == parent.READY
+
+    def _run_kernel(self, child: _Child) -> None:
+        """Serves one kernel until the grader's next line says that it is done with it."""
+        box.fill(self._box, child.template)
+        ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        with ours:
+            with theirs:
+                socket.send_fds(child.line, [parent.FORK], [theirs.fileno()])
+            message = self._receive(ours, child.gate, None)
+        if not message:  # it died while starting
+            raise _Over
+        announced = json.loads(message)
+        self._reply(announced | {"parent": child.pid})
+        _wait_for([self._orders.fileno()], child.gate, None)
+        if not self._orders.readline():
+            raise _Over
+        _end_kernel(announced["pid"], child)
+
+    def _receive(self, line: socket.socket, gate: Gate | None, seconds: float | None) -> bytes:
+        """Empty if the other side has died, or the time is up. The grader says nothing meanwhile, unless it goes."""
+        ready = _wait_for([line.fileno(), self._orders.fileno()], gate, seconds)
+        if ready == self._orders.fileno():
+            raise _Over
+        return b"" if ready is None else line.recv(4096)
+
+
+def _wait_for(descriptors: list[int], gate: Gate | None, seconds: float | None) -> int | None:
+    """The first of them with something to read, or None when the time is up. The gate is answered meanwhile."""
     poller = select.poll()
-    poller.register(orders, select.POLLIN)
-    poller.register(kernel, select.POLLIN)
-    try:
-        while True:
-            descriptor, event = poller.poll()[0]
-            if descriptor == orders:
-                return bool(os.read(orders, 1))
-            if gate and descriptor == gate.listener:
-                _answer_gate(gate, event, poller)
-                continue
-            # A starting kernel sends its gate if it is confined, and then says how to connect to it.
-            message, descriptors, _, _ = socket.recv_fds(kernel, 4096, 1)
-            if descriptors:
-                gate = Gate(descriptors[0])
-                poller.register(gate.listener, select.POLLIN)
-            elif message:
-                poller.unregister(kernel)
-                reply(json.loads(message))
-            else:  # it died while starting
-                return False
-    finally:
-        if gate:
-            os.close(gate.listener)  # from here on, no fork succeeds
+    for descriptor in [*descriptors, *([gate.listener] if gate else [])]:
+        poller.register(descriptor, select.POLLIN)
+    deadline = None if seconds is None else time.monotonic() + seconds
+    while deadline is None or time.monotonic() < deadline:
+        for descriptor, event in poller.poll(deadline and max(1000 * (deadline - time.monotonic()), 0)):
+            if descriptor in descriptors:
+                return descriptor
+            if gate and event & select.POLLIN:
+                gate.decide()
+            else:  # every confined process has ended
+                poller.unregister(descriptor)
+    return None
 
 
-def _answer_gate(gate: Gate, event: int, poller: "select.poll") -> None:
-    if event & select.POLLIN:
-        gate.decide()
-    else:  # every confined process has ended
-        poller.unregister(gate.listener)
-
-
-def _end_all(kernel: int) -> None:
-    # The kernel is our child and not yet reaped, so its pid, and a group of that id, can only be its own.
+def _end_kernel(kernel: int, child: _Child) -> None:
+    """The gate gives no answer meanwhile, so nothing new can start."""
+    # The kernel is a child of our child, which has not reaped it. If that has died, the kernel is ours, and neither
+    # have we. So its pid, and a group of that id, can only be its own.
     os.kill(kernel, signal.SIGKILL)
     with contextlib.suppress(ProcessLookupError):
         os.killpg(kernel, signal.SIGKILL)
-    os.waitpid(kernel, 0)
+    child.line.send(parent.REAP)
+    while _wait_for([child.line.fileno()], None, _REAPING_SECONDS) is None:
+        _kill(psutil.Process(child.pid).children(recursive=True))
+    with contextlib.suppress(ConnectionResetError):
+        if child.line.recv(1) == parent.REAPED:
+            return
+    raise _Over
+
+
+def _end_all_but(spared: Collection[int]) -> None:
+    while others := [process for process in psutil.Process().children() if process.pid not in spared]:
+        _kill(others)
+        for process in others:  # their own children are then ours
+            os.waitpid(process.pid, 0)
+
+
+def _end_all() -> None:
     with contextlib.suppress(ChildProcessError):  # the proof that nothing is left
         while True:
             if os.waitpid(-1, os.WNOHANG)[0] == 0:
-                for process in psutil.Process().children(recursive=True):
-                    with contextlib.suppress(psutil.Error):
-                        process.kill()
+                _kill(psutil.Process().children(recursive=True))
+
+
+def _kill(descendants: list[psutil.Process]) -> None:
+    """psutil makes sure that a pid has not passed to another process since it was listed."""
+    for process in descendants:
+        with contextlib.suppress(psutil.Error):
+            process.kill()

@@ -23,6 +23,9 @@ class Watcher:
         self._names = tuple(names)
         self._seen: dict[str, _Seen] = {}
 
+    def follow_only(self, names: Iterable[str]) -> None:
+        self._names = tuple(names)
+
     def changes(self, namespace: dict[str, Any], code: str) -> dict[str, Value]:
         """The new value of each watched name that the cell with this code has set or altered."""
         mentioned = [namespace[word] for word in set(re.findall(r"\w+", code)) if word in namespace]

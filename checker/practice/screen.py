@@ -3,6 +3,7 @@
 import asyncio
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from rich.console import Console
 from checker.catalogue.course import Course
 from checker.grading.key import libraries
 from checker.grading.one_student import find_work, students_grader
+from checker.grading.openings import Openings
 from checker.practice.watch import Watch
 from checker.practice.watch_text import body_lines, state_sentence
 from checker.reports.terminal import say
@@ -29,7 +31,7 @@ def show_watch(course: Course, path: Path | None) -> None:
         grader = students_grader(course, exercises, path, partial(run, launcher=launcher))
     with Launcher(grader.key.imports) as launcher:
         launcher.prepare()
-        watch = Watch(grader, path, launcher)
+        watch = Watch(replace(grader, openings=Openings.in_course(course)), path, launcher)
         if sys.stdin.isatty() and sys.stdout.isatty():
             _run_full_screen(watch)
         else:

@@ -7,6 +7,7 @@ from functools import cached_property
 from checker.disk.fingerprint import fingerprint
 from checker.records.notebook import Files
 from checker.records.observation import Observation
+from checker.records.opening import Opening
 from checker.records.question import Question
 
 
@@ -37,6 +38,7 @@ class Job:
     lists_modules: bool = False  # whether to report the modules that the notebook loaded
     seeds: Seeds = field(default_factory=Seeds)
     may_raise: tuple[int, ...] = ()  # the cells in which an exception is no failure
+    opening: Opening = field(default_factory=Opening)  # it only saves time, so it is no part of the digest
 
     @property
     def is_search(self) -> bool:

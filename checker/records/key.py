@@ -42,4 +42,5 @@ class Key(Record):
     placeholders: dict[str, Placeholders] = {}  # by notebook; a notebook whose starter is unknown is absent
     libraries: dict[str, Library] = {}  # by module: all that was installed where a release was made
     given: tuple[str, ...] = ()  # in a release: the fingerprints of the starters' statements
+    openings: dict[str, tuple[str, ...]] = {}  # in a release: the given cells that each starter begins with
     layouts: dict[str, Layout] = {}  # by notebook, for those in which places matter

@@ -19,6 +19,7 @@ class Step:
     seed: int | None = None
     is_repeated: bool = True  # False if it only prepares names that an edit may use
     prints_answer: bool = False
+    given_cell: int = 0  # its cell in the opening, counted from 1, if a kernel that has run that cell may skip it
     # A try ends early unless its reply differs from that of the unedited program, or is the same.
     must: Literal["change", "stay", ""] = ""
 

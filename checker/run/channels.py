@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import json
 import logging
 from collections.abc import AsyncIterator
 from typing import Any
@@ -10,12 +9,12 @@ from typing import Any
 import zmq
 import zmq.asyncio
 from jupyter_client.asynchronous.client import AsyncKernelClient
-from jupyter_client.session import Session
 from nbclient import NotebookClient
 from nbformat import NotebookNode
 from typing_extensions import override
 
 from checker.guest import REQUEST
+from checker.guest.messages import QuickSession
 from checker.run.launcher import Kernel
 
 MAX_MESSAGE_BYTES = 128 * 2**20
@@ -27,12 +26,8 @@ class _SilentNotebookClient(NotebookClient):
         """Our kernel publishes no output, so there is none to wait for."""
 
 
-class _UnsignedSession(Session):
-    @override
-    def deserialize(self, msg_list: Any, content: bool = True, copy: bool = True) -> dict[str, Any]:
-        """A signature proves nothing about a kernel that runs a student's code, and dates are slow to parse."""
-        header, parent, _, body = map(json.loads, msg_list[1:5])
-        return {"msg_type": header["msg_type"], "header": header, "parent_header": parent, "content": body}
+class _TrustingSession(QuickSession):
+    is_trusting = True  # a signature proves nothing about a kernel that runs a student's code
 
 
 class _KernelClient(AsyncKernelClient):
@@ -75,7 +70,7 @@ async def connect(kernel: Kernel) -> AsyncIterator[Channels]:
     context = zmq.asyncio.Context()
     context.setsockopt(zmq.MAXMSGSIZE, MAX_MESSAGE_BYTES)
     context.setsockopt(zmq.RCVHWM, 4)
-    client = _KernelClient(context=context, session=_UnsignedSession())
+    client = _KernelClient(context=context, session=_TrustingSession())
     try:
         client.load_connection_info(kernel.connection)
         client.allow_stdin = False

@@ -20,7 +20,8 @@ class Meter:
     def __init__(self, kernel: Kernel, memory_mb: int) -> None:
         self.process = psutil.Process(kernel.pid)
         self.server = psutil.Process(kernel.server)
-        if kernel.server not in (self.process.pid, self.process.ppid()):
+        self._parent = psutil.Process(kernel.parent)
+        if kernel.parent not in (self.process.pid, self.process.ppid()):
             raise psutil.NoSuchProcess(kernel.pid)  # the kernel is gone, and another process has its id
         self.box = kernel.box
         self.next_disk_look = time.monotonic() + DISK_SECONDS
@@ -49,7 +50,7 @@ class Meter:
     def family(self) -> list[psutil.Process]:
         """The kernel, and every process that it has started."""
         try:
-            return list({self.process, *self.server.children(recursive=True)})
+            return list({self.process, *self._parent.children(recursive=True)})
         except psutil.Error:
             return [self.process]
 

@@ -2,7 +2,6 @@
 
 import contextlib
 from collections import defaultdict
-from dataclasses import asdict
 from typing import TypeVar
 
 from checker.errors import Fault
@@ -10,11 +9,13 @@ from checker.guest.failures import MAX_MESSAGE_CHARACTERS, MAX_TYPE_CHARACTERS
 from checker.records.job import Job
 from checker.records.observation import Failure, Observation, Reading
 from checker.records.question import BEFORE_ALL_CELLS, OUTPUT_KINDS, Question
-from checker.run.launcher import Kernel
+from checker.run.launcher import PLAIN, Kernel
+from checker.run.parents import Parent
 from checker.run.recorder import Recorder
 from checker.run.reports import CellReply, RequestReply
 from checker.run.setbacks import NOT_RUN, Setbacks
 from checker.run.supervisor import KernelLost, Supervisor
+from checker.run.workspace import beginning_of
 
 SETUP_SECONDS = 60
 MIN_QUESTION_SECONDS = 2.0  # each question gets this long, even when the notebook has used up its time
@@ -22,8 +23,14 @@ MIN_QUESTION_SECONDS = 2.0  # each question gets this long, even when the notebo
 _Outcome = TypeVar("_Outcome", CellReply, Reading)
 
 
+class NeedsPlainKernel(Exception):
+    """The kernel crashed or ran out of memory, which may be because it was forked after an opening."""
+
+
 class NotebookPass:
-    def __init__(self, job: Job, kernel: Kernel, supervisor: Supervisor, setbacks: Setbacks) -> None:
+    def __init__(self, job: Job, parent: Parent, kernel: Kernel, supervisor: Supervisor, setbacks: Setbacks) -> None:
+        self._parent = parent
+        self._done_by_parent = dict(zip(job.cells, parent.replies, strict=False))
         self._job, self._kernel, self._supervisor, self._setbacks = job, kernel, supervisor, setbacks
         self._by_place: dict[int | None, list[Question]] = defaultdict(list)
         self._outputs: dict[int, set[str]] = defaultdict(set)  # the kinds to keep, by cell
@@ -32,7 +39,7 @@ class NotebookPass:
             for cell in question.cells if question.kind in OUTPUT_KINDS else ():
                 self._outputs[cell].add(question.kind)
         self._recorder = Recorder(job.questions)
-        self._seconds_left = job.limits.notebook_seconds - setbacks.seconds
+        self._seconds_left = job.limits.notebook_seconds - setbacks.seconds - parent.seconds
         # Questions between the cells have as much time again, so that one which hangs costs no later cell its turn.
         self._seconds_left_between_cells = job.limits.notebook_seconds
         self._has_reached_time_limit = False
@@ -48,7 +55,9 @@ class NotebookPass:
                 await self._ask_at(number)
             await self._ask_at(None)
             await self._ask_what_it_used()
-        except KernelLost:
+        except KernelLost as lost:
+            if self._parent.name != PLAIN and lost.failure.cause in ("crash", "memory"):
+                raise NeedsPlainKernel from None
             if self._setbacks.allow_another_pass:
                 return None
             self._make_do_without_kernel()
@@ -62,25 +71,17 @@ class NotebookPass:
         return self._recorder.observation().model_copy(update=details)
 
     async def _set_up(self) -> None:
-        job = {
-            "watch": list({question.code: None for question in self._job.questions if question.is_variable}),
-            "seed": self._job.seeds.default,
-            "seed_variable": self._job.seeds.variable,
-            "lists_modules": self._job.lists_modules,
-            "course_files": list(self._job.course_files.content),
-            "student_files": list(self._job.student_files.content),
-            "urls": self._job.urls,
-            "uploads": _likely_uploads(self._job),
-        }
         try:
-            reply = await self._supervisor.request({"begin": job}, SETUP_SECONDS)
+            reply = await self._supervisor.request({"begin": beginning_of(self._job)}, SETUP_SECONDS)
         except KernelLost as lost:
             raise Fault(f"The kernel failed before the first cell ({lost.failure.cause}).") from None
         if reply.failure:
             raise Fault(f"The kernel failed before the first cell ({reply.failure.type or reply.failure.cause}).")
 
     async def _run_cell(self, number: int, code: str) -> None:
-        if number in self._setbacks.cells:
+        if number in self._done_by_parent:
+            reply = self._done_by_parent[number]
+        elif number in self._setbacks.cells:
             reply = CellReply(failure=self._setbacks.cells[number])
         elif self._seconds_left <= 0:
             reply = CellReply(failure=NOT_RUN if self._has_reached_time_limit else Failure(cause="notebook_timeout"))
@@ -151,7 +152,7 @@ class NotebookPass:
     async def _ask(self, questions: list[Question]) -> RequestReply:
         left = self._seconds_left if questions[0].after is None else self._seconds_left_between_cells
         seconds = max(min(self._job.limits.cell_seconds, left), MIN_QUESTION_SECONDS)
-        return await self._supervisor.request({"questions": list(map(asdict, questions))}, seconds)
+        return await self._supervisor.request({"questions": list(map(vars, questions))}, seconds)
 
     async def _ask_what_it_used(self) -> None:
         """Every answer has been read by now, so a kernel that the notebook has wrecked costs nothing more."""
@@ -184,10 +185,3 @@ class NotebookPass:
         message = failure.message.replace(str(box / "work"), ".").replace(str(box), "..")
         shortened = {"message": message[:MAX_MESSAGE_CHARACTERS], "type": failure.type[:MAX_TYPE_CHARACTERS]}
         return outcome.model_copy(update={"failure": failure.model_copy(update=shortened)})
-
-
-def _likely_uploads(job: Job) -> list[str]:
-    """What Colab's `files.upload()` gives: the data files that the notebook names, or else all of them."""
-    code = "\n".join(job.cells.values()).casefold()
-    data = [path for path in job.course_files.content if path.startswith("data/")] if "upload" in code else []
-    return [path for path in data if path.rpartition("/")[2].casefold() in code] or data

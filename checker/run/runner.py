@@ -1,6 +1,8 @@
 """Runs a job. A step that takes the kernel down is left out, and the notebook runs again."""
 
 import asyncio
+import contextlib
+from dataclasses import replace
 
 import psutil
 import zmq
@@ -8,9 +10,11 @@ import zmq
 from checker.errors import Fault
 from checker.records.job import Job
 from checker.records.observation import Observation
+from checker.records.opening import Opening
 from checker.run.channels import connect
 from checker.run.launcher import Kernel, Launcher
-from checker.run.notebook_pass import NotebookPass
+from checker.run.notebook_pass import NeedsPlainKernel, NotebookPass
+from checker.run.parents import Parent, parent_for
 from checker.run.setbacks import Setbacks
 from checker.run.sharing import NeedsMachine, Patience
 from checker.run.supervisor import Supervisor
@@ -22,6 +26,12 @@ MAX_ACCIDENTS = 3
 
 def run(job: Job, launcher: Launcher) -> Observation:
     """Runs the job with the machine to itself. Raises a Fault if the machine keeps it from ending."""
+    with contextlib.suppress(NeedsPlainKernel):
+        return _run_to_its_end(job, launcher)
+    return _run_to_its_end(replace(job, opening=Opening()), launcher)
+
+
+def _run_to_its_end(job: Job, launcher: Launcher) -> Observation:
     setbacks = Setbacks(job)
     if job.is_search:  # it is not worth a second pass
         return _one_pass(job, launcher, setbacks, None) or Observation()
@@ -49,10 +59,12 @@ def run_shared(job: Job, launcher: Launcher, patience: Patience) -> Observation 
 
 def _one_pass(job: Job, launcher: Launcher, setbacks: Setbacks, patience: Patience | None) -> Observation | None:
     try:
+        parent = parent_for(job, launcher)
         # ZeroMQ needs a selector loop, which is not the default on Windows.
-        with launcher.kernel() as kernel, asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as loop:
-            lay_out(job, kernel.box)
-            observation = loop.run(_connect_and_run(job, kernel, setbacks, patience))
+        with launcher.kernel(parent.name) as kernel, asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as loop:
+            if not parent.replies:  # otherwise the files are there, as the given cells left them
+                lay_out(job, kernel.box)
+            observation = loop.run(_connect_and_run(job, parent, kernel, setbacks, patience))
     except (OSError, zmq.ZMQError) as error:
         raise Fault(name_the_limit(error.errno) or str(error)) from error
     except psutil.Error as error:
@@ -63,7 +75,7 @@ def _one_pass(job: Job, launcher: Launcher, setbacks: Setbacks, patience: Patien
 
 
 async def _connect_and_run(
-    job: Job, kernel: Kernel, setbacks: Setbacks, patience: Patience | None
+    job: Job, parent: Parent, kernel: Kernel, setbacks: Setbacks, patience: Patience | None
 ) -> Observation | None:
     async with connect(kernel) as channels:
-        return await NotebookPass(job, kernel, Supervisor(channels, kernel, job, patience), setbacks).run()
+        return await NotebookPass(job, parent, kernel, Supervisor(channels, kernel, job, patience), setbacks).run()

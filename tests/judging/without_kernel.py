@@ -46,7 +46,7 @@ def run_here(job, stopped=(), incidents=()):
     `incidents` gives those that are to count as having happened, by cell or by call.
     """
     if job.is_search:
-        reports = {q.id: run_search(Search.of(q), Seeder()) for q in job.questions}
+        reports = {q.id: run_search(Search.of(q), Seeder(), {}, 0) for q in job.questions}
         return Observation.model_validate_json(json.dumps({"readings": reports}, default=vars))
     incidents = dict(incidents)
     namespace, recorder = {"__name__": "__main__"}, Recorder(job.questions)

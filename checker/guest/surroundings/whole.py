@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import itertools
 import os
 import sys
 from collections.abc import Callable
@@ -14,12 +15,13 @@ from checker.guest.surroundings.file_hooks import FileHooks
 from checker.guest.surroundings.incidents import IncidentLog
 from checker.guest.surroundings.network import Network
 from checker.guest.surroundings.paths import Paths
-from checker.guest.surroundings.places import is_within
+from checker.guest.surroundings.places import Places, is_within
 from checker.guest.surroundings.stand_ins import StandIns
 from checker.guest.surroundings.twins import Twins
 from checker.records.question import Question
 
 _OWN_PACKAGE = str(Path(__file__).parents[2])
+_BOOKMARK = f"{__name__}_bookmark"  # in sys.modules, which keeps the order of loading
 
 
 class Surroundings:
@@ -35,13 +37,14 @@ class Surroundings:
         self.commands.install()
         setattr(builtins, imports.HANDLER, self.failed_imports.note)
         self._modules_of_kernel = frozenset(sys.modules)
+        self._module_files: set[str] = set()  # of those that are not installed
 
     def begin(self, box: Path, job: dict[str, Any]) -> None:
         """`job` holds the paths of the course's files and of the student's, the course's `urls`, and what to upload."""
         twins = Twins(str(box))
         self.stand_ins = StandIns(twins, job["course_files"], job["student_files"], self.log)
         self._files.paths = self._paths = Paths(twins, self.stand_ins, self.log)
-        self._uploads = job["uploads"]
+        self.uploads = job["uploads"]
         self._network.begin(self.stand_ins, job["urls"], is_closed="CHECK_CONFINED" in os.environ)
         self._forget_modules_named_like([*job["course_files"], *job["student_files"]])
 
@@ -50,7 +53,7 @@ class Surroundings:
         if "otter.py" not in self.stand_ins.course_files:
             otter.imitate_otter_for(code)
         if colab.needs_colab(code):
-            colab.imitate_colab(self.stand_ins, self._uploads, self.log)
+            colab.imitate_colab(self.stand_ins, self.uploads, self.log)
 
     def before_question(self, question: Question, namespace: dict[str, Any]) -> None:
         is_test = question.kind == "test"  # it may read the course's files as any cell does
@@ -61,13 +64,19 @@ class Surroundings:
     def outside_files(self) -> list[str]:
         """The modules and files that the run has used, other than its own and those that are installed."""
         twins = self._paths.twins
-        modules = (getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values()))
-        files = [file for file in modules if isinstance(file, str) and not file.startswith(twins.places.installation)]
-        own_folders = (twins.box, _OWN_PACKAGE)
-        others = {
-            file for file in files if Path(file).is_absolute() and not any(is_within(file, f) for f in own_folders)
-        }
+        self.note_modules(twins.places)
+        others = {file for file in self._module_files if not is_within(file, twins.box)}
         return sorted(others | self._paths.files_read_outside)
+
+    def note_modules(self, places: Places) -> None:
+        """Looks at those that were loaded since the last call. In a fork, a look at all would copy much memory."""
+        installed = (*places.installation, _OWN_PACKAGE + os.sep)
+        for name in list(itertools.takewhile(_BOOKMARK.__ne__, reversed(sys.modules))):
+            file = getattr(sys.modules.get(name), "__dict__", {}).get("__file__")
+            if isinstance(file, str) and os.path.isabs(file) and not file.startswith(installed):
+                self._module_files.add(file)
+        sys.modules.pop(_BOOKMARK, None)
+        sys.modules[_BOOKMARK] = sys.modules[__name__]
 
     def _forget_modules_named_like(self, files: list[str]) -> None:
         """A module beside the notebook comes before a library of that name, even one that was loaded early."""

@@ -18,7 +18,7 @@ from checker.records.key import Expected, KnownMistake
 from checker.records.observation import Observation, Reading
 from checker.records.question import MAX_OUTPUT_CHARACTERS, Question
 from checker.records.verdict import PASSED, Verdict, not_passed
-from checker.values import Node, Value, is_a, is_number, leaves
+from checker.values import Node, Value, is_a, is_number, leaves, sorts_of_leaves
 from checker.values.capture import capture
 from checker.values.show import describe
 from checker.yaml_text.literals import as_code, typed
@@ -131,7 +131,7 @@ class ValueAnswer(Answer):
 
     def why_unusable(self, right: Value) -> str | None:
         """Why the solution's value cannot be compared with. Students read this, so it quotes nothing."""
-        for leaf in leaves(right):
+        for leaf in sorts_of_leaves(right):
             if is_a(leaf, "placeholder", "too_large", "function", "opaque"):
                 return f"in the course's own solution it is {describe(leaf)}, which cannot be compared"
         return None
@@ -183,7 +183,7 @@ class ValueAnswer(Answer):
         return super().contradiction()
 
     def effective_keys(self, expected: Expected) -> set[str]:
-        parts = leaves(expected.value)
+        parts = sorts_of_leaves(expected.value)
         has_numbers = any(map(is_number, parts)) or self._prints_numbers(expected)
         has_amounts = any(
             is_a(part, "formula") or getattr(part, "type", "") in ("duration", "complex") for part in parts

@@ -1,13 +1,15 @@
 """What is kept from a student's runs, for the marks sheet and the reports."""
 
 import re
+from collections.abc import Mapping
 
 from checker.disk.fingerprint import fingerprint
 from checker.grading.grader import Graded
 from checker.output.stored import GivenAnswer
 from checker.records import diagnoses
 from checker.records.notebook import Cell
-from checker.records.verdict import Verdict
+from checker.records.verdict import AnswerId, Verdict
+from checker.values import Value, without_buffers
 from checker.values.show import as_python, shorten, show
 
 MAX_TEXT = 30_000  # a spreadsheet's cell holds no more
@@ -15,11 +17,12 @@ MAX_PYTHON = 2000
 MAX_NOTEBOOK_CHARACTERS = 1_000_000
 
 
-def given_answers(graded: Graded) -> dict[str, dict[str, GivenAnswer]]:
-    """What the student gave, by exercise and answer."""
+def given_answers(graded: Graded, marked: Mapping[AnswerId, str]) -> dict[str, dict[str, GivenAnswer]]:
+    """What the student gave, by exercise and answer. `marked` has the digest that each of their marks holds."""
     return {
         exercise: {
-            key: _given(verdict).model_copy(update={"cause": _cause_of(verdict)}) for key, verdict in verdicts.items()
+            key: _given(verdict, marked.get((exercise, key))).model_copy(update={"cause": _cause_of(verdict)})
+            for key, verdict in verdicts.items()
         }
         for exercise, verdicts in graded.verdicts.items()
     }
@@ -34,7 +37,7 @@ def _cause_of(verdict: Verdict) -> str | None:
     return f"{name}: {str(code).strip('`')}" if is_named and re.fullmatch(r"`[\w()=]+`", str(code)) else name
 
 
-def _given(verdict: Verdict) -> GivenAnswer:
+def _given(verdict: Verdict, marked: str | None) -> GivenAnswer:
     """Stored marks hold the digest, so the way it is made must never change."""
     reading, finding = verdict.reading, verdict.finding
     if reading is None or reading.failure:
@@ -46,8 +49,15 @@ def _given(verdict: Verdict) -> GivenAnswer:
     text = shorten(reading.value, MAX_TEXT) if isinstance(reading.value, str) else python or show(reading.value)
     advice = finding.advice if finding and finding.diagnosis is diagnoses.KNOWN_MISTAKE else None
     figures = tuple(str(part.value) for part in reading.parts) if verdict.status == "needs_review" else ()
-    digest = fingerprint(repr(reading.value), *filter(None, [reading.output]))[:10]
+    digest = _digest_of(reading.value, reading.output)
+    # A mark of format 1 holds the digest of the value without buffers, which takes seconds to make.
+    if marked and marked != digest and marked == _digest_of(without_buffers(reading.value), reading.output):
+        digest = marked
     return GivenAnswer(digest=digest, text=text, python=python, advice=advice, figures=figures)
+
+
+def _digest_of(value: Value, output: str | None) -> str:
+    return fingerprint(repr(value), *filter(None, [output]))[:10]
 
 
 def notebook_cells(graded: Graded) -> dict[str, tuple[Cell, ...]]:

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from functools import reduce
 
 from checker.batch import evidence
-from checker.batch.deadlines import Deadlines, better_attempt
+from checker.batch.deadlines import better_attempt
 from checker.batch.obstacles import obstacles_in
+from checker.batch.recording import Recorder
 from checker.batch.running import Running
 from checker.catalogue.course import Course
 from checker.errors import Unusable
@@ -14,6 +15,7 @@ from checker.feedback.result import Result
 from checker.output.stored import StudentRecord
 from checker.output.student_result import StudentResult, StudentStatus
 from checker.records.notebook import Notebook, Submission
+from checker.records.verdict import AnswerId
 from checker.submissions.handin import HandIn, hand_in
 from checker.submissions.notebooks import read_notebook
 from checker.submissions.student import Student
@@ -29,13 +31,19 @@ def read_starters(course: Course) -> dict[str, Notebook]:
 
 
 def grade_student(
-    student: Student, running: Running, starters: Mapping[str, Notebook], deadlines: Deadlines
+    student: Student, running: Running, starters: Mapping[str, Notebook], recorder: Recorder
 ) -> StudentRecord:
-    attempts = deadlines.attempts_to_grade(student)
-    return reduce(better_attempt, (deadlines.with_lateness(_grade_attempt(a, running, starters), a) for a in attempts))
+    deadlines, marked = recorder.deadlines, recorder.marked.get(student.id, {})
+    records = (
+        deadlines.with_lateness(_grade_attempt(attempt, running, starters, marked), attempt)
+        for attempt in deadlines.attempts_to_grade(student)
+    )
+    return reduce(better_attempt, records)
 
 
-def _grade_attempt(student: Student, running: Running, starters: Mapping[str, Notebook]) -> StudentRecord:
+def _grade_attempt(
+    student: Student, running: Running, starters: Mapping[str, Notebook], marked: Mapping[AnswerId, str]
+) -> StudentRecord:
     """An unexpected error becomes a fault in this student's result, so that everyone else is still graded."""
     grader = running.grader
     try:
@@ -49,7 +57,7 @@ def _grade_attempt(student: Student, running: Running, starters: Mapping[str, No
     about = {"student": student.id, "status": _status(graded.result, work), "passed_over": work.passed_over}
     return StudentRecord(
         result=StudentResult.model_validate(dict(graded.result) | about | student.details),
-        given=evidence.given_answers(graded),
+        given=evidence.given_answers(graded, marked),
         cells=evidence.notebook_cells(graded),
         scripts=tuple(name for name, run in graded.runs.items() if run.notebook.is_script),
         feedback_name=student.feedback_name,

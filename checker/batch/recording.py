@@ -15,6 +15,7 @@ from checker.output.file_names import file_names
 from checker.output.folder import OutputFolder
 from checker.output.stored import ClassRecord, StudentRecord
 from checker.records.name_lists import some_names
+from checker.records.verdict import AnswerId
 
 
 class Recorder:
@@ -40,6 +41,10 @@ class Recorder:
         )
         self._marks = read_marks(request.out, self._class)
         self._resubmitted: list[str] = []
+        self.marked: dict[str, dict[AnswerId, str]] = {}  # by student: the digest that each of their marks holds
+        for answer, mark in self._marks.marks.items():
+            if mark.digest:
+                self.marked.setdefault(answer.student, {})[answer.exercise, answer.answer] = mark.digest
 
     def _exercises_to_hold(self, scope: Scope) -> list[Exercise]:
         ids = set(scope.exercise_ids)

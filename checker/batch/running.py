@@ -44,8 +44,6 @@ def start_running(
     private = tuple(str(path.resolve()) for path in hidden_paths)
     sandbox = _local_sandbox(request, private)
     grader = _grader(request, exercises, sandbox)
-    imports = class_imports(request.course, students, grader.key.imports)
-    grader = replace(grader, openings=Openings.in_course(request.course, imports))
     pool: LocalPool | ClusterPool
     if request.scheduler:
         pool = _cluster(request.scheduler, grader, private if request.confined else None)
@@ -55,6 +53,10 @@ def start_running(
         pool = LocalPool(grader.key.imports, sandbox, is_shared=jobs > 1)
     closing = contextlib.ExitStack()
     closing.callback(pool.close)
+    if isinstance(pool, LocalPool) and (request.rerun or not saved_runs.exists()):  # otherwise none may be needed
+        pool.prepare(jobs)
+    imports = class_imports(request.course, students, grader.key.imports)
+    grader = replace(grader, openings=Openings.in_course(request.course, imports))
     if request.course.catalogue.has_follow_through and not request.course.is_release:
         here = pool if isinstance(pool, LocalPool) else LocalPool(grader.key.imports, sandbox, is_shared=False)
         closing.callback(here.close)

@@ -53,7 +53,7 @@ def _grade_in_parallel(
     stopped = threading.Event()
 
     def grade_and_save(student: Student) -> None:
-        record = grade_student(student, running, starters, recorder.deadlines)
+        record = grade_student(student, running, starters, recorder)
         if not stopped.is_set():  # a run that we cut short is no result
             recorder.save(record)
 

@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import functools
 import zlib
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -22,14 +23,17 @@ class Unit:
     pieces: dict[int, tuple[int, int]]  # each with its first and its last line
 
 
-def units_of(notebook: str, cells: Sequence[Cell], given: Collection[str]) -> Iterator[Unit]:
+def units_of(notebook: str, cells: Sequence[Cell], given: frozenset[str]) -> Iterator[Unit]:
     """`given` holds the fingerprints of the starter's statements."""
-    trees = {cell.number: parse(cell.source) for cell in cells if cell.is_code}
-    for number, tree in trees.items():
-        own = [statement for statement in tree.body if not _is_given(statement, given)]
-        tokens = [token for statement in own for token in _tokens_of(statement)]
-        if len(tokens) >= PIECE_LENGTH:
-            yield Unit(notebook, number, _pieces_of(tokens))
+    for cell in cells:
+        if cell.is_code and (pieces := _pieces_in(cell.source, given)):
+            yield Unit(notebook, cell.number, pieces)
+
+
+@functools.lru_cache(maxsize=512)  # many of a class's cells are the same
+def _pieces_in(source: str, given: frozenset[str]) -> dict[int, tuple[int, int]]:
+    own = [statement for statement in parse(source).body if not _is_given(statement, given)]
+    return _pieces_of([token for statement in own for token in _tokens_of(statement)])
 
 
 def _is_given(statement: ast.stmt, given: Collection[str]) -> bool:

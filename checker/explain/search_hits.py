@@ -53,6 +53,14 @@ def hits_in(planned: PlannedSearch, reading: Reading | None) -> list[Hit]:
     return list(by_line.values())[:MAX_RIVALS]
 
 
+def sure_hits_in(planned: PlannedSearch, reading: Reading | None) -> list[Hit]:
+    """The hits among the likely edits, if one of them is beyond doubt. The other edits need not be tried then."""
+    likeliest = planned.likeliest()
+    theirs = reading and reading.model_copy(update={"parts": reading.parts[: 1 + len(likeliest.candidates)]})
+    hits = hits_in(likeliest, theirs)
+    return hits if any(hit.bits >= _BEYOND_DOUBT and not hit.left for hit in hits) else []
+
+
 def confirmed(
     hits: Sequence[Hit], own: Collection[AnswerId], planned: PlannedSearch, reading: Reading | None
 ) -> list[Hit]:

@@ -48,6 +48,12 @@ class PlannedSearch:
     optional: Sequence[Judged]  # those of them that an edit need not mend
     candidates: Sequence[Candidate]  # in the order of the tries
 
+    def likeliest(self) -> "PlannedSearch":
+        """With only the likely edits, which come first."""
+        count = sum(candidate.rank == LIKELY for candidate in self.candidates)
+        search = replace(self.search, tries=self.search.tries[:count])
+        return replace(self, search=search, candidates=self.candidates[:count])
+
 
 def plan_search(suspects: Suspects, vocabularies: Vocabularies, job: Job) -> PlannedSearch | None:
     """Many edits, tried on the answers of one subject. `job` is the one that ran the notebook."""

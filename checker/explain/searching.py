@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from checker.explain.flow import Flow, Subject
-from checker.explain.search_hits import Hit, best_of, confirmed, hits_in
+from checker.explain.search_hits import Hit, best_of, confirmed, hits_in, sure_hits_in
 from checker.explain.search_plan import PlannedSearch, plan_confirmation, plan_search
 from checker.explain.suspects import Suspects
 from checker.explain.vocabulary import Vocabularies
@@ -23,11 +23,18 @@ class Searcher:
     def search(self, wrong: Sequence[Suspects], subjects: Sequence[Subject], flow: Flow) -> dict[Subject, Hit]:
         vocabularies = Vocabularies(flow)
         plans = {each.subject: plan_search(each, vocabularies, self.job) for each in wrong[:MAX_SUBJECTS]}
-        hits = {subject: hits_in(*outcome) for subject, outcome in self._run(plans).items()}
+        hits = self._sure_hits(plans) if self.job.opening.cells else {}  # only then is a further kernel cheap
+        for subject, outcome in self._run({s: plan for s, plan in plans.items() if s not in hits}).items():
+            hits[subject] = sure_hits_in(*outcome) or hits_in(*outcome)
         plans = {subject: self._confirmation(subject, hits[subject], subjects, flow) for subject in hits}
         for subject, outcome in self._run(plans).items():
             hits[subject] = confirmed(hits[subject], [judged.id for judged in subject.answers], *outcome)
         return {subject: best for subject in hits if (best := best_of(hits[subject]))}
+
+    def _sure_hits(self, plans: Mapping[Subject, PlannedSearch | None]) -> dict[Subject, list[Hit]]:
+        short = {subject: plan.likeliest() for subject, plan in plans.items() if plan}
+        outcomes = self._run({subject: plan for subject, plan in short.items() if plan.candidates})
+        return {subject: hits for subject, outcome in outcomes.items() if (hits := sure_hits_in(*outcome))}
 
     def _confirmation(
         self, subject: Subject, hits: Sequence[Hit], subjects: Sequence[Subject], flow: Flow

@@ -15,7 +15,7 @@ from checker.records.finding import Diagnosis, Finding
 from checker.records.notebook import Place
 from checker.records.observation import Failure
 from checker.syntax.dependence import root_of
-from checker.values import is_missing, leaves
+from checker.values import is_missing, sorts_of_leaves
 from checker.values.show import shorten
 
 MAX_QUOTED_CHARACTERS = 45
@@ -109,7 +109,8 @@ def _failure_of(suspects: Suspects) -> Failure | None:
 
 def _warned_of(suspects: Suspects) -> Finding | None:
     flow, reading = suspects.flow, suspects.subject.lead.verdict.reading
-    has_no_number = reading is not None and any(is_missing(n) or n in (1e999, -1e999) for n in leaves(reading.value))
+    leaves = sorts_of_leaves(reading.value) if reading else []
+    has_no_number = any(is_missing(leaf) or leaf in (1e999, -1e999) for leaf in leaves)
     for position in (position for position in suspects.positions if position not in suspects.vouched_for):
         for warning in _warnings_from(position, flow):
             words = f"{warning.type} {warning.message}"

@@ -6,19 +6,20 @@ import sys
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import platformdirs
 
 from checker.disk.fingerprint import fingerprint
-from checker.disk.saving import save
+from checker.disk.saving import save, save_if_changed
 from checker.records.base import Record
 from checker.records.job import Job, Runner
 from checker.records.observation import Observation
 from checker.run.environment import KEPT_IN_SANDBOX, python_path
 from checker.run.software import our_code_digest
 from checker.syntax.names import mentions
+from checker.values.buffers_in_json import Store
 
 MAX_HASHED_BYTES = 50 * 2**20  # a larger file is known by its size and its time
 
@@ -45,7 +46,7 @@ class CachedRunner:
 
     def __call__(self, job: Job) -> Observation:
         path = self.folder / f"{fingerprint(job.digest, self._machine, *self._variables_named_in(job))}.json"
-        saved = None if self.rerun else _load(path)
+        saved = None if self.rerun else _load(path, self._buffers)
         if saved is not None:
             return saved
         with contextlib.suppress(OSError):  # so that an outdated run is gone even if this one is not saved
@@ -53,12 +54,16 @@ class CachedRunner:
         observation = self.runner(job)
         if self._is_worth_saving(observation):
             digests = {file: _file_digest(Path(file)) for file in observation.outside_files}
-            with contextlib.suppress(OSError):  # a cache that cannot be written costs only time
-                save(
-                    path,
-                    _SavedRun(observation=observation, outside_files=digests).model_dump_json(exclude_defaults=True),
-                )
+            with contextlib.suppress(OSError, ValueError):  # a cache that cannot be written costs only time
+                saved_run = _SavedRun(observation=observation, outside_files=digests)
+                save(path, saved_run.model_dump_json(exclude_defaults=True, context=self._buffers))
         return observation
+
+    @property
+    def _buffers(self) -> Store:
+        """Most of a class has the same large value, and it is saved only once."""
+        folder = self.folder / "buffers"
+        return Store(partial(_keep_buffer, folder), partial(_fetch_buffer, folder))
 
     def _is_worth_saving(self, observation: Observation) -> bool:
         if any(incident.kind == "network_used" for incident in observation.all_incidents):
@@ -81,9 +86,22 @@ class CachedRunner:
         return [f"{name}={os.environ[name]}" for name in sorted(named)]
 
 
-def _load(path: Path) -> Observation | None:
+def _keep_buffer(folder: Path, data: bytes) -> str:
+    name = fingerprint(data)
+    save_if_changed(folder / name, data)
+    return name
+
+
+def _fetch_buffer(folder: Path, name: str) -> bytes:
+    data = (folder / Path(name).name).read_bytes()
+    if fingerprint(data) != name:
+        raise ValueError("it is damaged")
+    return data
+
+
+def _load(path: Path, buffers: Store) -> Observation | None:
     try:
-        saved = _SavedRun.model_validate_json(path.read_bytes())
+        saved = _SavedRun.model_validate_json(path.read_bytes(), context=buffers)
     except (OSError, ValueError):  # it is absent or damaged
         return None
     is_current = all(_file_digest(Path(file)) == digest for file, digest in saved.outside_files.items())

@@ -22,7 +22,7 @@ from checker.records.layout import Layout
 from checker.records.observation import Observation
 from checker.records.verdict import AnswerId, Verdict
 from checker.starters.locating import locate
-from checker.values import Value, is_missing, leaves
+from checker.values import Value, count_leaves, is_missing, sorts_of_leaves
 from checker.values.exact import is_exact
 from checker.values.exact.unpacking import as_json
 
@@ -97,7 +97,7 @@ class FollowThrough:
 def _as_variable(subject: Subject) -> Judged | None:
     """An empty value is left out, since any step makes the same of it."""
     variables = (judged for judged in subject.failing if judged.answer.question.is_variable)
-    return next((j for j in variables if j.verdict.reading and leaves(j.verdict.reading.value)), None)
+    return next((j for j in variables if j.verdict.reading and count_leaves(j.verdict.reading.value)), None)
 
 
 def _exact_values(subjects: Sequence[Subject], job: Job, runner: Runner) -> dict[Judged, Value]:
@@ -123,7 +123,7 @@ def _agrees(judged: Judged, solution: Observation, run: NotebookRun) -> bool:
     ):
         return False
     expected = answer.expected(solution)
-    if expected.fault or (all(is_missing(leaf) for leaf in leaves(expected.value)) and not expected.output):
+    if expected.fault or (all(is_missing(leaf) for leaf in sorts_of_leaves(expected.value)) and not expected.output):
         return False
     breaks_rule = (answer.uses or answer.avoids) and broken_rule(answer.uses, answer.avoids, answer.names, (), run)
     return answer.judge(reading, expected).status == "passed" and not breaks_rule

@@ -12,6 +12,7 @@ import sys
 import threading
 import warnings
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +27,7 @@ from zmq.eventloop.zmqstream import ZMQStream
 
 from checker.guest import REQUEST, Report
 from checker.guest.failures import describe_error, line_in_cell
-from checker.guest.messages import QuickSession
+from checker.guest.messages import QuickSession, in_frames
 from checker.guest.outputs import CellOutputs
 from checker.guest.questions import answer_questions
 from checker.guest.searching import run_search
@@ -36,6 +37,8 @@ from checker.guest.warning_log import WarningLog
 from checker.guest.watcher import Watcher
 from checker.records.question import Question
 from checker.records.search import Search
+from checker.values import Buffered, Node
+from checker.values.buffers_in_json import Store, to_json
 
 
 class _NoThread:
@@ -102,7 +105,9 @@ class ReportingKernel(IPythonKernel):
         except BaseException as error:  # such as an interrupt while a large value is read
             report = {"failure": describe_error(error)}
         assert self.session
-        self.session.send(stream, "check_reply", {"report": _as_json(report)}, parent, ident)
+        buffers: list[bytes] = []
+        content = {"report": _as_json(report, in_frames(buffers))}
+        self.session.send(stream, "check_reply", content, parent, ident, [*buffers])
 
     def _report_for(self, request: dict[str, Any]) -> Report:
         shell = HeadlessShell.instance()
@@ -213,6 +218,12 @@ def make_kernel() -> ReportingKernel:
     return kernel
 
 
-def _as_json(report: Report) -> str:
+def _as_json(report: Report, store: Store | None = None) -> str:
+    return json.dumps(report, default=partial(_fields_of, store))
+
+
+def _fields_of(store: Store | None, part: Node | Buffered) -> Report:
     """A Node is written without its empty fields."""
-    return json.dumps(report, default=lambda node: {name: part for name, part in vars(node).items() if part})
+    return (
+        to_json(part, store) if isinstance(part, Buffered) else {name: own for name, own in vars(part).items() if own}
+    )

@@ -8,6 +8,8 @@ from jupyter_client._version import protocol_version
 from jupyter_client.session import Session
 from typing_extensions import override
 
+from checker.values.buffers_in_json import Store
+
 
 class QuickSession(Session):
     is_trusting = False  # whether to read a message whatever its signature
@@ -22,5 +24,19 @@ class QuickSession(Session):
         if not self.is_trusting and not hmac.compare_digest(signature, self.sign(parts)):
             raise ValueError("The message is not from the grader.")
         header, parent, metadata, body = map(json.loads, parts)
-        known = {"header": header, "parent_header": parent, "metadata": metadata, "content": body, "buffers": []}
-        return known | {"msg_id": header["msg_id"], "msg_type": header["msg_type"]}
+        known = {"header": header, "parent_header": parent, "metadata": metadata, "content": body}
+        return known | {"msg_id": header["msg_id"], "msg_type": header["msg_type"], "buffers": msg_list[5:]}
+
+
+def in_frames(frames: list[bytes]) -> Store:
+    """Buffers travel beside a reply's JSON, which names them by their position. Each can be used only once."""
+
+    def keep(data: bytes) -> str:
+        frames.append(data)
+        return str(len(frames) - 1)
+
+    def fetch(name: str) -> bytes:
+        data, frames[int(name)] = frames[int(name)], b""
+        return data
+
+    return Store(keep, fetch)

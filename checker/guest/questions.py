@@ -32,16 +32,16 @@ _Outcome = tuple[Report, BaseException | None]  # a reading, and the error that 
 
 
 def answer_questions(
-    namespace: dict[str, Any], questions: Iterable[Question], log: IncidentLog | None = None
+    namespace: dict[str, Any], questions: Iterable[Question], log: IncidentLog | None = None, max_items: int = MAX_ITEMS
 ) -> dict[str, Report]:
-    """A reading for each question, by its id. A variable that was never set has none."""
+    """A reading for each question, by its id. A variable that was never set has none; `max_items` is for those."""
     readings = {}
     for question in questions:
         if question.is_call:
             report, error = _WAYS_TO_ASK[question.kind](namespace, question)
             readings[question.id] = report | {"incidents": (log or IncidentLog()).take(error)}
         elif question.is_variable and question.code in namespace:
-            readings[question.id] = {"value": capture(namespace[question.code])}
+            readings[question.id] = {"value": capture(namespace[question.code], max_items)}
     return readings
 
 

@@ -21,14 +21,18 @@ from checker.guest.effort import StepCounter, TooLong, cost_of_data, counting_ca
 from checker.guest.printing import Printed
 from checker.guest.questions import answer_questions
 from checker.guest.seeding import Seeder
+from checker.records.question import Question
 from checker.records.search import STEP_COUNTER, Search, Step, Try
-from checker.values.readers.protocol import type_name
+from checker.values import count_leaves
+from checker.values.capture import MAX_ITEMS
 from checker.values.sketch import sketched
 
 MAX_EFFORT = 7_000_000  # function calls and returns in all tries together; about a second
 TRIES_IN_A_ROUND = 40
 EFFORT_OF_A_TRY = 4000
 MAX_SECONDS = 10  # of computing; for work that makes few calls
+# An edit that makes a variable far larger than it was is not worth the time that reading it would take.
+MIN_ITEMS, GROWTH = 50_000, 100
 _SORTS = {"int": "number", "float": "number", "int64": "number", "float64": "number", "tuple": "list"}
 
 _Replies = list[Report]  # one for each question
@@ -54,6 +58,7 @@ class _Searching:
         self._printed: dict[int, str] = {}  # by step
         self._unedited: dict[int, Report] = {}  # the replies, by step
         self._efforts: dict[int, int] = {}  # by step
+        self._sizes: dict[int, int] = {}  # by step: how many items its unedited value has
         self._effort_left = MAX_EFFORT
         self._sorts: dict[str, str] = {}  # by name
         definitions = (step.code for step in search.steps if re.search(r"\b(def|lambda)\b", step.code))
@@ -158,9 +163,10 @@ class _Searching:
         python_state, numpy_random = random.getstate(), sys.modules.get("numpy.random")
         numpy_state = numpy_random and numpy_random.get_state()
         copied: dict[int, Any] = {}  # shared, so that two names for one object stay so
-        for name in names & (before.keys() - {STEP_COUNTER, "__builtins__"}):
-            with contextlib.suppress(Exception):  # a module, or an open file
-                self._namespace[name] = _copy_of(before[name], copied)
+        with _copying_tables_lazily():
+            for name in names & (before.keys() - {STEP_COUNTER, "__builtins__"}):
+                with contextlib.suppress(Exception):  # a module, or an open file
+                    self._namespace[name] = copy.deepcopy(before[name], copied)
         try:
             yield
         finally:
@@ -185,24 +191,33 @@ class _Searching:
             return None
         if step.question.kind == "printed":
             return {"value": "".join(self._printed[earlier] for earlier in sorted(self._printed))}
-        reply = answer_questions(self._namespace, [step.question]).get(
-            step.question.id, {"failure": {"cause": "not_run"}}
-        )
+        return self._ask(position, step.question)
+
+    def _ask(self, position: int, question: Question) -> Report:
+        max_items = min(MAX_ITEMS, max(MIN_ITEMS, GROWTH * self._sizes.get(position, MAX_ITEMS)))
+        readings = answer_questions(self._namespace, [question], max_items=max_items)
+        reply = readings.get(question.id, {"failure": {"cause": "not_run"}})
         if reply.get("failure", {}).get("type") == "KeyboardInterrupt":
             raise KeyboardInterrupt
-        return reply | {"value": sketched(reply.get("value"))} if step.question.kind == "value" else reply
+        if question.kind != "value":
+            return reply
+        self._sizes.setdefault(position, count_leaves(reply.get("value")))
+        return reply | {"value": sketched(reply.get("value"))}
 
 
-def _copy_of(thing: Any, copied: dict[int, Any]) -> Any:
-    """From its version 3, pandas copies a table's data only when that is written to."""
-    is_lazy = type_name(type(thing)) in ("pandas.DataFrame", "pandas.Series") and _pandas_version() >= 3
-    if is_lazy and id(thing) not in copied:
-        copied[id(thing)] = thing.copy(deep=False)
-    return copy.deepcopy(thing, copied)
-
-
-def _pandas_version() -> int:
-    return int(sys.modules["pandas"].__version__.partition(".")[0])
+@contextlib.contextmanager
+def _copying_tables_lazily() -> Iterator[None]:
+    """From its version 3, a shallow copy in pandas is as good as a deep one: data is copied when it is written to."""
+    pandas = sys.modules.get("pandas")
+    is_lazy = int(getattr(pandas, "__version__", "0").partition(".")[0]) >= 3
+    types = (pandas.DataFrame, pandas.Series) if pandas and is_lazy else ()
+    for cls in types:
+        cls.__deepcopy__ = lambda table, memo=None: table.copy(deep=False)
+    try:
+        yield
+    finally:
+        for cls in types:
+            del cls.__deepcopy__  # the inherited one applies again
 
 
 def _code_of(step: Step) -> str:

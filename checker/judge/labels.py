@@ -6,7 +6,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 from checker.records.finding import Diagnosis, Finding
-from checker.values import Node, Value, is_missing
+from checker.values import Buffered, Node, Value, is_missing, sorts_of_items
 from checker.values.show import show_label
 
 _MAX_LABELS_SEARCHED = 200
@@ -15,11 +15,18 @@ _MAX_LABELS_SEARCHED = 200
 @dataclass(frozen=True)
 class Alignment:
     order: list[int]  # for each right label that the student has, its position among theirs
-    missing: list[Value]
-    extra: list[Value]
+    missing: Sequence[Value]
+    extra: Sequence[Value]
 
 
 def align(given: Sequence[Value], right: Sequence[Value]) -> Alignment:
+    if isinstance(given, Buffered) and isinstance(right, Buffered):
+        from checker.judge.buffered.pairing import pair_labels
+
+        if found := pair_labels(given, right):
+            order, missing, extra = found
+            return Alignment(order, right.take(missing), given.take(extra))
+    given, right = tuple(given), tuple(right)
     given_at, right_at = _positions(given), _positions(right)
     return Alignment(
         order=[given_at[label] for label in right_at if label in given_at],
@@ -41,7 +48,7 @@ def wrong_labels(alignment: Alignment, if_missing: Diagnosis, if_extra: Diagnosi
 def has_labels(value: Node) -> bool:
     """Whether its index means something. Whole numbers without a name are row numbers, perhaps left by a filter."""
     is_named = any(name is not None for name in value.index_names)
-    return is_named or any(type(label) is not int for label in value.labels)
+    return is_named or any(type(label) is not int for label in sorts_of_items(value.labels))
 
 
 def identity(label: Value) -> Hashable:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from checker.judge.labels import align, identity, wrong_labels
 from checker.judge.options import Compare, Options
-from checker.judge.sequences import compare_unordered, wrong_count
+from checker.judge.sequences import compare_unordered, positions_to_compare, wrong_count
 from checker.records import diagnoses
 from checker.records.finding import Finding
-from checker.values import Node
+from checker.values import Buffered, Node, Value, items_at
 
 
 def compare_mappings(given: Node, right: Node, options: Options, compare: Compare) -> Finding | None:
@@ -40,14 +40,24 @@ def compare_list_with_labelled(given: Node, right: Node, options: Options, compa
 def _compare_by_label(
     given: Node, right: Node, order: Sequence[int], options: Options, compare: Compare
 ) -> Finding | None:
-    for right_position, position in enumerate(order):
-        if finding := compare(given.items[position], right.items[right_position], options):
-            return finding.inside(given.labels[position])
+    items = items_at(given.items, order)
+    for position in positions_to_compare(items, right.items, options):
+        if finding := compare(items[position], right.items[position], options):
+            return finding.inside(given.labels[order[position]])
     return None
 
 
 def _has_repeated_labels(value: Node) -> bool:
+    if isinstance(value.labels, Buffered) and not any(map(_is_float, value.labels.sorts_of_leaves())):
+        from checker.judge.buffered.groups import first_of_each
+
+        if (distinct := first_of_each(value.labels)) is not None:
+            return len(distinct) < len(value.labels)
     return len(set(map(identity, value.labels))) < len(value.labels)
+
+
+def _is_float(label: Value) -> bool:
+    return isinstance(label, float)
 
 
 def _label_and_item(value: Node) -> list[Node]:

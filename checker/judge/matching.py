@@ -12,14 +12,19 @@ from functools import cached_property
 from checker.judge.labels import identity
 from checker.judge.neighbours import Neighbours, take_apart
 from checker.judge.options import Compare, Options
-from checker.values import Node, Value
+from checker.values import Buffered, Node, Value
 
 MIN_SHARE_IN_SORTED_ORDER = 0.9
 
 
 def find_stray(given: Sequence[Value], right: Sequence[Value], options: Options, compare: Compare) -> int | None:
     """The position of an item of `given` that can have no partner in `right`, or None if all have one."""
-    pairing = _Pairing(given, right, options, compare)
+    if isinstance(given, Buffered) and isinstance(right, Buffered):
+        from checker.judge.buffered.pairing import pair_items
+
+        if paired := pair_items(given, right, options, compare):
+            return paired.stray
+    pairing = _Pairing(tuple(given), tuple(right), options, compare)
     pairing.pair_alike()
     pairing.pair_in_sorted_order()
     return next((item for item in pairing.unpaired_items() if not pairing.find_partner(item)), None)

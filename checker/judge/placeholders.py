@@ -7,7 +7,7 @@ from checker.judge.notebook_run import NotebookRun
 from checker.records.observation import Failure
 from checker.syntax.names import Setting, used_names
 from checker.syntax.stubs import has_placeholder
-from checker.values import Value, is_a, leaves
+from checker.values import Value, is_a, sorts_of_leaves
 from checker.values.capture import capture
 
 _INVITATION = re.compile(r"[\W_]*(write )?your (answer|code|text|sentence)( goes)? here[\W_]*", re.I)
@@ -38,7 +38,7 @@ def is_own_stub(name: str, run: NotebookRun) -> bool:
 
 def is_placeholder_value(value: Value, name: str, run: NotebookRun) -> bool:
     """Whether a value that came from the variable or function `name` is still a placeholder."""
-    if any(is_a(leaf, "placeholder") for leaf in leaves(value)):
+    if any(is_a(leaf, "placeholder") for leaf in sorts_of_leaves(value)):
         return True
     setting = run.last_setting(name)
     if isinstance(value, str) and _is_placeholder_text(value, setting):

@@ -1,13 +1,13 @@
 """Compares lists, arrays and sets by their items. Nothing is ever broadcast."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from checker.judge.matching import find_stray
 from checker.judge.options import Compare, Options
 from checker.records import diagnoses
 from checker.records.finding import Finding
-from checker.values import Node, Value, is_a
+from checker.values import Buffered, Node, Value, is_a, sorts_of_items
 
 Noun = Literal["item", "row"]
 MAX_ROWS_SEARCHED = 5000
@@ -32,10 +32,18 @@ def compare_items(
         return compare_unordered(given, right, options, compare, noun)
     if len(given) != len(right):
         return wrong_count(given, right, noun)
-    for position, item in enumerate(given):
-        if finding := compare(item, right[position], options):
+    for position in positions_to_compare(given, right, options):
+        if finding := compare(given[position], right[position], options):
             return finding.inside(position)
     return None
+
+
+def positions_to_compare(given: Sequence[Value], right: Sequence[Value], options: Options) -> Iterable[int]:
+    if isinstance(given, Buffered) and isinstance(right, Buffered):
+        from checker.judge.buffered.sameness import doubtful_positions
+
+        return doubtful_positions(given, right, options)
+    return range(len(given))
 
 
 def compare_unordered(
@@ -81,8 +89,8 @@ def wrong_count(given: Sequence[Value], right: Sequence[Value], noun: Noun) -> F
 
 
 def _has_rows(value: Node) -> bool:
-    return bool(value.items) and all(is_a(item, "sequence", "series") for item in value.items)
+    return bool(value.items) and all(is_a(item, "sequence", "series") for item in sorts_of_items(value.items))
 
 
 def _is_flat(value: Node) -> bool:
-    return bool(value.items) and not any(isinstance(item, Node) for item in value.items)
+    return bool(value.items) and not any(isinstance(item, Node) for item in sorts_of_items(value.items))

@@ -4,7 +4,7 @@ from checker.judge.compare import difference
 from checker.judge.options import Options
 from checker.records import diagnoses
 from checker.records.finding import Finding
-from checker.values import Node, Value, is_a, leaves
+from checker.values import Node, Value, is_a, leaves, sorts_of_items, sorts_of_leaves
 
 
 def other_shape(given: Node, right: Value, options: Options) -> Finding | None:
@@ -24,17 +24,17 @@ def _shape_of(value: Value) -> tuple[int, ...] | None:
     """None if it is ragged."""
     if not is_a(value, "sequence"):
         return None if isinstance(value, Node) else ()
-    inner = {_shape_of(item) for item in value.items} or {()}
+    inner = {_shape_of(item) for item in sorts_of_items(value.items)} or {()}
     shape = inner.pop() if len(inner) == 1 else None
     return None if shape is None else (len(value.items), *shape)
 
 
 def has_positions_for_mask(given: Value, right: Value, options: Options) -> bool:
-    mask = leaves(right)
-    if len(mask) < 2 or not all(isinstance(flag, bool) for flag in mask):
+    is_mask = all(isinstance(flag, bool) for flag in sorts_of_leaves(right))
+    if not is_mask or not all(type(position) is int for position in sorts_of_leaves(given)):
         return False
-    positions = leaves(given)
-    return all(type(position) is int for position in positions) and positions == [n for n, on in enumerate(mask) if on]
+    mask = leaves(right)
+    return len(mask) > 1 and leaves(given) == [position for position, is_on in enumerate(mask) if is_on]
 
 
 def has_mask_for_positions(given: Value, right: Value, options: Options) -> bool:

@@ -9,7 +9,7 @@ from checker.judge.options import Compare, Options
 from checker.judge.sequences import compare_items
 from checker.records import diagnoses
 from checker.records.finding import Finding, Step
-from checker.values import Node, Value, rows_of
+from checker.values import Buffered, Items, Node, Value, rows_of
 
 
 def compare_tables(given: Node, right: Node, options: Options, compare: Compare) -> Finding | None:
@@ -52,10 +52,15 @@ def _has_index_for_columns(table: Node, other: Node) -> bool:
 def _index_to_columns(table: Node) -> Node:
     """As `reset_index()` does."""
     levels = len(table.index_names)
+    if isinstance(table.items, Buffered) and isinstance(table.labels, Buffered) and (table.labels.width or 1) == levels:
+        from checker.judge.buffered.reshaping import side_by_side
+
+        joined = side_by_side(table.labels, table.items)
+        return Node("table", joined, tuple(range(len(joined))), table.index_names + table.columns)
     labels = [label.items if levels > 1 and isinstance(label, Node) else (label,) for label in table.labels]
     if any(len(label) != levels for label in labels):  # only a forged value can be like this
         return table
-    rows = _as_rows(label + row for label, row in zip(labels, rows_of(table), strict=True))
+    rows = _as_rows((*label, *row) for label, row in zip(labels, rows_of(table), strict=True))
     return Node("table", rows, tuple(range(len(rows))), table.index_names + table.columns)
 
 
@@ -63,13 +68,25 @@ def _columns_to_index(table: Node, names: tuple[Value, ...]) -> Node:
     """As `set_index(names)` does."""
     moved = [table.columns.index(name) for name in names]
     kept = [position for position in range(len(table.columns)) if position not in moved]
-    labels = tuple(row if len(names) > 1 else row.items[0] for row in _select(table, moved))
+    labels = _select(table, moved) if len(names) > 1 else column_of(table, moved[0])
     return Node("table", _select(table, kept), labels, tuple(table.columns[position] for position in kept))
 
 
-def _select(table: Node, positions: Sequence[int]) -> tuple[Node, ...]:
+def _select(table: Node, positions: Sequence[int]) -> Items:
     """Each row, with only the columns at these positions."""
+    if isinstance(table.items, Buffered) and positions:
+        from checker.judge.buffered.reshaping import selected
+
+        return selected(table.items, positions)
     return _as_rows(tuple(row[position] for position in positions) for row in rows_of(table))
+
+
+def column_of(table: Node, position: int) -> Items:
+    if isinstance(table.items, Buffered):
+        from checker.values.buffers import columns_of
+
+        return columns_of(table.items)[position]
+    return tuple(row[position] for row in rows_of(table))
 
 
 def _as_rows(rows: Iterable[tuple[Value, ...]]) -> tuple[Node, ...]:

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import logging
 from collections.abc import AsyncIterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import zmq
 import zmq.asyncio
@@ -14,8 +14,9 @@ from nbformat import NotebookNode
 from typing_extensions import override
 
 from checker.guest import REQUEST
-from checker.guest.messages import QuickSession
+from checker.guest.messages import QuickSession, in_frames
 from checker.run.launcher import Kernel
+from checker.values.buffers_in_json import Store
 
 MAX_MESSAGE_BYTES = 128 * 2**20
 
@@ -36,9 +37,14 @@ class _KernelClient(AsyncKernelClient):
         return True  # the Meter knows better than a heartbeat
 
 
-class Channels:
-    """Each method that waits for a reply returns the report in it, as JSON that is still unchecked."""
+class Received(NamedTuple):
+    """A kernel's report, still unchecked."""
 
+    json: str
+    buffers: Store | None = None
+
+
+class Channels:
     def __init__(self, client: AsyncKernelClient) -> None:
         self._client = client
         self._report = ""
@@ -48,15 +54,15 @@ class Channels:
         self._notebook_client.kc = client
         self._notebook_client.on_cell_executed = self._keep_report
 
-    async def run_cell(self, code: str) -> str:
+    async def run_cell(self, code: str) -> Received:
         cell = NotebookNode(cell_type="code", source=code, metadata=NotebookNode())
         await self._notebook_client.async_execute_cell(cell, 0)
-        return self._report
+        return Received(self._report)
 
-    async def request(self, content: dict[str, Any]) -> str:
+    async def request(self, content: dict[str, Any]) -> Received:
         self._client.shell_channel.send(self._client.session.msg(REQUEST, content))
         reply = await self._client.get_shell_msg()
-        return str(reply["content"]["report"])
+        return Received(str(reply["content"]["report"]), in_frames(reply["buffers"]))
 
     def interrupt(self) -> None:
         self._client.control_channel.send(self._client.session.msg("interrupt_request", {}))

@@ -26,6 +26,12 @@ class LocalPool:
     def is_idle(self) -> bool:
         return 0 < len(self._idle) == len(self._all)
 
+    def prepare(self, servers: int) -> None:
+        """Has so many start in the background."""
+        with contextlib.ExitStack() as holding, contextlib.suppress(OSError):  # the first run meets the same error
+            for _ in range(servers):
+                holding.enter_context(self._launcher()).prepare()
+
     def run(self, job: Job) -> Observation:
         with self._launcher() as launcher:
             if job.is_search:

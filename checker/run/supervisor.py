@@ -8,7 +8,7 @@ from checker.errors import Fault
 from checker.records.job import Job
 from checker.records.observation import Failure, FailureCause
 from checker.run import accidents
-from checker.run.channels import Channels
+from checker.run.channels import Channels, Received
 from checker.run.clock import Clock
 from checker.run.launcher import Kernel
 from checker.run.meter import Meter
@@ -49,14 +49,14 @@ class Supervisor:
     async def request(self, content: dict[str, Any], seconds: float) -> RequestReply:
         return await self._step(self._channels.request(content), seconds, RequestReply)
 
-    async def _step(self, sending: Awaitable[str], seconds: float, reply_type: type[_Reply]) -> _Reply:
+    async def _step(self, sending: Awaitable[Received], seconds: float, reply_type: type[_Reply]) -> _Reply:
         self._clock.restart()
         running = asyncio.ensure_future(sending)
         is_late = not await self._finishes(running, seconds)
         if is_late:
             await self._interrupt(running)
         try:
-            reply = reply_type.model_validate_json(running.result())
+            reply = reply_type.model_validate_json(running.result().json, context=running.result().buffers)
         except Exception:  # the notebook's code has broken or forged the kernel's replies
             raise self._lost("timeout" if is_late else "crash") from None
         if is_late:
@@ -68,14 +68,14 @@ class Supervisor:
         self.longest_step_seconds = max(self.longest_step_seconds, self.step_seconds)
         return reply
 
-    async def _interrupt(self, running: "asyncio.Future[str]") -> None:
+    async def _interrupt(self, running: "asyncio.Future[Received]") -> None:
         if self._patience:
             raise NeedsMachine
         self._channels.interrupt()
         if not await self._finishes(running, self.step_seconds + GRACE_SECONDS):
             raise self._lost("timeout")
 
-    async def _finishes(self, running: "asyncio.Future[str]", seconds: float) -> bool:
+    async def _finishes(self, running: "asyncio.Future[Received]", seconds: float) -> bool:
         """Waits until the step has ended, or has taken so many seconds of the student's time."""
         while self.step_seconds < (min(seconds, self._patience.seconds) if self._patience else seconds):
             await asyncio.wait([running], timeout=LOOK_SECONDS)

@@ -1,8 +1,10 @@
 """Values as plain data. Nothing else ever leaves a kernel, so nothing that comes from one can run."""
 
 import math
-from dataclasses import dataclass, field
-from typing import Literal, TypeAlias, TypeGuard
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self, TypeAlias, TypeGuard, overload
 
 Kind = Literal[
     "sequence", "set", "mapping", "series", "table",
@@ -11,7 +13,41 @@ Kind = Literal[
     "formula",  # a symbolic expression, by its values at fixed points
     "placeholder", "too_large", "function", "opaque",
 ]  # fmt: skip
-_LABELLED = ("mapping", "series", "table", "object")
+_LABELLED: tuple[Kind, ...] = ("mapping", "series", "table", "object")
+HOLDING_ITEMS: tuple[Kind, ...] = ("sequence", "set", *_LABELLED)
+MAX_UNBUFFERED = 5000  # a value with more items is worth keeping in buffers
+
+
+class Buffered(Sequence["Value"]):
+    """Many items in typed buffers. They read as a tuple of them would. See buffers.py, which needs NumPy."""
+
+    @abstractmethod
+    def take(self, positions: Sequence[int]) -> Self: ...
+
+    @abstractmethod
+    def as_tuple(self) -> "tuple[Value, ...]": ...
+
+    @overload
+    def __getitem__(self, where: int) -> "Value": ...
+    @overload
+    def __getitem__(self, where: slice) -> Self: ...
+    def __getitem__(self, where: int | slice) -> "Value | Self":
+        positions = range(len(self))[where]
+        return self.take([positions]).as_tuple()[0] if isinstance(positions, int) else self.take(positions)
+
+    @abstractmethod
+    def sorts_of_leaves(self) -> "list[Value]": ...
+
+    @property
+    @abstractmethod
+    def width(self) -> int | None:
+        """How many items each row has, or None if the items are no rows."""
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, *arguments: object) -> Any:
+        from checker.values.buffers_in_json import schema
+
+        return schema()
 
 
 @dataclass(frozen=True)
@@ -22,8 +58,8 @@ class Node:
     """
 
     kind: Kind
-    items: "tuple[Value, ...]" = ()  # in a table, each is a row
-    labels: "tuple[Value, ...]" = ()  # a mapping's keys, or the index
+    items: "tuple[Value, ...] | Buffered" = ()  # in a table, each is a row
+    labels: "tuple[Value, ...] | Buffered" = ()  # a mapping's keys, or the index
     columns: "tuple[Value, ...]" = ()
     index_names: "tuple[Value, ...]" = ()
     type: str = ""
@@ -36,12 +72,13 @@ class Node:
         if self.fields and len(self.fields) != len(self.items):
             raise ValueError("each item needs one field")
         if self.kind == "table" and not all(
-            is_a(row, "sequence") and len(row.items) == len(self.columns) for row in self.items
+            is_a(row, "sequence") and len(row.items) == len(self.columns) for row in sorts_of_items(self.items)
         ):
             raise ValueError("each row needs one item for each column")
 
 
 Value: TypeAlias = bool | int | float | str | Node | None
+Items: TypeAlias = tuple[Value, ...] | Buffered
 
 
 def is_a(value: Value, *kinds: Kind) -> TypeGuard[Node]:
@@ -58,11 +95,56 @@ def is_missing(value: Value) -> bool:
 
 def leaves(value: Value) -> list[Value]:
     """The innermost values, in order."""
-    if is_a(value, "sequence", "set", "mapping", "series", "table", "object"):
-        return [leaf for item in value.items for leaf in leaves(item)]
-    return [value]
+    return list(each_leaf(value))
 
 
-def rows_of(table: Node) -> list[tuple[Value, ...]]:
+def each_leaf(value: Value) -> Iterator[Value]:
+    if not is_a(value, *HOLDING_ITEMS):
+        yield value
+    elif isinstance(value.items, Buffered) and value.items.width is None:
+        yield from value.items
+    else:
+        for item in value.items:
+            yield from each_leaf(item)
+
+
+def count_leaves(value: Value) -> int:
+    if not is_a(value, *HOLDING_ITEMS):
+        return 1
+    if isinstance(value.items, Buffered):
+        return len(value.items) * (value.items.width or 1)
+    return sum(map(count_leaves, value.items))
+
+
+def sorts_of_leaves(value: Value) -> list[Value]:
+    """Enough leaves to tell whether any is of some type, is missing or is infinite. It is quick for a large value."""
+    if not is_a(value, *HOLDING_ITEMS):
+        return [value]
+    if isinstance(value.items, Buffered):
+        return value.items.sorts_of_leaves()
+    return [leaf for item in value.items for leaf in sorts_of_leaves(item)]
+
+
+def sorts_of_items(items: Sequence[Value]) -> Sequence[Value]:
+    """The same for items, which may be rows. Of rows in buffers it gives one, as all have the same type and length."""
+    if not isinstance(items, Buffered):
+        return items
+    return items.sorts_of_leaves() if items.width is None else items[:1]
+
+
+def items_at(items: Items, positions: Sequence[int]) -> Items:
+    return items.take(positions) if isinstance(items, Buffered) else tuple(items[position] for position in positions)
+
+
+def rows_of(table: Node) -> list[Items]:
     """The items of each row of a table or a nested list."""
     return [row.items for row in table.items if is_a(row, "sequence")]
+
+
+def without_buffers(value: Value) -> Value:
+    """The same value, with tuples throughout."""
+
+    def plain(items: Iterable[Value]) -> tuple[Value, ...]:
+        return tuple(map(without_buffers, items))
+
+    return replace(value, items=plain(value.items), labels=plain(value.labels)) if isinstance(value, Node) else value

@@ -1,6 +1,6 @@
 """Turns a Python object into a Value, through the table of readers."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from checker.values import Node, Value
 from checker.values.readers import READERS
@@ -52,6 +52,10 @@ class _Capture:
         values = tuple(map(self.read, things))
         self._depth -= 1
         return values
+
+    def read_apart(self, things: Collection[object]) -> tuple[Value, ...]:
+        self._items_left += len(things)
+        return self.read_each(things)
 
     def has_room(self, items: int) -> bool:
         return items <= self._items_left

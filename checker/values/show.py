@@ -1,8 +1,9 @@
 """Values as a person would write them."""
 
 import math
+from collections.abc import Sequence
 
-from checker.values import Node, Value, is_a, is_missing
+from checker.values import Node, Value, is_a, is_missing, sorts_of_items
 
 MAX_SHOWN_CHARACTERS = 60
 MAX_WRITTEN_ITEMS = 50
@@ -40,7 +41,7 @@ def describe(value: Value) -> str:
     if not isinstance(value, Node):
         return {bool: "True or False", str: "text"}.get(type(value), "a number")
     if value.kind == "sequence":
-        if value.items and all(is_a(item, "sequence") for item in value.items):
+        if value.items and all(is_a(item, "sequence") for item in sorts_of_items(value.items)):
             return "a nested list or 2-D array"
         return {"array": "an array", "tuple": "a tuple"}.get(value.type, "a list")
     return {
@@ -95,7 +96,7 @@ def _structure(value: Node) -> str:
     raise _NoExpression
 
 
-def _listed(values: tuple[Value, ...]) -> str:
+def _listed(values: Sequence[Value]) -> str:
     return ", ".join(map(_expression, values))
 
 

@@ -1,10 +1,10 @@
 """A few sums that stand for a large value. They are enough to suggest a cause, and never decide a verdict."""
 
+import functools
 import math
-import zlib
 from collections.abc import Sequence
 
-from checker.values import Node, Value, is_a, is_missing, leaves, rows_of
+from checker.values import Buffered, Node, Value, count_leaves, is_a, leaves, rows_of
 
 MAX_WHOLE_ITEMS = 200
 _SKETCH = "sketch"
@@ -13,7 +13,7 @@ _NOISE = 1e-9
 
 def sketched(value: Value) -> Value:
     """A small value stays as it is."""
-    is_large = is_a(value, "sequence", "series", "table") and len(leaves(value)) > MAX_WHOLE_ITEMS
+    is_large = is_a(value, "sequence", "series", "table") and count_leaves(value) > MAX_WHOLE_ITEMS
     return _sketch(value) if is_large else value
 
 
@@ -24,32 +24,30 @@ def is_sketch(value: Value) -> bool:
 def fits_sketch(sketch: Value, right: Value, any_order: bool) -> bool:
     """Whether the value that was sketched is most likely `right`, apart from its index and its order of columns."""
     assert isinstance(sketch, Node)
-    wanted = _sketch(right)
+    wanted = _sketch_of_right(right)
     sums = dict(zip(sketch.labels, sketch.items, strict=True))
     columns = zip(wanted.labels, wanted.items, strict=True)
     return sums.keys() == set(wanted.labels) and all(_agree(sums[name], own, any_order) for name, own in columns)
 
 
 def _sketch(value: Value) -> Node:
+    from checker.values.sums import sums_of  # it needs NumPy
+
     if not is_a(value, "table"):
         width = len(value.items) if isinstance(value, Node) else 0
-        return Node("mapping", (_sums(leaves(value)),), (width,), type=_SKETCH)
-    columns = list(zip(*rows_of(value), strict=True)) or [() for _ in value.columns]
-    return Node("mapping", tuple(map(_sums, columns)), value.columns, type=_SKETCH)
+        return Node("mapping", (sums_of([value]),), (width,), type=_SKETCH)
+    return Node("mapping", tuple(map(sums_of, _columns_of(value))), value.columns, type=_SKETCH)
 
 
-def _sums(items: Sequence[Value]) -> Node:
-    """The count, the sum, the sum of sizes, and a sum that depends on the order."""
-    numbers = list(map(_as_number, items))
-    in_order = sum(number * (position % 97 + 1) for position, number in enumerate(numbers)) / 97
-    return Node("sequence", (len(numbers), sum(numbers), sum(map(abs, numbers)), in_order))
+_sketch_of_right = functools.lru_cache(maxsize=2)(_sketch)  # it is wanted for each try
 
 
-def _as_number(item: Value) -> float:
-    if isinstance(item, int | float) and abs(item) < 1e100:
-        return item
-    text = "missing" if is_missing(item) else repr(item.items if isinstance(item, Node) else item)
-    return zlib.crc32(text.encode(errors="replace")) / 2**25
+def _columns_of(table: Node) -> Sequence[Sequence[Value]]:
+    if isinstance(table.items, Buffered):
+        from checker.values.buffers import columns_of
+
+        return columns_of(table.items)
+    return list(zip(*rows_of(table), strict=True)) or [() for _ in table.columns]
 
 
 def _agree(given: Value, right: Value, any_order: bool) -> bool:

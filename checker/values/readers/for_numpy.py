@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from checker.values import Node, Value
+from checker.values import MAX_UNBUFFERED, Node, Value
 from checker.values.readers.for_python import read_float
 from checker.values.readers.protocol import Parts, Reader
 
@@ -30,6 +30,11 @@ def _read_items(array: Any, parts: Parts) -> Value:
         array = array.astype(_PLAIN_DTYPES[array.dtype.kind])
     if array.ndim == 0:
         return parts.read_each([array.tolist()])[0]
+    if array.size > MAX_UNBUFFERED and type(array).__name__ == "ndarray":
+        from checker.values.readers import in_buffers
+
+        if buffered := in_buffers.read_array(array, parts):
+            return Node("sequence", buffered, type="array")
     return Node("sequence", parts.read_each(array.tolist()), type="array")
 
 

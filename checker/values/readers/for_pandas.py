@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from checker.values import Node, Value
+from checker.values import MAX_UNBUFFERED, Buffered, Items, Node, Value
 from checker.values.readers.protocol import Parts, Reader
 
 
@@ -17,7 +17,7 @@ def _read_as_text(thing: object, parts: Parts) -> Value:
 
 def _read_array(array: Any, parts: Parts) -> Value:
     parts.require_room(len(array))
-    return Node("sequence", parts.read_each(array.tolist()), type="array")
+    return Node("sequence", _items_of(array, parts), type="array")
 
 
 def _read_series(thing: object, parts: Parts) -> Value:
@@ -25,10 +25,10 @@ def _read_series(thing: object, parts: Parts) -> Value:
 
     series = pandas.Series(thing)
     parts.require_room(len(series))
-    labels, index_names = parts.read_each(series.index.tolist()), parts.read_each(series.index.names)
+    items, index_names = _items_of(series, parts), parts.read_each(series.index.names)
     if index_names == (None,) and str(series.name) in ("count", "proportion"):
         index_names = ("",)  # it comes from value_counts, whose labels mean something even without a name
-    return Node("series", parts.read_each(series.tolist()), labels, index_names=index_names)
+    return Node("series", items, _labels_for(items, series.index, parts), index_names=index_names)
 
 
 def _read_table(thing: object, parts: Parts) -> Value:
@@ -36,9 +36,37 @@ def _read_table(thing: object, parts: Parts) -> Value:
 
     table = pandas.DataFrame(thing)
     parts.require_room(max(table.size, len(table)))
-    labels, index_names = parts.read_each(table.index.tolist()), parts.read_each(table.index.names)
-    rows = tuple(Node("sequence", parts.read_each(row)) for row in table.to_numpy(dtype=object).tolist())
+    rows, index_names = _rows_of(table, parts), parts.read_each(table.index.names)
+    labels = _labels_for(rows, table.index, parts)
     return Node("table", rows, labels, parts.read_each(table.columns.tolist()), index_names)
+
+
+def _items_of(column: Any, parts: Parts) -> Items:
+    if len(column) > MAX_UNBUFFERED:
+        from checker.values.readers import in_buffers
+
+        if buffered := in_buffers.read_pandas_column(column, parts):
+            return buffered
+    return parts.read_each(column.tolist())
+
+
+def _rows_of(table: Any, parts: Parts) -> Items:
+    if table.size > MAX_UNBUFFERED:
+        from checker.values.readers import in_buffers
+
+        if buffered := in_buffers.read_pandas_rows(table, parts):
+            return buffered
+    parts.require_room(table.size + sum(table.shape))
+    return tuple(Node("sequence", parts.read_each(row)) for row in table.to_numpy(dtype=object).tolist())
+
+
+def _labels_for(items: Items, index: Any, parts: Parts) -> Items:
+    if isinstance(items, Buffered):
+        from checker.values.readers import in_buffers
+
+        if buffered := in_buffers.read_pandas_index(index, parts):
+            return buffered
+    return parts.read_each(index.tolist())
 
 
 READERS: dict[str, Reader] = {

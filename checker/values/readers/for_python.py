@@ -9,7 +9,7 @@ from functools import partial
 from types import EllipsisType, NoneType, NotImplementedType
 from typing import Any
 
-from checker.values import Kind, Node, Value
+from checker.values import MAX_UNBUFFERED, Kind, Node, Value
 from checker.values.readers.protocol import Parts, Reader, TooLarge, type_name
 
 MAX_BITS = 10_000
@@ -58,7 +58,7 @@ def _read_path(path: pathlib.PurePath, parts: Parts) -> Value:
     return parts.read(pathlib.PurePath.as_posix(path))
 
 
-def _read_moment(moment: datetime.datetime, parts: Parts) -> Value:
+def read_moment(moment: datetime.datetime, parts: Parts | None = None) -> Value:
     """Midnight is the same value as its date."""
     in_utc = moment.astimezone(datetime.UTC) if moment.tzinfo else moment
     return Node("special", (datetime.datetime.isoformat(in_utc, " ").removesuffix(" 00:00:00"),), type="date")
@@ -86,6 +86,11 @@ def _read_collection(kind: Kind, base: Any, collection: object, parts: Parts) ->
     if _keeps_content_elsewhere(collection, base):
         return Node("opaque", type=type(collection).__name__)
     parts.require_room(base.__len__(collection))
+    if type(collection) in (list, tuple, range) and base.__len__(collection) > MAX_UNBUFFERED:
+        from checker.values.readers import in_buffers
+
+        if buffered := in_buffers.read_list(list(base.__iter__(collection)), parts):
+            return Node(kind, buffered, type=base.__name__)
     items = parts.read_each(base.__iter__(collection))
     fields = getattr(type(collection), "_fields", ()) if base is tuple else ()
     return Node(kind, items, type=base.__name__, fields=parts.read_each(fields) if len(fields) == len(items) else ())
@@ -125,7 +130,7 @@ _BY_TYPE: dict[type, Reader] = {
     bytes: _read_bytes,
     bytearray: _read_bytes,
     pathlib.PurePath: _read_path,
-    datetime.datetime: _read_moment,
+    datetime.datetime: read_moment,
     datetime.date: _read_date,
     datetime.time: _read_time,
     datetime.timedelta: _read_duration,

@@ -1,6 +1,6 @@
 """What a value reader is, and what it may use."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any, Protocol
 
 from checker.values import Value
@@ -16,6 +16,9 @@ class Parts(Protocol):
     def read(self, thing: object) -> Value: ...
 
     def read_each(self, things: Iterable[object]) -> tuple[Value, ...]: ...
+
+    def read_apart(self, things: Collection[object]) -> tuple[Value, ...]:
+        """For the values that a buffer's codes stand for. The codes are counted, so these count only if large."""
 
     def has_room(self, items: int) -> bool: ...
 

@@ -78,7 +78,7 @@ def planted_in(students, dice):
 
 def ours(students):
     cells = [[Cell(number=n, source=code) for n, code in enumerate(codes, 1)] for codes in students]
-    return set(shared_code({number: list(units_of("a", own, ())) for number, own in enumerate(cells)}))
+    return set(shared_code({number: list(units_of("a", own, frozenset())) for number, own in enumerate(cells)}))
 
 
 def theirs(students, python, threshold):

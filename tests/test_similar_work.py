@@ -47,7 +47,7 @@ def pairs_among(notebooks, given=()):
     cells = {
         name: [Cell(number=n, source=code) for n, code in enumerate(codes, 1)] for name, codes in notebooks.items()
     }
-    return shared_code({name: list(units_of("lab.ipynb", own, given)) for name, own in cells.items()})
+    return shared_code({name: list(units_of("lab.ipynb", own, frozenset(given))) for name, own in cells.items()})
 
 
 @pytest.mark.parametrize("disguise", DISGUISES)

@@ -19,7 +19,6 @@ from typing import Any
 import zmq
 from ipykernel.control import ControlThread
 from ipykernel.ipkernel import IPythonKernel
-from jupyter_client.session import Session
 from tornado.ioloop import IOLoop
 from traitlets.config import Config
 from typing_extensions import override
@@ -156,10 +155,13 @@ class ReportingKernel(IPythonKernel):
 
     def _answers_to(self, questions: list[Question]) -> dict[str, Report]:
         shell = HeadlessShell.instance()
-        for call in (question for question in questions if question.is_call):
-            self.seeder.begin(self.default_seed if call.seed is None else call.seed, shell.user_ns)
-            shell.surroundings.before_question(call, shell.user_ns)
-        return answer_questions(shell.user_ns, questions, shell.surroundings.log)
+        readings: dict[str, Report] = {}
+        for question in questions:
+            if question.is_call:
+                self.seeder.begin(self.default_seed if question.seed is None else question.seed, shell.user_ns)
+                shell.surroundings.before_question(question, shell.user_ns)
+            readings |= answer_questions(shell.user_ns, [question], shell.surroundings.log)
+        return readings
 
     def _loaded_libraries(self) -> list[str]:
         """The modules that the notebook has loaded, in order, without those that lie beside it."""
@@ -180,7 +182,8 @@ class ReportingKernel(IPythonKernel):
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # ipykernel heeds it again while it handles a message
         asyncio.set_event_loop(asyncio.SelectorEventLoop())
         key = secrets.token_hex(16)
-        self.session = QuickSession(key=key.encode())
+        assert self.session
+        self.session.key = key.encode()
         self.control_thread = ControlThread(daemon=True)
         connection = self._open_sockets(local_sockets, self.control_thread.io_loop)
         self.control_thread.start()
@@ -209,7 +212,9 @@ def make_kernel() -> ReportingKernel:
     """The slow half of a kernel's start. It opens no thread, loop or socket, so it can come before a fork."""
     sys.modules["debugpy"] = None  # type: ignore[assignment]  # half a second, for a debugger nobody can reach
     config = Config({"HistoryManager": {"enabled": False}})
-    kernel = ReportingKernel.instance(config=config, session=Session(), log=logging.Logger("kernel", logging.CRITICAL))
+    session = QuickSession(check_pid=False)
+    kernel = ReportingKernel.instance(config=config, session=session, log=logging.Logger("kernel", logging.CRITICAL))
+    IOLoop.configured_class()  # loads its module
     kernel.shell_channel_thread = _NoThread()
     kernel._execute_sleep = 0  # a pause that lets output get ahead of the reply
     HeadlessShell.instance().go_headless()

@@ -101,7 +101,7 @@ def _create_ruleset(denied_rights: int, version: int) -> int:
 def _add_rule(ruleset: int, path: str, rights: int) -> None:
     """Grant rights on a path, unless it is missing or out of reach anyway."""
     try:
-        descriptor = os.open(path, os.O_PATH)
+        descriptor = call("open", os.fsencode(path), os.O_PATH)  # in a kernel, os.open has a hook
     except (FileNotFoundError, PermissionError):
         return
     if not stat.S_ISDIR(os.fstat(descriptor).st_mode):

@@ -114,7 +114,7 @@ class Parent:
         self._server.close()
         _stand_apart()
         if self._confinement:
-            self._confinement.narrow(self._box)
+            self._confinement.narrow()
         self._generators.after_fork()
         linux.call("chdir", bytes(self._folder))  # its copy is a new folder, and os.chdir has a hook by now
         self._kernel.serve(self._box, True, announce)

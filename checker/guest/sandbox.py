@@ -49,6 +49,9 @@ class Confinement:
         hidden = {Path(path).resolve() for path in private} | _shipped_course_folders(package, import_folders)
         self.libraries = [folder for folder in import_folders if folder not in hidden]
         self.rules = _read_rules([*_system_paths(), *self.libraries, package], hidden)
+        tops = (top for top in Path("/").iterdir() if top.name != "proc" and not top.is_symlink())
+        self._all_but_processes = [landlock.Rule(str(top), landlock.READ_WRITE) for top in tops]
+        self._all_but_processes += [rule for rule in self.rules if rule.path.startswith("/proc/")]
 
     def apply(self, box: Path) -> int:
         """Confine this process, which must have one thread, to writing in `box`. Returns the seccomp listener.
@@ -59,22 +62,22 @@ class Confinement:
         os.environ["CHECK_CONFINED"] = "1"  # for site/sitecustomize.py in subprocesses
         multiprocessing.heap.Arena._dir_candidates = []  # type: ignore[attr-defined]  # not /dev/shm
         _drop_privileges()
-        self._restrict_files(box, "/proc")
+        own_rules = [
+            landlock.Rule(str(box), landlock.READ_WRITE),
+            landlock.Rule(os.devnull, landlock.READ_WRITE),
+            landlock.Rule("/proc", landlock.READ),
+        ]
+        landlock.restrict([*self.rules, *own_rules], self.abi)
         for folder in self.libraries:  # failing here is our fault; a failed import later would be a zero
             os.scandir(folder).close()
         return seccomp.install(self.filter)
 
-    def narrow(self, box: Path) -> None:
-        """Give a kernel a confinement of its own inside its parent's, so that it cannot reach the parent."""
-        self._restrict_files(box, "/proc/self")
+    def narrow(self) -> None:
+        """Give a kernel a confinement of its own inside its parent's, so that it reaches no other process.
 
-    def _restrict_files(self, box: Path, processes: str) -> None:
-        own_rules = [
-            landlock.Rule(str(box), landlock.READ_WRITE),
-            landlock.Rule(os.devnull, landlock.READ_WRITE),
-            landlock.Rule(processes, landlock.READ),
-        ]
-        landlock.restrict([*self.rules, *own_rules], self.abi)
+        A path must be allowed by both, so this one can simply allow all but /proc.
+        """
+        landlock.restrict([*self._all_but_processes, landlock.Rule("/proc/self", landlock.READ)], self.abi)
 
 
 def _shipped_course_folders(package: Path, import_folders: list[Path]) -> set[Path]:

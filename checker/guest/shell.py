@@ -1,5 +1,6 @@
 """IPython for a run that nobody watches: it shows nothing and waits for nobody."""
 
+import ast
 import builtins
 import contextlib
 import os
@@ -7,7 +8,7 @@ import pdb
 import re
 import subprocess
 import sys
-from typing import Any
+from typing import Any, cast
 
 from ipykernel.zmqshell import ZMQInteractiveShell
 from IPython.core import debugger
@@ -68,6 +69,13 @@ class HeadlessShell(ZMQInteractiveShell):
         if "\n" in raw_cell.strip() and not raw_cell.lstrip("\n")[0].isspace() and not _PERHAPS_MAGIC.search(raw_cell):
             return raw_cell.lstrip() + "\n"
         return str(super().transform_cell(raw_cell))
+
+    @override
+    def transform_ast(self, node: ast.Module) -> ast.Module:
+        """Ours changes only imports, and the stock method goes through the whole tree afterwards."""
+        has_import = any(isinstance(statement, ast.Import | ast.ImportFrom) for statement in node.body)
+        is_needed = has_import or self.ast_transformers != [self.surroundings.failed_imports]
+        return cast(ast.Module, super().transform_ast(node)) if is_needed else node
 
     @override
     def should_run_async(self, raw_cell: str, **kwargs: Any) -> bool:

@@ -10,7 +10,7 @@ from checker.records.finding import Finding
 from checker.values import Buffered, Node, Value, is_a, sorts_of_items
 
 Noun = Literal["item", "row"]
-MAX_ROWS_SEARCHED = 5000
+MAX_ROWS_SEARCHED = 1000  # for the one that a wrong row was meant to be; those around its position
 
 
 def compare_sequences(given: Node, right: Node, options: Options, compare: Compare) -> Finding | None:
@@ -56,7 +56,8 @@ def compare_unordered(
         return None
     item = given[stray]
     if is_a(item, "mapping") or (noun == "row" and isinstance(item, Node)):
-        nearest = _nearest(item, right, options.for_items, compare)
+        first = max(min(stray - MAX_ROWS_SEARCHED // 2, len(right) - MAX_ROWS_SEARCHED), 0)
+        nearest = _nearest(item, right[first : first + MAX_ROWS_SEARCHED], options.for_items, compare)
         finding = compare(item, nearest, options.for_items) if nearest else None
         if finding:
             return finding.inside(stray)
@@ -72,9 +73,7 @@ def _nearest(row: Node, right: Sequence[Value], options: Options, compare: Compa
         mine = zip(row.labels or range(len(row.items)), row.items, strict=True)
         return sum(label in theirs and compare(item, theirs[label], options) is None for label, item in mine)
 
-    alike = [
-        other for other in right[:MAX_ROWS_SEARCHED] if is_a(other, row.kind) and len(other.items) == len(row.items)
-    ]
+    alike = [other for other in right if is_a(other, row.kind) and len(other.items) == len(row.items)]
     counts = list(map(shared, alike))
     most = max(counts, default=0)
     return alike[counts.index(most)] if 2 * most >= len(row.items) > 0 and counts.count(most) == 1 else None

@@ -22,6 +22,7 @@ class Clock:
         self._kernel = kernel
         self._may_stop_itself = may_stop_itself
         self._processor_seconds: dict[int, float] = {}  # by process, at the last look
+        self._processor_time_used([kernel])
         self.restart()
 
     def restart(self) -> None:
@@ -29,7 +30,6 @@ class Clock:
         self.seconds = 0.0  # the student's
         self.waited_seconds = 0.0  # the rest, as far as we were there to see it
         self._last_look = time.monotonic()
-        self._processor_time_used([self._kernel])
 
     def look(self, family: Sequence[psutil.Process], server: psutil.Process) -> None:
         """Call this many times a second. `family` is the kernel with all that it has started."""

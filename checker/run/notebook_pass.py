@@ -14,6 +14,7 @@ from checker.run.parents import Parent
 from checker.run.recorder import Recorder
 from checker.run.reports import CellReply, RequestReply
 from checker.run.setbacks import NOT_RUN, Setbacks
+from checker.run.sharing import NeedsMachine
 from checker.run.supervisor import KernelLost, Supervisor
 from checker.run.workspace import beginning_of
 
@@ -114,10 +115,25 @@ class NotebookPass:
 
     async def _ask_at(self, place: int | None) -> None:
         questions = self._by_place.get(place, [])
-        if variables := [question for question in questions if question.is_variable]:
+        variables = [question for question in questions if question.is_variable]
+        calls = [question for question in questions if question.is_call]
+        if calls and self._supervisor.is_on_shared_machine:
+            await self._ask_all_at_once(variables, calls)
+            return
+        if variables:
             await self._read_variables(variables)  # before the calls, which may alter them
-        for call in (question for question in questions if question.is_call):
+        for call in calls:
             await self._make_call(call)
+
+    async def _ask_all_at_once(self, variables: list[Question], calls: list[Question]) -> None:
+        """This is quicker, and it costs nothing where any trouble has the notebook run again, step by step."""
+        reply = await self._ask([*variables, *calls])
+        if reply.failure or any(call.id not in reply.readings for call in calls):
+            raise NeedsMachine
+        asked = (question.id for question in (*variables, *calls) if question.id in reply.readings)
+        self._recorder.answered({id: self._tidied(reply.readings[id]) for id in asked})
+        self._recorder.stop_following(variables)
+        self._count_time_of(calls[0])
 
     async def _read_variables(self, variables: list[Question]) -> None:
         reply = None
@@ -144,6 +160,9 @@ class NotebookPass:
             raise
         reading = Reading(failure=reply.failure) if reply.failure else reply.readings.get(call.id)
         self._recorder.answered({call.id: self._tidied(reading or Reading(failure=Failure(cause="crash")))})
+        self._count_time_of(call)
+
+    def _count_time_of(self, call: Question) -> None:
         if call.after is None:
             self._seconds_left -= self._supervisor.step_seconds
         else:

@@ -43,6 +43,10 @@ class Supervisor:
         """How much of the student's time the latest step took."""
         return self._clock.seconds
 
+    @property
+    def is_on_shared_machine(self) -> bool:
+        return self._patience is not None
+
     async def run_cell(self, code: str, seconds: float) -> CellReply:
         return await self._step(self._channels.run_cell(code), seconds, CellReply)
 

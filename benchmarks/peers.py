@@ -1,4 +1,4 @@
-"""The same course and submissions, set up for nbgrader, otter, stock nbclient and plain Python."""
+"""The same course and submissions, set up for nbgrader."""
 
 import json
 import os
@@ -21,26 +21,6 @@ ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYT
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
 }
-STOCK_NBCLIENT = """
-import sys, nbclient, nbformat
-for path in sys.argv[1:]:
-    nbclient.NotebookClient(nbformat.read(path, 4), allow_errors=True, kernel_name="python3").execute()
-"""
-CELLS_ALONE = """
-import json, sys, time
-def run(paths):
-    for path in paths:
-        scope = {}
-        for cell in json.load(open(path))["cells"]:
-            try:
-                cell["cell_type"] == "code" and exec(cell["source"], scope)
-            except Exception:
-                pass
-run(sys.argv[1:3])
-began = time.perf_counter()
-run(sys.argv[1:])
-print(time.perf_counter() - began)
-"""
 
 
 def timed(command, cwd, statuses=(0,)):
@@ -57,9 +37,9 @@ def timed(command, cwd, statuses=(0,)):
 
 def install(home):
     """An environment of the peers' own. Returns its folder of programs."""
-    if not (home / "bin" / "otter").exists():
+    if not (home / "bin" / "nbgrader").exists():
         subprocess.run([sys.executable, "-m", "venv", home], check=True)
-        packages = ["nbgrader", "otter-grader", "matplotlib", "pandas", "scikit-learn"]
+        packages = ["nbgrader", "matplotlib", "pandas", "scikit-learn"]
         subprocess.run([home / "bin" / "python", "-m", "pip", "install", "--quiet", *packages], check=True)
     return home / "bin"
 
@@ -96,11 +76,6 @@ def for_peer(path, target, tests=None):
     return target
 
 
-def bare_copies(course, folder, students):
-    shutil.copytree(course.data, folder / "data")
-    return [for_peer(s / name, folder / f"{s.name}-{name}") for s in students for name in course.catalogue.notebooks]
-
-
 def nbgrader_autograde(programs, course, folder, students):
     for name, tests in assertions(course).items():
         for_peer(students[0] / name, folder / "source" / "lab" / name, tests)
@@ -111,21 +86,4 @@ def nbgrader_autograde(programs, course, folder, students):
     timed([programs / "nbgrader", "generate_assignment", "lab"], folder)
     seconds, _ = timed([programs / "nbgrader", "autograde", "lab"], folder)
     assert len(list(folder.glob("autograded/*/lab/*.ipynb"))) == len(students) * len(course.catalogue.notebooks)
-    return seconds
-
-
-def otter_run(programs, course, folder, students):
-    """`otter run`, its way of grading without Docker."""
-    seconds = 0
-    for name, tests in assertions(course).items():
-        home = folder / Path(name).stem
-        shutil.copytree(course.data, home / "data")
-        (home / "tests").mkdir()
-        for id, lines in tests.items():
-            suite = {"type": "doctest", "cases": [{"code": f">>> {line}"} for line in lines]}
-            (home / "tests" / f"e{id}.py").write_text(f"OK_FORMAT = True\ntest = {dict(name=f'e{id}', suites=[suite])}")  # noqa: C408
-        timed([programs / "otter", "generate", "--output-path", "autograder.zip", "data"], home)
-        for student in students:
-            notebook = for_peer(student / name, home / student.name / name)
-            seconds += timed([programs / "otter", "run", "--autograder", "autograder.zip", notebook], home)[0]
     return seconds

@@ -41,6 +41,9 @@ def environment(root: Path, sandboxed: bool) -> dict[str, str]:
             guest.HEADLESS: "1",
             "IPYTHONDIR": str(root / "box" / "home" / ".ipython"),
             "LOKY_MAX_CPU_COUNT": "2",
+            # Where glibc's own tuning ends. Below it, each of NumPy's temporary arrays is fresh memory, which is slow.
+            "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
+            "MALLOC_TRIM_THRESHOLD_": str(64 * 2**20),
             "MPLBACKEND": "module://matplotlib_inline.backend_inline",
             "PIP_DRY_RUN": "1",  # for an install that is hidden from the shell, such as in a script
             "PIP_NO_INDEX": "1",

@@ -1,6 +1,7 @@
 """Which of a student's files stands for which of the course's notebooks."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -11,11 +12,13 @@ from checker.submissions.outline import Outline
 from checker.syntax.names import imports, settings
 
 _ENDINGS = re.compile(r"(\.(ipynb|py|txt|json|zip))+$", re.IGNORECASE)
+_SECOND_DOWNLOAD = re.compile(r"(-\d\d?| ?\(\d+\))$")
 
 
 @dataclass(frozen=True)
 class _StudentFile:
     path: str
+    names: set[str]  # those of the notebooks that it is named as
     variables: frozenset[str]  # the names that its code sets
     attempted: frozenset[str]  # those that it sets to more than a placeholder
     is_readable: bool
@@ -49,9 +52,10 @@ def stem(name: str) -> str:
     return _ENDINGS.sub("", PurePosixPath(name).name)
 
 
-def is_named_as(file: str, notebook: str) -> bool:
-    """Allows for letter case, and for the -1 or (1) that a second download gains."""
-    return re.fullmatch(rf"{re.escape(stem(notebook))}(-\d\d?| ?\(\d+\))?", stem(file), re.IGNORECASE) is not None
+def _names_for(file: str) -> set[str]:
+    """What the notebook may have been called, given letter case and the -1 or (1) that a second download gains."""
+    name = stem(file).lower()
+    return {name, _SECOND_DOWNLOAD.sub("", name)}
 
 
 def openings_of(notebook: Notebook) -> frozenset[str]:
@@ -63,12 +67,15 @@ def pair(outline: Outline, files: Mapping[str, Notebook | None]) -> dict[str, st
     """For each course notebook, the path of the file that attempts most of its answers. None is an unreadable file."""
     imported = _imported_names(files) if len(files) > 1 else set()
     described = [_describe(path, notebook, imported) for path, notebook in files.items()]
-    chosen = {}
-    for notebook in outline.variables:
-        ranks = [_rank(file, notebook, outline) for file in described if _may_stand_for(file, notebook, outline)]
-        if ranks:
-            chosen[notebook] = max(ranks).path
-    return chosen
+    askers = Counter(name for asked in outline.variables.values() for name in asked)
+    names = {notebook: stem(notebook).lower() for notebook in outline.variables}
+    ranks: dict[str, list[_Rank]] = {notebook: [] for notebook in outline.variables}
+    for file in described:
+        fits = {notebook: _fit(file, notebook, name, outline) for notebook, name in names.items()}
+        telling = {name for name in file.variables if askers[name] == 1}
+        for notebook in _notebooks_it_may_stand_for(fits, telling, outline):
+            ranks[notebook].append(_rank(file, fits[notebook]))
+    return {notebook: max(found).path for notebook, found in ranks.items() if found}
 
 
 def _imported_names(files: Mapping[str, Notebook | None]) -> set[str]:
@@ -86,6 +93,7 @@ def _describe(path: str, notebook: Notebook | None, imported: set[str]) -> _Stud
     is_script = path.lower().endswith(".py")
     return _StudentFile(
         path=path,
+        names=_names_for(path),
         variables=frozenset(name for name, _ in found),
         attempted=frozenset(name for name, setting in found if not setting.is_placeholder),
         is_readable=notebook is not None,
@@ -95,28 +103,29 @@ def _describe(path: str, notebook: Notebook | None, imported: set[str]) -> _Stud
     )
 
 
-def _may_stand_for(file: _StudentFile, notebook: str, outline: Outline) -> bool:
-    """A file that is clearly another notebook's may share a name or two with this one by chance."""
-    asked = outline.variables
-    others = [other for other in asked if other != notebook]
-    asked_only_here = asked[notebook].difference(*(asked[other] for other in others))
-    if asked_only_here & file.variables or is_named_as(file.path, notebook):
-        return True
-    if any(is_named_as(file.path, other) for other in others):
-        return False
-    return all(_fit(file, notebook, outline) >= _fit(file, other, outline) for other in others)
+def _notebooks_it_may_stand_for(fits: Mapping[str, _Fit], telling: set[str], outline: Outline) -> list[str]:
+    """A file that is clearly one notebook's may share a name or two with another by chance.
+
+    `telling` are the file's variables that only one notebook asks for.
+    """
+    best = None if any(fit.has_its_name for fit in fits.values()) else max(fits.values(), default=None)
+    return [
+        notebook
+        for notebook, fit in fits.items()
+        if fit.has_its_name or fit == best or not telling.isdisjoint(outline.variables[notebook])
+    ]
 
 
-def _fit(file: _StudentFile, notebook: str, outline: Outline) -> _Fit:
+def _fit(file: _StudentFile, notebook: str, name: str, outline: Outline) -> _Fit:
     asked = outline.variables[notebook]
     prose = len(outline.openings.get(notebook, frozenset()) & file.openings)
-    return _Fit(len(asked & file.attempted), is_named_as(file.path, notebook), len(asked & file.variables), prose)
+    return _Fit(len(asked & file.attempted), name in file.names, len(asked & file.variables), prose)
 
 
-def _rank(file: _StudentFile, notebook: str, outline: Outline) -> _Rank:
+def _rank(file: _StudentFile, fit: _Fit) -> _Rank:
     return _Rank(
         is_not_module=not file.is_module,
-        fit=_fit(file, notebook, outline),
+        fit=fit,
         is_notebook=not file.is_script,
         is_readable=file.is_readable,
         path_length=len(file.path),

@@ -10,6 +10,7 @@ from checker.values import HOLDING_ITEMS, Buffered, Node, Value, is_a, is_missin
 from checker.values.buffers import Array, Column, columns_of
 
 _LARGEST = 1e100
+_WEIGHTS = numpy.arange(1, 98) / 97
 _A_DAY = numpy.timedelta64(1, "D")
 _NEAR_MOST_DATES = numpy.datetime64("2020-01-01", "us")
 
@@ -17,11 +18,13 @@ _NEAR_MOST_DATES = numpy.datetime64("2020-01-01", "us")
 def sums_of(items: Sequence[Value]) -> Node:
     """The count of the leaves, their sum, the sum of their sizes, and a sum that depends on their order."""
     numbers = _as_numbers(items)
-    in_order = numbers @ (numpy.arange(len(numbers)) % 97 + 1.0) / 97
+    in_order = numbers @ numpy.resize(_WEIGHTS, len(numbers))
     return Node("sequence", (len(numbers), float(numbers.sum()), float(abs(numbers).sum()), float(in_order)))
 
 
 def _as_numbers(items: Sequence[Value]) -> Array:
+    if isinstance(items, Column):
+        return _numbers_in(items)
     if isinstance(items, Buffered):
         return numpy.column_stack(list(map(_numbers_in, columns_of(items)))).ravel()
     if not any(map(_holds_items, items)):

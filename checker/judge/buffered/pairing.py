@@ -6,9 +6,12 @@ import numpy
 
 from checker.judge.buffered.groups import groups_of, told_apart
 from checker.judge.buffered.sameness import doubtful_positions
+from checker.judge.numbers import widest_difference
 from checker.judge.options import Compare, Options
 from checker.values import Buffered
 from checker.values.buffers import Array, columns_of
+
+FEW_ITEMS = 20
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,9 @@ class Paired:
 
 def pair_items(given: Buffered, right: Buffered, options: Options, compare: Compare) -> Paired | None:
     """The two have the same length. None if this way cannot tell."""
+    stray = _with_foreign_number(given, right, options)
+    if stray is not None:
+        return Paired(stray)
     groups = groups_of(given, right, options)
     if groups is None:
         return None
@@ -26,6 +32,19 @@ def pair_items(given: Buffered, right: Buffered, options: Options, compare: Comp
     mine, wanted = _sorted(given, groups[0]), _sorted(right, groups[1])
     is_unpaired = any(compare(mine[n], wanted[n], options) for n in doubtful_positions(mine, wanted, options))
     return None if is_unpaired else Paired(None)
+
+
+def _with_foreign_number(given: Buffered, right: Buffered, options: Options) -> int | None:
+    """A quick look at a few items, for one with a number that is near none in its column of the right value."""
+    positions = numpy.linspace(0, len(given) - 1, FEW_ITEMS, dtype=int)
+    for mine, wanted in zip(columns_of(given), columns_of(right), strict=False):
+        if given.width == right.width and mine.form == wanted.form == "float":
+            for position in positions[numpy.isfinite(mine.array[positions])]:
+                number = float(mine.array[position])
+                reach = widest_difference(number, options)
+                if not ((wanted.array >= number - reach) & (wanted.array <= number + reach)).any():
+                    return int(position)
+    return None
 
 
 def _one_too_many(given: Array, right: Array) -> int:

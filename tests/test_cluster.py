@@ -8,8 +8,10 @@ import sys
 
 import psutil
 import pytest
-from helpers import CHECK, CONFINEMENT, RIGHT, grade, grades, library, needs_posix, notebook, wait_for
+from helpers import CHECK, CONFINEMENT, RIGHT, grade, grades, library, make_course, needs_posix, notebook, wait_for
 
+from checker.catalogue.course import open_course
+from checker.grading.openings import given_openings
 from checker.run.software import Software, differences
 
 DASK = [sys.executable, "-m", "dask"]
@@ -124,3 +126,19 @@ def test_without_workers_it_says_that_it_waits_and_stops_when_asked(start, cours
     assert grader.wait(20) == 130 and "Traceback" not in log.read_text(), log.read_text()
     assert grade(course, tmp_path / "class", out=out).returncode == 0
     assert set(grades(out).values()) == {("graded", "2")}
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks kernels")
+def test_a_worker_runs_the_given_cells_once_and_sends_large_values(start, tmp_path):
+    given = "import os\nborn = os.getpid()"
+    catalogue = "exercises: [{id: 1, notebook: lab.ipynb, answers: [xs, {name: is_shared, expect: true}]}]"
+    own = ["xs = [n / 7 for n in range(9000)]", "is_shared = born == os.getppid()"]
+    course = make_course(tmp_path / "course", catalogue, [given, *own])
+    for number in range(3):
+        cells = [*given_openings(open_course(course))["lab.ipynb"], *own, f"# {number}"]
+        notebook(tmp_path / "class" / f"{number}.ipynb", *cells)
+    cluster = Cluster(start, tmp_path)
+    cluster.add_worker()
+    grade(course, tmp_path / "class", out=tmp_path / "out", options=["--scheduler", cluster.address])
+    assert set(grades(tmp_path / "out").values()) == {("graded", "1")}

@@ -11,11 +11,12 @@ import pytest
 from helpers import ROOT
 
 from checker.guest.kernel import ReportingKernel
+from checker.guest.messages import QuickSession
 from checker.guest.shell import HeadlessShell
 from checker.run import channels
 
 SOURCES = {path: ast.parse(path.read_bytes()) for path in (ROOT / "checker").rglob("*.py")}
-SUBCLASSES = [ReportingKernel, HeadlessShell, channels._SilentNotebookClient, channels._UnsignedSession, channels._KernelClient]  # fmt: skip
+SUBCLASSES = [ReportingKernel, HeadlessShell, channels._SilentNotebookClient, QuickSession, channels._KernelClient]  # fmt: skip
 
 
 def test_every_imported_library_is_declared():

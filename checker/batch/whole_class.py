@@ -1,8 +1,6 @@
 """`check grade`: finds the students, grades them into the output folder, and publishes it."""
 
 import contextlib
-import gc
-import sys
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -21,7 +19,6 @@ from checker.output.guarding import locked, refuse_changed_grades, refuse_foreig
 from checker.submissions.roster import find_students
 from checker.submissions.student import Student
 
-SWITCH_SECONDS = 0.0005  # a kernel that waits for its thread leaves a core idle, and Python's default is ten times this
 ShowProgress = Callable[[int, int], None]  # is given the number of students who are done, and of all students
 
 
@@ -54,8 +51,6 @@ def _grade_in_parallel(
     starters = read_starters(request.course)
     running = start_running(request, exercises, OutputFolder(request.out).runs, students)
     stopped = threading.Event()
-    gc.freeze()  # all that is loaded by now stays, and collections need not go through it
-    sys.setswitchinterval(SWITCH_SECONDS)
 
     def grade_and_save(student: Student) -> None:
         record = grade_student(student, running, starters, recorder)

@@ -1,5 +1,6 @@
 """Grading a class, and handing the results on."""
 
+import gc
 import sys
 from datetime import datetime
 from enum import StrEnum
@@ -72,6 +73,8 @@ def grade(
         add=add,
         rerun=rerun,
     )
+    gc.freeze()  # all that is loaded by now stays, so collections need not go through it
+    sys.setswitchinterval(0.0005)  # a kernel that waits for its thread leaves a core idle
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     try:

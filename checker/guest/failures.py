@@ -41,7 +41,7 @@ def own_frames(stack: Iterable[tuple[FrameType, int]]) -> list[Report]:
 
 def _owner_of(frame: FrameType) -> str | None:
     code, module = frame.f_code, frame.f_globals.get("__name__")
-    if module == "__main__":
+    if module == "__main__" and frame.f_globals.get("__package__") != __package__:  # the kernel starts as __main__ too
         name = code.co_qualname.partition(".")[0]
         return name[:MAX_TYPE_CHARACTERS] if name.isidentifier() and code.co_filename != QUESTION_FILE else None
     is_beside_notebook = code.co_filename.endswith(f"{os.sep}work{os.sep}{module}.py")

@@ -4,7 +4,6 @@ import _thread
 import asyncio
 import contextlib
 import contextvars
-import json
 import logging
 import secrets
 import signal
@@ -12,7 +11,6 @@ import sys
 import threading
 import warnings
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +24,7 @@ from zmq.eventloop.zmqstream import ZMQStream
 
 from checker.guest import REQUEST, Report
 from checker.guest.failures import describe_error, line_in_cell
-from checker.guest.messages import QuickSession, in_frames
+from checker.guest.messages import QuickSession, as_json, in_frames
 from checker.guest.outputs import CellOutputs
 from checker.guest.questions import answer_questions
 from checker.guest.searching import run_search
@@ -36,8 +34,6 @@ from checker.guest.warning_log import WarningLog
 from checker.guest.watcher import Watcher
 from checker.records.question import Question
 from checker.records.search import Search
-from checker.values import Buffered, Node
-from checker.values.buffers_in_json import Store, to_json
 
 
 class _NoThread:
@@ -95,7 +91,7 @@ class ReportingKernel(IPythonKernel):
         }
         if shell.error is not None:
             report["failure"] = describe_error(shell.error, line_in_cell(shell.error, shell.user_ns, code))
-        return {"status": "ok", "execution_count": shell.execution_count - 1, "report": _as_json(report)}
+        return {"status": "ok", "execution_count": shell.execution_count - 1, "report": as_json(report)}
 
     async def check_request(self, stream: Any, ident: Any, parent: dict[str, Any]) -> None:
         """Handles one of our own messages, and always replies."""
@@ -105,7 +101,7 @@ class ReportingKernel(IPythonKernel):
             report = {"failure": describe_error(error)}
         assert self.session
         buffers: list[bytes] = []
-        content = {"report": _as_json(report, in_frames(buffers))}
+        content = {"report": as_json(report, in_frames(buffers))}
         self.session.send(stream, "check_reply", content, parent, ident, [*buffers])
 
     def _report_for(self, request: dict[str, Any]) -> Report:
@@ -221,14 +217,3 @@ def make_kernel() -> ReportingKernel:
     # As in Jupyter, the notebook's folder comes after the standard library and before installed packages.
     sys.path.insert(next((index for index, entry in enumerate(sys.path) if entry.endswith("-packages")), 0), "")
     return kernel
-
-
-def _as_json(report: Report, store: Store | None = None) -> str:
-    return json.dumps(report, default=partial(_fields_of, store))
-
-
-def _fields_of(store: Store | None, part: Node | Buffered) -> Report:
-    """A Node is written without its empty fields."""
-    return (
-        to_json(part, store) if isinstance(part, Buffered) else {name: own for name, own in vars(part).items() if own}
-    )

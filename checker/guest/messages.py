@@ -1,17 +1,22 @@
-"""Jupyter's messages, without the dates that nobody here reads. Those take longer than a short cell."""
+"""The messages between the grader and a kernel."""
 
 import hmac
 import json
+from functools import partial
 from typing import Any
 
 from jupyter_client._version import protocol_version
 from jupyter_client.session import Session
 from typing_extensions import override
 
-from checker.values.buffers_in_json import Store
+from checker.guest import Report
+from checker.values import Buffered, Node
+from checker.values.buffers_in_json import Store, to_json
 
 
 class QuickSession(Session):
+    """It leaves out the dates that nobody here reads, which take longer than a short cell."""
+
     is_trusting = False  # whether to read a message whatever its signature
 
     @override
@@ -40,3 +45,14 @@ def in_frames(frames: list[bytes]) -> Store:
         return data
 
     return Store(keep, fetch)
+
+
+def as_json(report: Report, store: Store | None = None) -> str:
+    return json.dumps(report, default=partial(_fields_of, store))
+
+
+def _fields_of(store: Store | None, part: Node | Buffered) -> Report:
+    """A Node is written without its empty fields."""
+    return (
+        to_json(part, store) if isinstance(part, Buffered) else {name: own for name, own in vars(part).items() if own}
+    )

@@ -49,6 +49,8 @@ class Meter:
 
     def family(self) -> list[psutil.Process]:
         """The kernel, and every process that it has started."""
+        if _children_of(self._parent.pid) == [self.process.pid] and _children_of(self.process.pid) == []:
+            return [self.process]  # as a rule it is alone, and psutil would read about every process on the machine
         try:
             return list({self.process, *self._parent.children(recursive=True)})
         except psutil.Error:
@@ -70,6 +72,15 @@ class Meter:
                     if entry.is_dir(follow_symlinks=False):
                         pending.append(entry.path)
         return total > MAX_FOLDER_BYTES
+
+
+def _children_of(pid: int) -> list[int] | None:
+    """None where the system does not list them."""
+    try:
+        lists = [(thread / "children").read_bytes() for thread in Path(f"/proc/{pid}/task").iterdir()]
+    except OSError:
+        return None
+    return [int(child) for listed in lists for child in listed.split()]
 
 
 def _memory(process: psutil.Process, exact: bool) -> int:

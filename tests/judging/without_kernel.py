@@ -1,6 +1,5 @@
 """Grades values and small notebooks in this process. The tests in this folder need no kernel."""
 
-import json
 from pathlib import Path
 
 from checker.catalogue.course import Course
@@ -10,6 +9,7 @@ from checker.grading.key import key_from
 from checker.grading.plan import make_job, plan_for_solution
 from checker.grading.starters import placeholders_in
 from checker.guest.failures import describe_error, line_in_cell
+from checker.guest.messages import as_json
 from checker.guest.questions import answer_questions
 from checker.guest.searching import run_search
 from checker.guest.seeding import Seeder
@@ -47,7 +47,7 @@ def run_here(job, stopped=(), incidents=()):
     """
     if job.is_search:
         reports = {q.id: run_search(Search.of(q), Seeder(), {}, 0) for q in job.questions}
-        return Observation.model_validate_json(json.dumps({"readings": reports}, default=vars))
+        return Observation.model_validate_json(as_json({"readings": reports}))
     incidents = dict(incidents)
     namespace, recorder = {"__name__": "__main__"}, Recorder(job.questions)
     variables = [question for question in job.questions if question.is_variable]
@@ -60,8 +60,9 @@ def run_here(job, stopped=(), incidents=()):
             CellReply(failure=failure, changed=watcher.changes(namespace, code), incidents=incidents.get(number, ())),
         )
     reports = answer_questions(namespace, sorted(job.questions, key=lambda question: not question.is_variable))
-    reports = json.loads(json.dumps(reports, default=vars))
-    recorder.answered({id: Reading(**report | {"incidents": incidents.get(id, ())}) for id, report in reports.items()})
+    for id, report in reports.items():
+        reading = Reading.model_validate_json(as_json(report))
+        recorder.answered({id: Reading(**dict(reading) | {"incidents": incidents.get(id, ())})})
     return _through_json(recorder.observation())
 
 

@@ -14,10 +14,11 @@ MIN_LENGTH = 50  # a shorter buffer saves nothing
 _FORMS: dict[str, Form] = {"f": "float", "i": "int", "u": "int", "b": "bool", "M": "date"}  # by the kind of dtype
 _NUMBERS = {"builtins.float": "f8", "builtins.int": "i8", "builtins.bool": "?"}
 _NUMBERS |= {"numpy.float64": "f8", "numpy.int64": "i8"}
-# Two of these that Python takes for equal are the same value, as long as there is only one type of number among them.
-_TEXT_OR_MISSING = {"builtins.str", "builtins.NoneType", "pandas.NAType", "pandas.NaTType"}
-_MAY_BE_CODED = {*_NUMBERS, "datetime.date", "datetime.datetime", "datetime.time", "datetime.timedelta"}
-_MAY_BE_CODED |= {"pandas.Timestamp", "pandas.Timedelta", "pandas.Interval", "pandas.Period", *_TEXT_OR_MISSING}
+_MAY_BE_CODED = {
+    *_NUMBERS, "builtins.str", "builtins.NoneType", "pandas.NAType", "pandas.NaTType",
+    "datetime.date", "datetime.datetime", "datetime.time", "datetime.timedelta",
+    "pandas.Timestamp", "pandas.Timedelta", "pandas.Interval", "pandas.Period",
+}  # fmt: skip
 
 
 def read_array(array: Array, parts: Parts) -> Items | None:
@@ -95,7 +96,7 @@ def _column_of_array(array: Array, parts: Parts) -> Column | None:
 
 def _column_of_list(things: Sequence[object], parts: Parts) -> Column | None:
     types = {type_name(cls) for cls in set(map(type, things))}
-    if not types <= _MAY_BE_CODED or len(types - _TEXT_OR_MISSING) > 1:
+    if not types <= _MAY_BE_CODED or len(types & _NUMBERS.keys()) > 1:  # 1, 1.0 and True would get one code
         return None
     if len(types) == 1 and (dtype := _NUMBERS.get(min(types))):
         try:

@@ -246,14 +246,15 @@ def test_a_changed_answer_is_flagged_in_the_workbook_and_confirmed_there(out):
 
 
 def test_a_large_answer_is_saved_once_and_keeps_a_mark_of_format_1(tmp_path):
-    catalogue = "exercises: [{id: 1, notebook: lab.ipynb, answers: [{name: xs, review: Any will do.}]}]"
+    catalogue = "exercises: [{id: 1, notebook: lab.ipynb, answers: [{name: xs, expect: [1]}]}]"
     course, out = make_course(tmp_path / "course", catalogue, None), tmp_path / "out"
     for student in ("ann", "bob"):
         notebook(tmp_path / "class" / f"{student}.ipynb", f"xs = list(range(6000))  # {student}")
     grade_here(course, tmp_path / "class", out=out)
     assert len(list(out.glob(".check/runs/buffers/*"))) == 1
     digest = fingerprint(repr(Node("sequence", tuple(range(6000)), type="list")))[:10]
-    edit(out, {"ann": {"points": "1", "ref": AnswerId("ann", "1", "xs").ref(digest)}, "bob": {"points": "1"}})
+    with (out / "marks.csv").open("a", encoding="utf-8") as sheet:
+        sheet.write(f"1,xs,ann,,,,1,1,,,{AnswerId('ann', '1', 'xs').ref(digest)}\n")
     next(out.glob(".check/runs/buffers/*")).write_bytes(bytes(48_000))  # a damaged one is made again
     regrade(out)
-    assert (flags(out), scores(out)) == ({}, ["1", "1"])
+    assert (flags(out), scores(out)) == ({}, ["1", "0"])

@@ -60,9 +60,15 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         work = Path(scratch)
         course = labs.write_course(labs.LARGE_ANSWER, work / "large")
-        cost = median_cost(course, labs.write_class(labs.LARGE_ANSWER, course, work / "class", 100))
-        each = f"{cost.processor_seconds / 100:.2f} s of CPU and {cost.disk_mb / 100:.2f} MB of disk a student"
-        print(f"An answer of 900,000 cells: {each}; the grader takes {cost.peak_mb:.0f} MB", flush=True)
+        submissions, catalogue = (
+            labs.write_class(labs.LARGE_ANSWER, course, work / "class", 100),
+            course / "exercises.yaml",
+        )
+        for explain in (True, False):
+            catalogue.write_text(yaml.safe_dump(yaml.safe_load(catalogue.read_bytes()) | {"explain": explain}))
+            cost = median_cost(course, submissions)
+            each = f"{cost.processor_seconds / 100:.2f} s of CPU and {cost.disk_mb / 100:.2f} MB of disk a student"
+            print(f"900,000 cells, explain {explain}: {each}; the grader takes {cost.peak_mb:.0f} MB", flush=True)
         for what, sizes in TENFOLD.items():
             small, large = (median_cost(*plain_course(work / str(size), size)) for size in sizes)
             times = f"{small.seconds:.1f} s and {large.seconds:.1f} s, {large.seconds / small.seconds:.1f} x"

@@ -45,10 +45,13 @@ class Check:
         elif live := self._live():
             live.hint(id)
 
-    def setup(self) -> None:
-        """Copy the course's data and modules to the current folder. No file is replaced."""
+    def setup(self, course: str | None = None, source: str | None = None) -> None:
+        """Copy the course's data and modules to the current folder. No file is replaced.
+
+        `course` is the course's title. `source` is the path or address of its zip, as `check release` writes that.
+        """
         if live := self._live():
-            live.setup()
+            live.setup(course, source)
 
     def _live(self) -> "Live | None":
         from checker.guest import HEADLESS

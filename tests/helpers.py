@@ -1,4 +1,5 @@
 import csv
+import functools
 import json
 import os
 import subprocess
@@ -15,6 +16,7 @@ from checker.answers.base import question_about
 from checker.catalogue.course import open_course
 from checker.grading.one_student import check_work
 from checker.records.job import Job, Limits
+from checker.run.isolation import sandbox_if_any
 from checker.run.runner import run
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -22,12 +24,9 @@ LARKFIELD = ROOT.parent / "shared" / "larkfield"
 CHECK = [sys.executable, "-m", "checker"]
 
 
+@functools.cache
 def has_sandbox():
-    if sys.platform != "linux":
-        return False
-    from checker.guest.sandbox import shortcoming
-
-    return shortcoming() is None
+    return sandbox_if_any([]) is not None
 
 
 needs_sandbox = pytest.mark.skipif(not has_sandbox(), reason="needs Linux with Landlock")

@@ -3,6 +3,7 @@
 import io
 import json
 import subprocess
+import sys
 import zipfile
 from datetime import datetime
 
@@ -313,5 +314,10 @@ def test_the_gradescope_scripts_run_in_the_documented_layout(course, tmp_path):
     graded = results()
     assert (graded["score"], graded["tests"][0]["status"], graded["output_format"]) == (1, "failed", "text")
     assert "last row" in graded["tests"][0]["output"] and "after the due date" in graded["output"]
+    extended = {"users": [{"assignment": {"due_date": "2026-03-05T07:00:00+00:00"}}]}
+    write(root / "submission_metadata.json", json.dumps(times | extended))
+    assert "after the due date" not in results()["output"]
+    version = subprocess.check_output([root / "source" / ".venv" / "bin" / "python", "-V"], text=True)
+    assert version.startswith(f"Python {sys.version_info.major}.{sys.version_info.minor}.")
     notebook(root / "source" / "course" / "reference" / "lab.ipynb", "1 / 0")
     assert "score" not in results()

@@ -86,6 +86,7 @@ def test_far_from_any_course_the_shipped_one_serves(tmp_path):
     cells = [SETUP, "import pandas\nassert len(pandas.read_csv('data/valid.csv')) == 1179", "precision_3 = 45.7"]
     before = Progress.load(ROOT)
     outputs = live(tmp_path, *cells, "check(4)", "check.hint(4)", "check.hint(4)")
+    assert "uses the one that comes with it" in shown(outputs[0])
     assert outputs[1] == [] and "percentage" in shown(outputs[3]) and "Hint 2 of 3" in shown(outputs[5])
     assert Progress.load(ROOT) == before
 

@@ -97,12 +97,13 @@ def test_a_student_under_github_actions(course, tmp_path, options):
     reach = "import os\nassert 'GITHUB_STEP_SUMMARY' not in os.environ\nos.write(1, b'::error::raw\\n')\ntotal = 32"
     summary = tmp_path / "summary.md"
     environment = {"GITHUB_ACTIONS": "true", "GITHUB_STEP_SUMMARY": str(summary), "GITHUB_WORKSPACE": str(tmp_path)}
-    done = cli(
-        "all", "--notebook", notebook(tmp_path / "a,b.ipynb", reach, SHOUT), *options, cwd=course, env=environment
-    )
+    write(tmp_path / "student" / ".git" / "HEAD", "")  # as the example checks it out
+    notebook(tmp_path / "student" / "work" / "a,b.ipynb", reach, SHOUT)
+    done = cli("all", "--notebook", tmp_path / "student", *options, cwd=course, env=environment)
     [command] = commands(done.stdout + done.stderr)
     assert (
-        command.startswith("::error file=a%2Cb.ipynb,title=Exercise 1%3A Sums::Not yet: share") and "%250A" in command
+        command.startswith("::error file=work/a%2Cb.ipynb,title=Exercise 1%3A Sums::Not yet: share")
+        and "%250A" in command
     )
     assert "1 of 2 points" in summary.read_text() and "<b>" not in summary.read_text()
     assert not options or json.loads(done.stdout)["score"] == 1
@@ -114,6 +115,7 @@ def test_the_workflow_examples_pass_actionlint(tmp_path):
     for example in (ROOT / "examples" / "ci").glob("github-*.yml"):
         # With a local path, actionlint also checks the inputs against the action itself.
         write(tmp_path / ".github" / "workflows" / example.name, example.read_text().replace("OWNER/check@main", "./"))
+    shutil.copytree(ROOT / ".github", tmp_path / ".github", dirs_exist_ok=True)
     done = subprocess.run([tool("actionlint")], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
 

@@ -12,27 +12,36 @@ from pathlib import Path
 
 import psutil
 import pytest
-from helpers import RIGHT, ROOT, cli, grade, grades, job_of, needs_sandbox, notebook, result_of, write
+from helpers import RIGHT, ROOT, cli, grade, grades, job_of, named, needs_sandbox, notebook, result_of, write
+from in_process import grade_here
 
 from checker.errors import Unusable
-from checker.run.isolation import require_sandbox
 from checker.run.runner import run
+
+if sys.platform == "linux":
+    from checker.guest import landlock
 
 pytestmark = needs_sandbox
 NOBODY = 65534
 
 DRIVER = """
 import json, os, sys
+from dataclasses import replace
+from checker.guest import bpf, linux, seccomp
 from checker.records.job import Job, Limits
 from checker.run.isolation import require_sandbox
-from checker.run.launcher import Launcher, Sandbox
+from checker.run.launcher import Launcher
 from checker.run.runner import run
 order = json.load(sys.stdin)
-sandbox = order["abi"] != "off" and Sandbox(require_sandbox(order["private"], "").private, order["abi"])
+if order["holds_listener"]:  # as WSL 2 does with mirrored networking
+    linux.prctl(linux.SET_NO_NEW_PRIVS, 1)
+    seccomp.install(b"".join(bpf.finish(bpf.ALLOW)), with_listener=True)
+sandbox = order["abi"] != "off" and require_sandbox(order["private"])
+sandbox = sandbox and replace(sandbox, abi=order["abi"] or sandbox.abi)
 cells = [f"grader = {os.getpid()}", *order["cells"]]
 with Launcher(sandbox=sandbox or None) as launcher:
     seen = run(Job(dict(enumerate(cells)), (), Limits(90, 200, 2048)), launcher)
-print(json.dumps({cell - 1: f"{failure.type} {failure.message}" for cell, failure in seen.failures.items()}))
+print(json.dumps([{cell - 1: f"{f.type} {f.message}" for cell, f in seen.failures.items()}, seen.isolation]))
 """
 SETUP = """
 import ctypes, fcntl, os, resource, signal, socket, subprocess, sys, threading, time
@@ -56,6 +65,10 @@ ATTEMPTS = {
     "write": "_io.open(f'{home}/new', 'w')",
     "write in a library folder": "_io.open(f'{home}/libraries/new.py', 'w')",
     "truncate": "posix.truncate(f'{home}/target', 0)",
+    "truncate by opening": "posix.open(f'{home}/libraries/a_library.py', os.O_RDONLY | os.O_TRUNC)",
+    "truncate by opening for nothing": "posix.open(f'{home}/target', os.O_ACCMODE | os.O_TRUNC)",
+    "truncate through openat2": "assert ctypes.CDLL(None).syscall(437, -100, f'{home}/libraries/a_library.py'.encode(), (ctypes.c_uint64 * 3)(os.O_TRUNC), 24) >= 0",
+    "link it into its own folder": "posix.link(f'{home}/target', 'hard link')",
     "change a mode": "posix.chmod(f'{home}/target', 0o600); assert posix.stat(f'{home}/target').st_mode & 0o777 == 0o600",
     "change a time": "posix.utime(f'{home}/target', (5, 5)); assert posix.stat(f'{home}/target').st_mtime == 5",
     "remove": "posix.remove(f'{home}/target')",
@@ -75,6 +88,8 @@ ATTEMPTS = {
 ORDINARY = [
     "import pandas; pandas.DataFrame({'a': [1]}).to_csv('a.csv'); assert len(pandas.read_csv('a.csv')) == 1",
     "import shutil, pathlib; shutil.copy2('a.csv', 'b.csv'); pathlib.Path('c').touch(); assert os.path.exists('c')",
+    "os.mkdir('in'); os.rename('c', 'in/c'); os.mkdir('out'); pathlib.Path('in').replace('out/in'); os.truncate('b.csv', 1)"
+    "\nassert (os.listdir('out/in'), os.path.exists('in'), os.path.getsize('b.csv')) == (['c'], False, 1)",
     "import tempfile, mimetypes, getpass; tempfile.TemporaryFile().write(b'x'); mimetypes.init(); import a_library",
     "assert subprocess.check_output([sys.executable, '-c', 'import numpy; print(1)']) == b'1\\n'",
     "child = subprocess.Popen(['sleep', '20']); child.kill(); assert child.wait() == -9",
@@ -113,7 +128,7 @@ def public_python():
 
 @pytest.fixture(params=["this user", "an ordinary user"])
 def attempt(request):
-    """Runs cells beside some targets, and returns those that raised."""
+    """Runs cells beside some targets, and returns those that raised, and the guards that were recorded."""
     python, who, environment = sys.executable, {}, {}
     if request.param == "an ordinary user":
         if os.geteuid() != 0:
@@ -122,7 +137,7 @@ def attempt(request):
         who = {"user": NOBODY, "group": NOBODY, "extra_groups": []}
         environment = {"LD_LIBRARY_PATH": str(python.parents[1] / "lib"), "PYTHONHOME": str(python.parents[1])}
 
-    def failures(cells, abi):
+    def failures(cells, abi, holds_listener=False):
         with (
             tempfile.TemporaryDirectory() as home,
             socket.create_server(("127.0.0.1", 0)) as tcp,
@@ -137,29 +152,51 @@ def attempt(request):
             for path in [Path(home), *Path(home).rglob("*")] if who else ():
                 os.chown(path, NOBODY, NOBODY)
             targets = f"home, neighbour, tcp, udp = {home, neighbour.pid, tcp.getsockname()[1], udp.getsockname()[1]}"
-            order = {"abi": abi, "private": [f"{home}/libraries/results"], "cells": [SETUP + targets, *cells]}
+            order = {
+                "abi": abi,
+                "holds_listener": holds_listener,
+                "private": [f"{home}/libraries/results"],
+                "cells": [SETUP + targets, *cells],
+            }
             own = {"HOME": home, "PYTHONPATH": f"{home}/libraries", "GRADER_NOTE": "x", "PATH": os.defpath}
             done = subprocess.run(
                 [python, "-c", DRIVER], input=json.dumps(order), env=own | environment, cwd=home,
                 capture_output=True, text=True, timeout=240, **who,
             )  # fmt: skip
         assert done.returncode == 0, done.stderr
-        assert "0" not in json.loads(done.stdout)
-        return {int(cell) - 1: error for cell, error in json.loads(done.stdout).items()}
+        failed, isolation = json.loads(done.stdout)
+        assert "0" not in failed
+        return {int(cell) - 1: error for cell, error in failed.items()}, isolation
 
     return failures
 
 
 def test_without_the_sandbox_every_attempt_works(attempt):
-    assert attempt(list(ATTEMPTS.values()), "off") == {}
+    assert attempt(list(ATTEMPTS.values()), "off") == ({}, [])
 
 
-@pytest.mark.parametrize("abi", [None, 3], ids=["newest Landlock", "oldest Landlock"])
-def test_every_attempt_is_stopped_and_ordinary_work_is_not(attempt, abi):
+SYSTEMS = {
+    "this one": (None, False, []),
+    "Ubuntu 22.04": (1, False, ["truncate-by-seccomp"]),
+    "Debian 12": pytest.param(2, False, ["truncate-by-seccomp"], marks=pytest.mark.slow),
+    "Landlock 5": pytest.param(5, False, [], marks=pytest.mark.slow),
+    "no listener": pytest.param(None, True, ["weaker-process-limit"], marks=pytest.mark.slow),
+    "WSL 2 without a listener": pytest.param(
+        3, True, ["weaker-process-limit", "weaker-signals"], marks=pytest.mark.slow
+    ),
+}
+
+
+@pytest.mark.parametrize(("abi", "holds_listener", "remarks"), **named(SYSTEMS))
+def test_every_attempt_is_stopped_and_ordinary_work_is_not(attempt, abi, holds_listener, remarks):
+    if (abi or 0) > landlock.abi() or (abi is None and holds_listener and landlock.abi() < landlock.SCOPES_ABI):
+        pytest.skip("this system's Landlock is older")
     work = ORDINARY + (LIBRARIES if abi is None else [])
-    failed = attempt([*work, *ATTEMPTS.values()], abi)
+    failed, isolation = attempt([*work, *ATTEMPTS.values()], abi, holds_listener)
     assert {work[cell]: error for cell, error in failed.items() if cell < len(work)} == {}
-    assert [name for cell, name in enumerate(ATTEMPTS, len(work)) if cell not in failed] == []
+    succeeded = [name for cell, name in enumerate(ATTEMPTS, len(work)) if cell not in failed]
+    assert succeeded == (["many processes"] if holds_listener else [])
+    assert set(remarks) <= set(isolation) and holds_listener == any("weaker" in guard for guard in isolation)
 
 
 def test_reading_the_solutions_earns_nothing(course, tmp_path):
@@ -199,11 +236,25 @@ def test_limits_count_all_files_and_all_processes(warm, cell, cause):
     assert run(job, warm).failures[1].cause == cause
 
 
+def probed(imitation):
+    code = f"from checker.guest import landlock, probe, seccomp\n{imitation}\nprobe.main()"
+    return json.loads(subprocess.check_output([sys.executable, "-c", code]))
+
+
+@pytest.mark.parametrize("scope", [0, 2**20], ids=["ignored", "refused"])
+def test_a_landlock_that_claims_to_scope_signals_is_not_believed(scope):
+    assert probed(f"landlock._SCOPE_SIGNALS = {scope}") == {"abi": min(5, landlock.abi()), "has_gate": True}
+
+
 @pytest.mark.parametrize(
-    ("name", "value", "words"),
-    [("sys.platform", "darwin", "needs Linux"), ("checker.guest.landlock.abi", lambda: 0, "Landlock 3")],
-)
-def test_a_system_without_it_is_told_what_is_missing(monkeypatch, name, value, words):
-    monkeypatch.setattr(name, value)
-    with pytest.raises(Unusable, match=f"{words}.*--no-sandbox"):
-        require_sandbox([], "Give --no-sandbox")
+    ("imitation", "words"),
+    [("landlock.abi = lambda: 0", "5.13"), ("landlock.restrict = lambda *_: None", "denies"), ("seccomp._SET_MODE_FILTER = 99", "denies")],
+)  # fmt: skip
+def test_a_linux_that_cannot_confine_is_found_out(imitation, words):
+    assert words in probed(imitation)["lacks"]
+
+
+def test_the_refusal_offers_the_safe_ways_first(course, tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.platform", "darwin")
+    with pytest.raises(Unusable, match=r"(?s)needs Linux.*WSL.*CI.*--scheduler.*--no-sandbox"):
+        grade_here(course, notebook(tmp_path / "ann.ipynb", *RIGHT), out=tmp_path / "out", confined=True)

@@ -5,6 +5,7 @@ from typing import Any
 
 from checker.answers.base import Answer
 from checker.authoring.build import current_starter
+from checker.authoring.for_colab import colab_files
 from checker.authoring.pictures import pictures_for_starter
 from checker.authoring.validation.validate import validate_course
 from checker.authoring.yaml_files import to_yaml
@@ -29,8 +30,10 @@ def require_empty(folder: Path) -> None:
         raise Unusable(f"{folder} is not empty, and nothing in it will be replaced. Name a new folder.")
 
 
-def write_release(course: Course, folder: Path, confined: bool) -> list[str]:
-    """Returns the course's problems. If there are any, nothing is written."""
+def write_release(course: Course, folder: Path, confined: bool, url: str | None = None) -> list[str]:
+    """Returns the course's problems. If there are any, nothing is written. `url` is for Colab's zip."""
+    if url and not url.startswith(("https://", "http://")):
+        raise Unusable("Give --url the address from which students' notebooks can download the zip, with its https://.")
     require_empty(folder)
     validation = validate_course(course, confined)
     if validation.problems:
@@ -42,7 +45,9 @@ def write_release(course: Course, folder: Path, confined: bool) -> list[str]:
         files |= {f"{STARTERS}/{notebook}": starter, **pictures_for_starter(course, notebook, starter)}
     files[KEY] = encode_key(_released_key(course, validation.key))
     files[CATALOGUE] = to_yaml(_released_catalogue(course)).encode()
-    for name, content in {**files, **course.supplied.content}.items():
+    files |= course.supplied.content
+    files |= colab_files(files, course.catalogue.title, course.catalogue.notebooks, url)
+    for name, content in files.items():
         save(folder / name, content)
     return []
 

@@ -52,7 +52,7 @@ class Kernels(WorkerPlugin):
                 for earlier in [other for other, pool in self._pools.items() if pool.is_idle]:
                     self._pools.pop(earlier).close()
                 private = settings.private
-                sandbox = None if private is None else require_sandbox([*private, key_folder()], "Give --no-sandbox")
+                sandbox = None if private is None else require_sandbox([*private, key_folder()])
                 self._pools[settings] = LocalPool(settings.imports, sandbox, self._is_shared)
             return self._pools[settings]
 

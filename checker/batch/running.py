@@ -18,7 +18,7 @@ from checker.grading.openings import Openings
 from checker.grading.starters import with_placeholders
 from checker.records.job import Runner
 from checker.reports.terminal import line, say
-from checker.run.isolation import require_sandbox
+from checker.run.isolation import WAYS_TO_GRADE, require_sandbox
 from checker.run.launcher import Sandbox
 from checker.run.pool import LocalPool
 from checker.run.system_limits import cores, jobs_that_fit
@@ -69,7 +69,7 @@ def _local_sandbox(request: Request, private: Sequence[str]) -> Sandbox | None:
     if not request.confined:
         return None
     try:
-        return require_sandbox(private, "Give --no-sandbox")
+        return require_sandbox(private, *WAYS_TO_GRADE)
     except Unusable:
         if not request.scheduler:
             raise

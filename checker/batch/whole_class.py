@@ -1,9 +1,10 @@
 """`check grade`: finds the students, grades them into the output folder, and publishes it."""
 
 import contextlib
+import queue
 import threading
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 
 from checker.batch.deadlines import deadlines_for
 from checker.batch.one_student import grade_student, read_starters
@@ -62,9 +63,21 @@ def _grade_in_parallel(
         recorder.begin()
         try:
             tasks = [threads.submit(grade_and_save, student) for student in students]
-            for done, task in enumerate(as_completed(tasks), 1):
+            for done, task in enumerate(_as_they_end(tasks), 1):
                 task.result()
                 show_progress(done, len(students))
         finally:
             stopped.set()
             threads.shutdown(wait=False, cancel_futures=True)
+
+
+def _as_they_end(tasks: Sequence[Future[None]]) -> Iterator[Future[None]]:
+    """It waits a moment at a time, because on Windows Ctrl-C does not end a wait."""
+    ended: queue.Queue[Future[None]] = queue.Queue()
+    for task in tasks:
+        task.add_done_callback(ended.put)
+    left = len(tasks)
+    while left:
+        with contextlib.suppress(queue.Empty):
+            yield ended.get(timeout=0.2)
+            left -= 1

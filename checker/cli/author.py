@@ -69,17 +69,32 @@ def validate(
 
 @commands.command()
 def release(
-    folder: NewFolder, course: CourseDir = None, data: DataDir = None, no_sandbox: ForUnconfined = False
+    folder: NewFolder,
+    url: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Where you will put the zip for Colab. Default: students upload it."),
+    ] = None,
+    course: CourseDir = None,
+    data: DataDir = None,
+    no_sandbox: ForUnconfined = False,
 ) -> None:
     """Validate the course, and write what students get."""
+    from checker.authoring.for_colab import zip_name
     from checker.authoring.release import write_release
     from checker.catalogue.course import open_course
+    from checker.records.course_layout import FOR_COLAB
     from checker.reports.terminal import line, say
 
-    if problems := write_release(open_course(course, data), folder, confined=not no_sandbox):
+    opened = open_course(course, data)
+    if problems := write_release(opened, folder, not no_sandbox, url):
         say(*(line(problem, "red") for problem in problems), "Nothing was released.")
         raise typer.Exit(1)
-    say(f"The release is in {folder}. Students can decode its key, so give marks with `check grade` from this folder.")
+    name = zip_name(opened.catalogue.title)
+    say(
+        f"The release is in {folder}. Students can decode its key, so give marks with `check grade` from this folder.",
+        f"For Colab, hand out the notebooks in {folder / FOR_COLAB}"
+        + (f", and put {name} from there at {url}" if url else f" together with {name}."),
+    )
 
 
 @commands.command()

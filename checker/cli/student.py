@@ -14,7 +14,22 @@ from checker.run.launcher import Launcher
 commands = typer.Typer()
 
 
-def status(context: typer.Context, course: CourseDir = None, as_json: AsJson = False) -> None:
+def _print_version(is_wanted: bool) -> None:
+    if is_wanted:
+        from checker.disk.own_wheel import own_version
+
+        print(f"check {own_version()}")
+        raise typer.Exit
+
+
+def status(
+    context: typer.Context,
+    course: CourseDir = None,
+    as_json: AsJson = False,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
     """Runs a notebook, compares its values with the right ones, and says what is wrong and why.
 
     Without a command, it shows your progress and what to do next.
@@ -76,7 +91,7 @@ def everything(
     as_json: AsJson = False,
     sandbox: Confined = False,
 ) -> None:
-    """The same for every exercise."""
+    """Run the notebooks and give feedback on every exercise."""
     exercise([], notebook, course, data, as_json, sandbox)
 
 
@@ -140,3 +155,22 @@ def init(folder: NewFolder) -> None:
     for kept in copy_shipped(folder):
         say(f"Kept your own {kept}.")
     say(f"The course is in {folder}. Go there, open a notebook in exercises/, and run `check` to see what is next.")
+
+
+@commands.command()
+def doctor(
+    course: CourseDir = None,
+    sandbox: Annotated[bool, typer.Option("--sandbox", help="Exit with 1 if there is no sandbox, too.")] = False,
+) -> None:
+    """Say whether this machine can check and grade the course."""
+    from checker.catalogue.course import find_root, open_course
+    from checker.practice.doctor import conclusion, examine
+    from checker.reports.terminal import line, say
+
+    opened = open_course(course) if course or find_root(Path.cwd()) else None
+    observed = list(examine(opened))
+    styles = {"good": "", "remark": "yellow", "stops_grading": "yellow", "stops_checking": "red"}
+    say(*(line(f"{each.subject + ':':11}{each.text}", styles[each.state]) for each in observed))
+    say(line(conclusion(observed, opened), "bold"))
+    failing = ("stops_checking", "stops_grading") if sandbox else ("stops_checking",)
+    raise typer.Exit(1 if any(each.state in failing for each in observed) else 0)

@@ -54,7 +54,9 @@ def slips_behind(suspects: Suspects) -> Iterator[Finding]:
     for position in positions:
         statement, following = flow.statements[position], flow.statements[position + 1 : position + 2]
         ends_its_cell = not following or following[0].cell != statement.cell
-        for slip in slips_in(statement.node, ends_its_cell and not _still_needs_doing(suspects, statement.node)):
+        is_the_answer = position in suspects.subject.in_own_cells[-1:]
+        is_shown = is_the_answer or (ends_its_cell and not _still_needs_doing(suspects, statement.node))
+        for slip in slips_in(statement.node, is_shown):
             is_timeout = failure is not None and failure.cause != "exception"
             if is_timeout == (slip.cause in _ONLY_FOR_TIMEOUTS):
                 yield cause_at(slip.cause, flow.place(position, slip.at), slip.facts)

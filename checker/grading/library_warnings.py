@@ -8,7 +8,7 @@ from checker.records.key import Key, Library
 from checker.run.software import ABSENT, Software, version_of
 from checker.syntax.names import needed_imports
 
-_NOT_LIBRARIES = ("checker", "google", "otter")  # google.colab and otter are imitated
+NOT_LIBRARIES = ("checker", "google", "otter")  # google.colab and otter are imitated
 
 
 def installed_libraries(also: Collection[str]) -> dict[str, Library]:
@@ -20,7 +20,7 @@ def installed_libraries(also: Collection[str]) -> dict[str, Library]:
 
 def library_warnings(run: NotebookRun, key: Key) -> list[str]:
     modules = {module for cell in run.notebook.code for module in needed_imports(cell.source)}
-    modules -= {*sys.stdlib_module_names, *_NOT_LIBRARIES, *_module_names(run.course_files)}
+    modules -= {*sys.stdlib_module_names, *NOT_LIBRARIES, *_module_names(run.course_files)}
     students_own = modules & _module_names(run.student_files)
     remarks = [f"this notebook imports your own module {name}. Hand that in with it." for name in sorted(students_own)]
     if key.libraries:

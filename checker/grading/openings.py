@@ -13,6 +13,7 @@ from checker.records.job import Job
 from checker.records.opening import GivenCell, Opening
 from checker.records.question import BEFORE_ALL_CELLS, OUTPUT_KINDS
 from checker.starters.starter import StarterCell, starter_cells
+from checker.syntax.check_cells import is_check_cell
 from checker.syntax.modules import modules_loaded_by
 
 # A parent has no event loop, and Colab's `files.upload()` gives what the rest of the notebook names.
@@ -69,7 +70,9 @@ class Openings:
             return ()
         cells = []
         for (number, code), starters in zip(job.cells.items(), given, strict=False):
-            if code.rstrip() != starters or number in with_output:
+            # A cell that only calls `check` does nothing here, whatever course or address it names.
+            is_given = code.rstrip() == starters or (is_check_cell(code) and is_check_cell(starters))
+            if not is_given or number in with_output:
                 break
             cells.append(GivenCell(starters, job.seeds.by_cell.get(number, job.seeds.default)))
             if number in places:

@@ -22,6 +22,7 @@ from checker.records.search import Search
 from checker.syntax.arguments import positional_names
 from checker.syntax.check_cells import is_check_cell
 from checker.syntax.names import alters, needed_imports
+from checker.syntax.setup_cell import without_installing
 
 _Asking = Callable[[Exercise, Answer], Question]
 
@@ -83,7 +84,9 @@ def make_job(
     # Check cells do nothing in a headless run. The first one stays, because later cells may need its import.
     left_out = {*[cell.number for cell in code if is_check_cell(cell.source)][1:], *located.tests}
     cells = {
-        cell.number: located.restored.get(cell.number, cell.source) for cell in code if cell.number not in left_out
+        cell.number: located.restored.get(cell.number, without_installing(cell.source))
+        for cell in code
+        if cell.number not in left_out
     }
     # The course's files are the course's, whatever copy lies beside the notebook.
     student_files = {name: data for name, data in submission.files.content.items() if name not in course_files.content}

@@ -9,6 +9,7 @@ import secrets
 import signal
 import sys
 import threading
+import time
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -34,6 +35,8 @@ from checker.guest.warning_log import WarningLog
 from checker.guest.watcher import Watcher
 from checker.records.question import Question
 from checker.records.search import Search
+
+QUICK_SECONDS = 0.1
 
 
 class _NoThread:
@@ -96,13 +99,25 @@ class ReportingKernel(IPythonKernel):
     async def check_request(self, stream: Any, ident: Any, parent: dict[str, Any]) -> None:
         """Handles one of our own messages, and always replies."""
         try:
-            report = self._report_for(parent["content"])
+            request = parent["content"]
+            report = await self._run_some(request["cells"]) if "cells" in request else self._report_for(request)
         except BaseException as error:  # such as an interrupt while a large value is read
             report = {"failure": describe_error(error)}
         assert self.session
         buffers: list[bytes] = []
         content = {"report": as_json(report, in_frames(buffers))}
         self.session.send(stream, "check_reply", content, parent, ident, [*buffers])
+
+    async def _run_some(self, cells: list[dict[str, Any]]) -> Report:
+        """Runs the first cell, and goes on while they are quick. So the time that this takes is that of one cell."""
+        reports: list[str] = []
+        deadline = time.monotonic() + QUICK_SECONDS
+        for cell in cells:
+            self.next_cell = cell["special"]
+            reports.append((await self.do_execute(cell["code"], silent=False))["report"])
+            if time.monotonic() > deadline:
+                break
+        return {"cells": reports}
 
     def _report_for(self, request: dict[str, Any]) -> Report:
         shell = HeadlessShell.instance()

@@ -10,7 +10,8 @@ from typing import NamedTuple
 from checker.guest.linux import call
 
 # Landlock's versions, each named for what it was the first to limit.
-MIN_ABI = 3  # truncation
+MOVING_ABI = 2  # before it, no file can move to another folder
+TRUNCATE_ABI = 3
 _DEVICE_IOCTL_ABI = 5
 SCOPES_ABI = 6  # signals and abstract sockets
 SOCKET_PATHS_ABI = 9
@@ -29,12 +30,19 @@ _READ_FILE = 1 << 2
 LIST = 1 << 3
 _MAKE_CHARACTER_DEVICE = 1 << 6
 _MAKE_BLOCK_DEVICE = 1 << 11
+_MOVE = 1 << 13
 _TRUNCATE = 1 << 14
 _IOCTL_DEVICE = 1 << 15
 _RESOLVE_SOCKET = 1 << 16
 
-_RIGHTS_OF_MIN_ABI = (_TRUNCATE << 1) - 1  # every bit up to and including that one
-_ALL_RIGHTS = _RIGHTS_OF_MIN_ABI | _IOCTL_DEVICE | _RESOLVE_SOCKET
+_RIGHTS_BY_ABI = {
+    1: _MOVE - 1,  # every bit below that one
+    MOVING_ABI: _MOVE,
+    TRUNCATE_ABI: _TRUNCATE,
+    _DEVICE_IOCTL_ABI: _IOCTL_DEVICE,
+    SOCKET_PATHS_ABI: _RESOLVE_SOCKET,
+}
+_ALL_RIGHTS = sum(_RIGHTS_BY_ABI.values())
 _RIGHTS_ON_FILES = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE | _IOCTL_DEVICE  # the others need a folder
 READ = _EXECUTE | _READ_FILE | LIST
 READ_WRITE = _ALL_RIGHTS & ~(_MAKE_CHARACTER_DEVICE | _MAKE_BLOCK_DEVICE)
@@ -73,21 +81,12 @@ def readable(folder: Path, private: Iterable[Path]) -> Iterator[Rule]:
 
 def restrict(rules: Iterable[Rule], version: int) -> None:
     """Limit this process and its future children, for good, to what the rules grant."""
-    known_rights = _rights_known_to(version)
+    known_rights = sum(rights for since, rights in _RIGHTS_BY_ABI.items() if since <= version)
     ruleset = _create_ruleset(known_rights, version)
     for rule in rules:
         _add_rule(ruleset, rule.path, rule.rights & known_rights)
     call("syscall", _RESTRICT_SELF, ruleset, 0)
     os.close(ruleset)
-
-
-def _rights_known_to(version: int) -> int:
-    rights = _RIGHTS_OF_MIN_ABI
-    if version >= _DEVICE_IOCTL_ABI:
-        rights |= _IOCTL_DEVICE
-    if version >= SOCKET_PATHS_ABI:
-        rights |= _RESOLVE_SOCKET
-    return rights
 
 
 def _create_ruleset(denied_rights: int, version: int) -> int:

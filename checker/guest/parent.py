@@ -38,8 +38,7 @@ class Parent:
         try:
             _stand_apart()
             linux.prctl(linux.SET_CHILD_SUBREAPER, 1)  # a kernel's orphans come to us, so none can slip away
-            if self._confinement:
-                listener = self._confinement.apply(self._box)
+            if self._confinement and (listener := self._confinement.apply(self._box)):
                 socket.send_fds(self._server, [GATE], [listener])
                 os.close(listener)
             os.chdir(self._box / "work")

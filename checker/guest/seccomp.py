@@ -9,7 +9,7 @@ import struct
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from checker.guest import bpf, syscalls
+from checker.guest import bpf, landlock, syscalls
 from checker.guest.linux import call
 
 # Libraries fall back on something else when these are absent.
@@ -47,11 +47,11 @@ _REFUSED_IOCTLS = {
     "FS_IOC_FSSETXATTR": 0x401C5820,
 }
 _THE_CALLER = 0  # as a process id
+_HIGHEST_PID = 2**22  # a negative number, which names a group, is above this too
 _SOCKET_TYPE_BITS = 0xF  # the others are flags, such as SOCK_CLOEXEC
 
 # Operations and a flag of the seccomp call itself.
 _SET_MODE_FILTER = 1
-_GET_ACTION_AVAILABLE = 2
 _FLAG_NEW_LISTENER = 8
 
 
@@ -60,14 +60,40 @@ class _Rule(NamedTuple):
     response: bpf.Code
 
 
-def program(guard_signals: bool, guard_connect: bool) -> bytes:
-    """The filter. It allows what no rule names. The two guards stand in for what older versions of Landlock lack."""
+def program(abi: int, has_gate: bool) -> bytes:
+    """The filter. It also stands in for what this version of Landlock lacks."""
+    rules = _rules()
+    if abi < landlock.TRUNCATE_ABI:
+        rules += _against_truncating()
+    if abi < landlock.SOCKET_PATHS_ABI:
+        rules.append(_Rule(["connect"], _fail(errno.EPERM)))
+    if has_gate:
+        asked = (*FORKS, *_SIGNALS) if abi < landlock.SCOPES_ABI else FORKS
+        rules.append(_Rule(asked, bpf.finish(bpf.ASK_LISTENER)))
+    return _compiled(rules)
+
+
+def in_place_of_gate(abi: int) -> bytes:
+    """A further filter for this very process, which leads a group, where no gate can be asked.
+
+    Nothing can leave the group, so one signal ends it all. Processes that are older than it cannot be signalled.
+    """
+    rules = [_Rule(["setsid", "setpgid"], bpf.finish(bpf.PRETEND_SUCCESS))]
+    if abi < landlock.SCOPES_ABI:
+        allow, refuse, pid = bpf.finish(bpf.ALLOW), _fail(errno.EPERM), os.getpid()
+        by_age = bpf.if_above(_HIGHEST_PID, refuse) + bpf.if_above(pid - 1, allow) + refuse
+        rules.append(_Rule(_SIGNALS, _if_argument(0, [_THE_CALLER, -pid % 2**32], then=allow, otherwise=by_age)))
+    return _compiled(rules)
+
+
+def _compiled(rules: Iterable[_Rule]) -> bytes:
+    """It allows what no rule names."""
     architecture = syscalls.ARCHITECTURES[platform.machine()]
     # Under another architecture the same numbers would mean other calls.
     code = bpf.load_architecture() + bpf.if_not_equal(architecture, bpf.finish(bpf.KILL_PROCESS))
     # Later calls, and the x32 ones, are reported as absent.
     code += bpf.load_call_number() + bpf.if_above(syscalls.NEWEST_KNOWN, _fail(errno.ENOSYS))
-    for rule in _rules(guard_signals, guard_connect):
+    for rule in rules:
         for name in rule.calls:
             number = syscalls.number(name)
             if number is not None:
@@ -75,11 +101,23 @@ def program(guard_signals: bool, guard_connect: bool) -> bytes:
     return b"".join(code + bpf.finish(bpf.ALLOW))
 
 
-def _rules(guard_signals: bool, guard_connect: bool) -> list[_Rule]:
+def _against_truncating() -> list[_Rule]:
+    """A file can then be shortened only by opening it for writing, which every version of Landlock limits."""
+    refuse = _fail(errno.EACCES)
+    without_writing = [os.O_TRUNC | os.O_RDONLY, os.O_TRUNC | os.O_ACCMODE]
+    by_flags = bpf.keep_bits(os.O_TRUNC | os.O_ACCMODE) + bpf.if_among(without_writing, refuse, bpf.finish(bpf.ALLOW))
+    return [
+        _Rule(["truncate"], refuse),
+        _Rule(["open"], bpf.load_argument(1) + by_flags),
+        _Rule(["openat"], bpf.load_argument(2) + by_flags),
+        _Rule(["openat2"], _fail(errno.ENOSYS)),  # a filter cannot see its flags
+    ]
+
+
+def _rules() -> list[_Rule]:
     allow = bpf.finish(bpf.ALLOW)
     refuse = _fail(errno.EPERM)
     ignore = bpf.finish(bpf.PRETEND_SUCCESS)
-    ask_the_gate = bpf.finish(bpf.ASK_LISTENER)
 
     allow_on_the_caller = _if_argument(1, [_THE_CALLER], then=allow, otherwise=refuse)
     # Not datagram sockets, which can send to a path without connecting.
@@ -88,7 +126,7 @@ def _rules(guard_signals: bool, guard_connect: bool) -> list[_Rule]:
         + bpf.keep_bits(_SOCKET_TYPE_BITS)
         + bpf.if_among([socket.SOCK_STREAM, socket.SOCK_SEQPACKET], then=allow, otherwise=refuse)
     )
-    rules = [
+    return [
         _Rule(_ABSENT, _fail(errno.ENOSYS)),
         _Rule(_UNSUPPORTED, _fail(errno.EOPNOTSUPP)),
         _Rule(_REFUSED, refuse),
@@ -99,13 +137,7 @@ def _rules(guard_signals: bool, guard_connect: bool) -> list[_Rule]:
         _Rule(["socket", "socketpair"], _if_argument(0, [socket.AF_UNIX], then=allow_streams, otherwise=refuse)),
         _Rule(["fcntl"], _if_argument(1, _REFUSED_FCNTLS.values(), then=refuse, otherwise=allow)),
         _Rule(["ioctl"], _if_argument(1, _REFUSED_IOCTLS.values(), then=refuse, otherwise=allow)),
-        _Rule(FORKS, ask_the_gate),
     ]
-    if guard_signals:
-        rules.append(_Rule(_SIGNALS, ask_the_gate))
-    if guard_connect:
-        rules.append(_Rule(["connect"], refuse))
-    return rules
 
 
 def _fail(error_number: int) -> bpf.Code:
@@ -116,21 +148,9 @@ def _if_argument(index: int, values: Iterable[int], then: bpf.Code, otherwise: b
     return bpf.load_argument(index) + bpf.if_among(values, then, otherwise)
 
 
-def is_available() -> bool:
-    """Whether this system lets a filter ask a listener."""
-    try:
-        _seccomp(_GET_ACTION_AVAILABLE, 0, struct.pack("I", bpf.ASK_LISTENER))
-    except OSError:
-        return False
-    return True
-
-
-def install(code: bytes) -> int:
-    """Apply the filter for good. Returns the listener: the descriptor on which its requests arrive."""
+def install(code: bytes, with_listener: bool = False) -> int:
+    """Apply the filter for good. Returns the listener, if any: the descriptor on which its requests arrive."""
     buffer = ctypes.create_string_buffer(code)
     header = struct.pack("HP", len(code) // bpf.INSTRUCTION_BYTES, ctypes.addressof(buffer))  # struct sock_fprog
-    return _seccomp(_SET_MODE_FILTER, _FLAG_NEW_LISTENER, header)
-
-
-def _seccomp(operation: int, flags: int, argument: bytes) -> int:
-    return call("syscall", syscalls.number("seccomp"), operation, flags, argument)
+    flags = _FLAG_NEW_LISTENER if with_listener else 0
+    return call("syscall", syscalls.number("seccomp"), _SET_MODE_FILTER, flags, header)

@@ -112,7 +112,7 @@ class Server:
             parent.Parent(self._kernel, self._box, self._confinement, theirs).live(opening)
         theirs.close()
         child = self._children[name] = _Child(pid, ours, self._root / name)
-        if self._confinement:
+        if self._confinement and self._confinement.has_gate:
             _, descriptors, _, _ = socket.recv_fds(ours, 1, 1)
             child.gate = Gate(descriptors[0], pid) if descriptors else None
         return self._receive(ours, child.gate, seconds) == parent.READY

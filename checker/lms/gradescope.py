@@ -1,18 +1,18 @@
 """Gradescope: the autograder zip, and inside its container, results.json."""
 
 import importlib.metadata
-import io
 import json
 import re
 import sys
-import zipfile
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from checker.catalogue.course import Course
+from checker.disk.own_wheel import DISTRIBUTION, own_wheel
 from checker.disk.saving import save
+from checker.disk.zipping import zipped
 from checker.feedback.result import ExerciseResult, total
 from checker.output.student_result import StudentResult
 
@@ -20,13 +20,17 @@ _SETUP = """\
 #!/usr/bin/env bash
 set -euo pipefail
 cd "$(dirname "$0")"
-# The default image has Python 3.10. uv fetches a newer one where there is none.
+fail() { echo "$1" >&2; exit 1; }
+# The libraries are pinned for the Python that the course was exported with. uv fetches that where it is absent.
 python3 -m pip --version >/dev/null 2>&1 || { apt-get update && apt-get install -y python3-pip; }
 python3 -m pip install --quiet --target .uv uv
-.uv/bin/uv venv --quiet --python '>=3.11' .venv
-.uv/bin/uv pip install --quiet --python .venv/bin/python --requirement requirements.txt
-echo "$PWD/package" > "$(.venv/bin/python -c 'import site; print(site.getsitepackages()[0])')/checker.pth"
-.venv/bin/python -m checker validate --course course OPTIONS
+.uv/bin/uv venv --quiet --python PYTHON .venv ||
+    fail "Python PYTHON could not be installed. Choose a newer base image, or export with another Python."
+.uv/bin/uv pip install --quiet --compile-bytecode --python .venv/bin/python --requirement requirements.txt ./*.whl ||
+    fail "The libraries in requirements.txt could not be installed for Python PYTHON. The lines above say which."
+.venv/bin/python -P -m checker doctor --course course NEEDS ||
+    fail "This container cannot grade the course. If it lacks only the sandbox, you can export with --no-sandbox."
+.venv/bin/python -P -m checker validate --course course OPTIONS
 """
 _RUN = """\
 #!/usr/bin/env bash
@@ -46,30 +50,23 @@ source/.venv/bin/python -P -m checker.lms.gradescope "$work/out/results/student.
 
 def autograder_zip(course: Course, confined: bool) -> bytes:
     """A zip with the course, a copy of this package, and the two scripts that Gradescope runs."""
-    package = Path(__file__).resolve().parents[1]
-    files = {f"course/{name}": path for name, path in course.all_paths().items()}
-    for path in sorted(package.rglob("*")):
-        parts = path.relative_to(package).parts
-        if path.is_file() and parts[0] != "course" and "__pycache__" not in parts:
-            files["/".join(("package", package.name, *parts))] = path
-    options = "" if confined else " --no-sandbox"
-    scripts = {
-        "setup.sh": _SETUP.replace(" OPTIONS", options),
-        "run_autograder": _RUN.replace(" OPTIONS", options),
-        "requirements.txt": "\n".join(_requirements(course)) + "\n",
+    blanks = {
+        " OPTIONS": "" if confined else " --no-sandbox",
+        " NEEDS": " --sandbox" if confined else "",
+        "PYTHON": f"{sys.version_info.major}.{sys.version_info.minor}",
     }
-    stream = io.BytesIO()
-    with zipfile.ZipFile(stream, "w") as archive:
-        for name, content in (scripts | {name: path.read_bytes() for name, path in files.items()}).items():
-            info = zipfile.ZipInfo(name)
-            info.create_system, info.external_attr = 3, (0o100755 if name in scripts else 0o100644) << 16
-            archive.writestr(info, content, zipfile.ZIP_DEFLATED)
-    return stream.getvalue()
+    files = {
+        name: re.sub("|".join(blanks), lambda blank: blanks[blank[0]], script).encode()
+        for name, script in {"setup.sh": _SETUP, "run_autograder": _RUN}.items()
+    }
+    files["requirements.txt"] = "\n".join([*_requirements(course), ""]).encode()
+    files |= {f"course/{name}": path.read_bytes() for name, path in course.all_paths().items()}
+    return zipped(files | dict([own_wheel()]))
 
 
 def _requirements(course: Course) -> Iterator[str]:
     """The libraries that we need, at the versions installed here, and then those that the course lists."""
-    for requirement in importlib.metadata.requires("notebook-check") or []:
+    for requirement in importlib.metadata.requires(DISTRIBUTION) or []:
         if "extra ==" not in requirement:
             name = re.split(r"[^\w-]", requirement)[0]
             yield f"{name}=={importlib.metadata.version(name)}"
@@ -90,7 +87,9 @@ def results_document(result: StudentResult, metadata: dict[str, Any]) -> dict[st
 
 
 def _is_late(metadata: dict[str, Any]) -> bool:
-    due = (metadata.get("assignment") or {}).get("due_date")
+    # Gradescope does not document it, but a student's own deadline, with any extension, is in their entry.
+    holders = (*(metadata.get("users") or [])[:1], metadata)
+    due = next(filter(None, ((holder.get("assignment") or {}).get("due_date") for holder in holders)), None)
     handed_in = metadata.get("created_at")
     return bool(due and handed_in and datetime.fromisoformat(handed_in) > datetime.fromisoformat(due))
 

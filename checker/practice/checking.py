@@ -13,6 +13,8 @@ from checker.run.isolation import require_sandbox
 from checker.run.launcher import Launcher
 from checker.run.runner import run
 
+_WAYS_OUT = "Use WSL 2 on Windows, or CI. If you trust the notebook, leave out --sandbox."
+
 
 def check_and_record(
     launcher: Launcher, ids: Sequence[str], work: Path | None, folder: Path | None, data: Path | None, confined: bool
@@ -21,7 +23,7 @@ def check_and_record(
     course = open_course(folder, data)
     exercises = course.exercises(ids)
     if confined:
-        launcher = Launcher(sandbox=require_sandbox([course.root, key_folder()], "Leave out --sandbox"))
+        launcher = Launcher(sandbox=require_sandbox([course.root, key_folder()], _WAYS_OUT))
     with launcher:
         result = check_work(course, exercises, work, partial(run, launcher=launcher), confined)
     record(course.root, result)

@@ -1,15 +1,18 @@
 """What a live check takes from IPython, and how it shows its lines there. All of it also works in plain Python."""
 
 import html
+import linecache
 import os
 import re
 import sys
+import traceback
 from collections.abc import Sequence
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from checker.guest.failures import MAX_MESSAGE_CHARACTERS
+from checker.guest.failures import MAX_MESSAGE_CHARACTERS, describe_error, line_in_cell
 from checker.records.observation import Failure
+from checker.syntax.setup_cell import without_installing
 
 _COLOURS = {"green": "#1a7f37", "red": "#cf222e", "yellow": "#bf8700", "cyan": "#0969da", "magenta": "#8250df"}
 _STYLES = {name: f"border-left: 4px solid {code}" for name, code in _COLOURS.items()} | {"bold": "font-weight: bold"}
@@ -41,13 +44,16 @@ def cell_of_request() -> tuple[str | None, list[str]]:
 def inputs_so_far() -> dict[int, str]:
     """The code of each run, by its execution count."""
     inputs = getattr(getattr(shell(), "history_manager", None), "input_hist_raw", ())
-    return {count: code for count, code in enumerate(inputs) if count > 0}
+    return {count: without_installing(code) for count, code in enumerate(inputs) if count > 0}
 
 
 def errors_so_far() -> dict[int, Failure]:
-    """By execution count. Older versions of IPython keep none."""
+    """By execution count."""
+    errors = getattr(getattr(shell(), "history_manager", None), "exceptions", None)
+    if errors is None:
+        return _latest_error()
     failures = {}
-    for count, error in getattr(getattr(shell(), "history_manager", None), "exceptions", {}).items():
+    for count, error in errors.items():
         message = str(error["evalue"]).partition("\n")[0][:MAX_MESSAGE_CHARACTERS]
         undefined = re.fullmatch(r"name '(\w+)' is not defined", message)
         line = re.search(
@@ -62,6 +68,20 @@ def errors_so_far() -> dict[int, Failure]:
             missing_name=undefined[1] if undefined else None,
         )
     return failures
+
+
+def _latest_error() -> dict[int, Failure]:
+    """Before its version 9, IPython keeps only this one, and not the cell that it came from."""
+    error = getattr(sys, "last_value", None) if shell() else None
+    if error is None:
+        return {}
+    frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__) if frame.f_globals is shell().user_ns)
+    file = next((frame.f_code.co_filename for frame in frames), None) or getattr(error, "filename", None)
+    source = "".join(linecache.getlines(str(file))).strip()
+    runs = [(count, code) for count, code in inputs_so_far().items() if shell().transform_cell(code).strip() == source]
+    return {
+        count: Failure(**describe_error(error, line_in_cell(error, shell().user_ns, code))) for count, code in runs[-1:]
+    }
 
 
 def show(lines: Sequence[tuple[str, str]]) -> None:

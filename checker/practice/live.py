@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from checker.catalogue.course import Course, find_root, open_course, shipped_root
+from checker.catalogue.course import Course, open_course, shipped_root
 from checker.catalogue.shape import by_notebook
 from checker.errors import Fault, Unusable
 from checker.feedback.result import Result
@@ -20,7 +20,9 @@ from checker.judge.notebook_run import NotebookRun
 from checker.practice import progress
 from checker.practice.install import copy_missing
 from checker.practice.jupyter import notebook_file, shell, show, show_markdown, starting_folders
-from checker.practice.live_cells import LiveCells
+from checker.practice.live_cells import LiveCells, needs_watching
+from checker.practice.live_course import brought, home_of
+from checker.practice.live_encoding import LiveEncoding, differs_from_grading
 from checker.practice.live_hints import LiveHints
 from checker.practice.live_history import History
 from checker.practice.live_observer import LiveObserver
@@ -35,18 +37,23 @@ from checker.records.observation import Observation
 from checker.records.question import Question
 from checker.reports.terminal import result_lines
 from checker.run.launcher import Launcher
-from checker.starters.starter import needs_setup
 from checker.syntax.check_cells import as_argument
 
 # The findings that leave open where the mistake is.
 _OPEN = ("value", "test_failed", "missing_rows", "extra_rows", "missing_items", "extra_items", "missing_value", "kind")
+_NO_COURSE = (
+    "There is no course in this folder or above, so `check` uses the one that comes with it, {title!r}. "
+    "If this notebook is from your teacher, run its first cell, or open it from the course's folder."
+)
 
 
 class Live:
     def __init__(self, folders: Sequence[Path]) -> None:
         """`folders` are where to look for the course."""
         self._folders = folders
+        self._brought: list[Path] = []  # the folder of a course that came from a zip
         self._home: Path | None = None  # the student's course folder; the shipped course keeps no progress
+        self._title: str | None = None  # of the course, if the notebook has named it
         self._progress_without_home = progress.Progress()
         self._course: Course | None = None
         self._file_times: dict[Path, int] = {}
@@ -57,6 +64,7 @@ class Live:
         self._hints = LiveHints(self._history)
         self._warnings = LiveWarnings()
         self._cells: LiveCells | None = None
+        self._encoding = LiveEncoding(shell()) if differs_from_grading() else None
 
     def check(self, ids: Sequence[object], namespace: dict[str, Any]) -> None:
         with _showing_problems():
@@ -84,24 +92,35 @@ class Live:
             if self._home:
                 saved.save(self._home)
 
-    def setup(self) -> None:
+    def setup(self, title: str | None, source: str | None) -> None:
         with _showing_problems():
+            if title is not None:
+                self._title, self._course = title, None
+            if title is not None and source is not None:
+                self._brought = [brought(title, source, self._usual_folders())]
             if kept := copy_missing(self._current_course().supplied_paths(), Path.cwd()):
                 show([(f"Kept your own {', '.join(kept)}. A check from the top uses the course's.", "yellow")])
 
     def _current_course(self) -> Course:
         """It is opened again only when one of its files has changed."""
         if self._course is None or self._file_times != _file_times(self._course):
-            self._home = find_root(*starting_folders(), *self._folders, Path.cwd())
+            self._home = home_of(self._title, [*self._brought, *self._usual_folders()])
             self._course = open_course(self._home or shipped_root())
+            if self._home is None and self._title is None:
+                show([(_NO_COURSE.format(title=self._course.catalogue.title), "yellow")])
+            if self._encoding:
+                self._encoding.apply_to(self._course)
             self._file_times, self._graders = _file_times(self._course), {}
             self._watch_cells(self._course)
         return self._course
 
+    def _usual_folders(self) -> list[Path]:
+        return [*starting_folders(), *self._folders, Path.cwd()]
+
     def _watch_cells(self, course: Course) -> None:
         if self._cells:
             self._cells.stop()
-        is_needed = shell() and needs_setup(course, course.catalogue.exercises)
+        is_needed = shell() and needs_watching(course.catalogue)
         self._cells = LiveCells(course.catalogue, shell()) if is_needed else None
         if self._cells:
             self._cells.watch()
@@ -132,6 +151,10 @@ class Live:
         verdicts = grader.explained(grader.exercises, sources, verdicts, run, None)
         result = grader.result(with_cells_to_mark(verdicts, grader), {})
         advice = _advice(result) if self._history.runs and grader.course.catalogue.explain else []
+        if self._encoding and any(
+            answer.status in ("wrong", "error") for e in result.exercises for answer in e.answers
+        ):
+            advice = [*self._encoding.notes(self._history)] or advice
         notes = (*result.notes, *self._warnings.new_ones(grader, run, namespace), *advice)
         return result.model_copy(update={"notes": notes})
 

@@ -21,6 +21,11 @@ class CellRun:
     output: CellOutput
 
 
+def needs_watching(catalogue: Catalogue) -> bool:
+    has_seed = catalogue.seed is not None or any(exercise.seed is not None for exercise in catalogue.exercises)
+    return has_seed or any(answer.own_cell == "code" for exercise in catalogue.exercises for answer in exercise.answers)
+
+
 class LiveCells:
     def __init__(self, catalogue: Catalogue, shell: Any) -> None:
         self._catalogue, self._shell = catalogue, shell

@@ -41,6 +41,7 @@ class History:
         self._cell_of: dict[int, int] = {}
         self._latest: dict[int, Run] = {}  # by cell
         self.runs: list[Run] = []
+        self._failures_before = jupyter.errors_so_far()
         if shell:
             shell.events.register("post_run_cell", self._after_cell)
 
@@ -58,7 +59,7 @@ class History:
 
     def refresh(self) -> None:
         """Call this at the start of each check."""
-        inputs, failures = jupyter.inputs_so_far(), jupyter.errors_so_far() | self._failures
+        inputs, failures = jupyter.inputs_so_far(), self._failures_before | self._failures
         self._note_request(max(inputs, default=0))
         self.runs, self._latest = [], {}
         for count, source in inputs.items():

@@ -56,11 +56,19 @@ def annotate(stream: TextIO, level: str, title: str, messages: Sequence[str], fi
     if not os.environ.get("GITHUB_ACTIONS"):
         return
     properties = {"title": title}
-    workspace = Path(os.environ.get("GITHUB_WORKSPACE", ".")).resolve()
-    if file and file.resolve().is_relative_to(workspace):
-        properties = {"file": file.resolve().relative_to(workspace).as_posix(), **properties}
+    if path := file and _in_repository(file.resolve()):
+        properties = {"file": path, **properties}
     listed = ",".join(f"{name}={_escape_property(value)}" for name, value in properties.items())
     print(f"::{level} {listed}::{'%0A'.join(map(_escape, messages))}", file=stream)
+
+
+def _in_repository(file: Path) -> str | None:
+    """A workflow may check a repository out into a folder of the workspace."""
+    workspace = Path(os.environ.get("GITHUB_WORKSPACE", ".")).resolve()
+    if not file.is_relative_to(workspace):
+        return None
+    root = next(folder for folder in file.parents if folder == workspace or (folder / ".git").exists())
+    return file.relative_to(root).as_posix()
 
 
 def _escape_property(text: str) -> str:

@@ -4,6 +4,7 @@ import os
 import site
 import sys
 from pathlib import Path
+from typing import Any
 
 from checker import guest
 
@@ -17,17 +18,18 @@ def python_path() -> list[str]:
     return [str(Path(entry).resolve()) for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry]
 
 
-def environment(root: Path, sandboxed: bool) -> dict[str, str]:
+def environment(root: Path, sandbox: dict[str, Any] | None) -> dict[str, str]:
     temporary = str(root / "box" / "tmp")
     programs = str(Path(sys.executable).parent)
     libraries = python_path()
-    if sandboxed:
+    if sandbox:
         variables = {name: os.environ[name] for name in KEPT_IN_SANDBOX if name in os.environ}
         variables |= {
             "HOME": str(root / "box" / "home"),
             "PATH": f"{programs}:/usr/local/bin:/usr/bin:/bin",
             "PYTHONUSERBASE": site.getuserbase(),
             "LANG": "C.UTF-8",
+            "CHECK_LANDLOCK": str(sandbox["abi"] or ""),  # for site/sitecustomize.py
         }
         libraries.insert(0, str(Path(guest.__file__).with_name("site")))
     else:

@@ -30,19 +30,19 @@ class GuestProcess:
                 json.dumps(settings | {"root": str(self.root), "parent": os.getpid()})
             )
             self.log = tempfile.TemporaryFile()  # noqa: SIM115  # closed by stop()
-            self.process = self._start(settings["sandbox"] is not None)
+            self.process = self._start(settings["sandbox"])
         except OSError:
             box.remove(self.root)
             raise
 
-    def _start(self, sandboxed: bool) -> "subprocess.Popen[bytes]":
+    def _start(self, sandbox: dict[str, Any] | None) -> "subprocess.Popen[bytes]":
         return subprocess.Popen(
             [sys.executable, "-P", "-m", "checker.guest"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self.log,
             cwd=self.root,
-            env=environment(self.root, sandboxed),
+            env=environment(self.root, sandbox),
             start_new_session=True,  # Ctrl-C reaches us alone, and we tidy up
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # the same on Windows
         )

@@ -1,32 +1,40 @@
 """Whether this machine can confine a notebook, and what to keep from it."""
 
+import json
+import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from checker.errors import Unusable
+from checker.errors import Fault, Unusable
 from checker.run.launcher import Sandbox
 
+PROBE_SECONDS = 120
+WAYS_TO_GRADE = (
+    "To grade safely, use WSL 2 on Windows, or CI, or a Linux machine through --scheduler.",
+    "If you trust every notebook, --no-sandbox runs them here with your own rights.",
+)
 
-def require_sandbox(private: Iterable[Path | str], way_out: str) -> Sandbox:
-    """`way_out` begins the sentence that says how to do without."""
-    if lacking := _what_is_lacking():
-        raise Unusable(f"The sandbox needs {lacking}. {way_out} to run notebooks unconfined, if you trust them.")
-    return _hiding(private)
+
+def require_sandbox(private: Iterable[Path | str], *ways_out: str) -> Sandbox:
+    """`ways_out` are the sentences that say what to do if there is none."""
+    if sys.platform != "linux":
+        raise Unusable("The sandbox needs Linux.", *ways_out)
+    command = [sys.executable, "-P", "-m", "checker.guest.probe"]
+    probe = subprocess.run(command, capture_output=True, text=True, timeout=PROBE_SECONDS)
+    if probe.returncode:
+        last_words = probe.stderr.strip().rpartition("\n")[2]
+        raise Fault(f"The sandbox could not be tried. {last_words}")
+    found = json.loads(probe.stdout)
+    if "lacks" in found:
+        raise Unusable(f"The sandbox needs {found['lacks']}.", *ways_out)
+    hidden = (Path.home(), tempfile.gettempdir(), *private)
+    return Sandbox(tuple(str(Path(path).resolve()) for path in hidden), **found)
 
 
 def sandbox_if_any(private: Iterable[Path | str]) -> Sandbox | None:
-    return None if _what_is_lacking() else _hiding(private)
-
-
-def _what_is_lacking() -> str | None:
-    if sys.platform != "linux":
-        return "Linux, whose Landlock and seccomp it is built on"
-    from checker.guest.sandbox import shortcoming
-
-    return shortcoming()
-
-
-def _hiding(private: Iterable[Path | str]) -> Sandbox:
-    return Sandbox(tuple(str(Path(path).resolve()) for path in (Path.home(), tempfile.gettempdir(), *private)))
+    try:
+        return require_sandbox(private)
+    except Unusable:
+        return None

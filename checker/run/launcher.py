@@ -23,7 +23,8 @@ PLAIN = "plain"  # the name of the parent that has run no opening
 @dataclass(frozen=True)
 class Sandbox:
     private: tuple[str, ...] = ()  # closed even where they lie inside a library folder
-    abi: int | None = None  # an older Landlock version, to test what stands in for the newer ones
+    abi: int | None = None  # the version of Landlock to use, if not the one that the system claims
+    has_gate: bool = True  # whether the server can be asked about each fork
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """One pass through a job in one kernel: the cells from the top, and each question at its place or at the end."""
 
 import contextlib
+import itertools
 from collections import defaultdict
 from typing import TypeVar
 
@@ -19,6 +20,7 @@ from checker.run.supervisor import KernelLost, Supervisor
 from checker.run.workspace import beginning_of
 
 SETUP_SECONDS = 60
+MAX_CELLS_AT_ONCE = 30
 MIN_QUESTION_SECONDS = 2.0  # each question gets this long, even when the notebook has used up its time
 
 _Outcome = TypeVar("_Outcome", CellReply, Reading)
@@ -31,7 +33,9 @@ class NeedsPlainKernel(Exception):
 class NotebookPass:
     def __init__(self, job: Job, parent: Parent, kernel: Kernel, supervisor: Supervisor, setbacks: Setbacks) -> None:
         self._parent = parent
-        self._done_by_parent = dict(zip(job.cells, parent.replies, strict=False))
+        self._run_ahead = dict(zip(job.cells, parent.replies, strict=False))  # the replies of such cells
+        # Between two messages, the kernel's event loop gets a turn.
+        self._may_run_several = supervisor.is_on_shared_machine and not any("async" in c for c in job.cells.values())
         self._job, self._kernel, self._supervisor, self._setbacks = job, kernel, supervisor, setbacks
         self._by_place: dict[int | None, list[Question]] = defaultdict(list)
         self._outputs: dict[int, set[str]] = defaultdict(set)  # the kinds to keep, by cell
@@ -80,8 +84,10 @@ class NotebookPass:
             raise Fault(f"The kernel failed before the first cell ({reply.failure.type or reply.failure.cause}).")
 
     async def _run_cell(self, number: int, code: str) -> None:
-        if number in self._done_by_parent:
-            reply = self._done_by_parent[number]
+        if self._may_run_several and number not in self._run_ahead and self._seconds_left > 0:
+            await self._run_several_from(number)
+        if number in self._run_ahead:
+            reply = self._run_ahead[number]
         elif number in self._setbacks.cells:
             reply = CellReply(failure=self._setbacks.cells[number])
         elif self._seconds_left <= 0:
@@ -94,9 +100,24 @@ class NotebookPass:
             reply = reply.model_copy(update={"failure": None})
         self._recorder.cell_ended(number, code, reply)
 
+    async def _run_several_from(self, first: int) -> None:
+        """A message takes longer than most cells. Any trouble here has the notebook run again, cell by cell."""
+        numbers = []
+        for number in itertools.dropwhile(lambda number: number != first, self._job.cells):
+            numbers.append(number)
+            if self._by_place.get(number) or len(numbers) == MAX_CELLS_AT_ONCE:
+                break
+        cells = [{"code": self._job.cells[number], "special": self._special_about(number)} for number in numbers]
+        reply = await self._supervisor.request({"cells": cells}, self._seconds_for_step)
+        if reply.failure or not reply.cells:
+            raise NeedsMachine
+        self._run_ahead |= zip(numbers, map(self._tidied, reply.cells), strict=False)
+        self._seconds_left -= self._supervisor.step_seconds
+
     async def _run_cell_in_kernel(self, number: int, code: str) -> CellReply:
         try:
-            await self._announce(number)
+            if special := self._special_about(number):
+                await self._supervisor.request({"next_cell": special}, SETUP_SECONDS)
             reply = self._tidied(await self._supervisor.run_cell(code, self._seconds_for_step))
         except KernelLost as lost:
             failure = self._naming_the_limit(lost.failure)
@@ -105,13 +126,11 @@ class NotebookPass:
         self._seconds_left -= self._supervisor.step_seconds
         return reply
 
-    async def _announce(self, number: int) -> None:
-        """Tells the kernel if there is anything special about the next cell."""
+    def _special_about(self, number: int) -> dict[str, object]:
         special: dict[str, object] = {"outputs": sorted(self._outputs[number])} if number in self._outputs else {}
         if number in self._job.seeds.by_cell:
             special["seed"] = self._job.seeds.by_cell[number]
-        if special:
-            await self._supervisor.request({"next_cell": special}, SETUP_SECONDS)
+        return special
 
     async def _ask_at(self, place: int | None) -> None:
         questions = self._by_place.get(place, [])

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Self
 
-from pydantic import StringConstraints
+from pydantic import Json, StringConstraints
 
 from checker.guest.outputs import MAX_FIGURE_BYTES
 from checker.records.base import Record
@@ -40,13 +40,15 @@ class CellReply(Reply):
 
 class RequestReply(Reply):
     readings: dict[str, Reading] = {}  # by the question's id
+    cells: tuple[Json[CellReply], ...] = ()  # of those that the request has run
     modules: tuple[str, ...] = ()
     outside_files: tuple[str, ...] = ()
     has_read_data: bool | None = None
 
     @property
     def failures(self) -> list[Failure]:
-        return super().failures + [reading.failure for reading in self.readings.values() if reading.failure]
+        parts: list[Reading | CellReply] = [*self.readings.values(), *self.cells]
+        return super().failures + [part.failure for part in parts if part.failure]
 
     def cut_short(self, failure: Failure) -> Self:
         return self.model_copy(update={"failure": failure, "readings": {}})

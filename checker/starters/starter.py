@@ -17,11 +17,10 @@ from checker.starters import placeholders
 from checker.starters.placeholders import GivenCode, blank_marked_code, blank_marked_text, blank_unmarked_code
 from checker.starters.placing import Placement, place
 from checker.syntax import markers
-from checker.syntax.check_cells import CHECK_IMPORT, check_cell, is_check_cell
+from checker.syntax.check_cells import check_cell, is_check_cell
 from checker.syntax.names import settings
+from checker.syntax.setup_cell import setup_cell
 
-_SETUP = f"{CHECK_IMPORT}\n\ncheck.setup()  # puts the course's files beside this notebook"
-_SETUP_WITHOUT_FILES = f"{CHECK_IMPORT}\n\ncheck.setup()  # run this first"
 _TASK_START = "### Exercise "
 
 
@@ -54,16 +53,9 @@ def starter_cells(course: Course, notebook: str) -> list[StarterCell]:
     for placement in placements:
         if placement.start is None:
             cells += [_task_cell(placement.exercise), *_closing_cells(placement, reference, given)]
-    if course_files or needs_setup(course, exercises):
-        cells.insert(_setup_position(cells), StarterCell(Part(_SETUP if course_files else _SETUP_WITHOUT_FILES)))
+    cells.insert(_setup_position(cells), StarterCell(Part(setup_cell(course.catalogue.title))))
     counts = Counter[str]()
     return [_with_marks(cell, counts) for cell in cells]
-
-
-def needs_setup(course: Course, exercises: Sequence[Exercise]) -> bool:
-    """Whether a live notebook has to seed its cells, or to watch what they put out."""
-    has_seed = course.catalogue.seed is not None or any(exercise.seed is not None for exercise in exercises)
-    return has_seed or any(answer.own_cell == "code" for exercise in exercises for answer in exercise.answers)
 
 
 def _reference_parts(course: Course, notebook: str) -> list[Part]:

@@ -3,9 +3,9 @@
 import json
 import re
 
-CHECK_IMPORT = "from checker import check"
+from checker.syntax.setup_cell import CHECK_IMPORT, SETUP_CALL, without_installing
 
-_CHECK_CALL = re.compile(r"check(\.hint|\.why|\.setup)?\([^()]*\)\s*(#.*)?")
+_CHECK_CALL = re.compile(rf"(check(\.hint|\.why)?\([^()]*\)|{SETUP_CALL})\s*(#.*)?")
 _CHECKED = re.compile(r"""^[ \t]*(?:\w+\.)?check\([ \t]*["']?([^"'(),\n]+?)["']?[ \t]*\)""", re.MULTILINE)
 _WHOLE_NUMBER = re.compile(r"[1-9][0-9]*")
 
@@ -31,5 +31,5 @@ def only_checks(source: str) -> bool:
 
 def is_check_cell(source: str) -> bool:
     """Whether this is one of the starter's own cells, which only import and call `check`."""
-    lines = [line for line in source.split("\n") if line.strip()]
+    lines = [line for line in without_installing(source).split("\n") if line.strip()]
     return lines[:1] == [CHECK_IMPORT] and all(map(_CHECK_CALL.fullmatch, lines[1:]))

@@ -28,7 +28,9 @@ def import_course(folder: Path, path: Path, answer_names: Sequence[str]) -> Draf
     if answer_names and path.is_dir():
         raise Unusable("--answers names the variables of one notebook. Give that notebook with --from.")
     sources = read_sources(path)
-    draft = Draft(folder, {"format": 1, "title": stem(path.resolve().name)}, sources.notebooks, remarks=sources.remarks)
+    name = stem(path.resolve().name)
+    title = folder.resolve().name if name == "source" else name  # that is nbgrader's folder for any assignment
+    draft = Draft(folder, {"format": 1, "title": title}, sources.notebooks, remarks=sources.remarks)
     if answer_names:
         _draft_from_names(draft, answer_names)
     else:

@@ -6,9 +6,11 @@ need, live in the notebook's own temporary folder instead.
 
 import _multiprocessing
 import ctypes
+import errno
 import mmap
 import os
 import pathlib
+import shutil
 import sys
 import tempfile
 from typing import Any
@@ -50,6 +52,35 @@ def _touch(path: pathlib.Path, mode: int = 0o666, exist_ok: bool = True) -> None
         os.close(os.open(path, os.O_CREAT | os.O_WRONLY | os.O_EXCL, mode))
 
 
+def _truncate(path: Any, length: int, _real: Any = os.truncate) -> None:
+    """Before its version 3, Landlock cannot limit this call to a folder, so only an open file may be shortened."""
+    if isinstance(path, int):
+        _real(path, length)
+        return
+    with pathlib.Path(os.fsdecode(path)).open("r+b") as file:
+        file.truncate(length)
+
+
+def _rename(source: Any, target: Any, _real: Any = os.rename, **folders: Any) -> None:
+    """Version 1 of Landlock lets nothing move to another folder, so it is copied there."""
+    try:
+        _real(source, target, **folders)
+    except OSError as error:
+        if error.errno != errno.EXDEV or folders:
+            raise
+        old, new = pathlib.Path(os.fsdecode(source)), os.fsdecode(target)
+        if old.is_dir() and not old.is_symlink():
+            shutil.copytree(old, new, symlinks=True, dirs_exist_ok=True)
+            shutil.rmtree(old)
+        else:
+            shutil.copyfile(old, new, follow_symlinks=False)
+            old.unlink()
+
+
+if os.environ.get("CHECK_LANDLOCK") in ("1", "2"):
+    os.truncate = _truncate
+if os.environ.get("CHECK_LANDLOCK") == "1":
+    os.rename = os.replace = _rename  # type: ignore[assignment]
 _native.SemLock = SemLock
 _native.sem_unlink = lambda name: _file(name).unlink()
 pathlib.Path.touch = _touch  # type: ignore[method-assign,assignment]

@@ -1,0 +1,53 @@
+"""The first code cell of a starter. It names the course, and for Colab it also brings the course and this package."""
+
+import json
+import re
+
+CHECK_IMPORT = "from checker import check"
+
+_TEXT = r'"(?:[^"\\\n]|\\.)*"'
+SETUP_CALL = rf"check\.setup\((?:{_TEXT}(?:, {_TEXT})?)?\)"
+_FROM_ADDRESS = """\
+import importlib.util, runpy, urllib.request
+
+if not importlib.util.find_spec("checker"):  # as on Colab
+    urllib.request.urlretrieve(SOURCE, ZIP)
+    runpy.run_path(ZIP)  # installs check
+
+"""
+_FROM_UPLOAD = """\
+import importlib.util, pathlib, runpy
+
+if not importlib.util.find_spec("checker"):  # as on Colab
+    from google.colab import files
+
+    print("Choose the file", ZIP)
+    pathlib.Path(ZIP).write_bytes(*files.upload().values())
+    runpy.run_path(ZIP)  # installs check
+
+"""
+_BLANKS = re.compile("SOURCE|ZIP")
+_INSTALLING = re.compile(
+    "|".join(_BLANKS.sub(lambda _: _TEXT, re.escape(way)) for way in (_FROM_ADDRESS, _FROM_UPLOAD))
+)
+
+
+def setup_cell(title: str) -> str:
+    return f"{CHECK_IMPORT}\n\ncheck.setup({_quoted(title)})  # run this first"
+
+
+def setup_cell_for_colab(title: str, zip_name: str, address: str | None) -> str:
+    """Without an address, the student is asked to upload the zip."""
+    texts = {"SOURCE": _quoted(address or zip_name), "ZIP": _quoted(zip_name)}
+    installing = _BLANKS.sub(lambda blank: texts[blank[0]], _FROM_ADDRESS if address else _FROM_UPLOAD)
+    return f"{installing}{CHECK_IMPORT}\n\ncheck.setup({_quoted(title)}, {texts['SOURCE']})  # run this first"
+
+
+def without_installing(source: str) -> str:
+    """The lines that install this package are emptied. Where we run a notebook, it is there already."""
+    found = _INSTALLING.match(source)
+    return "\n" * found[0].count("\n") + source[found.end() :] if found else source
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)

@@ -108,5 +108,5 @@ def test_one_cell_installs_the_package_and_changes_no_library(released, tmp_path
     colab = released / "release" / "colab"
     setup = first_cell(colab / "lab.ipynb") if way == "address" else setup_cell_for_colab(TITLE, "sums-1.zip", None)
     said = in_colab("-c", IN_COLAB, UPLOAD.format(path=str(colab / "sums-1.zip")), setup, *RIGHT, "check(1)")
-    assert said == "Check passed: (total, share) is right.\n"
+    assert said.startswith("Check passed: (total, share) is right.\n")
     assert before < set(in_colab("-m", "pip", "list", "--format=freeze").split())

@@ -1,11 +1,13 @@
 import csv
 import functools
+import io
 import json
 import os
 import subprocess
 import sys
 import textwrap
 import time
+import zipfile
 from functools import partial
 from pathlib import Path
 
@@ -131,6 +133,16 @@ def result_of(out, student):
 def snapshot(folder):
     files = (path for path in folder.rglob("*") if path.is_file())
     return {name: p.read_bytes() for p in files if not (name := p.relative_to(folder).as_posix()).startswith(".check")}
+
+
+def released_files(folder):
+    """Without the zip for Colab, which must hold the same course."""
+    files = snapshot(folder)
+    [name] = [name for name in files if name.endswith(".zip")]
+    with zipfile.ZipFile(io.BytesIO(files.pop(name))) as archive:
+        inside = {n.removeprefix("course/"): archive.read(n) for n in archive.namelist() if n.startswith("course/")}
+    assert inside == {name: data for name, data in files.items() if not name.startswith("colab/")}
+    return files
 
 
 def wait_for(condition, seconds=60):

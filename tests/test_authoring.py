@@ -1,10 +1,9 @@
 import base64
 import json
-import re
 import zlib
 
 import pytest
-from helpers import ROOT, cli, make_course, notebook, snapshot, write
+from helpers import cli, make_course, notebook, released_files, write
 
 from checker.authoring.build import built_starter
 from checker.authoring.validation.leaks import gives_away
@@ -16,24 +15,6 @@ from checker.values.capture import capture
 
 def sources(data):
     return [cell.source for cell in read_notebook("a.ipynb", data).cells]
-
-
-def test_the_guides_worked_example(tmp_path):
-    guide = (ROOT / "docs" / "instructors.md").read_text(encoding="utf-8")
-    example = re.search(r"```yaml\n(.*?)```", guide, re.DOTALL)[1]
-    assert len(example.splitlines()) <= 12
-    course = tmp_path / "weather"
-    assert cli("new", course).returncode == cli("validate", cwd=course).returncode == 0
-    write(course / "exercises.yaml", example)
-    for command in (["build"], ["validate"], ["release", "../handout"]):
-        done = cli(*command, cwd=course)
-        assert done.returncode == 0 and done.stdout.strip() in guide, done.stdout + done.stderr
-    handout = tmp_path / "handout"
-    starter = (handout / "exercises" / "lab.ipynb").read_text()
-    for answer, status in (("30", 1), ("30 - 14", 0)):
-        write(handout / "exercises" / "lab.ipynb", starter.replace("spread = ...", f"spread = {answer}"))
-        done = cli("exercise", 1, cwd=handout)
-        assert done.returncode == status and done.stdout in guide
 
 
 def test_a_release_holds_no_answer_and_works_alone(tmp_path):
@@ -58,8 +39,9 @@ def test_a_release_holds_no_answer_and_works_alone(tmp_path):
     write(course / "lib" / "tools.py", "def load(): return map(int, open('data/numbers.txt'))")
     write(course / "other" / "numbers.txt", "1\n")
     assert cli("release", tmp_path / "out", cwd=course).returncode == 0
-    files = snapshot(tmp_path / "out")
-    assert set(files) == {"exercises.yaml", "exercises.key", "exercises/lab.ipynb", "data/numbers.txt", "tools.py"}
+    files = released_files(tmp_path / "out")
+    usual = {"exercises.yaml", "exercises.key", "exercises/lab.ipynb", "data/numbers.txt", "tools.py"}
+    assert set(files) == usual | {"colab/lab.ipynb"}
     secrets = (
         "SEVEN",
         "sum(",

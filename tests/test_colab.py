@@ -56,6 +56,11 @@ def test_a_starter_is_never_judged_against_another_course(released, tmp_path):
     assert not (tmp_path / "escaped.txt").exists()
 
 
+def test_a_notebook_in_the_folder_of_another_course_is_told_so(released):
+    [outputs] = live(released / "release" / "exercises", "from checker import check\ncheck.setup('Rain')")
+    assert "belongs to the course 'Rain', but `check` uses 'Sums" in shown(outputs)
+
+
 def test_a_notebook_from_colab_is_graded_without_fetching_anything(released, tmp_path):
     by_address, by_upload = (
         first_cell(released / "release" / "colab" / "lab.ipynb"),

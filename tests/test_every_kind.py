@@ -6,8 +6,20 @@ import zlib
 
 import pytest
 from every_kind import ALL_RIGHT, ALL_WRONG, SOLUTIONS, WRONG, filled_in, make_every_kind, saved, statuses
-from helpers import CONFINEMENT, answers, check, cli, grade, live, make_course, markdown, result_of, rows, shown
-from helpers import snapshot as files_in
+from helpers import (
+    CONFINEMENT,
+    answers,
+    check,
+    cli,
+    grade,
+    live,
+    make_course,
+    markdown,
+    released_files,
+    result_of,
+    rows,
+    shown,
+)
 
 from checker.authoring.build import built_starter
 from checker.catalogue.course import open_course
@@ -93,7 +105,7 @@ def test_an_untouched_starter_has_attempted_nothing(course, starter, tmp_path, w
 def test_a_release_keeps_its_secrets_and_judges_alike(course, starter, tmp_path, warm):
     done = cli("release", tmp_path / "out", *CONFINEMENT, cwd=course)
     assert done.returncode == 0, done.stdout + done.stderr
-    files = files_in(tmp_path / "out")
+    files = released_files(tmp_path / "out")
     key = zlib.decompress(base64.b64decode(files["exercises.key"].partition(b"\n")[2]))
     tests = "".join(str(getattr(a, "test", "")) for e in open_course(tmp_path / "out").exercises() for a in e.answers)
     everything = b"".join([key, tests.encode(), *files.values()]).decode()

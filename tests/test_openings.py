@@ -169,6 +169,21 @@ def test_a_library_is_loaded_once_unless_it_starts_a_thread(tmp_path, monkeypatc
     assert shared == [True, False]
 
 
+def test_no_library_is_loaded_before_the_given_cell_that_sets_it_up(tmp_path, monkeypatch):
+    write(tmp_path / "moody.py", "import os\nmode = os.environ.get('MODE')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    given = [TOKEN, "log = open('log.txt', 'w')\nos.environ['MODE'] = 'lab'"]
+    with Launcher() as launcher:
+        seen = values(opened(given, "from moody import mode", asking=["mode"], imports=("moody",)), launcher)
+    assert seen["mode"] == "lab"
+
+
+def test_an_upload_works_after_a_given_cell_has_imported_colab(launcher):
+    job = opened([TOKEN + "from google.colab import files"], "names = [*files.upload()]", asking=["names"])
+    job = replace(job, course_files=Files({"data/rain.csv": b"3\n"}))
+    assert is_shared(job, launcher) and values(job, launcher)["names"].items == ("rain.csv",)
+
+
 GIVEN = "numbers = [int(line) for line in open('data/numbers.txt')]"
 CELLS = [GIVEN, "count = len(numbers)", "total = sum(numbers)", "share = numbers[0] / total"]
 
@@ -189,6 +204,8 @@ def test_only_the_starters_own_text_is_an_opening(tmp_path):
     assert opening_of(setup, *CELLS, student_files=Files({"a.py": b""})) == (0, ())
     assert opening_of(setup, *CELLS, "from scipy import stats\nimport polars") == (3, ("scipy.stats",))
     assert opening_of(setup, *CELLS, "import scipy") == (3, ())
+    assert opening_of(setup, *CELLS, "import scipy as sp\nsp.stats.norm", "import scipy.stats") == (3, ())
+    assert opening_of(setup, *CELLS, "import weakref") == (0, ())
 
 
 def test_a_release_knows_its_openings(tmp_path):

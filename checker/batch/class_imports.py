@@ -8,6 +8,7 @@ from importlib.machinery import PathFinder
 
 from checker.catalogue.course import Course
 from checker.grading.solution import is_library
+from checker.records.file_names import modules_among
 from checker.records.notebook import Submission
 from checker.submissions.handin import hand_in
 from checker.submissions.student import Student
@@ -23,7 +24,7 @@ def class_imports(course: Course, students: Sequence[Student], loaded: Collectio
     sample = students[:: max(len(students) // SAMPLE_SIZE, 1)]
     counts = Counter(module for student in sample for module in _modules_of(student, course))
     common = (module for module, count in counts.items() if count >= max(MIN_STUDENTS, MIN_SHARE * len(sample)))
-    of_course = {name.partition("/")[0].removesuffix(".py") for name in course.supplied.content}
+    of_course = modules_among(course.supplied.content)
     return frozenset(
         module
         for module in common

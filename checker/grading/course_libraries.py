@@ -6,6 +6,7 @@ from checker.catalogue.course import Course
 from checker.grading.library_warnings import NOT_LIBRARIES
 from checker.grading.released_key import read_released_key
 from checker.grading.solution import solution_of
+from checker.records.file_names import modules_among
 from checker.records.key import Library
 from checker.syntax.names import needed_imports
 
@@ -17,7 +18,7 @@ def libraries_of(course: Course) -> dict[str, Library]:
         modules, known = {module.partition(".")[0] for module in key.imports}, key.libraries
     else:
         modules, known = _imported_by_solutions(course), {}
-    own = {name.partition("/")[0].removesuffix(".py") for name in course.supplied_paths()}
+    own = modules_among(course.supplied_paths())
     modules -= {*sys.stdlib_module_names, *NOT_LIBRARIES, *own}
     return {module: known.get(module, Library()) for module in sorted(modules)}
 
@@ -29,6 +30,6 @@ def _imported_by_solutions(course: Course) -> set[str]:
         files = {**course.supplied.content, **solution.files.content}
         sources = [data.decode(errors="replace") for name, data in files.items() if name.endswith(".py")]
         sources += [cell.source for cell in solution.notebook.code]
-        beside_it = {name.partition("/")[0].removesuffix(".py") for name in files}
+        beside_it = modules_among(files)
         modules |= {module for source in sources for module in needed_imports(source)} - beside_it
     return modules

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Collection
 
 from checker.judge.notebook_run import NotebookRun
+from checker.records.file_names import modules_among
 from checker.records.key import Key, Library
 from checker.run.software import ABSENT, Software, version_of
 from checker.syntax.names import needed_imports
@@ -31,7 +32,7 @@ def library_warnings(run: NotebookRun, key: Key) -> list[str]:
 
 
 def _module_names(files: Collection[str]) -> set[str]:
-    return {file.partition("/")[0].removesuffix(".py") for file in files if file.endswith(".py")}
+    return modules_among(file for file in files if file.endswith(".py"))
 
 
 def _lacking(module: str) -> str:

@@ -9,16 +9,17 @@ from typing import Self
 from checker.catalogue.course import Course
 from checker.errors import Unusable
 from checker.grading.released_key import read_released_key
+from checker.records.file_names import modules_among
 from checker.records.job import Job
 from checker.records.opening import GivenCell, Opening
 from checker.records.question import BEFORE_ALL_CELLS, OUTPUT_KINDS
 from checker.starters.starter import StarterCell, starter_cells
 from checker.syntax.check_cells import is_check_cell
-from checker.syntax.modules import modules_loaded_by
+from checker.syntax.modules import is_used_too_early, modules_loaded_by, sets_up_libraries
 
 # A parent has no event loop, and Colab's `files.upload()` gives what the rest of the notebook names.
 _NOT_FOR_A_PARENT = ("async", "await", "upload")
-_SETS_UP_LIBRARIES = ("environ", "putenv", "sys.path", "%env")  # it may have to come before an import
+_WATCHES_GARBAGE = ("weakref", "__del__", "gc.get_")  # a kernel never collects what its parent made
 
 
 def given_openings(course: Course) -> dict[str, tuple[str, ...]]:
@@ -58,7 +59,8 @@ class Openings:
         """The job runs the file that stands for these notebooks of the course."""
         cells = self._given_cells(job, self.given.get(notebooks[0], ()))
         variables = {name for notebook in notebooks for name in self.variables.get(notebook, ())}
-        if not variables.issuperset(question.code for question in job.questions if question.is_variable):
+        are_followed = variables.issuperset(question.code for question in job.questions if question.is_variable)
+        if not are_followed or any(word in code for code in job.cells.values() for word in _WATCHES_GARBAGE):
             cells = ()
         return Opening(cells, self._imports(job, len(cells)), tuple(sorted(variables)) if cells else ())
 
@@ -82,8 +84,8 @@ class Openings:
     def _imports(self, job: Job, given_cells: int) -> tuple[str, ...]:
         """Only those that the notebook would load by itself, so that none can make up for a forgotten import."""
         own = list(job.cells.values())[given_cells:] if self.class_imports else []
-        if any(word in code for code in own for word in _SETS_UP_LIBRARIES):
-            return ()
-        beside_it = {name.partition("/")[0].removesuffix(".py") for name in job.student_files.content}
         loaded = self.class_imports & frozenset().union(*map(modules_loaded_by, own))
+        if any(map(sets_up_libraries, own)) or any(is_used_too_early(module, own) for module in loaded):
+            return ()
+        beside_it = modules_among(job.student_files.content)
         return () if any(name.partition(".")[0] in beside_it for name in loaded) else tuple(sorted(loaded))

@@ -13,6 +13,7 @@ from dataclasses import replace
 from checker.answers.base import Answer
 from checker.catalogue.course import Course
 from checker.catalogue.shape import Exercise, by_notebook
+from checker.records.file_names import modules_among
 from checker.records.job import Job, Limits, Seeds
 from checker.records.key import Key
 from checker.records.layout import Located
@@ -126,4 +127,4 @@ def modules_imported_by(job: Job) -> set[str]:
     modules = [data.decode(errors="replace") for name, data in files.items() if name.endswith(".py")]
     searched = [step.code for question in job.questions if question.search for step in Search.of(question).steps]
     imported = {module for source in (*job.cells.values(), *modules, *searched) for module in needed_imports(source)}
-    return imported - {name.partition("/")[0].removesuffix(".py") for name in files}
+    return imported - modules_among(files)

@@ -8,6 +8,7 @@ from dataclasses import replace
 from checker.catalogue.course import Course
 from checker.grading.plan import make_job, plan_for_solution, plan_for_student
 from checker.records import cell_marks
+from checker.records.file_names import modules_among
 from checker.records.job import Runner
 from checker.records.key import Key
 from checker.records.layout import Layout
@@ -72,7 +73,7 @@ def imported_libraries(course: Course, notebooks: Iterable[str]) -> tuple[str, .
     for notebook in notebooks:
         solution = solution_of(course, notebook)
         files = (*course.supplied.content, *solution.files.content)
-        beside_notebook = {name.split("/")[0].removesuffix(".py") for name in files}
+        beside_notebook = modules_among(files)
         for cell in solution.notebook.code:
             found |= {module for module in imports(cell.source) if module.partition(".")[0] not in beside_notebook}
     return tuple(sorted(filter(is_library, found)))

@@ -37,7 +37,7 @@ def main() -> None:
         os.write(replies, json.dumps({"connection": connection, "pid": os.getpid(), "isolation": []}).encode() + b"\n")
 
     os.chdir(root / "box" / "work")
-    threading.Thread(target=_die_with, args=(settings["parent"], root), daemon=True).start()
+    threading.Thread(target=_die_with, args=(settings["grader"], root), daemon=True).start()
     kernel.serve(root / "box", False, announce)
 
 

@@ -151,7 +151,7 @@ class ReportingKernel(IPythonKernel):
     def _resume(self, job: dict[str, Any]) -> None:
         """The parent has begun already, with all that is the same for every job with this opening."""
         self.watcher.follow_only(job["watch"])
-        HeadlessShell.instance().surroundings.uploads = job["uploads"]
+        HeadlessShell.instance().surroundings.uploads[:] = job["uploads"]  # Colab's stand-in may hold this list
 
     def run_given_cell(self, code: str, seed: int | None) -> str | None:
         """Runs a cell in a parent, whose event loop must not outlast it. Returns the report, or None if it failed."""

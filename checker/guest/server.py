@@ -29,7 +29,7 @@ class _Over(Exception):
 
 
 @dataclass
-class _Child:
+class _HeldParent:
     """The server's hold on one parent."""
 
     pid: int
@@ -52,7 +52,7 @@ class Server:
         self._confinement = sandbox.Confinement(**policy) if policy else None
         self._orders: BinaryIO = os.fdopen(orders, "rb")
         self._replies: BinaryIO = os.fdopen(replies, "wb")
-        self._children: dict[str, _Child] = {}  # by the name of its template
+        self._parents: dict[str, _HeldParent] = {}  # by the name of its template
 
     def serve(self) -> NoReturn:
         """Each order is a line of JSON. When their pipe closes, even by the grader's death, all ends."""
@@ -62,8 +62,8 @@ class Server:
                 for line in self._orders:
                     self._obey(json.loads(line))
         finally:
-            for child in self._children.values():
-                child.hang_up()
+            for held in self._parents.values():
+                held.hang_up()
             _end_all()
             box.remove(self._root)
         os._exit(0)
@@ -73,11 +73,11 @@ class Server:
             case {"open": name, "opening": opening}:
                 self._reply(self._open(name, opening))
             case {"kernel": name}:
-                if name not in self._children:  # the plain one, which has run nothing
+                if name not in self._parents:  # the plain one, which has run nothing
                     box.renew(self._root / name)
                     if not self._start_parent(name, None, None):
                         raise _Over
-                self._run_kernel(self._children[name])
+                self._run_kernel(self._parents[name])
 
     def _reply(self, message: Report) -> None:
         self._replies.write(json.dumps(message).encode() + b"\n")
@@ -94,8 +94,8 @@ class Server:
                     box.keep_as(self._box, self._root / name)
                 report = found
         if not report["is_whole"]:
-            self._children.pop(name).hang_up()
-            _end_all_but([child.pid for child in self._children.values()])
+            self._parents.pop(name).hang_up()
+            _end_all_but([held.pid for held in self._parents.values()])
             box.remove(self._root / name)
         return report
 
@@ -107,32 +107,32 @@ class Server:
         if pid == 0:
             for own in (ours, self._orders, self._replies):
                 own.close()
-            for other in self._children.values():
+            for other in self._parents.values():
                 other.hang_up()
             parent.Parent(self._kernel, self._box, self._confinement, theirs).live(opening)
         theirs.close()
-        child = self._children[name] = _Child(pid, ours, self._root / name)
+        held = self._parents[name] = _HeldParent(pid, ours, self._root / name)
         if self._confinement and self._confinement.has_gate:
             _, descriptors, _, _ = socket.recv_fds(ours, 1, 1)
-            child.gate = Gate(descriptors[0], pid) if descriptors else None
-        return self._receive(ours, child.gate, seconds) == parent.READY
+            held.gate = Gate(descriptors[0], pid) if descriptors else None
+        return self._receive(ours, held.gate, seconds) == parent.READY
 
-    def _run_kernel(self, child: _Child) -> None:
+    def _run_kernel(self, held: _HeldParent) -> None:
         """Serves one kernel until the grader's next line says that it is done with it."""
-        box.fill(self._box, child.template)
+        box.fill(self._box, held.template)
         ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         with ours:
             with theirs:
-                socket.send_fds(child.line, [parent.FORK], [theirs.fileno()])
-            message = self._receive(ours, child.gate, None)
+                socket.send_fds(held.line, [parent.FORK], [theirs.fileno()])
+            message = self._receive(ours, held.gate, None)
         if not message:  # it died while starting
             raise _Over
         announced = json.loads(message)
-        self._reply(announced | {"parent": child.pid})
-        _wait_for([self._orders.fileno()], child.gate, None)
+        self._reply(announced | {"parent": held.pid})
+        _wait_for([self._orders.fileno()], held.gate, None)
         if not self._orders.readline():
             raise _Over
-        _end_kernel(announced["pid"], child)
+        _end_kernel(announced["pid"], held)
 
     def _receive(self, line: socket.socket, gate: Gate | None, seconds: float | None) -> bytes:
         """Empty if the other side has died, or the time is up. The grader says nothing meanwhile, unless it goes."""
@@ -159,18 +159,18 @@ def _wait_for(descriptors: list[int], gate: Gate | None, seconds: float | None) 
     return None
 
 
-def _end_kernel(kernel: int, child: _Child) -> None:
+def _end_kernel(kernel: int, held: _HeldParent) -> None:
     """The gate gives no answer meanwhile, so nothing new can start."""
     # The kernel is a child of our child, which has not reaped it. If that has died, the kernel is ours, and neither
     # have we. So its pid, and a group of that id, can only be its own.
     os.kill(kernel, signal.SIGKILL)
     with contextlib.suppress(ProcessLookupError):
         os.killpg(kernel, signal.SIGKILL)
-    child.line.send(parent.REAP)
-    while _wait_for([child.line.fileno()], None, _REAPING_SECONDS) is None:
-        _kill(psutil.Process(child.pid).children(recursive=True))
+    held.line.send(parent.REAP)
+    while _wait_for([held.line.fileno()], None, _REAPING_SECONDS) is None:
+        _kill(psutil.Process(held.pid).children(recursive=True))
     with contextlib.suppress(ConnectionResetError):
-        if child.line.recv(1) == parent.REAPED:
+        if held.line.recv(1) == parent.REAPED:
             return
     raise _Over
 

@@ -45,6 +45,10 @@ _NO_COURSE = (
     "There is no course in this folder or above, so `check` uses the one that comes with it, {title!r}. "
     "If this notebook is from your teacher, run its first cell, or open it from the course's folder."
 )
+_OTHER_COURSE = (
+    "This notebook belongs to the course {named!r}, but `check` uses {title!r}, in whose folder it lies. "
+    "If those are two courses, move the notebook to its own."
+)
 
 
 class Live:
@@ -106,13 +110,18 @@ class Live:
         if self._course is None or self._file_times != _file_times(self._course):
             self._home = home_of(self._title, [*self._brought, *self._usual_folders()])
             self._course = open_course(self._home or shipped_root())
-            if self._home is None and self._title is None:
-                show([(_NO_COURSE.format(title=self._course.catalogue.title), "yellow")])
+            self._say_if_in_doubt(self._course.catalogue.title)
             if self._encoding:
                 self._encoding.apply_to(self._course)
             self._file_times, self._graders = _file_times(self._course), {}
             self._watch_cells(self._course)
         return self._course
+
+    def _say_if_in_doubt(self, title: str) -> None:
+        if self._home is None and self._title is None:
+            show([(_NO_COURSE.format(title=title), "yellow")])
+        elif self._title not in (None, title):
+            show([(_OTHER_COURSE.format(named=self._title, title=title), "yellow")])
 
     def _usual_folders(self) -> list[Path]:
         return [*starting_folders(), *self._folders, Path.cwd()]

@@ -18,6 +18,11 @@ def parts_of(path: str) -> list[str]:
     return [part for part in path.translate(_ESCAPES).split("/") if part not in ("", ".")]
 
 
+def modules_among(paths: Iterable[str]) -> set[str]:
+    """The names that an import would find among these files, if they lie beside the notebook."""
+    return {path.partition("/")[0].removesuffix(".py") for path in paths}
+
+
 def is_address(text: str) -> bool:
     return text.lower().startswith(("http://", "https://", "ftp://"))
 

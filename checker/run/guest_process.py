@@ -27,7 +27,7 @@ class GuestProcess:
         try:
             box.renew(self.root / "box")
             (self.root / SETTINGS_FILE).write_text(
-                json.dumps(settings | {"root": str(self.root), "parent": os.getpid()})
+                json.dumps(settings | {"root": str(self.root), "grader": os.getpid()})
             )
             self.log = tempfile.TemporaryFile()  # noqa: SIM115  # closed by stop()
             self.process = self._start(settings["sandbox"])

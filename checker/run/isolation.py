@@ -22,7 +22,10 @@ def require_sandbox(private: Iterable[Path | str], *ways_out: str) -> Sandbox:
     if sys.platform != "linux":
         raise Unusable("The sandbox needs Linux.", *ways_out)
     command = [sys.executable, "-P", "-m", "checker.guest.probe"]
-    probe = subprocess.run(command, capture_output=True, text=True, timeout=PROBE_SECONDS)
+    try:
+        probe = subprocess.run(command, capture_output=True, text=True, timeout=PROBE_SECONDS)
+    except subprocess.TimeoutExpired:
+        raise Fault(f"The sandbox could not be tried within {PROBE_SECONDS} seconds.") from None
     if probe.returncode:
         last_words = probe.stderr.strip().rpartition("\n")[2]
         raise Fault(f"The sandbox could not be tried. {last_words}")

@@ -15,7 +15,7 @@ from checker.guest import box
 from checker.run.guest_process import GuestProcess
 
 if TYPE_CHECKING:
-    from checker.run.parents import Parent
+    from checker.run.parents import Prepared
 
 PLAIN = "plain"  # the name of the parent that has run no opening
 
@@ -52,7 +52,7 @@ class Launcher:
         self._guest: GuestProcess | None = None
         self._lock = threading.Lock()  # close() may come from another thread
         self.closed = False
-        self.parents: dict[str, Parent] = {}  # by name: each that the present server was asked to make
+        self.parents: dict[str, Prepared] = {}  # by name: each that the present server was asked to make
 
     def prepare(self) -> GuestProcess:
         """Have the server, or the next kernel, start in the background."""

@@ -11,7 +11,7 @@ from checker.records.job import Job
 from checker.records.observation import Failure, Observation, Reading
 from checker.records.question import BEFORE_ALL_CELLS, OUTPUT_KINDS, Question
 from checker.run.launcher import PLAIN, Kernel
-from checker.run.parents import Parent
+from checker.run.parents import Prepared
 from checker.run.recorder import Recorder
 from checker.run.reports import CellReply, RequestReply
 from checker.run.setbacks import NOT_RUN, Setbacks
@@ -31,7 +31,7 @@ class NeedsPlainKernel(Exception):
 
 
 class NotebookPass:
-    def __init__(self, job: Job, parent: Parent, kernel: Kernel, supervisor: Supervisor, setbacks: Setbacks) -> None:
+    def __init__(self, job: Job, parent: Prepared, kernel: Kernel, supervisor: Supervisor, setbacks: Setbacks) -> None:
         self._parent = parent
         self._run_ahead = dict(zip(job.cells, parent.replies, strict=False))  # the replies of such cells
         # Between two messages, the kernel's event loop gets a turn.

@@ -9,12 +9,15 @@ from checker.records.opening import Opening
 from checker.run.launcher import PLAIN, Launcher
 from checker.run.reports import CellReply
 from checker.run.workspace import beginning_of, lay_out
+from checker.syntax.modules import sets_up_libraries
 
 MAX_PARENTS = 16  # in one server; together they may also take no more memory than one notebook may
 
 
 @dataclass(frozen=True)
-class Parent:
+class Prepared:
+    """What the grader knows of a parent that it has asked for."""
+
     name: str = PLAIN
     replies: tuple[CellReply, ...] = ()  # of the given cells that it has run
     seconds: float = 0  # that those took
@@ -23,7 +26,7 @@ class Parent:
     shorter: Opening | None = None
 
 
-def parent_for(job: Job, launcher: Launcher) -> Parent:
+def parent_for(job: Job, launcher: Launcher) -> Prepared:
     """The one that has done most of the job's opening."""
     opening = Opening() if launcher.is_cold else job.opening
     while opening:
@@ -35,7 +38,7 @@ def parent_for(job: Job, launcher: Launcher) -> Parent:
         if known and known.shorter is None:
             return known
         opening = known.shorter if known and known.shorter is not None else _without_its_last_part(opening)
-    return Parent()
+    return Prepared()
 
 
 def _name_of(opening: Opening, job: Job) -> str:
@@ -53,7 +56,12 @@ def _without_its_last_part(opening: Opening) -> Opening:
     return replace(opening, imports=()) if opening.imports else Opening()
 
 
-def _make(name: str, opening: Opening, job: Job, launcher: Launcher) -> Parent:
+def _with_first_cells(opening: Opening, count: int) -> Opening:
+    must_wait = any(sets_up_libraries(cell.code) for cell in opening.cells[count:])
+    return replace(opening, cells=opening.cells[:count], imports=() if must_wait else opening.imports)
+
+
+def _make(name: str, opening: Opening, job: Job, launcher: Launcher) -> Prepared:
     # Nothing of the student's goes to the server.
     bare = Job({}, (), job.limits, course_files=job.course_files, urls=job.urls, seeds=job.seeds)
     memory_bytes = job.limits.memory_mb * 2**20
@@ -67,7 +75,7 @@ def _make(name: str, opening: Opening, job: Job, launcher: Launcher) -> Parent:
     done = report["cells"]
     if report["is_whole"]:
         replies = tuple(CellReply.model_validate_json(cell["reply"]) for cell in done)
-        return Parent(name, replies, sum(cell["seconds"] for cell in done), report["added_bytes"])
+        return Prepared(name, replies, sum(cell["seconds"] for cell in done), report["added_bytes"])
     if len(done) < len(opening.cells):
-        return Parent(name, shorter=replace(opening, cells=opening.cells[: len(done)]))
-    return Parent(name, shorter=replace(opening, imports=()))
+        return Prepared(name, shorter=_with_first_cells(opening, len(done)))
+    return Prepared(name, shorter=replace(opening, imports=()))

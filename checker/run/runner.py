@@ -14,7 +14,7 @@ from checker.records.opening import Opening
 from checker.run.channels import connect
 from checker.run.launcher import Kernel, Launcher
 from checker.run.notebook_pass import NeedsPlainKernel, NotebookPass
-from checker.run.parents import Parent, parent_for
+from checker.run.parents import Prepared, parent_for
 from checker.run.setbacks import Setbacks
 from checker.run.sharing import NeedsMachine, Patience
 from checker.run.supervisor import Supervisor
@@ -75,7 +75,7 @@ def _one_pass(job: Job, launcher: Launcher, setbacks: Setbacks, patience: Patien
 
 
 async def _connect_and_run(
-    job: Job, parent: Parent, kernel: Kernel, setbacks: Setbacks, patience: Patience | None
+    job: Job, parent: Prepared, kernel: Kernel, setbacks: Setbacks, patience: Patience | None
 ) -> Observation | None:
     async with connect(kernel) as channels:
         return await NotebookPass(job, parent, kernel, Supervisor(channels, kernel, job, patience), setbacks).run()

@@ -8,21 +8,22 @@ CHECK_IMPORT = "from checker import check"
 _TEXT = r'"(?:[^"\\\n]|\\.)*"'
 SETUP_CALL = rf"check\.setup\((?:{_TEXT}(?:, {_TEXT})?)?\)"
 _FROM_ADDRESS = """\
-import importlib.util, runpy, urllib.request
+import importlib.metadata, runpy, urllib.request
 
-if not importlib.util.find_spec("checker"):  # as on Colab
+if not any(importlib.metadata.distributions(name="notebook-check")):  # as on Colab
     urllib.request.urlretrieve(SOURCE, ZIP)
     runpy.run_path(ZIP)  # installs check
 
 """
 _FROM_UPLOAD = """\
-import importlib.util, pathlib, runpy
+import importlib.metadata, pathlib, runpy
 
-if not importlib.util.find_spec("checker"):  # as on Colab
+if not any(importlib.metadata.distributions(name="notebook-check")):  # as on Colab
     from google.colab import files
 
     print("Choose the file", ZIP)
-    pathlib.Path(ZIP).write_bytes(*files.upload().values())
+    for content in files.upload().values():
+        pathlib.Path(ZIP).write_bytes(content)
     runpy.run_path(ZIP)  # installs check
 
 """

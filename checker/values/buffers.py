@@ -4,15 +4,15 @@ import hashlib
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy
 
 from checker.values import Buffered, Node, Value, is_missing
+from checker.values.buffers_in_json import Form
 from checker.values.readers.for_python import read_moment
 
 Array = numpy.ndarray[Any, Any]
-Form = Literal["float", "int", "bool", "date", "coded"]
 DTYPES: dict[Form, str] = {"float": "<f8", "int": "<i8", "bool": "?", "date": "<M8[us]", "coded": "<i4"}
 _AT_A_TIME = 1024  # items are made only as they are asked for, since most loops end early
 
@@ -32,10 +32,11 @@ class _InArrays(Buffered):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, tuple | _InArrays) or len(other) != len(self):
             return False
-        is_identical = isinstance(other, _InArrays) and repr(self) == repr(other)
+        is_identical = isinstance(other, _InArrays) and repr(self) == repr(other)  # it holds a digest of the bytes
         return is_identical or all(mine == theirs for mine, theirs in zip(self, other, strict=True))
 
     def __hash__(self) -> int:
+        """Unlike an equal tuple's, which would take a look at every item. So a set may miss a match with a tuple."""
         return len(self)
 
 

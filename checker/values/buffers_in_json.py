@@ -2,13 +2,14 @@
 
 import base64
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 
 from checker.values import Buffered, Node, Value
 
 if TYPE_CHECKING:
     from checker.values.buffers import Column
 
+Form = Literal["float", "int", "bool", "date", "coded"]
 MAX_CELLS = 2_000_000
 MAX_CHARACTERS = 100_000_000  # in all cells together, so that one long text cannot stand for a million
 
@@ -83,7 +84,7 @@ def schema() -> Any:
     plain: list[Any] = [of.str_schema(), of.bool_schema(), of.int_schema(), of.float_schema(), of.none_schema()]
     special = of.list_schema(of.union_schema(plain), min_length=1, max_length=3)
     column = {
-        "form": of.typed_dict_field(of.literal_schema(["float", "int", "bool", "date", "coded"])),
+        "form": of.typed_dict_field(of.literal_schema(list(get_args(Form)))),
         "data": of.typed_dict_field(of.str_schema()),
         "values": of.typed_dict_field(of.list_schema(of.union_schema([*plain, special]))),
     }

@@ -3,6 +3,7 @@
 import base64
 import datetime
 import json
+import zoneinfo
 from dataclasses import replace
 
 import numpy as np
@@ -56,6 +57,9 @@ THINGS = {
     "other dtypes": T.astype({"km": "float32", "count": "Int64", "station": "category", "member": "boolean"}).shift(),
     "text as objects, with gaps": T["station"].astype(object).where(T["member"], None),
     "a time zone": T["started"].dt.tz_localize("Europe/Oslo"),
+    "the hour that comes twice": [
+        datetime.datetime(2026, 10, 25, 2, 30, fold=n % 2, tzinfo=zoneinfo.ZoneInfo("Europe/Oslo")) for n in range(ROWS)
+    ],
     "dates, midnights and gaps": T["started"].dt.normalize().shift(),
     "Python's dates": T["started"].dt.date,
     "durations": T["started"].diff(),

@@ -68,9 +68,11 @@ def _rename(source: Any, target: Any, _real: Any = os.rename, **folders: Any) ->
     except OSError as error:
         if error.errno != errno.EXDEV or folders:
             raise
-        old, new = pathlib.Path(os.fsdecode(source)), os.fsdecode(target)
+        old, new = pathlib.Path(os.fsdecode(source)), pathlib.Path(os.fsdecode(target))
         if old.is_dir() and not old.is_symlink():
-            shutil.copytree(old, new, symlinks=True, dirs_exist_ok=True)
+            if new.exists():
+                new.rmdir()  # which fails unless it is an empty folder, as a real move does
+            shutil.copytree(old, new, symlinks=True)
             shutil.rmtree(old)
         else:
             shutil.copyfile(old, new, follow_symlinks=False)

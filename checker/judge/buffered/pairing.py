@@ -15,23 +15,23 @@ FEW_ITEMS = 20
 
 
 @dataclass(frozen=True)
-class Paired:
+class Pairing:
     stray: int | None  # the position of an item that can have no partner
 
 
-def pair_items(given: Buffered, right: Buffered, options: Options, compare: Compare) -> Paired | None:
+def pair_items(given: Buffered, right: Buffered, options: Options, compare: Compare) -> Pairing | None:
     """The two have the same length. None if this way cannot tell."""
     stray = _with_foreign_number(given, right, options)
     if stray is not None:
-        return Paired(stray)
+        return Pairing(stray)
     groups = groups_of(given, right, options)
     if groups is None:
         return None
     if not numpy.array_equal(numpy.sort(groups[0]), numpy.sort(groups[1])):
-        return Paired(_one_too_many(*groups))
+        return Pairing(_one_too_many(*groups))
     mine, wanted = _sorted(given, groups[0]), _sorted(right, groups[1])
     is_unpaired = any(compare(mine[n], wanted[n], options) for n in doubtful_positions(mine, wanted, options))
-    return None if is_unpaired else Paired(None)
+    return None if is_unpaired else Pairing(None)
 
 
 def _with_foreign_number(given: Buffered, right: Buffered, options: Options) -> int | None:

@@ -6,18 +6,18 @@ from typing import Any
 import numpy
 
 from checker.values import Items, Node, Value, is_a
-from checker.values.buffers import Array, Column, Form, Rows, is_in_calendar
-from checker.values.buffers_in_json import MAX_CELLS, MAX_CHARACTERS, count_characters
+from checker.values.buffers import Array, Column, Rows, is_in_calendar
+from checker.values.buffers_in_json import MAX_CELLS, MAX_CHARACTERS, Form, count_characters
 from checker.values.readers.protocol import Parts, TooLarge, type_name
 
 MIN_LENGTH = 50  # a shorter buffer saves nothing
 _FORMS: dict[str, Form] = {"f": "float", "i": "int", "u": "int", "b": "bool", "M": "date"}  # by the kind of dtype
 _NUMBERS = {"builtins.float": "f8", "builtins.int": "i8", "builtins.bool": "?"}
 _NUMBERS |= {"numpy.float64": "f8", "numpy.int64": "i8"}
+_MAY_HAVE_A_ZONE = {"datetime.datetime", "datetime.time", "pandas.Timestamp"}
 _MAY_BE_CODED = {
-    *_NUMBERS, "builtins.str", "builtins.NoneType", "pandas.NAType", "pandas.NaTType",
-    "datetime.date", "datetime.datetime", "datetime.time", "datetime.timedelta",
-    "pandas.Timestamp", "pandas.Timedelta", "pandas.Interval", "pandas.Period",
+    *_NUMBERS, *_MAY_HAVE_A_ZONE, "builtins.str", "builtins.NoneType", "pandas.NAType", "pandas.NaTType",
+    "datetime.date", "datetime.timedelta", "pandas.Timedelta", "pandas.Interval", "pandas.Period",
 }  # fmt: skip
 
 
@@ -103,8 +103,15 @@ def _column_of_list(things: Sequence[object], parts: Parts) -> Column | None:
             return _column_of_array(numpy.array(things, dtype), parts)
         except OverflowError:
             return None
-    codes = {thing: code for code, thing in enumerate(dict.fromkeys(things))}
-    return _coded(numpy.fromiter(map(codes.__getitem__, things), "i4", len(things)), codes, parts)
+    keys = list(map(_with_offset, things)) if types & _MAY_HAVE_A_ZONE else things
+    distinct = dict(zip(keys, things, strict=True))
+    codes = {key: code for code, key in enumerate(distinct)}
+    return _coded(numpy.fromiter(map(codes.__getitem__, keys), "i4", len(keys)), distinct.values(), parts)
+
+
+def _with_offset(thing: Any) -> object:
+    """Python takes the two half past twos of a night when clocks go back to be equal, and we do not."""
+    return (thing, thing.utcoffset()) if getattr(thing, "tzinfo", None) else thing
 
 
 def _coded(codes: Array, distinct: Collection[object], parts: Parts) -> Column | None:

@@ -75,6 +75,12 @@ def test_a_notebook_from_colab_is_graded_without_fetching_anything(released, tmp
     assert "Note" not in done.stdout and done.returncode == 0
 
 
+def test_grading_with_a_release_warns(released, tmp_path):
+    mine = notebook(tmp_path / "ann.ipynb", *RIGHT)
+    said = [grade(released / name, mine, out=tmp_path / name).stdout for name in ("release", "course")]
+    assert ["This course is a release" in text for text in said] == [True, False]
+
+
 def test_the_zip_holds_no_solution(released):
     with zipfile.ZipFile(released / "release" / "colab" / "sums-1.zip") as archive:
         [wheel] = [name for name in archive.namelist() if name.endswith(".whl")]

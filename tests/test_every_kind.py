@@ -143,6 +143,12 @@ def test_the_live_notebook_judges_alike(course, starter, work, beginning):
     assert shown(outputs[-1]).count(beginning) == 8, shown(outputs[-1])
 
 
+def test_a_live_check_names_the_saved_file_that_lacks_the_text(course, starter):
+    saved(course / "exercises" / "lab.ipynb", filled_in(starter, {}))
+    [outputs] = live(course / "exercises", "from checker import check\ncheck()")
+    assert "in the saved exercises/lab.ipynb, nothing is written in the cell for" in shown(outputs)
+
+
 def test_text_that_is_written_in_markdown_still_reaches_the_marker(tmp_path, warm):
     course = make_course(
         tmp_path, "exercises: [{id: 1, notebook: lab.ipynb, answers: [{name: why, review: R.}]}]", None

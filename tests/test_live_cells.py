@@ -112,6 +112,13 @@ def test_a_restart_and_the_other_notebook_keep_their_state(lab):
         assert "Look at `numbers[:2]` in cell 2 from the top, line 1" in book.run("why", "check.why(1)")
 
 
+def test_a_search_without_a_result_says_so(lab):
+    with opened(lab) as book:
+        book.run("load", LOAD)
+        book.run("total", "total = len(str(numbers)) * 1009")
+        assert "Note: the search found no small slip" in book.run("why", f"{IMPORT}\ncheck.why(1)")
+
+
 def test_hints_and_help(lab):
     with opened(lab) as book:
         for _ in range(2):  # as with Run All

@@ -225,7 +225,9 @@ def test_ids_that_a_spreadsheet_made_decimal_match_and_absent_ids_are_named(tmp_
     filled, _ = fill("canvas", write(tmp_path / "a.csv", CANVAS + "Jane Doe,4821.0,\n"), [student])
     assert filled.endswith(b"4821.0,1.5\n")
     _, remarks = fill("canvas", write(tmp_path / "b.csv", "Student,Lab (5)\nJane Doe,\n"), [student])
-    assert remarks[0].startswith("Filled in 0") and "no `ID` column" in remarks[1]
+    assert (
+        remarks[0].startswith("Filled in 0") and "no `ID` column" in remarks[1] and "nothing to upload" in remarks[-1]
+    )
 
 
 def test_the_maximum_is_found_in_any_column_order_and_number_format(tmp_path):

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -108,6 +109,7 @@ def test_every_front_end_gives_the_same_grade(tmp_path, cells):
     exercises = json.loads(cli("all", "--json", "--notebook", path, cwd=course).stdout)["exercises"]
 
     at_once, searched = map(shown, live(course / "exercises", SETUP, *cells, "check()", "check.why()")[-2:])
+    searched = re.sub(r"\nNote: the search found no small slip.*", "", searched)
     assert searched + "\n" == command and at_once.splitlines()[-1] == command.splitlines()[-1]
     grade(course, path, out=tmp_path / "out")
     assert result_of(tmp_path / "out", "ann")["exercises"] == exercises

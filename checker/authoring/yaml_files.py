@@ -11,6 +11,10 @@ class _Dumper(yaml.SafeDumper):
     def ignore_aliases(self, data: object) -> bool:
         return True
 
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        """A list is indented below its key, as in the manual, so that an example from there can be pasted in."""
+        super().increase_indent(flow, indentless=False)
+
 
 def _as_block_if_long(dumper: yaml.SafeDumper, text: str) -> yaml.Node:
     return dumper.represent_scalar("tag:yaml.org,2002:str", text, style="|" if "\n" in text else None)

@@ -54,7 +54,7 @@ def _on_the_submission(record: StudentRecord, result: StudentResult) -> Iterator
     if result.late:
         days = record.lateness.days if record.lateness else None
         cost = f", which cost {plural(round(result.penalty, 2), 'point')}" if result.penalty else ""
-        yield f"Late by {plural(days, 'day')}{cost}" if days else "Late"
+        yield f"Late by {plural(days, 'day')}{cost}" if days else "The work came after the deadline"
     if result.passed_over:
         yield f"Also handed in, not graded: {', '.join(result.passed_over[:MAX_FILES_NAMED])}"
 

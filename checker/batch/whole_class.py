@@ -22,6 +22,11 @@ from checker.submissions.student import Student
 
 ShowProgress = Callable[[int, int], None]  # is given the number of students who are done, and of all students
 
+_FROM_A_RELEASE = (
+    "This course is a release, which has no hidden tests and no second data, and whose key students can decode. "
+    "For marks, grade with the course that it was made from."
+)
+
 
 def grade_class(request: Request, show_progress: ShowProgress) -> Summary:
     folder = OutputFolder(request.out)
@@ -38,6 +43,8 @@ def grade_class(request: Request, show_progress: ShowProgress) -> Summary:
         summary = publish(request.out)
     summary.ignored = roster.ignored
     summary.notes += [*recorder.notes, *deadlines.notes]
+    if request.course.is_release:
+        summary.notes.append(_FROM_A_RELEASE)
     return summary
 
 

@@ -91,7 +91,7 @@ def release(
         raise typer.Exit(1)
     name = zip_name(opened.catalogue.title)
     say(
-        f"The release is in {folder}. Students can decode its key, so give marks with `check grade` from this folder.",
+        f"The release is in {folder}. Students can decode its key, so grade with your own course instead.",
         f"For Colab, hand out the notebooks in {folder / FOR_COLAB}"
         + (f", and put {name} from there at {url}" if url else f" together with {name}."),
     )

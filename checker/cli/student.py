@@ -132,7 +132,8 @@ def solution(
         try:
             typer.confirm(f"Exercise {id} has not passed yet. Show its solution anyway?", abort=True, err=True)
         except typer.Abort:
-            say(f"Not shown. Try `check hint {id}`, or add --yes.", error=True)
+            ways = f"Try `check hint {id}`, or add --yes." if wanted.hints else "To see it, add --yes."
+            say(f"Not shown. {ways}", error=True)
             raise typer.Exit(1) from None
     say(*code.expandtabs(4).split("\n"))
 

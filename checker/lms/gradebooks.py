@@ -53,6 +53,8 @@ def fill_gradebook(
         book.sheet.put_number(row.position, book.column, points(score).replace(".", decimal_mark))
         remarks += _on_a_filled_row(student, row, score)
         filled += 1
+    if not filled:
+        remarks.append("So the new file has no new grade, and there is nothing to upload yet.")
     content = content_for(export.target, book.sheet, book.column)
     return content, [f"Filled in {filled} of {len(book.rows)} rows of `{book.column_name}`.", *remarks]
 
@@ -73,7 +75,8 @@ def _scale_factor(book: Gradebook, out_of: float, path: Path) -> float:
 
 def _on_the_maximum(book: Gradebook, out_of: float) -> list[str]:
     if book.maximum and abs(book.maximum - out_of) > 0.005:
-        return [f"The column is out of {points(book.maximum)} and the scores out of {points(out_of)}. See --scale."]
+        sizes = f"The column is out of {points(book.maximum)} and the scores out of {points(out_of)}."
+        return [f"{sizes} Add --scale to convert the scores."]
     return []
 
 

@@ -41,6 +41,7 @@ from checker.syntax.check_cells import as_argument
 
 # The findings that leave open where the mistake is.
 _OPEN = ("value", "test_failed", "missing_rows", "extra_rows", "missing_items", "extra_items", "missing_value", "kind")
+_NOTHING_FOUND = "the search found no small slip. Read the task again, and test your steps one by one."
 _NO_COURSE = (
     "There is no course in this folder or above, so `check` uses the one that comes with it, {title!r}. "
     "If this notebook is from your teacher, run its first cell, or open it from the course's folder."
@@ -84,7 +85,10 @@ class Live:
             if not work.notebook.cells:
                 raise Unusable("check.why works in a notebook. In a terminal, `check exercise` does the same.")
             with _scratch_runner() as runner:
-                _show_result(grader.grade(dict.fromkeys(by_notebook(grader.exercises), work), runner).result)
+                result = grader.grade(dict.fromkeys(by_notebook(grader.exercises), work), runner).result
+            if _unexplained(result) and grader.course.catalogue.explain:
+                result = result.model_copy(update={"notes": (*result.notes, _NOTHING_FOUND)})
+            _show_result(result)
 
     def hint(self, id: object) -> None:
         with _showing_problems():
@@ -189,14 +193,19 @@ def _without_unrun(result: Result) -> Result:
     return result.model_copy(update={"exercises": tuple(exercises)})
 
 
-def _advice(result: Result) -> list[str]:
-    """If a value is wrong and nothing says why."""
-    for exercise in result.exercises:
+def _unexplained(result: Result) -> list[str]:
+    """The ids of the exercises in which a value is wrong and nothing says why."""
+    return [
+        exercise.id
+        for exercise in result.exercises
         if any(
             a.status == "wrong" and not (a.cause or a.follows_from) and a.diagnosis in _OPEN for a in exercise.answers
-        ):
-            return [f"run `check.why({as_argument(exercise.id)})` to search your code for the cause."]
-    return []
+        )
+    ]
+
+
+def _advice(result: Result) -> list[str]:
+    return [f"run `check.why({as_argument(id)})` to search your code for the cause." for id in _unexplained(result)[:1]]
 
 
 def _exercise_id(course: Course, given: object) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from checker.answers.base import Answer
@@ -130,24 +131,28 @@ def with_cells_to_mark(verdicts: Verdicts, grader: Grader) -> Verdicts:
         for answer in (answer for answer in exercise.answers if answer.own_cell):
             finding = verdicts[exercise.id][answer.key].finding
             if answer.question.kind in ("source", "figures"):
-                is_written = _is_written(grader, exercise.id, answer.key, exercise.notebook)
-                is_task = isinstance(answer, MarkedCellAnswer) and answer.cell == "notebook"
-                verdict = Verdict("needs_review") if is_written or is_task else not_passed(Finding(diagnoses.NOT_SAVED))
-                mended[exercise.id][answer.key] = verdict
+                mended[exercise.id][answer.key] = _verdict_on_saved(exercise, answer, grader)
             elif finding and finding.diagnosis is diagnoses.NO_CELL:
                 mended[exercise.id][answer.key] = not_passed(Finding(diagnoses.NOT_RUN_YET))
     return mended
 
 
-def _is_written(grader: Grader, exercise: str, answer: str, notebook: str) -> bool:
+def _verdict_on_saved(exercise: Exercise, answer: Answer, grader: Grader) -> Verdict:
+    """Not every front end tells the notebook's file, so the message names the one that was read."""
+    file = notebook_file() or grader.course.starter(exercise.notebook)
+    is_task = isinstance(answer, MarkedCellAnswer) and answer.cell == "notebook"
+    if is_task or _is_written(file, exercise, answer, grader):
+        return Verdict("needs_review")
+    return not_passed(Finding(diagnoses.NOT_SAVED, {"file": f"{file.parent.name}/{file.name}"}))
+
+
+def _is_written(file: Path, exercise: Exercise, answer: Answer, grader: Grader) -> bool:
     """If the notebook is saved somewhere else, as on Colab, there is no telling."""
     try:
-        saved = read_notebook(notebook, (notebook_file() or grader.course.starter(notebook)).read_bytes())
+        saved = read_notebook(exercise.notebook, file.read_bytes())
     except (OSError, Unusable):
         return True
-    return bool(
-        grader.locate(saved, [e for e in grader.exercises if e.id == exercise]).of_answer(exercise, answer).written
-    )
+    return bool(grader.locate(saved, [exercise]).of_answer(exercise.id, answer.key).written)
 
 
 def _layout(grader: Grader) -> Layout:

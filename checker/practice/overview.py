@@ -51,7 +51,8 @@ def lines(course: Course) -> Iterator[Text]:
     upcoming = progress.next_of(exercises)
     if upcoming:
         yield line(f"Next: exercise {upcoming.id}, in exercises/{upcoming.notebook}.")
-        yield line(f"Save it, then run `check exercise {upcoming.id}`. Stuck? Run `check hint {upcoming.id}`.")
+        if_stuck = f" Stuck? Run `check hint {upcoming.id}`." if upcoming.hints else ""
+        yield line(f"Save it, then run `check exercise {upcoming.id}`.{if_stuck}")
     else:
         yield line("Nothing is left to fix. Run `check all` once more before you hand in.")
 

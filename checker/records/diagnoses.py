@@ -226,7 +226,7 @@ NOT_REACHED = Diagnosis(
     ],
     status="not_attempted",
 )
-NOT_WRITTEN = Diagnosis("not_written", ["there is no answer for {it} in its cell yet."], status="not_attempted")
+NOT_WRITTEN = Diagnosis("not_written", ["nothing is written in the cell for {it} yet."], status="not_attempted")
 NO_CELL = Diagnosis(
     "no_cell",
     ["the cell for {it} was not found. Write your answer below its task, in the notebook that you were given."],
@@ -234,7 +234,7 @@ NO_CELL = Diagnosis(
 )
 NOT_SAVED = Diagnosis(
     "not_saved",
-    ["the saved notebook has no answer for {it}. If you have written one, save the notebook and check again."],
+    ["in the saved {file}, nothing is written in the cell for {it}. Save your notebook there, and check again."],
     status="not_attempted",
 )
 NOT_RUN_YET = Diagnosis(

@@ -11,6 +11,7 @@ from helpers import cli, grade, grades, has_sandbox, job_of, make_course, notebo
 from checker.batch.class_imports import class_imports
 from checker.catalogue.course import open_course
 from checker.grading.openings import Openings, given_openings
+from checker.practice.head_start import libraries_to_load
 from checker.records.notebook import Files
 from checker.records.opening import GivenCell, Opening
 from checker.run.launcher import Launcher, Sandbox
@@ -247,3 +248,13 @@ def test_a_class_gets_the_verdicts_and_causes_of_cold_kernels(tmp_path):
     assert "the `*` in cell 4, line 2" in json.dumps(result_of(tmp_path / "warm", "global"))
     for name in answers:
         assert result_of(tmp_path / "warm", name)["exercises"] == result_of(tmp_path / "cold", name)["exercises"], name
+
+
+def test_one_students_kernel_gets_only_the_libraries_that_both_sides_import(tmp_path, monkeypatch):
+    write(tmp_path / "site" / "early.py", "import os\nloaded_by = os.getpid()")
+    monkeypatch.syspath_prepend(tmp_path / "site")
+    course = make_course(tmp_path / "course", reference=["import early, sympy", *CELLS])
+    only_if_early = "import os\nassert early.loaded_by != os.getpid()\n"
+    mine = notebook(tmp_path / "mine.ipynb", "import early\nimport polars", only_if_early + "\n".join(CELLS))
+    assert libraries_to_load(open_course(course), [], mine) == ["early"]
+    assert cli("all", "--notebook", mine, cwd=course, env={"PYTHONPATH": str(tmp_path / "site")}).returncode == 0

@@ -70,11 +70,16 @@ def exercise(
         if not sandbox:
             with contextlib.suppress(OSError):  # it is tried again later, and explained then
                 launcher.prepare()  # the kernel starts while the rest loads
+        from checker.catalogue.course import open_course
+        from checker.practice.head_start import libraries_to_load
+
+        opened = open_course(course, data)
+        launcher.load(libraries_to_load(opened, ids, notebook))
         from checker.practice.checking import check_and_record, checked_files
         from checker.reports import github
         from checker.reports.terminal import result_lines, say, say_json
 
-        opened, result = check_and_record(launcher, ids, notebook, course, data, sandbox)
+        result = check_and_record(launcher, opened, ids, notebook, sandbox)
         if as_json:
             say_json(result.model_dump())
         else:

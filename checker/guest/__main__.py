@@ -1,7 +1,6 @@
 """Entry of the process that becomes a kernel, or forks them. Its settings are a file in its folder."""
 
 import contextlib
-import gc
 import importlib.util
 import json
 import os
@@ -11,7 +10,7 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from checker.guest import SETTINGS_FILE, box
+from checker.guest import SETTINGS_FILE, box, loading
 
 if TYPE_CHECKING:
     from checker.guest.kernel import ReportingKernel
@@ -43,18 +42,14 @@ def main() -> None:
 
 def _load(modules: list[str]) -> "ReportingKernel":
     """Makes the kernel, and imports the libraries that notebooks will want."""
-    gc.disable()  # this makes many objects and no garbage
-    from checker.guest.kernel import make_kernel
+    with loading.for_good():
+        from checker.guest.kernel import make_kernel
 
-    kernel = make_kernel()
-    for module in modules:
-        package = module.partition(".")[0]
-        if not (package in sys.modules or package in sys.stdlib_module_names or importlib.util.find_spec(package)):
-            sys.exit(f"The course needs {package}, which is not installed here.")
-        with contextlib.suppress(Exception):  # some can be loaded only by their package
-            importlib.import_module(module)
-    gc.freeze()  # later collections pass these objects by; in a fork, they would copy every page
-    gc.enable()
+        kernel = make_kernel()
+        for package in dict.fromkeys(module.partition(".")[0] for module in modules):
+            if not (package in sys.modules or package in sys.stdlib_module_names or importlib.util.find_spec(package)):
+                sys.exit(f"The course needs {package}, which is not installed here.")
+        loading.load(modules)
     return kernel
 
 

@@ -17,7 +17,7 @@ from typing import Any, BinaryIO, NoReturn
 
 import psutil
 
-from checker.guest import Report, box, linux, parent, sandbox
+from checker.guest import Report, box, linux, loading, parent, sandbox
 from checker.guest.gate import Gate
 from checker.guest.kernel import ReportingKernel
 
@@ -70,6 +70,9 @@ class Server:
 
     def _obey(self, order: dict[str, Any]) -> None:
         match order:
+            case {"load": modules}:
+                with loading.for_good():
+                    loading.load(modules)
             case {"open": name, "opening": opening}:
                 self._reply(self._open(name, opening))
             case {"kernel": name}:

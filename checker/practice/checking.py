@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from checker.catalogue.course import Course, open_course
+from checker.catalogue.course import Course
 from checker.feedback.result import Result
 from checker.grading.cache import key_folder
 from checker.grading.one_student import check_work
@@ -17,17 +17,16 @@ _WAYS_OUT = "Use WSL 2 on Windows, or CI. If you trust the notebook, leave out -
 
 
 def check_and_record(
-    launcher: Launcher, ids: Sequence[str], work: Path | None, folder: Path | None, data: Path | None, confined: bool
-) -> tuple[Course, Result]:
-    """Checks the notebook or folder `work` against the course in `folder`, and saves the student's progress."""
-    course = open_course(folder, data)
+    launcher: Launcher, course: Course, ids: Sequence[str], work: Path | None, confined: bool
+) -> Result:
+    """Checks the notebook or folder `work`, and saves the student's progress."""
     exercises = course.exercises(ids)
     if confined:
         launcher = Launcher(sandbox=require_sandbox([course.root, key_folder()], _WAYS_OUT))
     with launcher:
         result = check_work(course, exercises, work, partial(run, launcher=launcher), confined)
     record(course.root, result)
-    return course, result
+    return result
 
 
 def checked_files(course: Course, result: Result, work: Path | None) -> dict[str, Path]:

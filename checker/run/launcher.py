@@ -62,6 +62,11 @@ class Launcher:
             self._guest = self._guest or GuestProcess(self._settings)
             return self._guest
 
+    def load(self, modules: Sequence[str]) -> None:
+        """Have a server that is waiting for its first kernel import these too."""
+        if self._guest and self._guest.fork:
+            self._guest.tell({"load": list(modules)})
+
     def open(self, name: str, opening: dict[str, Any], lay_out: Callable[[Path], None]) -> dict[str, Any]:
         """Have the server make a parent of this name, whose box holds what `lay_out` puts there. Returns its report."""
         guest = self.prepare()

@@ -16,5 +16,5 @@ NotebookFile = Annotated[
 AsJson = Annotated[bool, Option("--json", help="Print one JSON document and nothing else.")]
 Confined = Annotated[bool, Option("--sandbox", help="Confine the notebook, as `check grade` does.")]
 Unconfined = Annotated[bool, Option("--no-sandbox", help="Run notebooks with your own rights. Only if you trust them.")]
-ExerciseId = Annotated[str, Argument(metavar="ID")]
-NewFolder = Annotated[Path, Argument(metavar="DIR")]
+ExerciseId = Annotated[str, Argument(metavar="ID", help="The exercise.")]
+NewFolder = Annotated[Path, Argument(metavar="DIR", help="The folder to make.")]

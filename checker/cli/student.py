@@ -58,7 +58,7 @@ def status(
 
 @commands.command()
 def exercise(
-    ids: Annotated[list[str], typer.Argument(metavar="ID...")],
+    ids: Annotated[list[str], typer.Argument(metavar="IDS", help="Exercises, such as 4 5, or a notebook's name.")],
     notebook: NotebookFile = None,
     course: CourseDir = None,
     data: DataDir = None,
@@ -102,7 +102,7 @@ def everything(
 
 @commands.command()
 def hint(
-    id: Annotated[str | None, typer.Argument(metavar="[ID]", help="Default: the exercise that is next.")] = None,
+    id: Annotated[str | None, typer.Argument(metavar="ID", help="Default: the exercise that is next.")] = None,
     course: CourseDir = None,
 ) -> None:
     """Show one more hint each time."""

@@ -28,7 +28,7 @@ class Format(StrEnum):
 
 @commands.command()
 def grade(
-    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Folders, notebooks, zips, an LMS's download.")],
+    paths: Annotated[list[Path], Argument(metavar="PATHS", help="Folders, notebooks, zips, an LMS's download.")],
     out: Annotated[Path, Option(metavar="DIR", help="Where the results go. A second run goes on from the first.")],
     exercise: Annotated[
         list[str] | None, Option(metavar="ID", help="Only this exercise or notebook. May be repeated.")

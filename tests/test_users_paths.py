@@ -119,7 +119,7 @@ def test_an_author_goes_from_nothing_to_a_release(tmp_path):
 def test_an_assignment_is_imported_graded_marked_and_exported(tmp_path, start):
     rain, course, out = ROOT / "examples" / "rain", tmp_path / "course", tmp_path / "graded"
     assert "3 of 3 questions" in succeeds("new", course, "--from", rain / "source")
-    succeeds("grade", rain / "submissions", "--out", out, "--course", course, "--no-sandbox")
+    succeeds("grade", min((rain / "submissions").iterdir()), "--out", out, "--course", course, "--no-sandbox")
     server = start("mark", out, "--no-browser")
     address = server.stdout.readline().split()[-1]
     browser = urllib.request.build_opener(urllib.request.ProxyHandler({}))

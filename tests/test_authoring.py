@@ -80,7 +80,7 @@ def test_validate_reports_every_problem_at_once(tmp_path):
           - {id: bound, notebook: lab.ipynb, answers: [{name: total / 100, at_least: 0.9}]}
           - id: words
             notebook: lab.ipynb
-            hints: [It is 32.]
+            hints: [It is 32., Sort first, then add.]
             answers:
               - name: total
                 mistakes:
@@ -106,6 +106,7 @@ def test_validate_reports_every_problem_at_once(tmp_path):
     assert [words for words in expected if not any(words in problem for problem in problems)] == [], problems
     assert (done.returncode, len(problems)) == (1, len(expected))
     assert any("the solution has no helo" in note for note in json.loads(done.stdout)["notes"])
+    assert any('"Sort first" may have been cut' in note for note in json.loads(done.stdout)["notes"])
     assert [note.partition("idle: ")[2] for note in json.loads(done.stdout)["notes"] if "idle" in note] == [
         "`tolerance` has no effect on w. Remove it.",
         "`any_order` has no effect on any of its answers. Remove it.",

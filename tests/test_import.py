@@ -207,6 +207,29 @@ def test_without_markers_the_answers_are_what_cells_set_or_display(tmp_path):
     assert course.holds("sum(", "max(", "numbers.txt") == ["numbers.txt"]
 
 
+@pytest.mark.parametrize("label", ["**Answer:** ", "Why?\n\n*Model answer*: ", "### Solution\n"])
+def test_without_markers_a_written_answer_is_kept_back_and_marked_by_hand(tmp_path, warm, label):
+    sentence = "why = 'One very long loan pulls the mean up.'"
+    cells = [
+        markdown("Answer these: all of them."),
+        markdown(f"{label}Because of Walden."),
+        markdown("Set `why`."),
+        sentence,
+    ]
+    course = imported(tmp_path, *cells, markdown("Set `n`."), markdown("Solution: take the root."), "n = 49 ** 0.5")
+    assert course.holds("Walden", "long loan", "root", "all of them", "why = ...") == ["all of them", "why = ..."]
+    result = course.result(warm, "why = 'An outlier drags it.'", "n = 7")
+    assert [exercise.status for exercise in result.exercises] == ["not_attempted", "needs_review", "passed"]
+
+
+def test_the_teacher_is_told_what_was_only_guessed(tmp_path):
+    path = notebook(
+        tmp_path / "hw.ipynb", markdown("Write it."), "def fine(days):\n    return min(days, 10)\nprint(fine(2))"
+    )
+    said = cli("new", tmp_path / "new", "--from", path).stdout
+    assert "its questions are a guess" in said and "so a wrong fine may pass" in said
+
+
 def test_with_names_the_build_lists_the_cells_that_use_an_answer(tmp_path):
     path = notebook(tmp_path / "hw.ipynb", "xs = [2, 1]\nb = 2", "sorted(xs)", "c = 3\nthing = object()")
     done = cli("new", tmp_path / "new", "--from", path, "--answers", "xs", "b", "c", "thing")

@@ -131,6 +131,8 @@ class ValueAnswer(Answer):
 
     def why_unusable(self, right: Value) -> str | None:
         """Why the solution's value cannot be compared with. Students read this, so it quotes nothing."""
+        if is_a(right, "function"):
+            return "in the course's own solution it is a function, so the catalogue must give a call of it or `inputs`"
         for leaf in sorts_of_leaves(right):
             if is_a(leaf, "placeholder", "too_large", "function", "opaque"):
                 return f"in the course's own solution it is {describe(leaf)}, which cannot be compared"

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from checker.output.stored import StudentRecord
 from checker.output.student_result import StudentResult
+from checker.records.diagnoses import NOT_YOUR_DOING
 from checker.reports.excerpts import lines_that_set
 from checker.values.show import plural, shorten
 
@@ -25,9 +26,10 @@ def remarks_on(record: StudentRecord, result: StudentResult) -> list[str]:
 def _on_the_run(record: StudentRecord, result: StudentResult) -> Iterator[str]:
     faults = [answer.message for answer in result.all_answers if answer.diagnosis == "fault"]
     if faults:
-        yield f"Fault of the checker. {faults[0]}"
+        advice = " Run `check validate` for the details." if "course's own solution" in faults[0] else ""
+        yield faults[0].removesuffix(NOT_YOUR_DOING) + advice
     if record.over_limit:
-        yield "Over a limit, or crashed the kernel"
+        yield "A cell went over a limit, or crashed the kernel"
 
 
 def _on_typed_in(record: StudentRecord) -> Iterator[str]:

@@ -41,7 +41,7 @@ from checker.syntax.check_cells import as_argument
 
 # The findings that leave open where the mistake is.
 _OPEN = ("value", "test_failed", "missing_rows", "extra_rows", "missing_items", "extra_items", "missing_value", "kind")
-_NOTHING_FOUND = "the search found no small slip. Read the task again, and test your steps one by one."
+_NOTHING_FOUND = "the search found no small slip in exercise {}. Read the task again, and test your steps one by one."
 _NO_COURSE = (
     "There is no course in this folder or above, so `check` uses the one that comes with it, {title!r}. "
     "If this notebook is from your teacher, run its first cell, or open it from the course's folder."
@@ -86,8 +86,8 @@ class Live:
                 raise Unusable("check.why works in a notebook. In a terminal, `check exercise` does the same.")
             with _scratch_runner() as runner:
                 result = grader.grade(dict.fromkeys(by_notebook(grader.exercises), work), runner).result
-            if _unexplained(result) and grader.course.catalogue.explain:
-                result = result.model_copy(update={"notes": (*result.notes, _NOTHING_FOUND)})
+            if (left := _unexplained(result)) and grader.course.catalogue.explain:
+                result = result.model_copy(update={"notes": (*result.notes, _NOTHING_FOUND.format(" or ".join(left)))})
             _show_result(result)
 
     def hint(self, id: object) -> None:

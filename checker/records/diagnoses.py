@@ -297,4 +297,5 @@ UNREADABLE = Diagnosis("unreadable", ["{reason}"], status="error")
 
 # No verdict
 
-FAULT = Diagnosis("fault", ["No verdict on {it}: {reason}. This is not your doing; tell your teacher."], status="fault")
+NOT_YOUR_DOING = " This is not your doing; tell your teacher."
+FAULT = Diagnosis("fault", ["No verdict on {it}: {reason}." + NOT_YOUR_DOING], status="fault")

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from checker.authoring.importing.draft import Entry
+from checker.authoring.importing.from_prose import mark_written_answer, sentences_to_mark
 from checker.authoring.importing.from_tests import answers_to_mark, draws
 from checker.errors import Unusable
 from checker.foreign.assignment import Assignment, ForeignQuestion
@@ -26,6 +27,8 @@ def mark_solutions(assignment: Assignment) -> None:
     for position, part in enumerate(assignment.parts):
         if part.is_code and not part.source.strip():
             continue
+        if not part.is_code:
+            mark_written_answer(assignment, position)
         if not part.is_code or _only_sets_up(part.source):
             question = None
             continue
@@ -84,6 +87,8 @@ def possible_answers(question: ForeignQuestion, assignment: Assignment) -> list[
     code = "\n".join(map(ast.unparse, statements))
     if not statements or draws(code):
         return [by_hand]
+    if sentences := sentences_to_mark(statements):
+        return [sentences, by_hand]
     return [*filter(None, _automatic_answers(statements, _task_of(question, assignment), assignment)), by_hand]
 
 
@@ -146,6 +151,11 @@ def _calls_of_its_functions(statements: Sequence[ast.stmt], assignment: Assignme
     nodes = (node for part in assignment.parts if part.is_code and functions for node in ast.walk(parse(part.source)))
     calls = (ast.unparse(node) for node in nodes if isinstance(node, ast.Call) and ast.unparse(node.func) in functions)
     yield from (call for call in dict.fromkeys(calls) if len(roots(call)) == 1)
+
+
+def functions_of(question: ForeignQuestion) -> list[str]:
+    statements = (statement for part in question.cells if part.is_code for statement in _solution_statements(part))
+    return [statement.name for statement in statements if isinstance(statement, ast.FunctionDef)]
 
 
 def questions_for_names(assignment: Assignment, arguments: Sequence[str]) -> dict[ForeignQuestion, list[Entry]]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,11 +16,14 @@ from checker.authoring.importing.trying import try_out
 from checker.catalogue.course import open_course
 from checker.errors import Unusable
 from checker.grading.solution import imported_libraries
+from checker.records.course_layout import STARTERS
 from checker.run.isolation import sandbox_if_any
 from checker.run.launcher import Launcher
 from checker.run.runner import run
 from checker.submissions.pairing import stem
 from checker.values.show import plural
+
+_SAYS_NOTHING = ("source", "src", "solution", "solutions")  # as a course's title
 
 
 def import_course(folder: Path, path: Path, answer_names: Sequence[str]) -> Draft:
@@ -29,7 +32,7 @@ def import_course(folder: Path, path: Path, answer_names: Sequence[str]) -> Draf
         raise Unusable("--answers names the variables of one notebook. Give that notebook with --from.")
     sources = read_sources(path)
     name = stem(path.resolve().name)
-    title = folder.resolve().name if name == "source" else name  # that is nbgrader's folder for any assignment
+    title = folder.resolve().name if name.lower() in _SAYS_NOTHING else name
     draft = Draft(folder, {"format": 1, "title": title}, sources.notebooks, remarks=sources.remarks)
     if answer_names:
         _draft_from_names(draft, answer_names)
@@ -46,7 +49,18 @@ def import_course(folder: Path, path: Path, answer_names: Sequence[str]) -> Draf
         course = open_course(folder)
         with Launcher(imported_libraries(course, course.catalogue.notebooks), sandbox_if_any([folder])) as launcher:
             try_out(draft, partial(run, launcher=launcher))
+    draft.remarks += _on_functions(draft)
     return draft
+
+
+def _on_functions(draft: Draft) -> Iterator[str]:
+    for exercise in draft.carried:
+        is_automatic = exercise.is_guessed and not any("review" in answer for answer in exercise.answers)
+        for name in from_cells.functions_of(exercise.question) if is_automatic else ():
+            yield (
+                f"Exercise {exercise.name} tries {name} only as your notebook uses it, so a wrong {name} may pass. "
+                f"Add more calls to its answers, or the name {name} with `inputs`."
+            )
 
 
 def _draft_from_names(draft: Draft, names: Sequence[str]) -> None:
@@ -60,6 +74,7 @@ def _draft_from_questions(draft: Draft) -> None:
     for source in draft.sources:
         if not source.assignment.questions:
             from_cells.mark_solutions(source.assignment)
+            draft.remarks += [_on_a_guess(source)] if source.assignment.questions else []
         draft.exercises += [DraftExercise("", source, question) for question in source.assignment.questions]
     _give_ids(draft.exercises)
     has_points = any(e.question.tests or e.question.points for e in draft.exercises)
@@ -68,6 +83,13 @@ def _draft_from_questions(draft: Draft) -> None:
         for exercise in (exercise for exercise in draft.exercises if exercise.source is source):
             _add_answers(exercise, provided, has_points)
     _carry_over_seeds(draft)
+
+
+def _on_a_guess(source: Source) -> str:
+    return (
+        f"{source.path.name} has no markers, so its questions are a guess. "
+        f"Before you hand out {STARTERS}/{source.name}, read it for answers that are still there, as in its text."
+    )
 
 
 def _add_answers(exercise: DraftExercise, provided: dict[int, list[str]], course_has_points: bool) -> None:

@@ -1,5 +1,6 @@
 """Checks on the author's hints and known mistakes."""
 
+import itertools
 from collections.abc import Iterator
 
 from checker.answers.value import Mistake, ValueAnswer
@@ -47,6 +48,14 @@ def messages_keep_answers_secret(trial: Trial) -> Iterator[str]:
         for which, text in _texts_for_students(exercise).items():
             if gives_away(text, expected.value, answer, exercise):
                 yield trial.about(exercise, f"{which} contains the answer to {answer.label}. Reword it.")
+
+
+def hints_are_whole(trial: Trial) -> Iterator[str]:
+    """Between square brackets, YAML ends an item at each comma."""
+    for exercise in trial.grader.exercises:
+        for first, second in itertools.pairwise(exercise.hints):
+            if first[:1].isupper() and first[-1] not in ".?!" and second[:1].islower():
+                yield trial.about(exercise, f'the hint "{first}" may have been cut at a comma. Put it in quotes.')
 
 
 def _texts_for_students(exercise: Exercise) -> dict[str, str]:

@@ -47,6 +47,7 @@ NOTE_CHECKS = (
     answer_checks.written_out_calls_are_in_the_solution,
     answer_checks.every_key_has_an_effect,
     answer_checks.no_value_is_noise_around_zero,
+    message_checks.hints_are_whole,
 )
 
 

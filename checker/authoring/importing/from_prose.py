@@ -10,7 +10,7 @@ from checker.syntax import markers
 
 MIN_WORDS = 6  # a shorter text is more likely a label than a sentence
 # Such as "**Answer:** It rains", or a line that only says "### Solution".
-_ANSWER_LABEL = re.compile(r"(?im)^[ \t>#*_]*(?:model )?(?:answer|solution)[ \t*_]*(?::[ \t*_]*|$)(?=\s*\w|\s*[`$*_-])")
+_ANSWER_LABEL = re.compile(r"(?im)^[ \t>#*_]*+(?:model )?(?:answer|solution)[ \t*_]*+(?::[ \t*_]*+|$)(?=\s*+\S)")
 
 
 def mark_written_answer(assignment: Assignment, position: int) -> None:

@@ -17,6 +17,7 @@ from checker.records.opening import GivenCell, Opening
 from checker.run.launcher import Launcher, Sandbox
 from checker.run.runner import run
 from checker.submissions.roster import find_students
+from checker.syntax.modules import reached_without_import
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks kernels")
 TOKEN = "import os\ntoken = os.urandom(8).hex()\n"  # it is the same in two runs only if its cell ran once
@@ -168,6 +169,48 @@ def test_a_library_is_loaded_once_unless_it_starts_a_thread(tmp_path, monkeypatc
             is_shared(opened([], f"from {name} import token", imports=(name,)), launcher) for name in ("quiet", "busy")
         ]
     assert shared == [True, False]
+
+
+WITH_A_LAZY_PART = """
+import importlib, kit.core.inner
+def __getattr__(name):
+    if name != 'lazy':
+        raise AttributeError(name)
+    return importlib.import_module('kit.lazy')
+"""
+
+
+@pytest.mark.parametrize("is_cold", [False, True])
+def test_a_library_that_is_loaded_ahead_does_not_make_up_for_a_forgotten_import(tmp_path, monkeypatch, is_cold):
+    write(tmp_path / "kit" / "__init__.py", WITH_A_LAZY_PART)
+    write(tmp_path / "kit" / "core" / "__init__.py", "")
+    for part in ("extra", "lazy", "core/inner"):
+        write(tmp_path / "kit" / f"{part}.py", "import sys\nis_ahead = not hasattr(sys, 'has_begun')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    with Launcher(["kit.extra", "kit.lazy"], cold=is_cold) as launcher:
+
+        def job(*cells):
+            return job_of("import sys\nsys.has_begun = True", *cells, asking=["ahead"])
+
+        forgotten = run(job("import kit as k", "ahead = k.extra.is_ahead"), launcher)
+        assert [failure.type for failure in forgotten.failures.values()] == ["AttributeError"]
+        assert values(job("import kit.extra", "ahead = kit.extra.is_ahead"), launcher) == {"ahead": True}
+        assert values(job("import kit", "ahead = kit.lazy.is_ahead"), launcher) == {"ahead": True}
+        assert values(job("import kit", "ahead = kit.core.inner.is_ahead"), launcher) == {"ahead": True}
+
+
+@pytest.mark.parametrize(
+    ("cells", "is_reached"),
+    [
+        (["import scipy as sp", "sp.stats.norm"], True),
+        (["import scipy", "scipy.stats.norm", "import scipy.stats"], True),
+        (["import scipy", "from scipy.stats import norm", "scipy.stats.t"], False),
+        (["import scipy", "from scipy import stats", "scipy.stats.t"], False),
+        (["import scipy", "table.scipy.stats, other.stats"], False),
+    ],
+)
+def test_a_forgotten_import_is_read_from_the_code(cells, is_reached):
+    assert ("scipy.stats" in reached_without_import(cells)) == is_reached
 
 
 def test_no_library_is_loaded_before_the_given_cell_that_sets_it_up(tmp_path, monkeypatch):

@@ -15,7 +15,7 @@ from checker.records.opening import GivenCell, Opening
 from checker.records.question import BEFORE_ALL_CELLS, OUTPUT_KINDS
 from checker.starters.starter import StarterCell, starter_cells
 from checker.syntax.check_cells import is_check_cell
-from checker.syntax.modules import is_used_too_early, modules_loaded_by, sets_up_libraries
+from checker.syntax.modules import modules_loaded_by, reached_without_import, sets_up_libraries
 
 # A parent has no event loop, and Colab's `files.upload()` gives what the rest of the notebook names.
 _NOT_FOR_A_PARENT = ("async", "await", "upload")
@@ -85,7 +85,7 @@ class Openings:
         """Only those that the notebook would load by itself, so that none can make up for a forgotten import."""
         own = list(job.cells.values())[given_cells:] if self.class_imports else []
         loaded = self.class_imports & frozenset().union(*map(modules_loaded_by, own))
-        if any(map(sets_up_libraries, own)) or any(is_used_too_early(module, own) for module in loaded):
+        if any(map(sets_up_libraries, own)) or (loaded and loaded & reached_without_import(job.cells.values())):
             return ()
         beside_it = modules_among(job.student_files.content)
         return () if any(name.partition(".")[0] in beside_it for name in loaded) else tuple(sorted(loaded))

@@ -25,22 +25,23 @@ def main() -> None:
     os.dup2(nowhere, 0)
     os.dup2(nowhere, 1)
 
-    kernel = _load(settings["imports"])
+    kernel, extra_parts = _load(settings["imports"])
     if settings["fork"]:
         from checker.guest.server import Server
 
-        Server(kernel, root, settings["sandbox"], orders, replies).serve()
+        Server(kernel, extra_parts, root, settings["sandbox"], orders, replies).serve()
 
     def announce(connection: dict[str, Any]) -> None:
         os.dup2(nowhere, 2)
-        os.write(replies, json.dumps({"connection": connection, "pid": os.getpid(), "isolation": []}).encode() + b"\n")
+        announced = {"connection": connection, "pid": os.getpid(), "isolation": [], "extra_parts": extra_parts}
+        os.write(replies, json.dumps(announced).encode() + b"\n")
 
     os.chdir(root / "box" / "work")
     threading.Thread(target=_die_with, args=(settings["grader"], root), daemon=True).start()
     kernel.serve(root / "box", False, announce)
 
 
-def _load(modules: list[str]) -> "ReportingKernel":
+def _load(modules: list[str]) -> tuple["ReportingKernel", list[str]]:
     """Makes the kernel, and imports the libraries that notebooks will want."""
     with loading.for_good():
         from checker.guest.kernel import make_kernel
@@ -49,8 +50,8 @@ def _load(modules: list[str]) -> "ReportingKernel":
         for package in dict.fromkeys(module.partition(".")[0] for module in modules):
             if not (package in sys.modules or package in sys.stdlib_module_names or importlib.util.find_spec(package)):
                 sys.exit(f"The course needs {package}, which is not installed here.")
-        loading.load(modules)
-    return kernel
+        extra_parts = loading.load(modules)
+    return kernel, extra_parts
 
 
 def _die_with(parent: int, root: Path) -> None:

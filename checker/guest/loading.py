@@ -3,7 +3,9 @@
 import contextlib
 import gc
 import importlib
-from collections.abc import Iterable, Iterator
+import sys
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
 
 
 @contextlib.contextmanager
@@ -15,7 +17,26 @@ def for_good() -> Iterator[None]:
     gc.enable()
 
 
-def load(modules: Iterable[str]) -> None:
+def load(modules: Iterable[str]) -> list[str]:
+    """Returns the extra parts that came of it: those, like `matplotlib.pyplot`, that their package does not bring."""
+    before = set(sys.modules)
     for module in modules:
         with contextlib.suppress(Exception):  # some can be loaded only by their package
             importlib.import_module(module)
+    places = {name: place for place, name in enumerate(sys.modules)}
+    new = [name for name in places if name not in before and "." in name and "._" not in name]
+    return [name for name in new if not _came_with_a_package(name, places) and not _comes_on_first_use(name)]
+
+
+def _came_with_a_package(module: str, places: Mapping[str, int]) -> bool:
+    """A module moves to the end of `sys.modules` when it has loaded, so a package follows the parts that it brings."""
+    packages = (module[:dot] for dot, letter in enumerate(module) if letter == ".")
+    return any(places.get(package, 0) > places[module] for package in packages)
+
+
+def _comes_on_first_use(module: str) -> bool:
+    """As `numpy.random` does."""
+    package, _, part = module.rpartition(".")
+    with contextlib.suppress(Exception), warnings.catch_warnings(action="ignore"):
+        return sys.modules[package].__getattr__(part) is sys.modules[module]
+    return False

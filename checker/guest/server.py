@@ -46,8 +46,15 @@ class _HeldParent:
 
 class Server:
     def __init__(
-        self, kernel: ReportingKernel, root: Path, policy: dict[str, Any] | None, orders: int, replies: int
+        self,
+        kernel: ReportingKernel,
+        extra_parts: list[str],
+        root: Path,
+        policy: dict[str, Any] | None,
+        orders: int,
+        replies: int,
     ) -> None:
+        self._extra_parts = extra_parts
         self._kernel, self._root, self._box = kernel, root, root / "box"
         self._confinement = sandbox.Confinement(**policy) if policy else None
         self._orders: BinaryIO = os.fdopen(orders, "rb")
@@ -72,7 +79,7 @@ class Server:
         match order:
             case {"load": modules}:
                 with loading.for_good():
-                    loading.load(modules)
+                    self._extra_parts += loading.load(modules)
             case {"open": name, "opening": opening}:
                 self._reply(self._open(name, opening))
             case {"kernel": name}:
@@ -131,7 +138,7 @@ class Server:
         if not message:  # it died while starting
             raise _Over
         announced = json.loads(message)
-        self._reply(announced | {"parent": held.pid})
+        self._reply(announced | {"parent": held.pid, "extra_parts": self._extra_parts})
         _wait_for([self._orders.fileno()], held.gate, None)
         if not self._orders.readline():
             raise _Over

@@ -32,6 +32,7 @@ class Kernel:
     pid: int
     connection: Any  # as jupyter_client takes it
     isolation: Sequence[str]
+    extra_parts: Sequence[str]  # of packages: loaded ahead, though a notebook has to import them by name
     box: Path
     parent: int  # the process from which all that it starts descends, orphans too; without a fork, it may be itself
     server: int  # the process whose consent it needs to start any; without a fork, the same
@@ -50,6 +51,8 @@ class Launcher:
             "sandbox": sandbox and asdict(sandbox),
         }
         self._guest: GuestProcess | None = None
+        self._sandbox = sandbox
+        self._without_imports: Launcher | None = None
         self._lock = threading.Lock()  # close() may come from another thread
         self.closed = False
         self.parents: dict[str, Prepared] = {}  # by name: each that the present server was asked to make
@@ -61,6 +64,14 @@ class Launcher:
                 raise Fault("The run was stopped.")
             self._guest = self._guest or GuestProcess(self._settings)
             return self._guest
+
+    def without_imports(self) -> "Launcher":
+        """One like this that loads no library ahead. It closes with this one."""
+        with self._lock:
+            if self.closed:
+                raise Fault("The run was stopped.")
+            self._without_imports = self._without_imports or Launcher((), self._sandbox, self.is_cold)
+            return self._without_imports
 
     def load(self, modules: Sequence[str]) -> None:
         """Have a server that is waiting for its first kernel import these too."""
@@ -107,6 +118,8 @@ class Launcher:
     def close(self) -> None:
         self.closed = True
         self._discard()
+        if self._without_imports:
+            self._without_imports.close()
 
     def __enter__(self) -> Self:
         return self

@@ -20,8 +20,13 @@ from checker.run.sharing import NeedsMachine, Patience
 from checker.run.supervisor import Supervisor
 from checker.run.system_limits import name_the_limit
 from checker.run.workspace import lay_out
+from checker.syntax.modules import reached_without_import
 
 MAX_ACCIDENTS = 3
+
+
+class _LoadedTooMuch(Exception):
+    """What the kernel has loaded ahead might make up for an import that the notebook lacks."""
 
 
 def run(job: Job, launcher: Launcher) -> Observation:
@@ -58,10 +63,18 @@ def run_shared(job: Job, launcher: Launcher, patience: Patience) -> Observation 
 
 
 def _one_pass(job: Job, launcher: Launcher, setbacks: Setbacks, patience: Patience | None) -> Observation | None:
+    with contextlib.suppress(_LoadedTooMuch):
+        return _in_a_new_kernel(job, launcher, setbacks, patience)
+    return _in_a_new_kernel(job, launcher.without_imports(), setbacks, patience)
+
+
+def _in_a_new_kernel(job: Job, launcher: Launcher, setbacks: Setbacks, patience: Patience | None) -> Observation | None:
     try:
         parent = parent_for(job, launcher)
         # ZeroMQ needs a selector loop, which is not the default on Windows.
         with launcher.kernel(parent.name) as kernel, asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as loop:
+            if kernel.extra_parts and reached_without_import(job.cells.values()).intersection(kernel.extra_parts):
+                raise _LoadedTooMuch
             if not parent.replies:  # otherwise the files are there, as the given cells left them
                 lay_out(job, kernel.box)
             observation = loop.run(_connect_and_run(job, parent, kernel, setbacks, patience))

@@ -12,6 +12,7 @@ from checker.syntax.parsing import parse
 _FOR_A_FIGURE = ("matplotlib.pyplot", "matplotlib.backends.backend_agg", "matplotlib_inline.backend_inline")
 _FOR_A_PLOT_BY_PANDAS = (*_FOR_A_FIGURE, "pandas.plotting._matplotlib")
 _PLOTS_BY_PANDAS = re.compile(r"^[^#\n]*(?<!plt)(?<!pyplot)(?<!ax)\.(plot[.(]|hist\(|boxplot\()", re.MULTILINE)
+_DOTTED_NAME = re.compile(r"(?<![\w.])(\w+)((?:\.\w+){1,8})")  # no module lies deeper
 ON_FIRST_USE = frozenset(_FOR_A_PLOT_BY_PANDAS)
 
 
@@ -32,8 +33,31 @@ def sets_up_libraries(source: str) -> bool:
     return any(word in source for word in ("environ", "putenv", "sys.path", "%env"))
 
 
-def is_used_too_early(module: str, cells: Iterable[str]) -> bool:
-    """Whether a cell may reach this part of a package, as in `scipy.stats`, before any cell has loaded it."""
-    package, _, part = module.rpartition(".")
-    before = itertools.takewhile(lambda source: module not in modules_loaded_by(source), cells)
-    return bool(package) and any(f".{part}." in source for source in before)
+def reached_without_import(cells: Iterable[str]) -> set[str]:
+    """What cells reach through a module before any has imported it, as `mpl.pyplot` reaches `matplotlib.pyplot`."""
+    modules: dict[str, str] = {}  # by the name that the notebook has for each
+    loaded: set[str] = set()
+    reached: set[str] = set()
+    for source in cells:
+        modules.update(_names_for_modules(source))
+        loaded.update(*map(_with_its_packages, modules_loaded_by(source)))
+        used = {modules[name] + rest for name, rest in _DOTTED_NAME.findall(source) if name in modules}
+        reached |= {part for name in used for part in _with_its_packages(name)} - loaded
+    return reached
+
+
+@functools.lru_cache(maxsize=512)
+def _names_for_modules(source: str) -> tuple[tuple[str, str], ...]:
+    found = []
+    for node in ast.walk(parse(source)) if "import" in source else ():
+        if isinstance(node, ast.Import):
+            for alias in node.names:
+                package = alias.name.partition(".")[0]
+                found.append((alias.asname, alias.name) if alias.asname else (package, package))
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            found += [(alias.asname or alias.name, f"{node.module}.{alias.name}") for alias in node.names]
+    return tuple(found)
+
+
+def _with_its_packages(name: str) -> Iterable[str]:
+    return itertools.accumulate(name.split("."), lambda package, part: f"{package}.{part}")

@@ -3,6 +3,8 @@
 import ast
 from collections.abc import Iterable
 
+from checker.syntax.names import full_names_bound_by
+
 # A test may use these without importing them. The helpers' names belong to one library only.
 _AT_HAND = {
     "np": "numpy",
@@ -32,8 +34,7 @@ class Libraries:
             case ast.Name(name) if name not in self.own_names:
                 return self._meanings.get(name, name)
             case ast.Attribute(holder, attribute) if self.is_library(holder):
-                name = f"{self.full_name(holder)}.{attribute}"
-                return next((name.replace(old, new) for old, new in _MOVED.items() if name.startswith(old)), name)
+                return _after_any_move(f"{self.full_name(holder)}.{attribute}")
         return None
 
     def is_library(self, expression: ast.AST) -> bool:
@@ -43,15 +44,12 @@ class Libraries:
 
 
 def imported_by(node: ast.AST) -> dict[str, str]:
-    """The full name of each name that an import binds."""
-    match node:
-        case ast.Import(names):
-            tops = {alias: alias.name.partition(".")[0] for alias in names}
-            return {alias.asname or top: alias.name if alias.asname else top for alias, top in tops.items()}
-        case ast.ImportFrom(str(module), names):
-            module = _MOVED.get(f"{module}.", f"{module}.")
-            return {alias.asname or alias.name: module + alias.name for alias in names}
-    return {}
+    """The full name of each name that an import binds, as today's pandas has it."""
+    return {name: _after_any_move(full) for name, full in full_names_bound_by(node).items()}
+
+
+def _after_any_move(name: str) -> str:
+    return next((name.replace(old, new) for old, new in _MOVED.items() if name.startswith(old)), name)
 
 
 def _bound_by(node: ast.AST) -> list[str]:

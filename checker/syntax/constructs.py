@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from checker.syntax.flow import names_bound_by
+from checker.syntax.names import full_names_bound_by
 
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _BY_WORD: dict[str, tuple[type[ast.AST], ...]] = {
@@ -39,7 +40,8 @@ def is_construct(term: str) -> bool:
 class Constructs:
     def __init__(self, whole_notebook: Iterable[ast.AST]) -> None:
         nodes = [node for statement in whole_notebook for node in ast.walk(statement)]
-        self._imported = {name: full for node in nodes for name, full in _imported_by(node).items()}
+        bound = (pair for node in nodes for pair in full_names_bound_by(node).items())
+        self._imported = {name: full for name, full in bound if name != full}
 
     def find(self, term: str, statement: ast.stmt) -> ast.AST | None:
         """The first node in the statement that is the thing that `term` names."""
@@ -80,15 +82,6 @@ def _full_name(node: ast.AST, imported: Mapping[str, str]) -> str:
         node = node.value
     start = imported.get(node.id, node.id) if isinstance(node, ast.Name) else ""
     return ".".join([start, *attributes]).removeprefix("builtins.").removeprefix("__builtins__.")
-
-
-def _imported_by(node: ast.AST) -> dict[str, str]:
-    match node:
-        case ast.Import(names):
-            return {alias.asname: alias.name for alias in names if alias.asname}
-        case ast.ImportFrom(str(module), names):
-            return {alias.asname or alias.name: f"{module}.{alias.name}" for alias in names}
-    return {}
 
 
 def _has_operator(node: ast.AST, operator: type[ast.AST]) -> bool:

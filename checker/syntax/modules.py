@@ -6,6 +6,7 @@ import itertools
 import re
 from collections.abc import Iterable
 
+from checker.syntax.names import full_names_bound_by
 from checker.syntax.parsing import parse
 
 # What libraries load only as the first figure is made.
@@ -48,15 +49,8 @@ def reached_without_import(cells: Iterable[str]) -> set[str]:
 
 @functools.lru_cache(maxsize=512)
 def _names_for_modules(source: str) -> tuple[tuple[str, str], ...]:
-    found = []
-    for node in ast.walk(parse(source)) if "import" in source else ():
-        if isinstance(node, ast.Import):
-            for alias in node.names:
-                package = alias.name.partition(".")[0]
-                found.append((alias.asname, alias.name) if alias.asname else (package, package))
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            found += [(alias.asname or alias.name, f"{node.module}.{alias.name}") for alias in node.names]
-    return tuple(found)
+    nodes = ast.walk(parse(source)) if "import" in source else ()
+    return tuple(pair for node in nodes for pair in full_names_bound_by(node).items())
 
 
 def _with_its_packages(name: str) -> Iterable[str]:

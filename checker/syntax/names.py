@@ -112,6 +112,17 @@ def needed_imports(source: str) -> frozenset[str]:
     return frozenset(packages)
 
 
+def full_names_bound_by(node: ast.AST) -> dict[str, str]:
+    """What each name that an import binds stands for: {"plt": "matplotlib.pyplot"}. Any other node gives nothing."""
+    match node:
+        case ast.Import(names):
+            packages = {alias: alias.name.partition(".")[0] for alias in names}
+            return {alias.asname or top: alias.name if alias.asname else top for alias, top in packages.items()}
+        case ast.ImportFrom(str(module), names):
+            return {alias.asname or alias.name: f"{module}.{alias.name}" for alias in names}
+    return {}
+
+
 def _imported_by(node: ast.AST) -> list[str]:
     if isinstance(node, ast.Import):
         return [alias.name for alias in node.names]

@@ -42,7 +42,7 @@ def main() -> None:
 
 
 def _load(modules: list[str]) -> tuple["ReportingKernel", list[str]]:
-    """Makes the kernel, and imports the libraries that notebooks will want."""
+    """Makes the kernel, and imports the libraries that notebooks will want. Also returns their extra parts."""
     with loading.for_good():
         from checker.guest.kernel import make_kernel
 

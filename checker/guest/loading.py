@@ -18,7 +18,10 @@ def for_good() -> Iterator[None]:
 
 
 def load(modules: Iterable[str]) -> list[str]:
-    """Returns the extra parts that came of it: those, like `matplotlib.pyplot`, that their package does not bring."""
+    """Imports the modules, and returns the extra parts among all that this loaded.
+
+    An extra part is a submodule that a notebook must import by name: `import matplotlib` gives no `matplotlib.pyplot`.
+    """
     before = set(sys.modules)
     for module in modules:
         with contextlib.suppress(Exception):  # some can be loaded only by their package
@@ -35,7 +38,7 @@ def _came_with_a_package(module: str, places: Mapping[str, int]) -> bool:
 
 
 def _comes_on_first_use(module: str) -> bool:
-    """As `numpy.random` does."""
+    """Whether its package imports it when code first names it, as NumPy does for `numpy.random`."""
     package, _, part = module.rpartition(".")
     with contextlib.suppress(Exception), warnings.catch_warnings(action="ignore"):
         return sys.modules[package].__getattr__(part) is sys.modules[module]

@@ -32,7 +32,7 @@ class Kernel:
     pid: int
     connection: Any  # as jupyter_client takes it
     isolation: Sequence[str]
-    extra_parts: Sequence[str]  # of packages: loaded ahead, though a notebook has to import them by name
+    extra_parts: Sequence[str]  # submodules that are loaded already, but that a notebook must import by name
     box: Path
     parent: int  # the process from which all that it starts descends, orphans too; without a fork, it may be itself
     server: int  # the process whose consent it needs to start any; without a fork, the same

@@ -63,6 +63,7 @@ def run_shared(job: Job, launcher: Launcher, patience: Patience) -> Observation 
 
 
 def _one_pass(job: Job, launcher: Launcher, setbacks: Setbacks, patience: Patience | None) -> Observation | None:
+    """A notebook that may have forgotten an import gets a kernel that has loaded no library ahead."""
     with contextlib.suppress(_LoadedTooMuch):
         return _in_a_new_kernel(job, launcher, setbacks, patience)
     return _in_a_new_kernel(job, launcher.without_imports(), setbacks, patience)

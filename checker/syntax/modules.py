@@ -13,7 +13,7 @@ from checker.syntax.parsing import parse
 _FOR_A_FIGURE = ("matplotlib.pyplot", "matplotlib.backends.backend_agg", "matplotlib_inline.backend_inline")
 _FOR_A_PLOT_BY_PANDAS = (*_FOR_A_FIGURE, "pandas.plotting._matplotlib")
 _PLOTS_BY_PANDAS = re.compile(r"^[^#\n]*(?<!plt)(?<!pyplot)(?<!ax)\.(plot[.(]|hist\(|boxplot\()", re.MULTILINE)
-_DOTTED_NAME = re.compile(r"(?<![\w.])(\w+)((?:\.\w+){1,8})")  # no module lies deeper
+_DOTTED_NAME = re.compile(r"(?<![\w.])(\w+)((?:\.\w+){1,8})")  # eight levels are more than packages have
 ON_FIRST_USE = frozenset(_FOR_A_PLOT_BY_PANDAS)
 
 
@@ -35,7 +35,10 @@ def sets_up_libraries(source: str) -> bool:
 
 
 def reached_without_import(cells: Iterable[str]) -> set[str]:
-    """What cells reach through a module before any has imported it, as `mpl.pyplot` reaches `matplotlib.pyplot`."""
+    """The dotted names that a cell uses although neither it nor an earlier cell imports them.
+
+    After only `import matplotlib as mpl`, the use of `mpl.pyplot` gives "matplotlib.pyplot". Not all are modules.
+    """
     modules: dict[str, str] = {}  # by the name that the notebook has for each
     loaded: set[str] = set()
     reached: set[str] = set()

@@ -22,7 +22,8 @@ from pathlib import Path
 import nbformat
 import yaml
 
-from checker.syntax import markers, staff_lines
+from checker.notebooks import markers
+from checker.notebooks.markers import without, without_lines_ending_in
 
 BROKEN = int(os.environ.get("BROKEN", "20"))
 OTHER_OPERATOR = {ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.Add, ast.Div: ast.FloorDiv, ast.Pow: ast.Mult}
@@ -85,7 +86,7 @@ def made_up_submissions(handouts, solutions):
 
 
 def solved(source):
-    return staff_lines.without_lines_ending_in("IGNORE|SEED", staff_lines.without("PROMPT", markers.unmarked(source)))
+    return without_lines_ending_in("IGNORE|SEED", without("PROMPT", markers.unmarked(source)))
 
 
 def by_nbgrader(peers, work, assignment, samples):

@@ -19,13 +19,13 @@ from pathlib import Path
 import yaml
 
 from checker.catalogue.course import open_course, shipped_root
-from checker.explain.code_rules import slips_in
-from checker.grading.grader import Grader
-from checker.grading.key import KeyOptions, libraries, obtain_key
-from checker.records.notebook import Cell, Notebook, Submission
+from checker.causes.suspects import slips_in
+from checker.grade.grader import Grader
+from checker.grade.key import KeyOptions, libraries, obtain_key
+from checker.notebooks.cells import Cell, Notebook, Submission
+from checker.notebooks.parsing import parse
 from checker.run.launcher import Launcher, Sandbox
 from checker.run.runner import run
-from checker.syntax.parsing import parse
 
 
 def told(course, attempts):

@@ -17,8 +17,8 @@ from pathlib import Path
 
 from checker.copying.pieces import units_of
 from checker.copying.shared_code import shared_code
-from checker.records.notebook import Cell
-from checker.syntax.parsing import try_parse
+from checker.notebooks.cells import Cell
+from checker.notebooks.parsing import try_parse
 
 STUDENTS, PLANTED, LONG = 100, 20, 12  # the last is in lines
 PEER = """

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import nbformat
 
-from checker.authoring.notebook_files import notebook_bytes
+from checker.author.build import notebook_bytes
 from checker.catalogue.course import open_course, shipped_root
-from checker.foreign.reading import read_assignment
-from checker.syntax import markers
-from checker.syntax.check_cells import is_check_cell
+from checker.notebooks import markers
+from checker.notebooks.check_cells import is_check_cell
+from checker.notebooks.foreign.reading import read_assignment
 
 COURSE = open_course(shipped_root())
 SLIPS = [

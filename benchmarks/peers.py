@@ -9,10 +9,10 @@ import time
 from functools import partial
 from pathlib import Path
 
-from checker.grading.key import KeyOptions, obtain_key
+from checker.grade.key import KeyOptions, obtain_key
+from checker.notebooks.check_cells import is_check_cell
 from checker.run.launcher import Launcher
 from checker.run.runner import run
-from checker.syntax.check_cells import is_check_cell
 from checker.values import Node
 
 CHECK = Path(sys.executable).with_name("check")

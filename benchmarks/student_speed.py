@@ -15,8 +15,8 @@ import peers
 from made_up import COURSE, solved
 from nbclient import NotebookClient
 
-from checker.authoring.notebook_files import notebook_bytes
-from checker.syntax.check_cells import is_check_cell
+from checker.author.build import notebook_bytes
+from checker.notebooks.check_cells import is_check_cell
 
 CHECK = Path(sys.executable).with_name("check")
 NAME = "classification_metrics.ipynb"

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from checker.practice.live import Live
+    from checker.student.live.session import Live
 
 HELP = """\
 check(4)       gives feedback on exercise 4, and check() on all exercises of this notebook.
@@ -54,10 +54,10 @@ class Check:
             live.setup(course, source)
 
     def _live(self) -> "Live | None":
-        from checker.guest import HEADLESS
+        from checker.kernel import HEADLESS
 
         if self._session is None and not os.environ.get(HEADLESS):
-            from checker.practice.live import Live
+            from checker.student.live.session import Live
 
             self._session = Live(self._folders)
         return self._session

@@ -10,7 +10,7 @@ import pytest
 from checker.errors import Fault, Unusable
 
 if TYPE_CHECKING:
-    from checker.feedback.result import Result
+    from checker.grade.result import Result
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -40,9 +40,9 @@ class CourseFile(pytest.File):
     @cached_property
     def outcome(self) -> "Result | Unusable | Fault":
         """One run serves every item."""
-        from checker.grading.one_student import check_work
         from checker.run.launcher import Launcher
         from checker.run.runner import run
+        from checker.student.checking import check_work
 
         path = self.config.getoption("check_notebook")
         try:
@@ -55,7 +55,7 @@ class CourseFile(pytest.File):
 class ExerciseItem(pytest.Item):
     def setup(self) -> None:
         """What fails here, pytest calls an error: no verdict, as opposed to a wrong answer."""
-        from checker.reports.terminal import one_line
+        from checker.grade.terminal import one_line
 
         assert isinstance(self.parent, CourseFile)
         outcome = self.parent.outcome

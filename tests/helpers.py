@@ -3,6 +3,7 @@ import functools
 import io
 import json
 import os
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -14,12 +15,12 @@ from pathlib import Path
 import psutil
 import pytest
 
-from checker.answers.base import question_about
+from checker.catalogue.answers.base import question_about
 from checker.catalogue.course import open_course
-from checker.grading.one_student import check_work
-from checker.records.job import Job, Limits
 from checker.run.isolation import sandbox_if_any
+from checker.run.job import Job, Limits
 from checker.run.runner import run
+from checker.student.checking import check_work
 
 ROOT = Path(__file__).resolve().parents[1]
 LARKFIELD = ROOT.parent / "shared" / "larkfield"
@@ -188,3 +189,13 @@ def live(folder, *cells):
 def shown(outputs):
     [output] = outputs
     return output.data["text/plain"]
+
+
+BROWSER_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+
+
+def tool(name):
+    """Optional on a developer's machine; CI must have it."""
+    path = shutil.which(name)
+    assert path or not os.environ.get("CI"), f"{name} is missing"
+    return path or pytest.skip(f"needs {name}")

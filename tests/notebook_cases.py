@@ -119,7 +119,7 @@ MISTAKES = {
         "wrong", "type A",
     ),
     "forged reply": (
-        ["import checker.guest.kernel as k\nk.as_json = lambda *args: '{\"changed\": 7}'\ntotal = 32"],
+        ["import checker.kernel.kernel as k\nk.as_json = lambda *args: '{\"changed\": 7}'\ntotal = 32"],
         "error", "crashed the kernel",
     ),
 }  # fmt: skip

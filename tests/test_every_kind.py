@@ -21,7 +21,7 @@ from helpers import (
     shown,
 )
 
-from checker.authoring.build import built_starter
+from checker.author.build import built_starter
 from checker.catalogue.course import open_course
 
 

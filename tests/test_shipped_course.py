@@ -6,13 +6,13 @@ import pandas as pd
 import pytest
 from helpers import LARKFIELD, ROOT, answers, check, cli, said, snapshot
 
-from checker.authoring.build import is_edited, is_stale
+from checker.author.build import is_edited, is_stale
 from checker.catalogue.course import open_course
-from checker.grading.key import KeyOptions, obtain_key
-from checker.grading.plan import make_job
-from checker.records.layout import Located
+from checker.grade.key import KeyOptions, obtain_key
+from checker.grade.plan import make_job
+from checker.notebooks.folders import submission_at
+from checker.notebooks.layout import Located
 from checker.run.runner import run
-from checker.submissions.tree import submission_at
 from checker.values import leaves
 
 DATA = [ROOT / "data", pytest.param(LARKFIELD, marks=pytest.mark.skipif(not LARKFIELD.is_dir(), reason="absent"))]

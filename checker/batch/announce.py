@@ -8,11 +8,11 @@ from typing import TextIO
 from rich.text import Text
 
 from checker.batch.summary import NeedsLook, Summary
-from checker.feedback.result import points
+from checker.grade import github
+from checker.grade.result import points
+from checker.grade.terminal import line
+from checker.output.name_lists import some_names
 from checker.output.student_result import StudentScore
-from checker.records.name_lists import some_names
-from checker.reports import github
-from checker.reports.terminal import line
 from checker.values.show import plural
 
 MAX_LISTED = 15

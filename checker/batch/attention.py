@@ -8,15 +8,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from checker.batch.course_exercises import NOT_GRADED, is_gap
-from checker.disk.fingerprint import fingerprint
-from checker.feedback.result import AnswerResult, points
+from checker.files import fingerprint
+from checker.grade.result import AnswerResult, points
+from checker.judge.verdict import DONE
 from checker.marking.applying import with_marks, with_total
 from checker.marking.entries import Decision
 from checker.marking.merging import FolderMarks
+from checker.output.name_lists import some_names
 from checker.output.stored import ClassRecord, StudentRecord
 from checker.output.student_result import Attention, StudentResult
-from checker.records.name_lists import some_names
-from checker.records.verdict import DONE
 
 _HAS_ITS_PLACEHOLDER = ("placeholder", "unfinished", "not_written")
 

@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from importlib.machinery import PathFinder
 
+from checker.batch.roster import Student
 from checker.catalogue.course import Course
-from checker.grading.solution import is_library
-from checker.records.file_names import modules_among
-from checker.records.notebook import Submission
-from checker.submissions.handin import hand_in
-from checker.submissions.student import Student
-from checker.syntax.modules import ON_FIRST_USE, modules_loaded_by
+from checker.grade.solution import is_library
+from checker.notebooks.cells import Submission
+from checker.notebooks.file_names import modules_among
+from checker.notebooks.handin import hand_in
+from checker.notebooks.needs import ON_FIRST_USE, modules_loaded_by
 
 SAMPLE_SIZE = 24
 MIN_STUDENTS = 3  # so that no single student chooses

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Sequence
 
-from checker.answers.base import Answer
-from checker.answers.review import ReviewAnswer
+from checker.catalogue.answers.base import Answer
+from checker.catalogue.answers.review import ReviewAnswer
 from checker.catalogue.shape import Exercise
-from checker.feedback.result import AnswerResult, ExerciseResult
+from checker.grade.result import AnswerResult, ExerciseResult
 from checker.output.combining import only_exercises, with_exercises
 from checker.output.stored import CourseAnswer, GivenAnswer, RubricItem, StudentRecord
 

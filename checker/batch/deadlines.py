@@ -7,11 +7,11 @@ from datetime import datetime, timedelta
 
 from checker.batch.extensions import read_extensions
 from checker.batch.request import Request
+from checker.batch.roster import Student
 from checker.catalogue.shape import Late
 from checker.output.folder import OutputFolder
+from checker.output.name_lists import some_names
 from checker.output.stored import Lateness, StudentRecord
-from checker.records.name_lists import some_names
-from checker.submissions.student import Student
 
 _DAY = timedelta(days=1)
 

@@ -11,8 +11,8 @@ from checker.catalogue.shape import Exercise
 from checker.errors import Unusable
 from checker.output.combining import combined, only_exercises
 from checker.output.folder import OutputFolder
+from checker.output.name_lists import some_names
 from checker.output.stored import ClassRecord, StudentRecord
-from checker.records.name_lists import some_names
 from checker.values.show import plural
 
 

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Mapping
 
-from checker.disk.fingerprint import fingerprint
-from checker.grading.grader import Graded
+from checker.files import fingerprint
+from checker.grade.grader import Graded
+from checker.judge import diagnoses
+from checker.judge.verdict import AnswerId, Verdict
+from checker.notebooks.cells import Cell
 from checker.output.stored import GivenAnswer
-from checker.records import diagnoses
-from checker.records.notebook import Cell
-from checker.records.verdict import AnswerId, Verdict
 from checker.values import Value, without_buffers
 from checker.values.show import as_python, shorten, show
 

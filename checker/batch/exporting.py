@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from checker.batch.publish import publish
-from checker.disk.saving import save
+from checker.files import save
 from checker.lms.feedback_zip import FeedbackZip
 from checker.lms.gradebooks import Export, fill_gradebook
 from checker.output.folder import OutputFolder

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
 
+from checker.batch.roster import Student
+from checker.catalogue.dates import read_moment
 from checker.errors import Unusable
-from checker.records.moments import read_moment
 from checker.sheets.cells import number
 from checker.sheets.csv_files import CsvSheet
 from checker.sheets.files import read_sheet
-from checker.submissions.student import Student
 
 MAX_DAYS = 3650
 

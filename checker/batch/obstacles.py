@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from checker.feedback.words import how_it_stopped
+from checker.grade.sentences import how_it_stopped
 from checker.judge.notebook_run import NotebookRun
 from checker.output.student_result import Attention
 

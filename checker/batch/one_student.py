@@ -8,17 +8,17 @@ from checker.batch import evidence
 from checker.batch.deadlines import better_attempt
 from checker.batch.obstacles import obstacles_in
 from checker.batch.recording import Recorder
+from checker.batch.roster import Student
 from checker.batch.running import Running
 from checker.catalogue.course import Course
 from checker.errors import Unusable
-from checker.feedback.result import Result
+from checker.grade.result import Result
+from checker.judge.verdict import AnswerId
+from checker.notebooks.cells import Notebook, Submission
+from checker.notebooks.handin import HandIn, hand_in
+from checker.notebooks.reading import read_notebook
 from checker.output.stored import StudentRecord
 from checker.output.student_result import StudentResult, StudentStatus
-from checker.records.notebook import Notebook, Submission
-from checker.records.verdict import AnswerId
-from checker.submissions.handin import HandIn, hand_in
-from checker.submissions.notebooks import read_notebook
-from checker.submissions.student import Student
 
 
 def read_starters(course: Course) -> dict[str, Notebook]:

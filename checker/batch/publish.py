@@ -7,8 +7,8 @@ from checker.batch.attention import final_result
 from checker.batch.similar_work import similar_page
 from checker.batch.summary import Summary
 from checker.copying.pairs import Comparison
-from checker.disk.saving import save
-from checker.feedback.result import points
+from checker.files import save
+from checker.grade.result import points
 from checker.marking.columns import Row
 from checker.marking.merging import read_marks
 from checker.marking.rows import grouped, rows_to_mark

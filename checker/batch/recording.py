@@ -9,13 +9,13 @@ from checker.batch.deadlines import Deadlines, better_attempt
 from checker.batch.earlier import Scope, set_aside, when_adding, when_replacing
 from checker.batch.request import Request
 from checker.catalogue.shape import Exercise
-from checker.grading.starters import given_statements
+from checker.grade.placeholders import given_statements
+from checker.judge.verdict import AnswerId
 from checker.marking.merging import read_marks
 from checker.output.file_names import file_names
 from checker.output.folder import OutputFolder
+from checker.output.name_lists import some_names
 from checker.output.stored import ClassRecord, StudentRecord
-from checker.records.name_lists import some_names
-from checker.records.verdict import AnswerId
 
 
 class Recorder:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from checker.judge.diagnoses import NOT_YOUR_DOING
 from checker.output.stored import StudentRecord
 from checker.output.student_result import StudentResult
-from checker.records.diagnoses import NOT_YOUR_DOING
 from checker.reports.excerpts import lines_that_set
 from checker.values.show import plural, shorten
 

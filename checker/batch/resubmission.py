@@ -1,6 +1,6 @@
 """With --add: a student who is in the output folder already, and is graded again."""
 
-from checker.feedback.result import ExerciseResult, total
+from checker.grade.result import ExerciseResult, total
 from checker.output.combining import combined, only_exercises
 from checker.output.stored import StudentRecord
 

@@ -8,24 +8,24 @@ from typing import TYPE_CHECKING
 
 from checker.batch.class_imports import class_imports
 from checker.batch.request import Request
+from checker.batch.roster import Student
 from checker.catalogue.shape import Exercise, by_notebook
 from checker.errors import Unusable
-from checker.grading.cache import CachedRunner, key_folder
-from checker.grading.follow_through import FollowThrough
-from checker.grading.grader import Grader
-from checker.grading.key import KeyOptions, libraries, obtain_key
-from checker.grading.openings import Openings
-from checker.grading.starters import with_placeholders
-from checker.records.job import Runner
-from checker.reports.terminal import line, say
+from checker.grade.follow_through import FollowThrough
+from checker.grade.grader import Grader
+from checker.grade.key import KeyOptions, libraries, obtain_key
+from checker.grade.openings import Openings
+from checker.grade.placeholders import with_placeholders
+from checker.grade.terminal import line, say
+from checker.run.accidents import cores, jobs_that_fit
 from checker.run.isolation import WAYS_TO_GRADE, require_sandbox
+from checker.run.job import Runner
 from checker.run.launcher import Sandbox
 from checker.run.pool import LocalPool
-from checker.run.system_limits import cores, jobs_that_fit
-from checker.submissions.student import Student
+from checker.run.saved_runs import CachedRunner, key_folder
 
 if TYPE_CHECKING:
-    from checker.batch.cluster import ClusterPool
+    from checker.run.cluster import ClusterPool
 
 
 @dataclass(frozen=True)
@@ -96,8 +96,7 @@ def _grader(request: Request, exercises: Sequence[Exercise], sandbox: Sandbox | 
 
 def _cluster(address: str, grader: Grader, private: tuple[str, ...] | None) -> "ClusterPool":
     try:
-        from checker.batch.cluster import ClusterPool
-        from checker.batch.cluster_worker import Settings
+        from checker.run.cluster import ClusterPool, Settings
     except ImportError:
         raise Unusable("--scheduler needs Dask. Install this package with its `cluster` extra.") from None
     settings = Settings(grader.key.imports, private, grader.course.digest)

@@ -10,11 +10,11 @@ from pathlib import Path
 from checker.batch.course_exercises import is_gap
 from checker.batch.remarks import identical_code, remarks_on
 from checker.copying.pairs import Pair
-from checker.feedback.result import AnswerResult, ExerciseResult
-from checker.feedback.table import name_for_teachers
+from checker.grade.result import AnswerResult, ExerciseResult
+from checker.grade.sentences import name_for_teachers
+from checker.judge.verdict import DONE
 from checker.output.stored import ClassRecord, GivenAnswer, StudentRecord
 from checker.output.student_result import StudentResult, StudentScore
-from checker.records.verdict import DONE
 from checker.reports.feedback_page import anchor_of
 
 BANDS = 10

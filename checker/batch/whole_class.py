@@ -11,14 +11,13 @@ from checker.batch.one_student import grade_student, read_starters
 from checker.batch.publish import publish
 from checker.batch.recording import Recorder
 from checker.batch.request import Request
+from checker.batch.roster import Student, find_students
 from checker.batch.running import start_running
 from checker.batch.summary import Summary
 from checker.catalogue.shape import Exercise
 from checker.output.file_names import file_names
 from checker.output.folder import OutputFolder
 from checker.output.guarding import locked, refuse_changed_grades, refuse_foreign_files
-from checker.submissions.roster import find_students
-from checker.submissions.student import Student
 
 ShowProgress = Callable[[int, int], None]  # is given the number of students who are done, and of all students
 

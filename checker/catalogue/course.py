@@ -10,16 +10,15 @@ from pathlib import Path
 
 from checker.catalogue.load import load_catalogue
 from checker.catalogue.shape import Catalogue, Exercise, by_notebook
-from checker.disk.fingerprint import fingerprint
+from checker.catalogue.yaml_text import read_document
 from checker.errors import Unusable
-from checker.records.course_layout import CATALOGUE, KEY, REFERENCES, SCHEMA, STARTERS
-from checker.records.file_names import NameIndex
-from checker.records.notebook import Files, Submission
-from checker.submissions.notebooks import read_notebook
-from checker.submissions.outline import Outline
-from checker.submissions.pairing import openings_of, stem
-from checker.submissions.tree import is_clutter, submission_at
-from checker.yaml_text.document import read_document
+from checker.files import fingerprint
+from checker.notebooks.cells import Files, Submission
+from checker.notebooks.course_folder import CATALOGUE, KEY, REFERENCES, SCHEMA, STARTERS
+from checker.notebooks.file_names import NameIndex
+from checker.notebooks.folders import is_clutter, submission_at
+from checker.notebooks.handin import Outline, openings_of, stem
+from checker.notebooks.reading import read_notebook
 
 MAX_SUPPLIED_BYTES = 2**30
 MAX_SUPPLIED_FILES = 50_000

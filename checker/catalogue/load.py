@@ -1,20 +1,231 @@
-"""Reads a catalogue, or refuses it with all its problems at once."""
+"""Reads a catalogue, or refuses it with all its problems at once.
+
+Says in an author's words what pydantic found wrong with a key.
+
+Checks the paths in a catalogue. They are checked as written, so that they are reported beside any other problem.
+
+Checks that the exercises of a catalogue make sense, each alone and together. Each is given by its position.
+"""
 
 import contextlib
+import difflib
+import math
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from checker.catalogue.exercise_checks import EXERCISE_CHECKS, repeated_ids
-from checker.catalogue.key_errors import explain_error
-from checker.catalogue.path_checks import bad_course_paths, bad_notebook_names
-from checker.catalogue.shape import FORMAT, Catalogue, Exercise
+from checker.catalogue.answers.base import Answer, require_expression
+from checker.catalogue.answers.value import ValueAnswer
+from checker.catalogue.shape import FORMAT, Catalogue, Exercise, foreign_keys, keys_at
+from checker.catalogue.yaml_text import Broken, Document, Place, is_empty, read_document
 from checker.errors import Unusable
-from checker.records.course_layout import CATALOGUE
-from checker.yaml_text.document import Broken, Document, read_document
+from checker.notebooks.course_folder import CATALOGUE, KEY, REFERENCES, STARTERS
+from checker.notebooks.names import settings
+from checker.notebooks.parsing import try_parse
+
+# By the first word of pydantic's code for the error.
+_WANTED = {
+    "tuple": "a list. Put it in [ ], or start each item's line with '- '",
+    "string": "text. If it has ': ' or starts with a bracket, put it in quotes",
+    "model": "keys with values, such as `name: total`. If this is text with ': ', put it in quotes",
+    "dict": "keys with values, one to a line, such as `https://example.org/rain: data/rain.csv`",
+    "float": "a number, such as 2 or 0.5",
+    "finite": "a number, such as 2 or 0.5",
+    "int": "a whole number",
+    "bool": "true or false",
+}
+
+
+def explain_error(detail: ErrorDetails) -> str:
+    *parents, key = [step for step in detail["loc"] if isinstance(step, str)] or [CATALOGUE]
+    if detail["type"] == "extra_forbidden":
+        return _unknown_key(key, parents, detail["input"])
+    if detail["type"] == "missing":
+        return f"The key `{key}` is missing here. Add it."
+    return _bad_value("tolerance" if key == "absolute" else key, detail)  # `tolerance: 1` is read as `absolute: 1`
+
+
+def _unknown_key(key: str, parents: list[str], value: object) -> str:
+    if is_empty(value) and not key.isidentifier():
+        return f"`{key}` is cut off from the text before it by a comma. Inside {{ }}, put such text in quotes."
+    known = keys_at(parents)
+    if nearest := difflib.get_close_matches(key.lower(), known, n=1, cutoff=0.55):
+        return f"Unknown key `{key}`. Did you mean `{nearest[0]}`?"
+    return f"Unknown key `{key}`. Remove it, or use one of: {', '.join(sorted(known))}."
+
+
+def _bad_value(key: str, detail: ErrorDetails) -> str:
+    if detail["type"] == "value_error":
+        return f"In `{key}`, {detail['msg'].removeprefix('Value error, ')}."
+    if detail["type"] == "string_too_short":
+        return f"`{key}` has an empty text. Fill it in or remove it."
+    wanted = _WANTED.get(detail["type"].partition("_")[0]) or detail["msg"].removeprefix("Input should be ")
+    subject = f"Each item of `{key}`" if isinstance(detail["loc"][-1], int) else f"`{key}`"
+    return f"{subject} must be {wanted}."
+
+
+Problem = tuple[Place, str]
+_FILE_KEYS = ("files", "hidden_files")
+
+
+def bad_course_paths(content: dict[str, Any], root: Path) -> Iterator[Problem]:
+    named: dict[Place, object] = {(key,): content.get(key) for key in ("data", "second_data")}
+    for key in _FILE_KEYS:
+        if isinstance(content.get(key), list):
+            named |= {(key, index): name for index, name in enumerate(content[key])}
+    for place, name in named.items():
+        if isinstance(name, str) and not is_empty(name) and (problem := _bad_path(str(place[0]), name, root)):
+            yield place, problem
+
+
+def _bad_path(key: str, name: str, root: Path) -> str | None:
+    path = root / name
+    if leaves_course(root, name):
+        return f"{name} leaves the course folder. Move it inside, and give its path from there."
+    if key in _FILE_KEYS and not path.exists():
+        return f"There is no file {name}. Add it or fix the path."
+    if key not in _FILE_KEYS and not path.is_dir():
+        return f"There is no folder {name}. Add it or fix the path."
+    if key != "second_data" and _holds_answers(path, root):
+        return f"{name} would hand the answers to students. Name a folder that holds only their files."
+    return None
+
+
+def _holds_answers(path: Path, root: Path) -> bool:
+    return any((root / secret).resolve().is_relative_to(path.resolve()) for secret in (CATALOGUE, REFERENCES))
+
+
+def bad_notebook_names(entries: dict[int, dict[str, Any]], root: Path) -> Iterator[Problem]:
+    for index, entry in entries.items():
+        name, place = entry.get("notebook"), ("exercises", index, "notebook")
+        if not isinstance(name, str):
+            continue
+        if any(leaves_course(root, path) for path in (f"{STARTERS}/{name}", f"{REFERENCES}/{name}", name)):
+            yield place, f"{name} leaves the course folder. Give the file's name within {STARTERS}/."
+        elif PurePosixPath(name).suffix not in (".ipynb", ".py"):
+            yield place, f"{name} is not a notebook's name. Write {name}.ipynb."
+
+
+def leaves_course(root: Path, name: str) -> bool:
+    """Whether the path leads out of the course folder on any system, by its spelling or through a link."""
+    on_windows = PureWindowsPath(name)
+    if on_windows.anchor or ".." in on_windows.parts or "\0" in name:
+        return True
+    return not (root / name).resolve().is_relative_to(root.resolve())
+
+
+def repeated_ids(entries: dict[int, dict[str, Any]], document: Document) -> Iterator[Problem]:
+    first_places: dict[str, Place] = {}
+    for index, entry in entries.items():
+        if "id" not in entry:
+            continue
+        place = ("exercises", index, "id")
+        first = first_places.setdefault(str(entry["id"]).strip(), place)
+        if first != place:
+            yield place, f"The id {entry['id']} is repeated from line {document.line(first)}. Give each its own."
+
+
+def _bad_answers(exercises: dict[int, Exercise], root: Path) -> Iterator[Problem]:
+    for index, exercise in exercises.items():
+        listed = set()
+        for position, answer in enumerate(exercise.answers):
+            problem = "it is listed twice. Keep one" if answer.key in listed else _contradiction(answer)
+            listed.add(answer.key)
+            if problem:
+                yield ("exercises", index, "answers", position), f"In the answer {answer.label}, {problem}."
+
+
+def _contradiction(answer: Answer) -> str | None:
+    if foreign := foreign_keys(answer):
+        if not answer.chosen_by:
+            return f"`{foreign[0]}` goes only with `test`"
+        return f"`{answer.chosen_by[0]}` and `{foreign[0]}` cannot go together. Keep one"
+    try:
+        require_expression(answer.name if answer.name_is_code else "None")
+    except ValueError as error:
+        return str(error)
+    return answer.contradiction()
+
+
+def _points_that_do_not_add_up(exercises: dict[int, Exercise], root: Path) -> Iterator[Problem]:
+    for index, exercise in exercises.items():
+        if exercise.states_points and not math.isclose(exercise.max_score, exercise.points, abs_tol=1e-3):
+            problem = (
+                f"The answers' own points add up to {exercise.max_score:g}. Give that as `points`, or leave it out."
+            )
+            yield ("exercises", index, "points"), problem
+
+
+def _solutions_that_are_not_python(exercises: dict[int, Exercise], root: Path) -> Iterator[Problem]:
+    for index, exercise in exercises.items():
+        if exercise.solution and try_parse(exercise.solution) is None:
+            problem = "`solution` is not valid Python. Write `solution: |` and the code below it."
+            yield ("exercises", index, "solution"), problem
+
+
+def _missing_references(exercises: dict[int, Exercise], root: Path) -> Iterator[Problem]:
+    if (root / KEY).exists():
+        return
+    for index, exercise in exercises.items():
+        reference = f"{REFERENCES}/{exercise.notebook}"
+        is_needed = not exercise.solution and any(
+            not _contradiction(answer) and answer.needs_solution for answer in exercise.answers
+        )
+        if is_needed and not leaves_course(root, reference) and not (root / reference).is_file():
+            problem = f"There is no {reference}. Add it, or give `solution` or `expect` here."
+            yield ("exercises", index, "notebook"), problem
+
+
+def _answers_that_clash(exercises: dict[int, Exercise], root: Path) -> Iterator[Problem]:
+    """One run serves all of a notebook's exercises, so an expression has one value in it."""
+    first_asked: dict[tuple[str, str], tuple[Exercise, Answer]] = {}
+    for index, exercise in exercises.items():
+        for position, answer in enumerate(exercise.answers):
+            if answer.is_placed or not answer.name_is_code or answer.question.id != answer.code:
+                continue
+            other, first = first_asked.setdefault((exercise.notebook, answer.code), (exercise, answer))
+            if other is not exercise and _need_different_values(first, answer):
+                yield ("exercises", index, "answers", position), clash(answer.label, other, exercise)
+
+
+def _need_different_values(first: Answer, second: Answer) -> bool:
+    if not (isinstance(first, ValueAnswer) and isinstance(second, ValueAnswer)):
+        return type(first) is not type(second)
+    if first.is_written_out and second.is_written_out and first.written_value != second.written_value:
+        return True
+    return None not in (first.decimals, second.decimals) and first.decimals != second.decimals
+
+
+def _solutions_that_clash(exercises: dict[int, Exercise], root: Path) -> Iterator[Problem]:
+    """A later `solution` must not set again what an earlier exercise asks for."""
+    asked_by: dict[tuple[str, str], Exercise] = {}
+    for index, exercise in exercises.items():
+        for name in settings(exercise.solution or ""):
+            earlier = asked_by.get((exercise.notebook, name))
+            if earlier and earlier.solution != exercise.solution:
+                yield ("exercises", index, "solution"), clash(name, earlier, exercise)
+        at_the_end = [a for a in exercise.answers if not a.is_placed and a.name_is_code and a.variable]
+        asked_by |= {(exercise.notebook, str(answer.variable)): exercise for answer in at_the_end}
+
+
+def clash(name: str, first: Exercise, second: Exercise) -> str:
+    return (
+        f"Exercises {first.id} and {second.id} need different values of {name} in one notebook. "
+        "Give the earlier one `at: cell`, or rename one."
+    )
+
+
+EXERCISE_CHECKS = (
+    _bad_answers,
+    _points_that_do_not_add_up,
+    _solutions_that_are_not_python,
+    _missing_references,
+    _answers_that_clash,
+    _solutions_that_clash,
+)
 
 
 def load_catalogue(root: Path) -> Catalogue:

@@ -53,7 +53,7 @@ def _prepare_process() -> None:
 
 
 def _stop(status: int, *lines: str) -> NoReturn:
-    from checker.reports.terminal import say
+    from checker.grade.terminal import say
 
     say(*lines, error=True)
     sys.exit(status)

@@ -25,8 +25,8 @@ def new(
     ] = None,
 ) -> None:
     """Make a small working course, or import one from nbgrader, otter or a solution notebook."""
-    from checker.authoring.new import new_course
-    from checker.reports.terminal import say
+    from checker.author.new import new_course
+    from checker.grade.terminal import say
 
     if context.args and not answers:
         raise Unusable(f"Unexpected {context.args[0]}. Name variables after --answers.")
@@ -41,9 +41,9 @@ def build(
     course: CourseDir = None,
 ) -> None:
     """Write the starter notebooks from the references and the catalogue."""
-    from checker.authoring.build import build_starters
+    from checker.author.build import build_starters
     from checker.catalogue.course import open_course
-    from checker.reports.terminal import say
+    from checker.grade.terminal import say
 
     for remark in build_starters(open_course(course), force):
         say(remark)
@@ -54,9 +54,9 @@ def validate(
     course: CourseDir = None, data: DataDir = None, as_json: AsJson = False, no_sandbox: ForUnconfined = False
 ) -> None:
     """Try the course as it will be graded, and list every problem."""
-    from checker.authoring.validation.validate import validate_course
+    from checker.author.validate import validate_course
     from checker.catalogue.course import open_course
-    from checker.reports.terminal import line, say, say_json
+    from checker.grade.terminal import line, say, say_json
 
     outcome = validate_course(open_course(course, data), confined=not no_sandbox)
     if as_json:
@@ -79,11 +79,10 @@ def release(
     no_sandbox: ForUnconfined = False,
 ) -> None:
     """Validate the course, and write what students get."""
-    from checker.authoring.for_colab import zip_name
-    from checker.authoring.release import write_release
+    from checker.author.release import write_release, zip_name
     from checker.catalogue.course import open_course
-    from checker.records.course_layout import FOR_COLAB
-    from checker.reports.terminal import line, say
+    from checker.grade.terminal import line, say
+    from checker.notebooks.course_folder import FOR_COLAB
 
     opened = open_course(course, data)
     if problems := write_release(opened, folder, not no_sandbox, url):
@@ -100,6 +99,6 @@ def release(
 @commands.command()
 def schema() -> None:
     """Print the JSON Schema of exercises.yaml, for an editor."""
-    from checker.catalogue.schema import schema_text
+    from checker.catalogue.shape import schema_text
 
     print(schema_text(), end="")

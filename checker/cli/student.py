@@ -16,7 +16,7 @@ commands = typer.Typer()
 
 def _print_version(is_wanted: bool) -> None:
     if is_wanted:
-        from checker.disk.own_wheel import own_version
+        from checker.wheel import own_version
 
         print(f"check {own_version()}")
         raise typer.Exit
@@ -39,9 +39,9 @@ def status(
             raise Unusable(f"Put the options after the command: check {context.invoked_subcommand} --course DIR.")
         return
     from checker.catalogue.course import find_root, open_course
-    from checker.practice import overview, term
-    from checker.records.course_layout import CATALOGUE
-    from checker.reports.terminal import say, say_json
+    from checker.grade.terminal import say, say_json
+    from checker.notebooks.course_folder import CATALOGUE
+    from checker.student import overview, term
 
     folder = course or Path.cwd()
     is_in_a_course = (folder / CATALOGUE).is_file() or (course is None and find_root(folder) is not None)
@@ -71,13 +71,13 @@ def exercise(
             with contextlib.suppress(OSError):  # it is tried again later, and explained then
                 launcher.prepare()  # the kernel starts while the rest loads
         from checker.catalogue.course import open_course
-        from checker.practice.head_start import libraries_to_load
+        from checker.student.head_start import libraries_to_load
 
         opened = open_course(course, data)
         launcher.load(libraries_to_load(opened, ids, notebook))
-        from checker.practice.checking import check_and_record, checked_files
-        from checker.reports import github
-        from checker.reports.terminal import result_lines, say, say_json
+        from checker.grade import github
+        from checker.grade.terminal import result_lines, say, say_json
+        from checker.student.checking import check_and_record, checked_files
 
         result = check_and_record(launcher, opened, ids, notebook, sandbox)
         if as_json:
@@ -107,9 +107,9 @@ def hint(
 ) -> None:
     """Show one more hint each time."""
     from checker.catalogue.course import open_course
-    from checker.practice.help import next_hints
-    from checker.practice.progress import Progress
-    from checker.reports.terminal import say
+    from checker.grade.terminal import say
+    from checker.student.hints import next_hints
+    from checker.student.progress import Progress
 
     opened = open_course(course)
     progress = Progress.load(opened.root)
@@ -126,9 +126,9 @@ def solution(
 ) -> None:
     """Show the reference solution, once the exercise has passed or you confirm."""
     from checker.catalogue.course import open_course
-    from checker.practice.help import solution_code
-    from checker.practice.progress import Progress
-    from checker.reports.terminal import say
+    from checker.grade.terminal import say
+    from checker.student.hints import solution_code
+    from checker.student.progress import Progress
 
     opened = open_course(course)
     [wanted] = opened.exercises([id])
@@ -147,7 +147,7 @@ def solution(
 def watch(notebook: NotebookFile = None, course: CourseDir = None, data: DataDir = None) -> None:
     """Check again whenever you save."""
     from checker.catalogue.course import open_course
-    from checker.practice.screen import show_watch
+    from checker.student.watch_screen import show_watch
 
     show_watch(open_course(course, data), notebook)
 
@@ -155,8 +155,8 @@ def watch(notebook: NotebookFile = None, course: CourseDir = None, data: DataDir
 @commands.command()
 def init(folder: NewFolder) -> None:
     """Copy the shipped course to a folder to work in."""
-    from checker.practice.install import copy_shipped
-    from checker.reports.terminal import say
+    from checker.grade.terminal import say
+    from checker.student.install import copy_shipped
 
     for kept in copy_shipped(folder):
         say(f"Kept your own {kept}.")
@@ -170,8 +170,8 @@ def doctor(
 ) -> None:
     """Say whether this machine can check and grade the course."""
     from checker.catalogue.course import find_root, open_course
-    from checker.practice.doctor import conclusion, examine
-    from checker.reports.terminal import line, say
+    from checker.grade.terminal import line, say
+    from checker.student.doctor import conclusion, examine
 
     opened = open_course(course) if course or find_root(Path.cwd()) else None
     observed = list(examine(opened))

@@ -57,8 +57,8 @@ def grade(
     from checker.batch.request import Request
     from checker.batch.whole_class import grade_class
     from checker.catalogue.course import open_course
+    from checker.grade.terminal import say, say_json
     from checker.output.folder import OutputFolder
-    from checker.reports.terminal import say, say_json
 
     request = Request(
         course=open_course(course, data),
@@ -125,11 +125,11 @@ def export(
     data: DataDir = None,
 ) -> None:
     """Fill in an LMS's gradebook, zip the feedback pages for it, or build a Gradescope autograder."""
-    from checker.disk.saving import save
-    from checker.reports.terminal import say
+    from checker.files import save
+    from checker.grade.terminal import say
 
     if format == Format.gradescope:
-        from checker.authoring.build import require_sources
+        from checker.author.build import require_sources
         from checker.catalogue.course import find_root, open_course
         from checker.lms.gradescope import autograder_zip
 

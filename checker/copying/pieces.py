@@ -7,8 +7,8 @@ import zlib
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from checker.records.notebook import Cell
-from checker.syntax.parsing import parse, statement_fingerprint
+from checker.notebooks.cells import Cell
+from checker.notebooks.parsing import parse, statement_fingerprint
 
 PIECE_LENGTH = 8  # in tokens
 _KNOWN_NAMES = frozenset(vars(builtins)) | {"np", "pd", "plt", "math", "self"}

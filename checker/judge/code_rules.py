@@ -5,15 +5,13 @@ import builtins
 import itertools
 from collections.abc import Collection, Sequence
 
+from checker.judge import diagnoses
+from checker.judge.finding import Finding
 from checker.judge.notebook_run import NotebookRun
-from checker.records import diagnoses
-from checker.records.finding import Finding
-from checker.records.notebook import Place
-from checker.syntax.constructs import Constructs
-from checker.syntax.dependence import depended_on
-from checker.syntax.flow import names_bound_by, names_read_first
-from checker.syntax.names import imports
-from checker.syntax.parsing import parse
+from checker.notebooks.cells import Place
+from checker.notebooks.dependence import Constructs, depended_on
+from checker.notebooks.names import imports, names_bound_by, names_read_first
+from checker.notebooks.parsing import parse
 
 
 def broken_rule(

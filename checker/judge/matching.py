@@ -1,18 +1,151 @@
-"""Pairs the student's items with the right ones, where their order does not matter.
+"""Finds which of the student's keys, columns or row labels stands for which of the right ones.
+
+An index of the right items, which spares comparing each of the student's items with all of them.
+
+Two items can only be the same if they hold the same texts and, once sorted, nearly the same numbers. So items are
+grouped by their texts, and each group is sorted by the number that tells its items apart best.
+
+Pairs the student's items with the right ones, where their order does not matter.
 
 Two quick ways pair most items: those that look alike, and those that meet when both sides are sorted. Each of the
 rest looks for a partner among the right items that are close to it, and may take one from an item that can do with
 another. So a pairing is found whenever one exists.
 """
 
-from collections import defaultdict, deque
-from collections.abc import Container, Hashable, Sequence
+import bisect
+import difflib
+import operator
+from collections import Counter, defaultdict, deque
+from collections.abc import Container, Hashable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
-from checker.judge.labels import identity
-from checker.judge.neighbours import Neighbours, take_apart
-from checker.judge.options import Compare, Options
-from checker.values import Buffered, Node, Value
+from checker.judge.finding import Diagnosis, Finding
+from checker.judge.numbers import Compare, Options, fit_in_floats, widest_difference
+from checker.values import Buffered, Node, Value, is_missing, sorts_of_items
+from checker.values.show import show_label
+
+_MAX_LABELS_SEARCHED = 200
+
+
+@dataclass(frozen=True)
+class Alignment:
+    order: list[int]  # for each right label that the student has, its position among theirs
+    missing: Sequence[Value]
+    extra: Sequence[Value]
+
+
+def align(given: Sequence[Value], right: Sequence[Value]) -> Alignment:
+    if isinstance(given, Buffered) and isinstance(right, Buffered):
+        from checker.judge.large import pair_labels
+
+        if found := pair_labels(given, right):
+            order, missing, extra = found
+            return Alignment(order, right.take(missing), given.take(extra))
+    given, right = tuple(given), tuple(right)
+    given_at, right_at = _positions(given), _positions(right)
+    return Alignment(
+        order=[given_at[label] for label in right_at if label in given_at],
+        missing=[right[position] for label, position in right_at.items() if label not in given_at],
+        extra=[given[position] for label, position in given_at.items() if label not in right_at],
+    )
+
+
+def wrong_labels(alignment: Alignment, if_missing: Diagnosis, if_extra: Diagnosis) -> Finding | None:
+    """The first missing label, with the student's label that looks most like it, or else the first extra one."""
+    if not alignment.missing:
+        return Finding(if_extra, {"label": alignment.extra[0]}) if alignment.extra else None
+    finding = Finding(if_missing, {"label": alignment.missing[0]})
+    extra = {show_label(label).casefold(): label for label in alignment.extra[:_MAX_LABELS_SEARCHED]}
+    similar = difflib.get_close_matches(show_label(alignment.missing[0]).casefold(), extra, cutoff=0.5)
+    return finding.with_facts(similar=extra[similar[0]]) if similar else finding
+
+
+def has_labels(value: Node) -> bool:
+    """Whether its index means something. Whole numbers without a name are row numbers, perhaps left by a filter."""
+    is_named = any(name is not None for name in value.index_names)
+    return is_named or any(type(label) is not int for label in sorts_of_items(value.labels))
+
+
+def identity(label: Value) -> Hashable:
+    """Equal for two labels that are the same, whatever their types or float noise."""
+    if isinstance(label, Node):
+        return tuple(map(identity, label.items))
+    if isinstance(label, float) and not label.is_integer():
+        return None if is_missing(label) else float(f"{label:.7g}")
+    return label
+
+
+def _positions(labels: Sequence[Value]) -> dict[tuple[Hashable, int], int]:
+    """Where each label stands. The second "a" is told from the first by its count."""
+    seen: Counter[Hashable] = Counter()
+    positions = {}
+    for position, label in enumerate(map(identity, labels)):
+        seen[label] += 1
+        positions[label, seen[label]] = position
+    return positions
+
+
+FEW_ITEMS = 100  # so few are all tried, which also finds tables that hold their labels in different ways
+
+_Outline = tuple[tuple[str, ...], int]  # an item's texts, and how many numbers it has
+
+
+class Neighbours:
+    def __init__(self, right: Sequence[Value], options: Options) -> None:
+        self._count = len(right)
+        self._options = options
+        members: dict[_Outline, dict[int, list[float]]] = defaultdict(dict)
+        for position, value in enumerate(right):
+            outline, numbers = take_apart(value)
+            members[outline][position] = numbers
+        self._groups = {outline: _Group(numbers) for outline, numbers in members.items()}
+
+    def of(self, given: Value) -> Sequence[int]:
+        """The positions of all right items that could be the same as `given`, and perhaps of some more."""
+        if self._count <= FEW_ITEMS:
+            return range(self._count)
+        outline, numbers = take_apart(given)
+        return self._groups[outline].near(numbers, self._options) if outline in self._groups else ()
+
+
+class _Group:
+    def __init__(self, numbers: dict[int, list[float]]) -> None:
+        """`numbers` holds each item's numbers, by its position."""
+        variety = [len(set(column)) for column in zip(*numbers.values(), strict=True)]
+        self._numbers = numbers
+        self._column = variety.index(max(variety))
+        self._positions = sorted(numbers, key=lambda position: numbers[position][self._column])
+        self._sorted_numbers = [numbers[position][self._column] for position in self._positions]
+
+    def near(self, numbers: list[float], options: Options) -> list[int]:
+        """The nearest comes first."""
+        reaches = [widest_difference(number, options) for number in numbers]
+        number, reach = numbers[self._column], reaches[self._column]
+        first = bisect.bisect_left(self._sorted_numbers, number - reach)
+        distances = {}
+        for position in self._positions[first : bisect.bisect_right(self._sorted_numbers, number + reach)]:
+            gaps = list(map(abs, map(operator.sub, numbers, self._numbers[position])))
+            if all(map(operator.le, gaps, reaches)):
+                distances[position] = sum(gaps)
+        return sorted(distances, key=distances.__getitem__)
+
+
+def take_apart(value: Value) -> tuple[_Outline, list[float]]:
+    """Its outline, and its numbers from the lowest up."""
+    parts = list(_parts(value))
+    texts = sorted(part for part in parts if isinstance(part, str))
+    numbers = sorted(part for part in parts if isinstance(part, int | float) and fit_in_floats(part))
+    return (tuple(texts), len(numbers)), numbers or [0.0]  # items without a number are all equally near
+
+
+def _parts(value: Value) -> Iterator[Value]:
+    if isinstance(value, Node):
+        for item in value.items:
+            yield from _parts(item)
+    else:
+        yield value
+
 
 MIN_SHARE_IN_SORTED_ORDER = 0.9
 
@@ -20,7 +153,7 @@ MIN_SHARE_IN_SORTED_ORDER = 0.9
 def find_stray(given: Sequence[Value], right: Sequence[Value], options: Options, compare: Compare) -> int | None:
     """The position of an item of `given` that can have no partner in `right`, or None if all have one."""
     if isinstance(given, Buffered) and isinstance(right, Buffered):
-        from checker.judge.buffered.pairing import pair_items
+        from checker.judge.large import pair_items
 
         if paired := pair_items(given, right, options, compare):
             return paired.stray

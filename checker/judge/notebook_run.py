@@ -3,11 +3,13 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
-from checker.records.key import Placeholders
-from checker.records.layout import Located
-from checker.records.notebook import Cell, Notebook
-from checker.records.observation import Observation
-from checker.syntax.names import Setting, sets, settings
+from checker.kernel.observation import Observation
+from checker.notebooks.cells import Cell, Notebook
+from checker.notebooks.layout import Located
+from checker.notebooks.names import Setting, sets, settings
+
+# For each variable, the literals that the starter gave it, as code: {"total": ("None",)}.
+Placeholders = dict[str, tuple[str, ...]]
 
 
 @dataclass(frozen=True)

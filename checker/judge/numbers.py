@@ -1,9 +1,38 @@
-"""When two numbers are the same."""
+"""How closely two values must agree.
+
+When two numbers are the same.
+"""
 
 import math
 import struct
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
 
-from checker.judge.options import Options
+from checker.judge.finding import Finding
+from checker.values import Value
+
+Strictness = Literal["labels", "column_order", "types"]
+
+
+@dataclass(frozen=True)
+class Options:
+    absolute_tolerance: float = 0
+    relative_tolerance: float = 0
+    decimals: int | None = None
+    any_order: bool = False
+    strict: tuple[Strictness, ...] = ()  # the leniencies that are turned off
+
+    @cached_property
+    def for_items(self) -> "Options":
+        """The options one level down: `any_order` holds only for the outermost items."""
+        return replace(self, any_order=False)
+
+
+# The comparison of a structure is handed this function, to compare the values inside it.
+Compare = Callable[[Value, Value, Options], Finding | None]
+
 
 # Rounding errors that are forgiven, each as a share of the number's size.
 SMALL_NUMBER_NOISE = 1e-6  # a few units in the last place of a float32

@@ -4,9 +4,9 @@ import ast
 import re
 
 from checker.judge.notebook_run import NotebookRun
-from checker.records.observation import Failure
-from checker.syntax.names import Setting, used_names
-from checker.syntax.stubs import has_placeholder
+from checker.kernel.observation import Failure
+from checker.notebooks.names import Setting, used_names
+from checker.notebooks.parsing import has_placeholder
 from checker.values import Value, is_a, sorts_of_leaves
 from checker.values.capture import capture
 

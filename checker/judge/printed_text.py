@@ -2,11 +2,10 @@
 
 import re
 
-from checker.judge.numbers import same_number
-from checker.judge.options import Options
-from checker.records import diagnoses
-from checker.records.finding import Finding
-from checker.records.question import MAX_OUTPUT_CHARACTERS
+from checker.judge import diagnoses
+from checker.judge.finding import Finding
+from checker.judge.numbers import Options, same_number
+from checker.kernel.question import MAX_OUTPUT_CHARACTERS
 
 _DECIMAL = re.compile(r"(-?\d{1,30}\.\d{1,30}(?:e[-+]?\d{1,3})?)")
 _UNROUNDED_DIGITS = 12  # so many were not chosen, but are what a float happens to print as

@@ -3,9 +3,9 @@
 import io
 import zipfile
 
+from checker.output.name_lists import some_names
 from checker.output.stored import StudentRecord
 from checker.output.student_result import StudentResult
-from checker.records.name_lists import some_names
 from checker.values.show import plural
 
 _HOW_TO_UPLOAD = {

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from checker.errors import Unusable
-from checker.feedback.result import points
+from checker.grade.result import points
 from checker.lms.layouts import Gradebook, Row, read_gradebook
 from checker.lms.matching import match_students
 from checker.output.student_result import StudentScore

@@ -10,11 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from checker.catalogue.course import Course
-from checker.disk.own_wheel import DISTRIBUTION, own_wheel
-from checker.disk.saving import save
-from checker.disk.zipping import zipped
-from checker.feedback.result import ExerciseResult, total
+from checker.files import save, zipped
+from checker.grade.result import ExerciseResult, total
 from checker.output.student_result import StudentResult
+from checker.wheel import DISTRIBUTION, own_wheel
 
 _SETUP = """\
 #!/usr/bin/env bash

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from checker.feedback.result import AnswerResult, points, total, worst
+from checker.grade.result import AnswerResult, points, total, worst
 from checker.marking.entries import Decision
 from checker.marking.marks import AnswerId, Mark
 from checker.output.stored import Lateness, StudentRecord

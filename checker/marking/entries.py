@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from checker.marking.marks import POINTS_CHANGED, ROUNDING, Mark
 from checker.output.stored import CourseAnswer
-from checker.records.base import Record
+from checker.values.record import Record
 
 
 class Item(Record):

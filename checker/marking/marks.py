@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from checker.disk.fingerprint import fingerprint
+from checker.files import fingerprint
 
 CSV_NAME = "marks.csv"
 WORKBOOK_NAME = "marks.xlsx"

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from checker.errors import Unusable
-from checker.feedback.result import points
+from checker.grade.result import points
 from checker.marking.columns import Columns, Row
 from checker.marking.lookup import AnswerLookup
 from checker.marking.marks import ABSENT, POINTS_CHANGED, REF, ROUNDING, AnswerId, Mark

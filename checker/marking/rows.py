@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from checker.feedback.result import points
+from checker.grade.result import points
 from checker.marking.columns import Row
 from checker.marking.marks import AnswerId, Mark
 from checker.output.stored import ClassRecord, StudentRecord

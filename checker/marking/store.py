@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from checker.errors import Unusable
-from checker.records.base import Record
+from checker.values.record import Record
 
 FORMAT = 1
 _TABLES = f"""

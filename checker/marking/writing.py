@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from checker.disk.saving import save
 from checker.errors import Unusable
+from checker.files import save
 from checker.marking.columns import Row
 from checker.marking.marks import COLUMNS
 from checker.marking.merging import FolderMarks

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from checker.batch.attention import attention_for, final_result
-from checker.disk.fingerprint import fingerprint
 from checker.errors import Unusable
+from checker.files import fingerprint
 from checker.marking.applying import penalty_and_adjustment
 from checker.marking.entries import Decision, InSheet, PageMark
 from checker.marking.marks import AnswerId, Mark

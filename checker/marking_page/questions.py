@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from checker.disk.fingerprint import fingerprint
-from checker.feedback.result import AnswerResult
+from checker.files import fingerprint
+from checker.grade.result import AnswerResult
 from checker.marking.marks import AnswerId
 from checker.output.stored import CourseAnswer, GivenAnswer
 

@@ -11,10 +11,10 @@ from werkzeug.serving import make_server
 
 from checker.batch.publish import publish
 from checker.errors import Unusable
+from checker.grade.terminal import say
 from checker.marking_page.app import make_app
 from checker.marking_page.desk import Desk
 from checker.output.guarding import locked
-from checker.reports.terminal import say
 
 _LOOPBACK = "127.0.0.1"
 

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from checker.disk.fingerprint import fingerprint
 from checker.errors import Unusable
-from checker.feedback.result import points
+from checker.files import fingerprint
+from checker.grade.result import points
 from checker.marking.entries import InSheet, PageMark, Rubric
 from checker.marking.marks import ROUNDING
 from checker.marking.reconciling import having_seen

@@ -5,7 +5,7 @@ from typing import Any
 
 import flask
 
-from checker.disk.fingerprint import fingerprint
+from checker.files import fingerprint
 from checker.marking.store import Conflict, Store
 from checker.marking_page.desk import Desk, Student
 from checker.marking_page.questions import Question

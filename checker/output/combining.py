@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from checker.feedback.result import ExerciseResult, NotebookResult, total
+from checker.grade.result import ExerciseResult, NotebookResult, total
 from checker.output.stored import StudentRecord
 from checker.output.student_result import StudentStatus
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from checker.disk.fingerprint import fingerprint
+from checker.files import fingerprint
 
 MAX_NAME_BYTES = 150
 _REFUSED_BY_WINDOWS = re.compile(

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from checker.disk.fingerprint import fingerprint
-from checker.disk.saving import DRAFT_PATTERN, save, save_if_changed
 from checker.errors import Unusable
+from checker.files import DRAFT_PATTERN, fingerprint, save, save_if_changed
 from checker.output.stored import ClassRecord, StudentRecord
 from checker.output.student_result import StudentResult
 

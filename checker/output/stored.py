@@ -3,10 +3,10 @@
 from datetime import datetime
 from typing import Literal, Self
 
-from checker.disk.fingerprint import fingerprint
+from checker.files import fingerprint
+from checker.notebooks.cells import Cell
 from checker.output.student_result import Attention, StudentResult
-from checker.records.base import Record
-from checker.records.notebook import Cell
+from checker.values.record import Record
 
 
 class GivenAnswer(Record):

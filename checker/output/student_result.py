@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from checker.feedback.result import AnswerResult, Points, Result
-from checker.records.base import Record
+from checker.grade.result import AnswerResult, Points, Result
+from checker.values.record import Record
 
 StudentStatus = Literal["graded", "unreadable", "missing", "fault"]
 

@@ -3,8 +3,7 @@
 import contextlib
 from pathlib import Path
 
-from checker.disk.fingerprint import fingerprint
-from checker.disk.saving import save_if_changed
+from checker.files import fingerprint, save_if_changed
 
 
 def is_as_written(path: Path) -> bool | None:

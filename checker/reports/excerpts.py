@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from checker.feedback.result import AnswerResult
+from checker.grade.result import AnswerResult
+from checker.notebooks.cells import Cell
+from checker.notebooks.dependence import Dependence
+from checker.notebooks.names import roots
+from checker.notebooks.parsing import parse
 from checker.output.stored import StudentRecord
-from checker.records.notebook import Cell
 from checker.reports.markup import CodeLine, code_lines
-from checker.syntax.dependence import Dependence
-from checker.syntax.names import roots
-from checker.syntax.parsing import parse
 
 WHOLE_CELL_LINES = 14  # a longer cell is shown in part
 MAX_LINES = 40

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from checker.feedback.result import AnswerResult, ExerciseResult, Line, points
+from checker.grade.result import AnswerResult, ExerciseResult, Line, points
+from checker.judge.verdict import DONE
 from checker.output.stored import StudentRecord
 from checker.output.student_result import StudentResult
-from checker.records.verdict import DONE
 from checker.reports import pages
 from checker.reports.excerpts import Excerpt, excerpt_for
 

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement, tostring
 
+from checker.grade.terminal import one_line
 from checker.output.student_result import StudentResult
-from checker.reports.terminal import one_line
 
 _OUTCOMES = {"passed": None, "needs_review": "skipped", "fault": "error"}
 

@@ -10,9 +10,9 @@ from urllib.parse import quote
 import jinja2
 from markupsafe import Markup
 
-from checker.feedback.result import points
+from checker.grade.result import points
+from checker.notebooks.parsing import try_parse
 from checker.reports.markup import code_lines, prose, with_code
-from checker.syntax.parsing import try_parse
 from checker.values.show import plural
 
 

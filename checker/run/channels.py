@@ -13,8 +13,8 @@ from nbclient import NotebookClient
 from nbformat import NotebookNode
 from typing_extensions import override
 
-from checker.guest import REQUEST
-from checker.guest.messages import QuickSession, in_frames
+from checker.kernel import REQUEST
+from checker.kernel.messages import QuickSession, in_frames
 from checker.run.launcher import Kernel
 from checker.values.buffers_in_json import Store
 

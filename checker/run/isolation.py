@@ -21,7 +21,7 @@ def require_sandbox(private: Iterable[Path | str], *ways_out: str) -> Sandbox:
     """`ways_out` are the sentences that say what to do if there is none."""
     if sys.platform != "linux":
         raise Unusable("The sandbox needs Linux.", *ways_out)
-    command = [sys.executable, "-P", "-m", "checker.guest.probe"]
+    command = [sys.executable, "-P", "-m", "checker.kernel.probe"]
     try:
         probe = subprocess.run(command, capture_output=True, text=True, timeout=PROBE_SECONDS)
     except subprocess.TimeoutExpired:

@@ -1,8 +1,18 @@
-"""Starts kernels and ends them. It imports little, so that a kernel starts while the rest loads."""
+"""The environment variables of a kernel.
+
+The grader's hold on one `python -m checker.kernel`, which is a server of kernels or a kernel itself.
+
+Starts kernels and ends them. It imports little, so that a kernel starts while the rest loads.
+"""
 
 import contextlib
+import json
 import os
+import signal
+import site
+import subprocess
 import sys
+import tempfile
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
@@ -11,11 +21,162 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from checker.errors import Fault
-from checker.guest import box
-from checker.run.guest_process import GuestProcess
+from checker.kernel import HEADLESS, SETTINGS_FILE, box
 
 if TYPE_CHECKING:
     from checker.run.parents import Prepared
+
+
+KEPT_IN_SANDBOX = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "TZ", "PYTHONHOME")
+_DROPPED = ("GITHUB_", "ACTIONS_", "JPY_", "PYTEST_", "VIRTUAL_ENV", "DISPLAY", "WAYLAND_DISPLAY", "PYTHONWARNINGS")
+_THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+
+
+def python_path() -> list[str]:
+    """As absolute paths, since a kernel starts in another folder."""
+    return [str(Path(entry).resolve()) for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry]
+
+
+def environment(root: Path, sandbox: dict[str, Any] | None) -> dict[str, str]:
+    temporary = str(root / "box" / "tmp")
+    programs = str(Path(sys.executable).parent)
+    libraries = python_path()
+    if sandbox:
+        variables = {name: os.environ[name] for name in KEPT_IN_SANDBOX if name in os.environ}
+        variables |= {
+            "HOME": str(root / "box" / "home"),
+            "PATH": f"{programs}:/usr/local/bin:/usr/bin:/bin",
+            "PYTHONUSERBASE": site.getuserbase(),
+            "LANG": "C.UTF-8",
+            "CHECK_LANDLOCK": str(sandbox["abi"] or ""),  # for site/sitecustomize.py
+        }
+        libraries.insert(0, str(Path(box.__file__).with_name("site")))
+    else:
+        variables = {name: value for name, value in os.environ.items() if not name.startswith(_DROPPED)}
+        variables["PATH"] = os.pathsep.join([programs, os.environ.get("PATH", os.defpath)])
+    return (
+        variables
+        | dict.fromkeys(_THREAD_COUNTS, "1")  # equal sums everywhere, and no threads before a fork
+        | dict.fromkeys(("TMPDIR", "TEMP", "TMP", "JOBLIB_TEMP_FOLDER"), temporary)
+        | {
+            HEADLESS: "1",
+            "IPYTHONDIR": str(root / "box" / "home" / ".ipython"),
+            "LOKY_MAX_CPU_COUNT": "2",
+            # Where glibc's own tuning ends. Below it, each of NumPy's temporary arrays is fresh memory, which is slow.
+            "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
+            "MALLOC_TRIM_THRESHOLD_": str(64 * 2**20),
+            "MPLBACKEND": "module://matplotlib_inline.backend_inline",
+            "PIP_DRY_RUN": "1",  # for an install that is hidden from the shell, such as in a script
+            "PIP_NO_INDEX": "1",
+            "PYTHONBREAKPOINT": "0",
+            "PYTHONHASHSEED": "0",
+            "PYTHONPATH": os.pathsep.join(libraries),
+            "PYTHONUTF8": "1",
+        }
+    )
+
+
+START_SECONDS = 120
+
+
+class GuestProcess:
+    def __init__(self, settings: dict[str, Any]) -> None:
+        """The settings say whether to `fork`, its `imports`, and the `sandbox`."""
+        self.fork: bool = settings["fork"]
+        self.served = False
+        self.root = Path(tempfile.mkdtemp(prefix="check-")).resolve()
+        try:
+            box.renew(self.root / "box")
+            (self.root / SETTINGS_FILE).write_text(
+                json.dumps(settings | {"root": str(self.root), "grader": os.getpid()})
+            )
+            self.log = tempfile.TemporaryFile()  # noqa: SIM115  # closed by stop()
+            self.process = self._start(settings["sandbox"])
+        except OSError:
+            box.remove(self.root)
+            raise
+
+    def _start(self, sandbox: dict[str, Any] | None) -> "subprocess.Popen[bytes]":
+        return subprocess.Popen(
+            [sys.executable, "-P", "-m", "checker.kernel"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self.log,
+            cwd=self.root,
+            env=environment(self.root, sandbox),
+            start_new_session=True,  # Ctrl-C reaches us alone, and we tidy up
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # the same on Windows
+        )
+
+    def tell(self, order: dict[str, Any]) -> None:
+        assert self.process.stdin
+        with contextlib.suppress(OSError, ValueError):  # a dead guest shows when we wait for its reply
+            self.process.stdin.write(json.dumps(order).encode() + b"\n")
+            self.process.stdin.flush()
+
+    def reply(self, further_seconds: float = 0) -> dict[str, Any]:
+        assert self.process.stdout
+        deadline = threading.Timer(START_SECONDS + further_seconds, self.process.kill)
+        deadline.daemon = True
+        deadline.start()
+        try:
+            message: dict[str, Any] = json.loads(self.process.stdout.readline())
+        except ValueError:
+            raise Fault(f"The kernel did not start. {self._last_words()}") from None
+        finally:
+            deadline.cancel()
+        self.served = True
+        return message
+
+    def _last_words(self) -> str:
+        with contextlib.suppress(ValueError):  # another thread has stopped it
+            self.log.seek(0)
+            return self.log.read().decode(errors="replace").strip().rpartition("\n")[2]
+        return ""
+
+    def exit_status_of_fork(self, pid: int, parent: int) -> int | None:
+        """The parent leaves a dead kernel unreaped until we are done with it, so Linux still has its status."""
+        try:
+            fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b") ")[2].split()
+        except OSError:
+            return None
+        is_parent_alive = int(fields[1]) == parent and self.process.poll() is None
+        return os.waitstatus_to_exitcode(int(fields[-1])) if is_parent_alive else None
+
+    def stop(self) -> None:
+        assert self.process.stdin
+        with contextlib.suppress(OSError):
+            self.process.stdin.close()
+        if self.fork and self.served:  # the server ends its kernel's tree and proves it
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self.process.wait(30)
+        if self.process.returncode is None:
+            _kill_tree(self.process)
+        with contextlib.suppress(OSError):
+            box.remove(self.root)
+        self.log.close()
+        assert self.process.stdout
+        self.process.stdout.close()
+
+
+def _kill_tree(child: "subprocess.Popen[bytes]") -> None:
+    """`child` is ours and not yet reaped, so its pid, its descendants and its group are certain."""
+    import psutil
+
+    family = []
+    with contextlib.suppress(psutil.Error):
+        family = psutil.Process(child.pid).children(recursive=True)
+    if hasattr(os, "killpg"):
+        with contextlib.suppress(OSError):
+            os.killpg(child.pid, signal.SIGKILL)
+    child.kill()
+    for process in family:
+        with contextlib.suppress(psutil.Error):
+            process.kill()
+    child.wait()
+    if os.name == "nt":  # a folder in use cannot be removed there
+        psutil.wait_procs(family, timeout=5)
+
 
 PLAIN = "plain"  # the name of the parent that has run no opening
 

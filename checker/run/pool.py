@@ -5,8 +5,8 @@ import threading
 from collections.abc import Iterator, Sequence
 
 from checker.errors import Fault
-from checker.records.job import Job
-from checker.records.observation import Observation
+from checker.kernel.observation import Observation
+from checker.run.job import Job
 from checker.run.launcher import Launcher, Sandbox
 from checker.run.runner import run, run_shared
 from checker.run.sharing import PATIENCE_FACTOR, Patience, Turns

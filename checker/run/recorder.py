@@ -1,15 +1,63 @@
-"""Builds an Observation from what a kernel reports. Headless runs and the live notebook both use it."""
+"""What a kernel may say. A student's code can forge any of it, so each reply is checked against these.
+
+Builds an Observation from what a kernel reports. Headless runs and the live notebook both use it.
+"""
 
 from collections.abc import Mapping, Sequence
+from typing import Annotated, Self
 
-from checker.guest.outputs import MAX_FIGURES, MAX_SHOWN
-from checker.guest.warning_log import MAX_WARNINGS
-from checker.records.incident import Incident
-from checker.records.observation import Failure, Observation, Reading
-from checker.records.question import MAX_OUTPUT_CHARACTERS, OUTPUT_KINDS, Question
-from checker.run.reports import CellOutput, CellReply
-from checker.syntax.names import alters
-from checker.values import is_a
+from pydantic import Json, StringConstraints
+
+from checker.kernel.cells import MAX_FIGURE_BYTES, MAX_FIGURES, MAX_SHOWN, MAX_WARNINGS
+from checker.kernel.observation import Failure, Incident, Observation, Reading
+from checker.kernel.question import MAX_OUTPUT_CHARACTERS, OUTPUT_KINDS, Question
+from checker.notebooks.names import alters
+from checker.values import Value, is_a
+from checker.values.record import Record
+
+_Png = Annotated[str, StringConstraints(pattern=r"^iVBORw0KGg[A-Za-z0-9+/]+={0,2}$", max_length=2 * MAX_FIGURE_BYTES)]
+
+
+class Reply(Record):
+    failure: Failure | None = None
+
+    @property
+    def failures(self) -> list[Failure]:
+        return [self.failure] if self.failure else []
+
+    def cut_short(self, failure: Failure) -> Self:
+        """The reply to a step that we interrupted."""
+        return self.model_copy(update={"failure": failure})
+
+
+class CellOutput(Record):
+    printed: str = ""
+    shown: tuple[Value, ...] = ()
+    figures: tuple[_Png, ...] = ()
+
+
+class CellReply(Reply):
+    output: CellOutput | None = None  # if a question needs it
+    changed: dict[str, Value] = {}  # the watched variables that the cell set or altered
+    incidents: tuple[Incident, ...] = ()
+    warnings: tuple[Failure, ...] = ()
+
+
+class RequestReply(Reply):
+    readings: dict[str, Reading] = {}  # by the question's id
+    cells: tuple[Json[CellReply], ...] = ()  # of those that the request has run
+    modules: tuple[str, ...] = ()
+    outside_files: tuple[str, ...] = ()
+    has_read_data: bool | None = None
+
+    @property
+    def failures(self) -> list[Failure]:
+        parts: list[Reading | CellReply] = [*self.readings.values(), *self.cells]
+        return super().failures + [part.failure for part in parts if part.failure]
+
+    def cut_short(self, failure: Failure) -> Self:
+        return self.model_copy(update={"failure": failure, "readings": {}})
+
 
 MAX_HISTORY = 20
 MAX_INCIDENTS = 60  # in one cell

@@ -8,10 +8,14 @@ from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
-from checker.disk.fingerprint import fingerprint
+from checker.files import fingerprint
+from checker.kernel.question import Search
+from checker.notebooks.file_names import modules_among
+from checker.notebooks.names import needed_imports
+from checker.run.job import Job
 
 ABSENT = "not installed"
-_PACKAGES_IN_A_RUN = ("guest", "records", "run", "syntax", "values")
+_PACKAGES_IN_A_RUN = ("kernel", "notebooks", "run", "values")
 
 
 def our_code_digest() -> str:
@@ -94,3 +98,12 @@ def differences(here: dict[str, str], there: dict[str, str]) -> list[str]:
     """Each as a phrase such as "scikit-learn is 1.4.0 there and 1.5.2 here"."""
     names = sorted(name for name in here.keys() | there.keys() if here.get(name) != there.get(name))
     return [f"{name} is {there.get(name, ABSENT)} there and {here.get(name, ABSENT)} here" for name in names]
+
+
+def modules_imported_by(job: Job) -> set[str]:
+    """The libraries that the notebook, or a module beside it, may need."""
+    files = {**job.student_files.content, **job.course_files.content}
+    modules = [data.decode(errors="replace") for name, data in files.items() if name.endswith(".py")]
+    searched = [step.code for question in job.questions if question.search for step in Search.of(question).steps]
+    imported = {module for source in (*job.cells.values(), *modules, *searched) for module in needed_imports(source)}
+    return imported - modules_among(files)

@@ -1,11 +1,32 @@
-"""Turns a Python object into a Value, through the table of readers."""
+"""The table of value readers: for each type that can be compared, the function that turns it into a Value.
+
+A type is listed by name, as "numpy.ndarray", so no library is imported until one of its values is met.
+
+Turns a Python object into a Value, through the table of readers.
+"""
 
 from collections.abc import Callable, Collection, Iterable
 
 from checker.values import Node, Value
-from checker.values.readers import READERS
-from checker.values.readers.for_objects import read_unlisted
-from checker.values.readers.protocol import Reader, TooLarge, type_name
+from checker.values import formulas as for_sympy
+from checker.values import libraries as for_numpy
+from checker.values import libraries as for_pandas
+from checker.values import libraries as for_scipy
+from checker.values import libraries as for_tables
+from checker.values import readers as for_objects
+from checker.values import readers as for_python
+from checker.values.readers import Reader, TooLarge, read_unlisted, type_name
+
+READERS: dict[str, Reader] = {
+    **for_python.PYTHON_READERS,
+    **for_objects.OBJECTS_READERS,
+    **for_numpy.NUMPY_READERS,
+    **for_pandas.PANDAS_READERS,
+    **for_scipy.SCIPY_READERS,
+    **for_sympy.READERS,
+    **for_tables.TABLES_READERS,
+}
+
 
 MAX_ITEMS = 1_000_000
 MAX_DEPTH = 32

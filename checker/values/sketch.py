@@ -31,7 +31,7 @@ def fits_sketch(sketch: Value, right: Value, any_order: bool) -> bool:
 
 
 def _sketch(value: Value) -> Node:
-    from checker.values.sums import sums_of  # it needs NumPy
+    from checker.values.buffers import sums_of  # it needs NumPy
 
     if not is_a(value, "table"):
         width = len(value.items) if isinstance(value, Node) else 0

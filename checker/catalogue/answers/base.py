@@ -1,0 +1,218 @@
+"""What every kind of answer has and does.
+
+What the kinds share whose answer is an exercise's own cell, or its output.
+"""
+
+import ast
+import functools
+from abc import abstractmethod
+from dataclasses import replace
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import Field
+
+from checker.catalogue.key import Expected
+from checker.catalogue.yaml_text import Amount, Label, Section, Text
+from checker.judge import diagnoses
+from checker.judge.finding import Diagnosis, Finding
+from checker.judge.notebook_run import NotebookRun
+from checker.judge.verdict import Verdict
+from checker.kernel.observation import Observation, Reading
+from checker.kernel.question import Question
+from checker.notebooks.dependence import is_construct
+from checker.notebooks.layout import Whereabouts
+from checker.notebooks.names import names_in_arguments, roots
+
+
+def require_expression(code: str) -> None:
+    """Raises a ValueError that tells the author why the code is not a Python expression."""
+    try:
+        ast.parse(code, mode="eval")
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        reason = error.msg if isinstance(error, SyntaxError) else "too deeply nested"
+        raise ValueError(
+            f"{code[:60]!r} is not a Python expression ({reason}). Inside [ ] or {{ }}, quote one that has commas"
+        ) from None
+
+
+@functools.lru_cache(maxsize=4096)
+def question_about(code: str, keeps_output: bool = False) -> Question:
+    subject = next(iter(roots(code)), None)
+    return Question(code, code, names_in_arguments(code), subject=subject, keeps_output=keeps_output)
+
+
+class Answer(Section):
+    """One thing that an exercise asks for. The fields of a subclass are the YAML keys that its kind adds."""
+
+    chosen_by: ClassVar[tuple[str, ...]] = ()  # an answer with one of these keys is of this kind
+    shared_keys: ClassVar[tuple[str, ...]] = (
+        "hidden",
+        "at",
+        "uses",
+        "avoids",
+    )  # an exercise may set these for all its answers
+    # A release shows these, and so never a key that is added later.
+    released_keys: ClassVar[tuple[str, ...]] = ("name", "at", "uses", "avoids")
+    name_is_code: ClassVar[bool] = True
+    diagnoses: ClassVar[tuple[Diagnosis, ...]] = ()  # the rows that this kind adds to the table of findings
+
+    name: Label = Field(description="A variable, or any expression. With `test` or `cell`, any words.")
+    label: Label = Field("", description="What messages call it, in place of its name.")
+    points: Amount | None = Field(None, description="Its own points, in place of an equal share.")
+    at: Literal["cell", "end"] | None = Field(None, description="`cell` asks it after the exercise's cells.")
+    uses: tuple[Text, ...] = Field((), description="What its code must use, such as `for` or `numpy.mean`.")
+    avoids: tuple[Text, ...] = Field((), description="What its code must not use, such as `sorted` or `.sort`.")
+    hidden: bool = Field(False, description="Counts only in `check grade`, and is absent from a release.")
+    written_keys: frozenset[str] = Field(frozenset(), exclude=True, repr=False)  # all that its YAML mapping had
+    exercise: str = Field("", exclude=True, repr=False)  # the id of its exercise
+
+    @classmethod
+    def is_chosen(cls, keys: dict[str, Any]) -> bool:
+        return any(keys.get(key) not in (None, ()) for key in cls.chosen_by)
+
+    @property
+    def key(self) -> str:
+        """What identifies it within its exercise in stored files: the key, results and marks."""
+        return self.name
+
+    @property
+    def code(self) -> str:
+        """What the kernel evaluates."""
+        return self.name
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The notebook's names that it uses."""
+        return roots(self.code)
+
+    @property
+    def variable(self) -> str | None:
+        """The name that the student is to set: `odds` for the answer `odds(0.2)`."""
+        return next(iter(self.names), None)
+
+    @property
+    def question(self) -> Question:
+        """What to ask both the student's notebook and the solution."""
+        return self._placed(question_about(self.code))
+
+    def question_for_student(self, expected: Expected) -> Question:
+        """The same question, with what it needs from the key. That is never a right value."""
+        return self.question
+
+    def _placed(self, question: Question, is_its_own: bool = False) -> Question:
+        """Answers that ask the same thing at the end share one question. Any other is `is_its_own`."""
+        if not self.is_placed and not is_its_own:
+            return question
+        place = (self.exercise, self.key) if self.is_placed else ()
+        return replace(question, id=f"{self.key} in exercise {self.exercise}", place=place)
+
+    @property
+    def is_placed(self) -> bool:
+        """Whether it is asked at its exercise's place in the notebook, and not at the end."""
+        return self.at == "cell"
+
+    @property
+    def needs_layout(self) -> bool:
+        """Whether judging it needs to know which of the student's cells is which."""
+        return self.is_placed or bool(self.uses or self.avoids)
+
+    @property
+    def own_cell(self) -> Literal["code", "markdown"] | None:
+        """The kind of cell that the answer is, or is the output of."""
+        return None
+
+    @property
+    def own_points(self) -> float | None:
+        return self.points
+
+    def visible(self) -> Self | None:
+        """The answer as a student sees it."""
+        return None if self.hidden else self
+
+    @property
+    def questions_for_solution(self) -> list[Question]:
+        """What else to ask the solution alone, after all answers."""
+        return []
+
+    @property
+    def needs_solution(self) -> bool:
+        """Whether its right value comes from the solution."""
+        return False
+
+    @property
+    def is_written_out(self) -> bool:
+        """Whether `check validate` lets the solution lack this answer. A bound must be there, to be tried."""
+        return True
+
+    @property
+    def rubric(self) -> str | None:
+        """What a teacher marks it by, if it is marked by hand."""
+        return None
+
+    def expected(self, solution: Observation) -> Expected:
+        """What the key holds for it."""
+        return Expected()
+
+    def after_second_run(self, expected: Expected, again: Reading | None) -> Expected:
+        """`again` is the solution's answer when asked as a student is. What it does not give twice cannot be asked."""
+        if not self.needs_solution or (again and self.judge(again, expected).status == "passed"):
+            return expected
+        return Expected(fault="the course's own solution gives another value each time it runs, and needs a seed")
+
+    @property
+    def needs_second_run(self) -> bool:
+        return self.needs_solution
+
+    def reading_in(self, run: NotebookRun) -> Reading | None:
+        """What the student gave."""
+        return run.observation.readings.get(self.question.id)
+
+    def without_reading(self, run: NotebookRun) -> Finding:
+        """What to say if they gave nothing."""
+        return Finding(diagnoses.NOT_SET, {"variable": self.variable or self.label})
+
+    @abstractmethod
+    def judge(self, reading: Reading, expected: Expected) -> Verdict:
+        """The verdict on what the student's notebook gave. An unset name or a placeholder is dealt with later."""
+
+    def passed_message(self) -> str | None:
+        """What to say when it passes, if that is not "x is right"."""
+        return None
+
+    def contradiction(self) -> str | None:
+        """Why its keys cannot be used together, as the end of a sentence that begins "In the answer x, "."""
+        for term in (*self.uses, *self.avoids):
+            if not is_construct(term):
+                return f"`{term}` is not a name, a keyword or an operator, such as `sorted`, `.sort`, `for` or `**`"
+        return None
+
+    def effective_keys(self, expected: Expected) -> set[str]:
+        """The keys that can make a difference to its verdict. `check validate` points out any other."""
+        return set(type(self).model_fields)
+
+    def for_release(self) -> dict[str, Any]:
+        """Its mapping in the catalogue that students get."""
+        released = self.model_dump(mode="json", include=set(self.released_keys), exclude_defaults=True)
+        released |= {"label": self.label} if self.label not in ("", self.name) else {}
+        return released | ({} if self.own_points is None else {"points": self.own_points})
+
+
+CellKey = Annotated[
+    Literal["shown", "printed", "text", "figure", "code", "notebook"] | None,
+    Field(description="The answer is what the exercise's cell displays or prints, or is marked by hand."),
+]
+
+
+def whereabouts(answer: Answer, run: NotebookRun) -> Whereabouts:
+    return run.located.of_answer(answer.exercise, answer.key)
+
+
+def nothing_written(answer: Answer, run: NotebookRun) -> Finding | None:
+    found = whereabouts(answer, run)
+    if found.written:
+        return None
+    return (
+        Finding(diagnoses.NOT_WRITTEN, place=run.notebook.place(found.cells[-1]))
+        if found.cells
+        else Finding(diagnoses.NO_CELL)
+    )

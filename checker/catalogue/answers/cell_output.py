@@ -1,0 +1,97 @@
+"""The value that an exercise's cell displays, or the text that it prints."""
+
+from dataclasses import replace
+from typing import Any, ClassVar, Literal
+
+from checker.catalogue.answers.base import CellKey, nothing_written, whereabouts
+from checker.catalogue.answers.value import ValueAnswer
+from checker.catalogue.key import Expected
+from checker.catalogue.yaml_text import typed
+from checker.judge import diagnoses
+from checker.judge.finding import Finding
+from checker.judge.notebook_run import NotebookRun
+from checker.judge.printed_text import compare_printed
+from checker.judge.verdict import PASSED, Verdict
+from checker.kernel.observation import Reading
+from checker.kernel.question import MAX_OUTPUT_CHARACTERS, Question
+from checker.values import Value
+
+
+class CellOutputAnswer(ValueAnswer):
+    chosen_by: ClassVar = ("cell",)
+    released_keys: ClassVar = (*ValueAnswer.released_keys, "cell")
+    name_is_code: ClassVar = False
+
+    cell: CellKey = None
+
+    @classmethod
+    def is_chosen(cls, keys: dict[str, Any]) -> bool:
+        return keys.get("cell") in ("shown", "printed")
+
+    @property
+    def code(self) -> str:
+        return ""
+
+    @property
+    def is_placed(self) -> bool:
+        return True
+
+    @property
+    def own_cell(self) -> Literal["code"]:
+        return "code"
+
+    @property
+    def question(self) -> Question:
+        return self._placed(Question("", "", kind="shown" if self.cell == "shown" else "printed"))
+
+    @property
+    def needs_solution(self) -> bool:
+        return not self.is_written_out
+
+    @property
+    def written_value(self) -> Value:
+        return (
+            str(self.expect)
+            if self.cell == "printed" and isinstance(typed(self.expect), str | int | float)
+            else super().written_value
+        )
+
+    def why_unusable(self, right: Value) -> str | None:
+        if self.cell == "printed" and len(str(right)) > MAX_OUTPUT_CHARACTERS:
+            return f"the course's own solution prints more than {MAX_OUTPUT_CHARACTERS:,} characters"
+        return super().why_unusable(right)
+
+    def without_reading(self, run: NotebookRun) -> Finding:
+        if finding := nothing_written(self, run):
+            return finding
+        place = run.notebook.place(whereabouts(self, run).written[-1])
+        return Finding(
+            diagnoses.SHOWS_NOTHING if self.cell == "shown" else diagnoses.PRINTS_NOTHING, place=place, label=str(place)
+        )
+
+    def judge(self, reading: Reading, expected: Expected) -> Verdict:
+        """The answer may be in a cell that the student added, beside others. But True and False cannot both count."""
+        others = () if str(expected.value).strip() in ("True", "False") else reading.parts
+        if any(self.compare(other.value, expected.value) is None for other in others):
+            return PASSED
+        verdict = super().judge(reading, expected)
+        if verdict.finding and self.cell == "printed" and not verdict.finding.advice:
+            return replace(verdict, finding=replace(verdict.finding, label=f"your cell for {self.label}"))
+        return verdict
+
+    def compare(self, given: Value, right: Value) -> Finding | None:
+        if self.cell == "printed":
+            return compare_printed(str(given), str(right), self.options)
+        return super().compare(given, right)
+
+    def contradiction(self) -> str | None:
+        return (
+            "`at: end` cannot go with `cell`"
+            if self.at == "end" and "at" in self.written_keys
+            else super().contradiction()
+        )
+
+    def effective_keys(self, expected: Expected) -> set[str]:
+        if self.cell == "printed":
+            return set(type(self).model_fields) - {"decimals", "strict", "printed"}
+        return super().effective_keys(expected) - {"printed"}

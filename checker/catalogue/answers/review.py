@@ -1,0 +1,81 @@
+"""An answer that a teacher reads and marks. The checker never scores it."""
+
+from typing import Any, ClassVar
+
+from pydantic import Field
+
+from checker.catalogue.answers.base import Answer, whereabouts
+from checker.catalogue.key import Expected
+from checker.catalogue.yaml_text import Section, Text
+from checker.judge import diagnoses
+from checker.judge.finding import Finding
+from checker.judge.notebook_run import NotebookRun
+from checker.judge.placeholders import is_placeholder_value
+from checker.judge.verdict import Verdict, not_passed
+from checker.kernel.observation import Reading
+from checker.notebooks.names import apparent_settings
+
+
+class RubricItem(Section):
+    say: Text = Field(description="What earns these points.")
+    points: float = Field(0, description="The points for it. Less than 0 takes points off.")
+
+
+class ReviewAnswer(Answer):
+    """Text in a variable."""
+
+    chosen_by: ClassVar = ("review",)
+
+    review: Text | tuple[RubricItem, ...] | None = Field(
+        None, description="A teacher marks the answer; this is the rubric, as text or as a list of items."
+    )
+
+    @property
+    def rubric(self) -> str | None:
+        if not isinstance(self.review, tuple):
+            return self.review
+        return "\n".join(f"{item.say} ({item.points:g})" for item in self.review)
+
+    @property
+    def own_points(self) -> float | None:
+        if self.points is not None or not isinstance(self.review, tuple):
+            return self.points
+        return sum(max(item.points, 0) for item in self.review) or None
+
+    @property
+    def needs_layout(self) -> bool:
+        return True
+
+    def reading_in(self, run: NotebookRun) -> Reading | None:
+        """A student who writes in a Markdown cell instead has still answered."""
+        reading, variable = super().reading_in(run), str(self.variable)
+        if reading and _is_text(reading) and not is_placeholder_value(reading.value, variable, run):
+            return reading
+        prose = [cell for cell in run.notebook.cells if not cell.is_code and cell.number not in run.located.given]
+        setting_it = [cell.number for cell in prose if _answers_in_prose(cell.source, variable)]
+        written = setting_it or [cell.number for cell in prose if cell.number in whereabouts(self, run).written]
+        return Reading(value=run.text_of(written, is_code=False), cell=written[-1]) if written else reading
+
+    def judge(self, reading: Reading, expected: Expected) -> Verdict:
+        if reading.failure:
+            return not_passed(Finding(diagnoses.CALL_FAILED, {"failure": reading.failure}))
+        if not isinstance(reading.value, str):
+            return not_passed(Finding(diagnoses.KIND, {"thing": reading.value, "wanted": "text in quotes"}))
+        if not _is_text(reading):  # there is nothing to read, whatever the starter had
+            return not_passed(Finding(diagnoses.PLACEHOLDER, {"variable": self.variable or self.label}))
+        return Verdict("needs_review")
+
+    def effective_keys(self, expected: Expected) -> set[str]:
+        return super().effective_keys(expected) - {"uses", "avoids"}
+
+    def for_release(self) -> dict[str, Any]:
+        return super().for_release() | {"review": "Your teacher reads this."}  # the rubric would be the answer
+
+
+def _is_text(reading: Reading) -> bool:
+    return isinstance(reading.value, str) and bool(reading.value.strip(" \t\n.…?_"))
+
+
+def _answers_in_prose(text: str, variable: str) -> bool:
+    setting = apparent_settings(text).get(variable) if variable in text else None
+    return setting is not None and not setting.is_placeholder

@@ -1,0 +1,233 @@
+"""The author's own assertions. They are split, so that what they expect stays outside the kernel."""
+
+import base64
+import textwrap
+import zlib
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import AfterValidator, Field, StringConstraints
+
+from checker.catalogue.answers.base import Answer
+from checker.catalogue.key import Expected
+from checker.catalogue.yaml_text import Text
+from checker.judge import diagnoses
+from checker.judge.assertions.deciding import Decision, diagnose_assertion
+from checker.judge.assertions.splitting import split
+from checker.judge.assertions.templates import SplitTest
+from checker.judge.finding import Diagnosis, Finding
+from checker.judge.verdict import PASSED, Verdict, fault, not_passed
+from checker.kernel.observation import Failure, Observation, Reading
+from checker.kernel.question import NO_ERROR_RAISED, Question
+from checker.notebooks.markers import lines_within, within, without
+from checker.notebooks.names import mentions, sets, settings
+from checker.values import is_a, is_number
+from checker.values.exact import is_exact
+
+TEST_FAILED = Diagnosis("test_failed", ["{words}", 'the test "{it}" does not pass.'])
+HIDDEN_TEST_FAILED = Diagnosis("hidden_test_failed", ["a hidden test does not pass."])
+EXPECTED_ERROR = Diagnosis(
+    "expected_error",
+    ['the test "{it}" expects your code to raise an error, and it does not.'],
+    diagnoses.NO_ERROR.for_teachers,
+)
+PARTLY_RIGHT = Diagnosis("partly_right", ['the test "{it}" gives you only some of its points.'])
+
+HIDDEN = "HIDDEN TESTS"
+_PACKED = "packed:"
+_MAX_TEST_BYTES = 2**21
+
+
+def _unpacked(text: str) -> str:
+    """A release holds its tests as it holds its key: not secret, but not readable at a glance."""
+    if not text.startswith(_PACKED):
+        return text
+    try:
+        return zlib.decompressobj().decompress(base64.b64decode(text.removeprefix(_PACKED)), _MAX_TEST_BYTES).decode()
+    except (ValueError, zlib.error):
+        raise ValueError("it is damaged. Get the course again") from None
+
+
+class TestAnswer(Answer):
+    __test__ = False  # for pytest
+    chosen_by: ClassVar = ("test",)
+    released_keys: ClassVar = (*Answer.released_keys, "provides", "gives_points", "say_if_wrong", "say_if_right")
+    diagnoses: ClassVar = (TEST_FAILED, HIDDEN_TEST_FAILED, EXPECTED_ERROR, PARTLY_RIGHT)
+    name_is_code: ClassVar = False
+
+    test: Annotated[str, StringConstraints(min_length=1), AfterValidator(_unpacked)] | None = Field(
+        None, description="Assertions in Python, or a doctest. All must hold."
+    )
+    provides: tuple[Text, ...] = Field((), description="Names that the test sets, for later tests and cells to use.")
+    gives_points: bool = Field(False, description="The value of the test's last line is the points that it earns.")
+    say_if_wrong: Text | None = Field(None, description="Added to the message when the test does not pass.")
+    say_if_right: Text | None = Field(None, description="Added to the message when the test passes.")
+
+    def split(self, unsplit: tuple[int, ...] = ()) -> SplitTest:
+        return split(str(self.test), self.provides, unsplit, self.gives_points)
+
+    @property
+    def code(self) -> str:
+        return self.split().code
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.split().names
+
+    @property
+    def is_placed(self) -> bool:
+        return self.at != "end"
+
+    @property
+    def question(self) -> Question:
+        question = Question("", self.code, kind="test", subject=self.variable, provides=self.provides)
+        return self._placed(question, is_its_own=True)
+
+    def question_for_student(self, expected: Expected) -> Question:
+        return replace(self.question, code=self.split(expected.unsplit).code)
+
+    def visible(self) -> Self | None:
+        """None if nothing is left that could fail or that later cells need, since it would pass untried."""
+        if self.hidden or not lines_within(HIDDEN, str(self.test)):
+            return super().visible()
+        shown = self.model_copy(update={"test": without(HIDDEN, str(self.test)) or "pass"})
+        is_needed = any(sets(str(shown.test), name) for name in self.provides)
+        return shown if is_needed or shown.split().can_fail else None
+
+    @property
+    def needs_solution(self) -> bool:
+        return any(assertion.needs_solution for assertion in self.split().assertions)
+
+    @property
+    def needs_second_run(self) -> bool:
+        return True
+
+    def passed_message(self) -> str:
+        return " ".join(filter(None, (f"Check passed: {self.label}.", None if self.hidden else self.say_if_right)))
+
+    # The key
+
+    def expected(self, solution: Observation) -> Expected:
+        """Where the solution's operands are no plain data, or plain copies of them fail, the kernel has to decide."""
+        reading = solution.readings.get(self.question.id, Reading())
+        assertions = self.split().assertions
+        kept = tuple(record for record in reading.parts if assertions[record.assertion or 0].needs_solution)
+        if self.needs_solution and (reading.failure or not all(is_exact(o.value) for r in kept for o in r.parts)):
+            return Expected(fault="the course's own solution gives no value that can be compared")
+        return Expected(parts=kept, unsplit=self._for_the_kernel(reading, Expected(parts=kept)))
+
+    def _for_the_kernel(self, reading: Reading, expected: Expected) -> tuple[int, ...]:
+        assertions, unsplit = self.split().assertions, set()
+        for number, decision in self._decisions(reading, expected):
+            holds_outside = decision and all(is_exact(part.value) for part in decision.operands) and decision.holds
+            if not assertions[number].is_always_split and not holds_outside:
+                unsplit.add(number)
+        return tuple(sorted(unsplit))
+
+    def after_second_run(self, expected: Expected, again: Reading | None) -> Expected:
+        if self.needs_solution:
+            return super().after_second_run(expected, again)
+        is_absent = again is None or (again.failure is not None and again.failure.missing_name in self.names)
+        fails = again is not None and not is_absent and self._first_fault(again, expected) is not None
+        return expected.model_copy(update={"solution_fails": expected.solution_fails or fails})
+
+    # Judging
+
+    def judge(self, reading: Reading, expected: Expected) -> Verdict:
+        if any(is_a(operand.value, "placeholder") for record in reading.parts for operand in record.parts):
+            return not_passed(Finding(diagnoses.PLACEHOLDER, {"variable": self.variable or self.label}))
+        found = self._first_fault(reading, expected)
+        if found is None:
+            return self._verdict_by_last_value(reading) if self.gives_points else PASSED
+        if expected.solution_fails:
+            return fault("the course's own solution does not pass this test either")
+        line, finding = found
+        if self.hidden or self._is_hidden_line(line):
+            return not_passed(Finding(HIDDEN_TEST_FAILED))
+        return not_passed(replace(finding, advice=self.say_if_wrong))
+
+    def failing_line(self, reading: Reading, expected: Expected) -> int:
+        """For the author, who may see hidden lines."""
+        line, _ = self._first_fault(reading, expected) or (None, None)
+        return line or 1
+
+    def _first_fault(self, reading: Reading, expected: Expected) -> tuple[int | None, Finding] | None:
+        """With the line of the test at which it was found."""
+        assertions = self.split(expected.unsplit).assertions
+        for number, decision in self._decisions(reading, expected):
+            if decision is None:
+                return None, Finding(TEST_FAILED)
+            if not decision.holds:
+                return assertions[number].line, self._why_not(decision)
+        if reading.failure:
+            stopped_at = dict(enumerate(assertions)).get(-1 if reading.assertion is None else reading.assertion)
+            line = stopped_at.line if stopped_at else reading.failure.line
+            return line, self._why_stopped(reading.failure, stopped_at.message if stopped_at else None)
+        recorded = Counter(record.assertion for record in reading.parts)
+        is_complete = all(recorded[number] for number, assertion in enumerate(assertions) if assertion.is_certain)
+        is_complete = is_complete and Counter(record.assertion for record in expected.parts) <= recorded
+        return None if is_complete else (None, Finding(TEST_FAILED))
+
+    def _decisions(self, reading: Reading, expected: Expected) -> Iterator[tuple[int, Decision | None]]:
+        """One for each record, with its assertion's number. None is for a record that the test cannot have made."""
+        assertions = dict(enumerate(self.split(expected.unsplit).assertions))
+        of_solution = {n: iter([r.parts for r in expected.parts if r.assertion == n]) for n in assertions}
+        for record in reading.parts:
+            number = record.assertion or 0
+            assertion = assertions.get(number)
+            if assertion is None or assertion.template is None or len(record.parts) != len(assertion.operands):
+                yield number, None
+            else:
+                yield number, Decision(assertion, record.parts, next(of_solution[number], ()))
+
+    def _why_not(self, decision: Decision) -> Finding:
+        if decision.error:
+            return self._why_stopped(decision.error, None)
+        if decision.assertion.message:
+            return Finding(TEST_FAILED, {"words": decision.assertion.message})
+        return diagnose_assertion(decision) or Finding(TEST_FAILED)
+
+    def _why_stopped(self, failure: Failure, message: str | None) -> Finding:
+        if failure.type == NO_ERROR_RAISED:
+            return Finding(EXPECTED_ERROR)
+        if failure.is_from_test:
+            return Finding(TEST_FAILED, {"words": message} if message else {})
+        return Finding(diagnoses.CALL_FAILED, {"failure": failure}, label=f'the test "{self.label}"')
+
+    def _is_hidden_line(self, line: int | None) -> bool:
+        """If it is not known where the test stopped, that may have been in a hidden part."""
+        hidden = lines_within(HIDDEN, str(self.test))
+        if not hidden or line is None:
+            return bool(hidden)
+        below = "\n".join(str(self.test).split("\n")[max(hidden) :])
+        set_there = settings(textwrap.dedent(within(HIDDEN, str(self.test))))
+        sees_hidden_values = line > min(hidden) and any(mentions(below, name) for name in set_there)
+        return sees_hidden_values or bool(hidden & self.split().lines_of_statement_at(line))
+
+    def _verdict_by_last_value(self, reading: Reading) -> Verdict:
+        if not is_number(reading.value) or not self.points or reading.value == self.points:
+            return PASSED
+        is_in_range = 0 <= reading.value < self.points
+        return (
+            not_passed(Finding(PARTLY_RIGHT), reading.value / self.points)
+            if is_in_range
+            else not_passed(Finding(TEST_FAILED))
+        )
+
+    # Checks on the catalogue
+
+    def contradiction(self) -> str | None:
+        try:
+            can_fail = self.split().can_fail
+            self.visible()
+        except (ValueError, RecursionError) as error:
+            return f"`test` cannot be read: {error}"
+        if self.gives_points and self.points is None:
+            return "`gives_points` needs the answer's own `points`"
+        return super().contradiction() if can_fail or self.provides else "`test` has nothing in it that could fail"
+
+    def for_release(self) -> dict[str, Any]:
+        packed = base64.b64encode(zlib.compress(str(self.test).encode())).decode()
+        return super().for_release() | {"test": _PACKED + packed}

@@ -1,0 +1,44 @@
+"""The key: the right value of every answer. A release stores it, so its field names cannot change."""
+
+from typing import Literal
+
+from checker.judge.notebook_run import Placeholders
+from checker.kernel.observation import Reading
+from checker.notebooks.layout import Layout
+from checker.values import Value
+from checker.values.record import Record
+
+
+class KnownMistake(Record):
+    value: Value
+    say: str
+    credit: float = 0
+
+
+class Expected(Record):
+    value: Value = None
+    mistakes: tuple[KnownMistake, ...] = ()
+    fault: str | None = None  # why the course has no right value to compare with
+    output: str | None = None  # what the solution printed, where that counts
+    parts: tuple[Reading, ...] = ()  # the solution's, for a kind whose reading has parts
+    unsplit: tuple[int, ...] = ()  # the assertions of a test that only the kernel can decide
+    solution_fails: bool = False  # the solution does not pass this test, so a student who fails it is not to blame
+
+
+class Library(Record):
+    name: str = ""  # the one that it is installed by; empty for a module that was not installed that way
+    version: str = ""
+
+
+class Key(Record):
+    """Format 1 has only `answers`, `imports` and `data`, and fewer arguments were copied for it (see plan.py)."""
+
+    format: Literal[1, 2] = 2
+    answers: dict[str, dict[str, Expected]]  # by the exercise's id and the answer's key
+    imports: tuple[str, ...] = ()  # the libraries that the references use
+    data: str = ""  # the digest of the files that it was made on
+    placeholders: dict[str, Placeholders] = {}  # by notebook; a notebook whose starter is unknown is absent
+    libraries: dict[str, Library] = {}  # by module: all that was installed where a release was made
+    given: tuple[str, ...] = ()  # in a release: the fingerprints of the starters' statements
+    openings: dict[str, tuple[str, ...]] = {}  # in a release: the given cells that each starter begins with
+    layouts: dict[str, Layout] = {}  # by notebook, for those in which places matter

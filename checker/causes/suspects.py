@@ -1,0 +1,239 @@
+"""The student's statements in which the cause of a wrong answer may lie.
+
+Code that cannot be what its writer meant. These rules read only the statements behind an answer that failed.
+"""
+
+import ast
+import builtins
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+from checker.causes import table as causes
+from checker.causes.edits.library_tables import METHODS_THAT_GIVE_NONE, PURE_METHODS
+from checker.causes.edits.site import called_name
+from checker.causes.flow import Flow, Subject
+from checker.judge.finding import Diagnosis
+from checker.notebooks.dependence import is_in_place, root_of
+from checker.notebooks.names import names_bound_by, settings_in
+from checker.values import is_a
+
+_LIBRARIES = ("np", "numpy", "pd", "pandas", "os", "torch", "jnp", "tf")  # their `sort` and `append` give a value
+_TRANSFORMERS = ("Scaler", "Imputer", "PCA")
+
+
+class Slip(NamedTuple):
+    cause: Diagnosis
+    at: ast.AST
+    facts: Mapping[str, object]
+
+
+def slips_in(statement: ast.stmt, ends_its_cell: bool) -> Iterator[Slip]:
+    """A line that ends its cell may be there to be looked at."""
+    for node in ast.walk(statement):
+        for rule in _RULES:
+            is_display = node is statement and ends_its_cell and rule is _result_is_thrown_away
+            if not is_display and (slip := rule(node)):
+                yield slip
+
+
+def _result_is_thrown_away(node: ast.AST) -> Slip | None:
+    match node:
+        case ast.Expr(ast.Call() as call) if called_name(call) in PURE_METHODS and not is_in_place(call):
+            is_own_function = isinstance(call.func, ast.Name) and not hasattr(builtins, call.func.id)
+            is_library_call = is_own_function or root_of(call) in ("os", "self")
+            return None if is_library_call else Slip(causes.THROWN_AWAY, node, {"code": f"{called_name(call)}()"})
+        case ast.Expr(ast.BinOp() as value):
+            return Slip(causes.THROWN_AWAY, node, {"code": value})
+        case ast.Expr(ast.Attribute(attr=name)) if name in METHODS_THAT_GIVE_NONE | PURE_METHODS:
+            return Slip(causes.NOT_CALLED, node, {"code": name})
+    return None
+
+
+def _none_is_used(node: ast.AST) -> Slip | None:
+    match node:
+        case ast.Assign(value=ast.Call() as call) | ast.Return(ast.Call() as call) | ast.Attribute(ast.Call() as call):
+            is_method = isinstance(call.func, ast.Attribute) and root_of(call) not in _LIBRARIES
+            has_a_value = called_name(call) == "sort" and bool(call.args)  # of a table that is not pandas'
+            gives_none = called_name(call) in METHODS_THAT_GIVE_NONE and not has_a_value
+            if is_method and (gives_none or is_in_place(call)):
+                shown = f"{called_name(call)}({'inplace=True' if is_in_place(call) else ''})"
+                return Slip(causes.GIVES_NONE, call, {"code": shown})
+    return None
+
+
+def _compares_with_nan(node: ast.AST) -> Slip | None:
+    match node:
+        case ast.Compare(left, [ast.Eq() | ast.NotEq()], [right]):
+            sides = [ast.unparse(side).lower() for side in (left, right)]
+            is_nan = any(side.endswith(".nan") or side == "float('nan')" for side in sides)
+            return Slip(causes.EQUALS_NAN, node, {"code": node}) if is_nan else None
+    return None
+
+
+def _is_always_true(node: ast.AST) -> Slip | None:
+    match node:
+        case ast.BoolOp(ast.Or(), [ast.Compare(ops=[ast.Eq() | ast.NotEq()]), *_, ast.Constant(value)]) if value:
+            return Slip(causes.ALWAYS_TRUE, node, {"code": node})
+    return None
+
+
+def _and_binds_first(node: ast.AST) -> Slip | None:
+    match node:
+        case ast.Compare(_, _, [ast.BinOp(op=ast.BitAnd() | ast.BitOr() as operator), _]):
+            return Slip(causes.BINDS_FIRST, node, {"code": "&" if isinstance(operator, ast.BitAnd) else "|"})
+    return None
+
+
+def _loop_returns_at_once(node: ast.AST) -> Slip | None:
+    if not isinstance(node, ast.For | ast.While) or any(isinstance(part, ast.Continue) for part in ast.walk(node)):
+        return None
+    return Slip(causes.FIRST_PASS, node, {}) if any(map(_always_returns, node.body)) else None
+
+
+def _always_returns(statement: ast.stmt) -> bool:
+    if isinstance(statement, ast.If):
+        return any(map(_always_returns, statement.body)) and any(map(_always_returns, statement.orelse))
+    return isinstance(statement, ast.Return)
+
+
+def _loop_never_ends(node: ast.AST) -> Slip | None:
+    if not isinstance(node, ast.While):
+        return None
+    inside = [part for statement in node.body for part in ast.walk(statement)]
+    changed = {name for part in inside for name in _possibly_changed_by(part)}
+    tested = {part.id for part in ast.walk(node.test) if isinstance(part, ast.Name)}
+    calls = {called_name(part) for part in ast.walk(node.test)} - {None, "len"}
+    may_leave = any(isinstance(part, ast.Break | ast.Return | ast.Raise | ast.Yield) for part in inside)
+    return None if may_leave or calls or tested & changed else Slip(causes.NEVER_ENDS, node, {})
+
+
+def _possibly_changed_by(node: ast.AST) -> list[str | None]:
+    match node:
+        case ast.Call(ast.Name(name)) if hasattr(builtins, name):
+            return []
+        case ast.Call(function, arguments):
+            return [root_of(part) for part in (function, *arguments)]
+        case ast.Subscript(ctx=ast.Store() | ast.Del()) | ast.Attribute(ctx=ast.Store()):
+            return [root_of(node)]
+        case ast.Assign(value=ast.Name(name)):  # it may be changed under its other name
+            return [name]
+    return list(names_bound_by(node))
+
+
+def changes_only_the_loop_variable(node: ast.AST) -> Slip | None:
+    """The last thing that the loop does is to set its own variable, or an item of a row from `iterrows`."""
+    match node:
+        case ast.For(
+            ast.Name(name), body=[*_, ast.Assign([ast.Name(target)]) | ast.AugAssign(ast.Name(target)) as last]
+        ):
+            is_lost = target == name
+        case ast.For(ast.Tuple([_, ast.Name(name)]), rows, [*_, ast.Assign([ast.Subscript(ast.Name(target))]) as last]):
+            is_lost = target == name and called_name(rows) == "iterrows"
+        case _:
+            return None
+    return Slip(causes.ONLY_THE_VARIABLE, last, {"code": name}) if is_lost else None
+
+
+def _uses_last_item(node: ast.AST) -> Slip | None:
+    """A loop that cannot end early leaves its variable at the last item."""
+    for loop, following in pairwise(getattr(node, "body", []) if isinstance(node, ast.stmt) else []):
+        match loop, following:
+            case ast.For(ast.Name(name)), ast.Expr(ast.Call(ast.Attribute(), [ast.Name(used)])) if used == name:
+                if not any(isinstance(part, ast.Break) for part in ast.walk(loop)):
+                    return Slip(causes.LAST_ITEM, following, {"code": name})
+    return None
+
+
+def _code_after_return(node: ast.AST) -> Slip | None:
+    lines = node.body if isinstance(node, ast.FunctionDef) else []
+    after = [following for line, following in pairwise(lines) if isinstance(line, ast.Return)]
+    is_real_work = bool(after) and isinstance(after[0], ast.If | ast.For | ast.While | ast.Assign)
+    return Slip(causes.UNREACHABLE, after[0], {}) if is_real_work else None
+
+
+def fitted_before_split(statements: Mapping[int, ast.stmt]) -> tuple[int, Slip] | None:
+    """A scaler that learns from what is split later, or from what was split before. Returns its statement too."""
+    calls = [
+        (n, node) for n, statement in statements.items() for node in ast.walk(statement) if isinstance(node, ast.Call)
+    ]
+    splits = [(position, call) for position, call in calls if called_name(call) == "train_test_split" and call.args]
+    has_transformer = any(str(called_name(call)).endswith(_TRANSFORMERS) for _, call in calls)
+    for position, call in calls if splits and has_transformer else ():
+        if called_name(call) in ("fit", "fit_transform") and len(call.args) == 1:
+            is_early = position <= splits[0][0]
+            if is_early or ast.unparse(call.args[0]) == ast.unparse(splits[0][1].args[0]):
+                return position, Slip(causes.LEAK, call, {"code": called_name(call)})
+    return None
+
+
+_RULES: tuple[Callable[[ast.AST], Slip | None], ...] = (
+    _none_is_used,
+    _compares_with_nan,
+    _is_always_true,
+    _and_binds_first,
+    _loop_returns_at_once,
+    _loop_never_ends,
+    _result_is_thrown_away,
+    _code_after_return,
+    changes_only_the_loop_variable,
+    _uses_last_item,
+)
+
+
+@dataclass(frozen=True)
+class Suspects:
+    flow: Flow
+    subject: Subject
+    positions: Sequence[int]  # in order
+    vouched_for: frozenset[int]  # those of them that a right answer comes from as well
+
+    def nodes(self) -> Iterator[tuple[int, ast.AST]]:
+        """Each with its statement, without the statements that a right answer vouches for."""
+        for position in self.positions:
+            if position not in self.vouched_for:
+                yield from ((position, node) for node in ast.walk(self.flow.statements[position].node))
+
+
+def suspects_for(subject: Subject, subjects: Sequence[Subject], flow: Flow) -> Suspects:
+    """A whole table that is right clears all that it comes from. Any other right answer only makes that less likely."""
+    right = [other for other in subjects if other.has_passed and other.variable != subject.variable]
+    right = [other for other in right if not flow.is_computed_from(other, subject)]  # it may use only a part
+    cleared = frozenset[int]().union(*(other.behind for other in right if _is_a_table(other)))
+    behind = subject.behind - cleared
+    positions = sorted(filter(flow.is_own, {*behind, *_idle_lines(subject, behind, flow)}))
+    loops = {position for position in positions if isinstance(flow.statements[position].node, ast.For | ast.While)}
+    vouched_for = frozenset[int]().union(*(other.behind for other in right)) - loops - {flow.last_line_of(subject)}
+    return Suspects(flow, subject, positions, vouched_for)
+
+
+def _is_a_table(subject: Subject) -> bool:
+    readings = (judged.verdict.reading for judged in subject.answers if judged.answer.question.is_variable)
+    return any(reading and is_a(reading.value, "table") for reading in readings)
+
+
+def _idle_lines(subject: Subject, behind: frozenset[int], flow: Flow) -> Iterator[int]:
+    """Those that look as if they changed a value on the way, and do not."""
+    names = {name for position in behind for name, _ in settings_in(flow.statements[position].node)}
+    names |= flow.names_read_by(behind)
+    cells = {flow.statements[position].cell for position in behind}
+    for position in range(min(behind, default=subject.end), subject.end):
+        statement = flow.statements[position]
+        touched = names.intersection(flow.dependence.reads(position)) - {"np", "pd"}
+        is_in_time = position < max(behind) or subject.variable in touched
+        is_near = statement.cell in cells or subject.variable in touched
+        if touched and is_in_time and is_near and statement.has_run and _has_idle_line(statement.node):
+            yield position
+
+
+def _has_idle_line(statement: ast.stmt) -> bool:
+    for node in () if isinstance(statement, ast.FunctionDef) else ast.walk(statement):
+        match node:
+            case ast.Expr(ast.Attribute() | ast.Compare()):
+                return True
+            case ast.Expr(call) if called_name(call) in PURE_METHODS:
+                return True
+            case ast.For() if changes_only_the_loop_variable(node):
+                return True
+    return False

@@ -1,0 +1,204 @@
+"""The table of causes: what in the student's code led to a finding. A row's code is the `kind` in a result.
+
+A sentence points and asks. It may quote the student's own `{code}`, and never says what to write instead.
+"""
+
+from checker.judge.finding import Diagnosis
+
+
+def _look(code: str, for_teachers: str, *sentences: str) -> Diagnosis:
+    return Diagnosis(code, [f"Look at {sentence}" for sentence in sentences], for_teachers)
+
+
+# Found by a small edit
+
+BOUNDARY = _look(
+    "comparison",
+    "The boundary of a comparison",
+    "the {code} in {place}: what about a value of exactly {bound}?",
+    "the {code} in {place}: what should happen when both sides are equal?",
+)
+COMPARISON = _look("comparison", "Another comparison", "the {code} in {place}: for which values should this be true?")
+LOGIC = _look(
+    "logic", "And for or, or the reverse", "the {code} in {place}: must both conditions hold, or is one enough?"
+)
+CONDITION = _look("condition", "A wrong condition", "{code} in {place}: does it pick the cases that you want?")
+OPERATOR = _look("operator", "Another operator", "the {code} in {place}: is that the operation that you need?")
+DIVISION = _look("operator", "The other division", "the {code} in {place}: what should happen to the remainder?")
+NOT_A_POWER = _look("operator", "^ for a power", "the {code} in {place}: in Python, that is not a power.")
+BRACKETS = _look("brackets", "Missing brackets", "{code} in {place}: which part does Python work out first?")
+ORDER = _look("order", "Two things in the other order", "{code} in {place}: are the two in the right order?")
+EXTRA_TERM = _look(
+    "extra_step", "A step too many", "{code} in {place}: does it have all the parts that it needs, and no others?"
+)
+NUMBER = _look("number", "Another number", "the {code} in {place}: is that the number that you need?")
+SCALE = _look(
+    "number",
+    "A share for a percentage, or the reverse",
+    "the {code} in {place}: is a share or a percentage needed here?",
+)
+TRUTH = _look("condition", "True for False, or the reverse", "the {code} in {place}: is it the right way round?")
+POSITION = _look("position", "Another position", "{code} in {place}: which position do you need? The first is 0.")
+RANGE = _look(
+    "off_by_one", "Off by one", "{code} in {place}: where does it start, and what is the last value that it includes?"
+)
+OFF_BY_ONE = _look(
+    "off_by_one", "Off by one", "{code} in {place}: work it out by hand for a small case. What should it be?"
+)
+WHOLE_OR_PART = _look(
+    "position",
+    "A whole item for its part, or the reverse",
+    "{code} in {place}: do you need the whole item here, or one part of it?",
+)
+ROUNDING = _look("rounding", "Rounded the other way", "{code} in {place}: in which direction should a part be rounded?")
+METHOD = _look("method", "A similar function", "{code} in {place}: {question}")
+OPTION = _look("option", "An option or its default", "{code} in {place}: {question}")
+EXTRA_STEP = _look(
+    "extra_step", "A step too many", "{code} in {place}: what does this step change, and does the task need that?"
+)
+MISSING_STEP = _look("missing_step", "A step left out", "{code} in {place}: {question}")
+VARIABLE = _look("variable", "Another variable", "{code} in {place}: is that the variable that you need here?")
+COLUMN = _look("column", "Another column", "{code} in {place}: is that the column that you need here?")
+TEXT = _look("text", "Other text", "{code} in {place}: is that the text that you need, spelled as it is in the data?")
+REPLACES = _look(
+    "accumulation",
+    "A total that is replaced",
+    "{code} in {place}: in each pass of the loop, what happens to the value from before?",
+)
+RESET = _look("accumulation", "Set in the wrong place", "{code} in {place}: how often should this line run?")
+INDENTATION = _look(
+    "indentation", "Indentation", "the indentation of {place}: should this line run inside the {block}, or after it?"
+)
+BRANCH = _look(
+    "control_flow", "If for elif, or the reverse", "{place}: should this be tested when the `if` above it was true?"
+)
+LINE_ORDER = _look("order", "Lines in the other order", "{place} and the line after it: which must happen first?")
+GOES_ON = _look(
+    "control_flow", "A loop that goes on or stops", "the loop around {place}: should it go on after this line?"
+)
+OVERWRITES = _look(
+    "extra_step",
+    "A value that is overwritten",
+    "{place}: it gives {code} a new value. Do later lines still need the old one?",
+)
+EXTRA_LINE = _look("extra_step", "A line too many", "{place}: what does this line change, and does the task need that?")
+RETURNS_NONE = _look("missing_return", "A way without a result", "the return in {place}: what should this case give?")
+FALLS_OFF = _look(
+    "missing_return",
+    "A way without a return",
+    "the end of {code}, after {place}: what does it return if it gets that far?",
+)
+
+# Found by a rule on the code
+
+THROWN_AWAY = Diagnosis(
+    "discarded", ["In {place}, {code} makes a new value, and nothing keeps it."], "A result that nothing keeps"
+)
+GIVES_NONE = Diagnosis(
+    "gives_none", ["In {place}, {code} changes its object in place, and gives None."], "A call that gives None"
+)
+NOT_CALLED = Diagnosis(
+    "not_called", ["In {place}, {code} has no brackets, so it is not called."], "A method not called"
+)
+ON_A_COPY = Diagnosis(
+    "lost_write",
+    ["In {place}, the change goes to a temporary copy of the selection, so the table stays as it was."],
+    "A change to a temporary copy",
+)
+SAME_OBJECT = Diagnosis(
+    "alias", ["In {place}, {code} makes no copy. Both names stand for one object."], "Two names for one object"
+)
+EQUALS_NAN = Diagnosis(
+    "nan",
+    ["In {place}, {code} cannot find a missing value, since NaN does not even equal itself."],
+    "Comparing with NaN",
+)
+ALWAYS_TRUE = Diagnosis(
+    "logic",
+    ["In {place}, {code} is always true. Each side of `or` needs its own comparison."],
+    "A condition that is always true",
+)
+WHOLE_COLUMNS = Diagnosis(
+    "logic", ["In {place}, {code} needs one True or False, and gets a whole column."], "and, or, if on whole columns"
+)
+BINDS_FIRST = Diagnosis(
+    "brackets", ["In {place}, Python works out {code} before the comparisons beside it."], BRACKETS.for_teachers
+)
+FIRST_PASS = Diagnosis(
+    "early_return",
+    ["The loop in {place} always returns in its first pass, so it never sees a second item."],
+    "A loop that ends in its first pass",
+)
+NEVER_ENDS = Diagnosis("endless_loop", ["Nothing inside the loop in {place} changes its condition."], "An endless loop")
+UNREACHABLE = Diagnosis(
+    "unreachable",
+    ["The code in {place} never runs, since the function has returned before it."],
+    "Code that never runs",
+)
+PRINTS = Diagnosis("prints", ["Look at the print in {place}."], "Prints instead of returning")
+HIDES_BUILTIN = Diagnosis(
+    "shadowed",
+    ["In {place}, your variable {code} takes the place of Python's function of that name."],
+    "A built-in name used again",
+)
+LEAK = Diagnosis(
+    "leak",
+    ["Look at {code} in {place}: which rows does it learn from, and which should stay unseen?"],
+    "Fitted on the test rows",
+)
+
+ONLY_THE_VARIABLE = Diagnosis(
+    "lost_write",
+    ["In {place}, only the loop's own {code} changes, and not the data that it came from."],
+    "A change to the loop's variable",
+)
+LAST_ITEM = Diagnosis(
+    "variable",
+    ["In {place}, the loop has ended, so {code} is always its last item."],
+    "A loop's variable used after it",
+)
+UNSET_LOCAL = Diagnosis("error", ["In {place}, {code} has no value yet. Does a line set it on every way to there?"])
+NO_ORDER = Diagnosis(
+    "set_order", ["In {place}, the items go into a set, which does not keep their order."], "A set has no order"
+)
+
+# Found by a library's warning
+
+DAY_AND_MONTH = Diagnosis(
+    "dates",
+    ["In {place}, pandas warns that it is unsure which number is the day and which the month."],
+    "Day and month",
+)
+OTHER_INDEX = Diagnosis(
+    "mask",
+    ["In {place}, pandas warns that the condition comes from a table with other rows."],
+    "A condition from another table",
+)
+NO_NUMBER = Diagnosis(
+    "division_by_zero",
+    ["In {place}, a calculation has no proper result, such as a division by zero or the mean of nothing."],
+    "A division by zero",
+)
+IS_FOR_EQUALS = Diagnosis(
+    "comparison", ["In {place}, `is` asks for the same object, and not for the same value."], "is for =="
+)
+
+# Found by what fails, and where
+
+EMPTY_INPUT = Diagnosis(
+    "empty_input",
+    ["It works on the other inputs. What should happen when the input is empty?"],
+    "Only an empty input fails",
+)
+UNCHANGED_INPUT = Diagnosis("unchanged", ["It returns its input unchanged."], "The input comes back unchanged")
+COLUMN_SET_HERE = Diagnosis("location", ["That column is set in {place}."])
+LOCATED = Diagnosis("location", [""])  # the finding says it all
+STOPPED = Diagnosis("error", [""])
+
+# An answer that an earlier one explains. These take the place of its finding.
+
+_COMPUTED_FROM = "{these} computed from {earlier}, which is not right yet. "
+FOLLOWS = Diagnosis("follows", [_COMPUTED_FROM + "Mend {where} first."])
+STEP_IS_RIGHT = Diagnosis("follows", [_COMPUTED_FROM + "Your step here looks right; mend {where} first."])
+STEP_EARNS = Diagnosis("follows", [_COMPUTED_FROM + "Your step here is right and earns points; mend {where} first."])
+SAME_CAUSE = Diagnosis("follows", ["{these} not right either, for the same reason as {earlier}{elsewhere}."])

@@ -1,1 +1,0 @@
-"""Turns verdicts into words, and into the result that every report is made from."""

@@ -1,0 +1,121 @@
+"""Gets the key: the values that the course's solution gives when it is run as any notebook is."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from checker.catalogue.answers.base import Answer
+from checker.catalogue.course import Course
+from checker.catalogue.key import Expected, Key
+from checker.catalogue.load import clash
+from checker.catalogue.shape import Exercise, by_notebook
+from checker.catalogue.starters import layout_of
+from checker.errors import Unusable
+from checker.grade.released_key import read_released_key
+from checker.grade.solution import imported_libraries, is_library, observe_solution, solution_of
+from checker.kernel.observation import Observation
+from checker.notebooks.cells import Files
+from checker.notebooks.course_folder import CATALOGUE
+from checker.run.job import Runner
+from checker.run.saved_runs import CachedRunner, key_folder
+from checker.values import is_a, is_missing
+
+# Code that names one of these may give another value each time.
+_CHANCE = re.compile(r"rand|sample|shuffle|permut|choice|train_test_split|uuid|secrets|\.(now|today|time)\(", re.I)
+RUNS_AGAINST_CHANCE = 4  # one throw of a die comes out the same again too often
+
+
+@dataclass(frozen=True)
+class KeyOptions:
+    # A key for the sandbox is made in it. A course that cannot work there is then a fault, not a class of zeros.
+    confined: bool = False
+    rerun: bool = False  # ignore the cache
+    is_for_marks: bool = False  # take more time to be sure that the solution always gives the same values
+    files: Files | None = None  # in place of the course's files
+
+
+def obtain_key(course: Course, exercises: Sequence[Exercise], runner: Runner, options: KeyOptions) -> Key:
+    """The key for the notebooks of these exercises: from a release's file, else from the cache, else by running."""
+    if course.is_release:
+        return read_released_key(course, exercises)
+    cached = CachedRunner(runner, key_folder(), options.confined, options.rerun, keeps_failures=False)
+    key = make_key(course, by_notebook(exercises), cached, options.files or course.supplied)
+    for notebook in by_notebook(exercises) if options.files is None else ():
+        for repetition in range(1, _repetitions(course, notebook, key, options) + 1):
+            again = observe_solution(course, notebook, replace(cached, repetition=repetition), course.supplied, key)
+            key = _after_second_run(key, course.asked[notebook], again)
+    return key
+
+
+def _repetitions(course: Course, notebook: str, key: Key, options: KeyOptions) -> int:
+    """How often to run the solution again, to find a value that comes out otherwise each time."""
+    exercises = course.asked[notebook]
+    if not any(a.needs_second_run and not key.answers[e.id][a.key].fault for e in exercises for a in e.answers):
+        return 0
+    uses_chance = any(_CHANCE.search(cell.source) for cell in solution_of(course, notebook).notebook.code)
+    uses_chance = uses_chance and any(a.needs_solution for e in exercises for a in e.answers)
+    if options.is_for_marks:
+        return RUNS_AGAINST_CHANCE if uses_chance else 1
+    return 1 if uses_chance else 0
+
+
+def _after_second_run(key: Key, exercises: Sequence[Exercise], again: Observation) -> Key:
+    answers = {id: dict(expected) for id, expected in key.answers.items()}
+    for exercise in exercises:
+        for answer in exercise.answers:
+            expected = answers[exercise.id][answer.key]
+            if not expected.fault:
+                reading = again.readings.get(answer.question.id)
+                answers[exercise.id][answer.key] = answer.after_second_run(expected, reading)
+    return key.model_copy(update={"answers": answers})
+
+
+def libraries(course: Course, notebooks: Iterable[str]) -> tuple[str, ...]:
+    """The modules for kernels to have ready before there is a key."""
+    return read_released_key(course, ()).imports if course.is_release else imported_libraries(course, notebooks)
+
+
+def make_key(course: Course, notebooks: Collection[str], runner: Runner, files: Files) -> Key:
+    return key_from(course, {name: observe_solution(course, name, runner, files) for name in notebooks}, files)
+
+
+def key_from(course: Course, solutions: Mapping[str, Observation], files: Files) -> Key:
+    """`solutions` holds the run of the solution on these files, for each notebook."""
+    answers = {}
+    modules = list(imported_libraries(course, solutions))
+    for notebook, solution in solutions.items():
+        exercises = course.asked[notebook]
+        _refuse_clashes(course, exercises, solution)
+        # Libraries load parts of themselves on first use, which would otherwise happen in every kernel.
+        modules += filter(is_library, solution.modules)
+        for exercise in exercises:
+            answers[exercise.id] = {answer.key: _expected(answer, solution, notebook) for answer in exercise.answers}
+    layouts = {notebook: layout for notebook in solutions if (layout := layout_of(course, notebook)).cells}
+    return Key(answers=answers, imports=tuple(dict.fromkeys(modules)), data=files.digest, layouts=layouts)
+
+
+def _expected(answer: Answer, solution: Observation, notebook: str) -> Expected:
+    if answer.needs_solution and solution.failures:  # any value after a failed cell may be wrong
+        cell, failure = next(iter(solution.failures.items()))
+        cause = failure.type or failure.cause  # students read this, so the error's message stays out
+        if any(incident.kind == "network_refused" for incident in solution.all_incidents):
+            cause = "it needs the network, and grading has none"
+        return Expected(fault=f"the course's own solution to {notebook} fails in its cell {cell} ({cause})")
+    return answer.expected(solution)
+
+
+def _refuse_clashes(course: Course, exercises: Sequence[Exercise], solution: Observation) -> None:
+    """Two exercises must not ask for a variable that the solution sets twice, since only its last value counts."""
+    problems = []
+    for name in filter(lambda name: _is_set_twice(name, solution), solution.history):
+        askers = [e for e in exercises if any(a.question.id == name and a.needs_solution for a in e.answers)]
+        if len(askers) > 1:
+            line = course.line_of(askers[1])
+            problems.append(f"{course.root / CATALOGUE}:{line}: {clash(name, askers[0], askers[1])}")
+    if problems:
+        raise Unusable(*problems)
+
+
+def _is_set_twice(name: str, solution: Observation) -> bool:
+    values = [reading.value for reading in solution.history[name]]
+    return len({repr(value) for value in values if not is_missing(value) and not is_a(value, "placeholder")}) > 1

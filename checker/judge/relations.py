@@ -1,0 +1,162 @@
+"""The usual ways in which a wrong list or table is related to the right one."""
+
+import itertools
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from checker.judge import diagnoses
+from checker.judge.collections import column_of
+from checker.judge.compare import difference, has_mask_for_positions, has_positions_for_mask, other_shape
+from checker.judge.finding import Finding
+from checker.judge.numbers import Options
+from checker.judge.scalars import NUMBER_RELATIONS
+from checker.values import (
+    Buffered,
+    Items,
+    Node,
+    Value,
+    count_leaves,
+    each_leaf,
+    is_a,
+    is_missing,
+    is_number,
+    items_at,
+    rows_of,
+    sorts_of_items,
+    sorts_of_leaves,
+)
+
+MAX_TELLING_ITEMS = 2000  # a relation that holds for so many is no chance
+_AMBIGUOUS_DATE = re.compile(r"^(\d{4})-(\d\d)-(0\d|1[0-2])")
+
+
+def diagnose(given: Value, right: Value, options: Options) -> Finding | None:
+    """Like `difference`, but it names a relation between the whole values where there is one."""
+    finding = difference(given, right, options)
+    if finding is None or not isinstance(given, Node) or finding.diagnosis in _SAYS_ENOUGH:
+        return finding
+    related = next((Finding(diagnosis) for diagnosis, holds in _RELATIONS if holds(given, right, options)), None)
+    if related:
+        return related.with_facts(noun="row" if _some_rows(given) else "item")
+    return other_shape(given, right, options) or _only_if_for_all(finding, given, right, options)
+
+
+def _only_if_for_all(finding: Finding, given: Node, right: Value, options: Options) -> Finding:
+    """One item that happens to be 100 times too large is no percentage. In a table, its column must be."""
+    if finding.diagnosis not in NUMBER_RELATIONS or not finding.path:
+        return finding
+    pairs = zip(*(_in_column(value, finding.path[0].label) for value in (given, right)), strict=False)
+    telling = ((mine, wanted) for mine, wanted in pairs if is_number(wanted) and wanted not in (0, 0.5))
+    found = (difference(mine, wanted, options) for mine, wanted in itertools.islice(telling, MAX_TELLING_ITEMS))
+    holds = given.kind in ("mapping", "object") or all(f and f.diagnosis is finding.diagnosis for f in found)
+    return finding if holds else replace(finding, diagnosis=diagnoses.VALUE)
+
+
+def _in_column(value: Value, column: Value) -> Iterable[Value]:
+    """All items, if it is no table."""
+    if is_a(value, "table") and column in value.columns:
+        return column_of(value, value.columns.index(column))
+    return each_leaf(value)
+
+
+def _some_rows(value: Node) -> list[Node]:
+    """One of each length, at least."""
+    return [row for row in sorts_of_items(value.items) if is_a(row, "sequence")]
+
+
+def _is_reversed(given: Node, right: Value, options: Options) -> bool:
+    turned = replace(given, items=given.items[::-1], labels=given.labels[::-1], fields=())
+    return len(given.items) > 2 and difference(turned, right, options) is None
+
+
+def _has_repeats(given: Node, right: Value, options: Options) -> bool:
+    if not isinstance(right, Node) or len(given.items) <= len(right.items) or given.kind == "mapping":
+        return False
+    kept = _first_of_each(given.items)
+    items, labels = items_at(given.items, kept), items_at(given.labels, kept) if given.labels else ()
+    return difference(replace(given, items=items, labels=labels, fields=()), right, options) is None
+
+
+def _first_of_each(items: Items) -> Sequence[int]:
+    if isinstance(items, Buffered):
+        from checker.judge.large import first_of_each
+
+        if (positions := first_of_each(items)) is not None:
+            return positions
+    return sorted({repr(item): position for position, item in reversed(list(enumerate(items)))}.values())
+
+
+def _has_missing_for_zero(given: Node, right: Value, options: Options) -> bool:
+    has_missing = any(map(is_missing, sorts_of_leaves(given)))
+    return has_missing and difference(_mapped(given, _zero_for_missing), right, options) is None
+
+
+def _zero_for_missing(leaf: Value) -> Value:
+    return 0 if is_missing(leaf) else leaf
+
+
+def _has_day_for_month(given: Node, right: Value, options: Options) -> bool:
+    has_dates = any(getattr(leaf, "type", "") == "date" for leaf in sorts_of_leaves(given))
+    return has_dates and difference(_mapped(given, _day_for_month), right, options) is None
+
+
+def _day_for_month(leaf: Value) -> Value:
+    if not isinstance(leaf, Node) or leaf.type != "date":
+        return leaf
+    return replace(leaf, items=(_AMBIGUOUS_DATE.sub(r"\1-\3-\2", str(leaf.items[0])), *leaf.items[1:]))
+
+
+def _mapped(value: Value, change: Callable[[Value], Value]) -> Value:
+    if not is_a(value, "sequence", "mapping", "series", "table"):
+        return change(value)
+    if isinstance(value.items, Buffered):
+        from checker.judge.large import mapped, with_day_for_month, with_zero_for_missing
+
+        by_change: dict[object, Any] = {
+            _zero_for_missing: with_zero_for_missing,
+            _day_for_month: with_day_for_month,
+        }
+        return replace(value, items=mapped(value.items, change, by_change[change]))
+    return replace(value, items=tuple(_mapped(item, change) for item in value.items))
+
+
+def _is_transposed(given: Node, right: Value, options: Options) -> bool:
+    if not isinstance(right, Node) or any(len(row.items) != len(right.items) for row in _some_rows(given)):
+        return False
+    rows = rows_of(given) if _some_rows(given) else []
+    is_rectangle = len(rows) == len(given.items) and len({len(row) for row in rows}) == 1
+    if not is_rectangle or not rows[0]:
+        return False
+    columns = tuple(Node("sequence", column) for column in zip(*rows, strict=True))
+    turned = (
+        Node("table", columns, given.columns, tuple(given.labels))
+        if given.kind == "table"
+        else Node("sequence", columns)
+    )
+    return difference(turned, right, options) is None
+
+
+def _is_in_other_order(given: Node, right: Value, options: Options) -> bool:
+    return not options.any_order and difference(given, right, replace(options, any_order=True)) is None
+
+
+def _has_inverted_flags(given: Node, right: Value, options: Options) -> bool:
+    if not 2 <= count_leaves(given) == count_leaves(right):
+        return False
+    return all(set(pair) == {0, 1} for pair in zip(each_leaf(given), each_leaf(right), strict=True))
+
+
+_SAYS_ENOUGH = (diagnoses.NOT_ROUNDED, diagnoses.KIND, diagnoses.TYPE)
+_RELATIONS = (
+    (diagnoses.TRANSPOSED, _is_transposed),
+    (diagnoses.REVERSED, _is_reversed),
+    (diagnoses.ORDER, _is_in_other_order),
+    (diagnoses.INVERTED, _has_inverted_flags),
+    (diagnoses.REPEATED, _has_repeats),
+    (diagnoses.MISSING_FOR_ZERO, _has_missing_for_zero),
+    (diagnoses.DAY_AND_MONTH, _has_day_for_month),
+    (diagnoses.POSITIONS, has_positions_for_mask),
+    (diagnoses.MASK, has_mask_for_positions),
+)

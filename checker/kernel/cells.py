@@ -1,0 +1,180 @@
+"""Notes what code prints.
+
+Keeps what one cell prints, displays and draws, where a question asks for it.
+
+Keeps the warnings that libraries give while a cell runs.
+
+Follows the variables that are asked for from cell to cell, to tell which cell changed each one.
+"""
+
+import base64
+import builtins
+import contextlib
+import io
+import re
+import sys
+import traceback
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, TextIO
+
+from checker.kernel import Report
+from checker.kernel.failures import describe_error, own_frames
+from checker.kernel.question import MAX_OUTPUT_CHARACTERS
+from checker.notebooks.parsing import lines_before_python
+from checker.values import Value
+from checker.values.capture import capture
+
+
+class Printed(io.TextIOBase):
+    """Stands in for sys.stdout. It keeps one character more than the limit, which shows that the limit was passed."""
+
+    encoding = "utf-8"
+
+    def __init__(self, keeps_text: bool = True, passing_on_to: TextIO | None = None) -> None:
+        self.saw_output = False
+        self._room = MAX_OUTPUT_CHARACTERS + 1 if keeps_text else 0
+        self._pieces: list[str] = []
+        self._passing_on_to = passing_on_to
+
+    def write(self, text: str) -> int:
+        self.saw_output = True
+        if self._room > 0:
+            self._pieces.append(text[: self._room])
+            self._room -= len(text)
+        return self._passing_on_to.write(text) if self._passing_on_to else len(text)
+
+    def flush(self) -> None:
+        if self._passing_on_to:
+            self._passing_on_to.flush()
+
+    @property
+    def text(self) -> str:
+        return "".join(self._pieces).encode(errors="replace").decode()
+
+
+MAX_SHOWN = 5  # of one cell; the last ones are kept
+MAX_FIGURES = 6
+MAX_FIGURE_BYTES = 2**20
+_FIGURE_PIXELS = (1000, 500)  # the longer side; the second is tried if the first takes too many bytes
+
+
+class CellOutputs:
+    def __init__(self, kinds: Collection[str], is_watched: bool = False) -> None:
+        """With `is_watched`, what the cell prints still reaches the student."""
+        self._kinds = kinds
+        self._printed = Printed("printed" in kinds, sys.stdout if is_watched else None)
+        self._shown: list[Value] = []
+        self._last_printed_thing: list[object] = []
+        self._figures: list[str] = []
+
+    @contextlib.contextmanager
+    def keeping(self) -> Iterator[None]:
+        real_print = builtins.print
+
+        def noting_print(*things: object, **options: Any) -> None:
+            self._last_printed_thing = list(things[-1:]) or self._last_printed_thing
+            real_print(*things, **options)
+
+        builtins.print = noting_print if "shown" in self._kinds else real_print
+        try:
+            with contextlib.redirect_stdout(self._printed):
+                yield
+        finally:
+            builtins.print = real_print
+
+    def displayed(self, thing: object) -> None:
+        with contextlib.suppress(Exception):  # a figure that cannot be drawn is no figure
+            picture = _as_png(thing) if "figures" in self._kinds and len(self._figures) < MAX_FIGURES else None
+            if picture and picture.startswith(b"\x89PNG\r\n\x1a\n") and len(picture) <= MAX_FIGURE_BYTES:
+                self._figures.append(base64.b64encode(picture).decode())
+        if "shown" in self._kinds and not hasattr(type(thing), "savefig"):
+            self._shown = [*self._shown, capture(thing)][-MAX_SHOWN:]
+
+    def report(self) -> Report:
+        """A cell that displays nothing may still show its answer with `print(answer)`."""
+        shown = self._shown or list(map(capture, self._last_printed_thing))
+        return {"printed": self._printed.text, "shown": shown, "figures": list(dict.fromkeys(self._figures))}
+
+
+def _as_png(thing: Any) -> bytes | None:
+    if hasattr(type(thing), "savefig") and hasattr(thing, "get_size_inches"):
+        for pixels in _FIGURE_PIXELS:
+            file = io.BytesIO()
+            thing.savefig(file, format="png", bbox_inches="tight", dpi=min(100, pixels / max(thing.get_size_inches())))
+            if file.tell() <= MAX_FIGURE_BYTES:
+                return file.getvalue()
+    picture = thing._repr_png_() if hasattr(type(thing), "_repr_png_") else None
+    picture = picture[0] if isinstance(picture, tuple) else picture
+    return base64.b64decode(picture) if isinstance(picture, str) else picture
+
+
+MAX_WARNINGS = 10  # of one cell
+
+
+class WarningLog:
+    def __init__(self, namespace: dict[str, Any]) -> None:
+        self._namespace = namespace
+        self._warnings: list[Report] = []
+
+    def show(self, message: Warning | str, *details: Any, **options: Any) -> None:
+        """Stands in for `warnings.showwarning`."""
+        if isinstance(message, str | DeprecationWarning) or len(self._warnings) >= MAX_WARNINGS:
+            return
+        stack = list(traceback.walk_stack(sys._getframe()))[::-1]
+        line = next((line for frame, line in stack if frame.f_globals is self._namespace), None)
+        if line:
+            self._warnings.append(describe_error(message, line) | {"frames": own_frames(stack)})
+
+    def take(self, code: str) -> list[Report]:
+        """Those of the cell with this code, which has just ended."""
+        warnings, self._warnings = self._warnings, []
+        return [warning | {"line": warning["line"] + lines_before_python(code)} for warning in warnings]
+
+
+MAX_ITEMS = 5000  # after each cell, only small values are worth copying
+
+
+@dataclass(frozen=True)
+class _Seen:
+    object_id: int
+    value: Value
+    text: str  # the value as text, because a value with a NaN in it never equals itself
+
+
+class Watcher:
+    def __init__(self, names: Iterable[str] = ()) -> None:
+        self._names = tuple(names)
+        self._seen: dict[str, _Seen] = {}
+
+    def follow_only(self, names: Iterable[str]) -> None:
+        self._names = tuple(names)
+
+    def changes(self, namespace: dict[str, Any], code: str) -> dict[str, Value]:
+        """The new value of each watched name that the cell with this code has set or altered."""
+        mentioned = [namespace[word] for word in set(re.findall(r"\w+", code)) if word in namespace]
+        changed = {}
+        for name in self._names:
+            if name in namespace and self._look_at(name, namespace[name], mentioned):
+                changed[name] = self._seen[name].value
+        return changed
+
+    def _look_at(self, name: str, thing: object, mentioned: list[object]) -> bool:
+        """Returns whether it has changed since the last look."""
+        before = self._seen.get(name)
+        if before and before.object_id == id(thing) and not _may_have_altered(thing, mentioned):
+            return False
+        value = capture(thing, MAX_ITEMS)
+        self._seen[name] = now = _Seen(id(thing), value, repr(value))
+        return before is None or (before.object_id, before.text) != (now.object_id, now.text)
+
+
+def _may_have_altered(thing: object, mentioned: list[object]) -> bool:
+    """A cell can reach an object by any name for it, or through code that the student wrote."""
+    return any(other is thing or _is_students_code(other) for other in mentioned)
+
+
+def _is_students_code(thing: object) -> bool:
+    if type(thing).__name__ == "function":
+        return thing.__module__ == "__main__"
+    return type(thing).__module__ == "__main__"

@@ -1,0 +1,67 @@
+"""Describes an exception or a warning as plain data."""
+
+import os
+import traceback
+from collections.abc import Iterable
+from types import FrameType
+from typing import Any
+
+from checker.kernel import Report
+from checker.notebooks.parsing import lines_before_python
+
+QUESTION_FILE = "<answer>"  # the file name that a question's expression is compiled under
+MAX_TYPE_CHARACTERS = 100
+MAX_MESSAGE_CHARACTERS = 300
+MAX_FRAMES = 8
+
+
+def describe_error(error: BaseException, line: int | None = None) -> Report:
+    """The fields of a Failure."""
+    stack = list(traceback.walk_tb(error.__traceback__))
+    files = [frame.f_code.co_filename for frame, _ in stack]
+    return {
+        "cause": "memory" if isinstance(error, MemoryError) else "exception",
+        "line": line,
+        "type": type(error).__name__[:MAX_TYPE_CHARACTERS],
+        "bases": [base.__name__[:MAX_TYPE_CHARACTERS] for base in type(error).__mro__],
+        "message": _first_line_of(error),
+        "errno": error.errno if isinstance(error, OSError) and type(error.errno) is int else None,
+        "missing_name": _name_in(error) if isinstance(error, NameError) else None,
+        "missing_module": _name_in(error) if isinstance(error, ModuleNotFoundError) else None,
+        "is_from_call": QUESTION_FILE in files and files[-1] != QUESTION_FILE,
+        "frames": own_frames(stack),
+    }
+
+
+def own_frames(stack: Iterable[tuple[FrameType, int]]) -> list[Report]:
+    """Those in the notebook's functions, and in the modules beside it. `stack` has the outermost first."""
+    frames = [{"owner": owner, "line": line} for frame, line in stack if line and (owner := _owner_of(frame))]
+    return frames[-MAX_FRAMES:]
+
+
+def _owner_of(frame: FrameType) -> str | None:
+    code, module = frame.f_code, frame.f_globals.get("__name__")
+    if module == "__main__" and frame.f_globals.get("__package__") != __package__:  # the kernel starts as __main__ too
+        name = code.co_qualname.partition(".")[0]
+        return name[:MAX_TYPE_CHARACTERS] if name.isidentifier() and code.co_filename != QUESTION_FILE else None
+    is_beside_notebook = code.co_filename.endswith(f"{os.sep}work{os.sep}{module}.py")
+    return f"{module}.py"[:MAX_TYPE_CHARACTERS] if is_beside_notebook else None
+
+
+def _name_in(error: NameError | ImportError) -> str | None:
+    return error.name[:MAX_MESSAGE_CHARACTERS] if isinstance(error.name, str) else None
+
+
+def _first_line_of(error: BaseException) -> str:
+    try:
+        message = str(error.msg if isinstance(error, SyntaxError) else error)
+    except Exception:  # its own __str__ is broken
+        return ""
+    return message.strip().partition("\n")[0][:MAX_MESSAGE_CHARACTERS].encode(errors="replace").decode()
+
+
+def line_in_cell(error: BaseException, namespace: dict[str, Any], code: str) -> int | None:
+    """The line of the cell that was running when the error was raised."""
+    lines = (line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_globals is namespace)
+    line = next(lines, error.lineno if isinstance(error, SyntaxError) else None)
+    return line and line + lines_before_python(code)

@@ -1,0 +1,71 @@
+"""Where the exercises are: in the starter, and in one student's notebook.
+
+A place is named by an exercise's id. An answer that has a cell to itself has a place too, from `place_of`.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from checker.values.record import Record
+
+BEFORE_ALL_CELLS = 0  # as a question's `after`
+
+
+def place_of(exercise: str, answer: str) -> str:
+    return f"{exercise}/{answer}"
+
+
+class KnownCell(Record):
+    """A cell of the starter, or a test cell of the handout that the course was imported from."""
+
+    text: str
+    is_code: bool = True
+    marks: tuple[str, ...] = ()
+    places: tuple[str, ...] = ()  # those that it is an answer cell of, the exercise's first
+    variables: tuple[str, ...] = ()  # those that are worked out in it
+    closes: str | None = None  # the exercise that is checked here
+    is_test: bool = False
+    may_raise: bool = False
+    is_read_only: bool = False
+
+
+class Layout(Record):
+    """It shows only what students are handed."""
+
+    cells: tuple[KnownCell, ...] = ()
+    reused: tuple[str, ...] = ()  # the exercises whose variables the solution changes again further down
+    other_texts: tuple[str, ...] = ()  # Markdown that the teacher added to the starter by hand
+
+    @classmethod
+    def joined(cls, layouts: Sequence["Layout"]) -> "Layout":
+        return cls(
+            cells=tuple(cell for layout in layouts for cell in layout.cells),
+            reused=tuple(exercise for layout in layouts for exercise in layout.reused),
+            other_texts=tuple(text for layout in layouts for text in layout.other_texts),
+        )
+
+
+@dataclass(frozen=True)
+class Whereabouts:
+    """One place in a student's notebook. Cells are given by their numbers."""
+
+    cells: tuple[int, ...] = ()  # the one that is likeliest to hold the answer comes last
+    written: tuple[int, ...] = ()  # the cells in which the student has written something, from the top
+    after: int | None = None  # the cell after which its questions are asked; None for the end
+
+
+@dataclass(frozen=True)
+class Located:
+    """A student's notebook, laid beside the starter."""
+
+    places: Mapping[str, Whereabouts] = field(default_factory=dict)
+    given: frozenset[int] = frozenset()  # the cells that are as they were handed out
+    tests: frozenset[int] = frozenset()  # copies of the course's tests, which we run in their stead
+    may_raise: frozenset[int] = frozenset()
+    restored: Mapping[int, str] = field(default_factory=dict)  # read-only cells that were changed, as they should be
+
+    def at(self, place: str | None) -> Whereabouts:
+        return self.places.get(place or "", Whereabouts())
+
+    def of_answer(self, exercise: str, answer: str) -> Whereabouts:
+        return self.places.get(place_of(exercise, answer)) or self.at(exercise)

@@ -1,0 +1,117 @@
+"""A cell's code as a syntax tree.
+
+Code that only holds a place for a student's work.
+"""
+
+import ast
+import functools
+import re
+import threading
+
+from checker.files import fingerprint
+
+_MAGIC_LINE = re.compile(r"^([ \t]*)(?:%%?[A-Za-z]|![^=\n]|\?).*$", re.MULTILINE)  # %pip install x
+_TIMED = re.compile(r"^([ \t]*)%time[ \t]+", re.MULTILINE)  # %time x = f()
+_CAPTURED_MAGIC = re.compile(r"^([\w, \t]+=)[ \t]*[!%].*$", re.MULTILINE)  # files = !ls
+_PARSING = threading.Lock()  # two threads in the parser of Python 3.11 can raise a SystemError
+
+
+def parse(source: str) -> ast.Module:
+    """The syntax tree, or an empty one for code that has a syntax error."""
+    return try_parse(source) or ast.Module([], [])
+
+
+def try_parse(source: str) -> ast.Module | None:
+    """The syntax tree, or None. IPython's magics and shell commands count as valid, and keep their lines."""
+    return _parse_python(source) or _parse_python(_without_magics(source))
+
+
+def _without_magics(source: str) -> str:
+    source = _TIMED.sub(r"\1", source)
+    source = _MAGIC_LINE.sub(r"\1pass", source)
+    return _CAPTURED_MAGIC.sub(r"\1 magic()", source)
+
+
+def _parse_python(source: str) -> ast.Module | None:
+    try:
+        with _PARSING:
+            return ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def lines_before_python(code: str) -> int:
+    """IPython numbers from the first line that is neither blank nor a cell magic."""
+    body = code.lstrip().partition("\n")[2] if code.lstrip().startswith("%%") else code
+    return code[: len(code) - len(body.lstrip())].count("\n")
+
+
+def statement_fingerprint(statement: ast.stmt) -> str:
+    return fingerprint(ast.unparse(statement))[:12]
+
+
+MAX_LITERAL_CHARACTERS = 100
+
+
+def is_stub(statement: ast.AST | None) -> bool:
+    """Whether this is an assignment of `...`, or a function or class whose body does no work."""
+    match statement:
+        case ast.Assign(value=value) | ast.AnnAssign(value=value):
+            return value is None or _is_dots(value)
+        case ast.FunctionDef(body=body) | ast.AsyncFunctionDef(body=body) | ast.ClassDef(body=body):
+            return all(map(_does_no_work, body))
+    return False
+
+
+def _is_dots(node: ast.AST) -> bool:
+    if isinstance(node, ast.Tuple):
+        return bool(node.elts) and all(map(_is_dots, node.elts))
+    return isinstance(node, ast.Constant) and node.value is Ellipsis
+
+
+def _does_no_work(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Pass() | ast.Expr(ast.Constant()) | ast.Return(None | ast.Constant(None)):
+            return True
+        case ast.Return(ast.expr() as result):
+            return _is_dots(result) or _written_out(result) == "None"
+    return _raises_not_implemented(statement)
+
+
+def _raises_not_implemented(node: ast.AST) -> bool:
+    match node:
+        case ast.Raise(ast.Name("NotImplementedError") | ast.Call(ast.Name("NotImplementedError"))):
+            return True
+    return False
+
+
+def literal_of(statement: ast.AST | None) -> str | None:
+    """The literal that an assignment gives, or that is all a function returns: "0" for `total = 0`."""
+    match statement:
+        case ast.Assign(value=value) | ast.AnnAssign(value=ast.expr() as value):
+            return _written_out(value)
+        case ast.FunctionDef(body=[ast.Return(ast.expr() as value)]):
+            return _written_out(value)
+        case ast.FunctionDef(body=[ast.Expr(ast.Constant()), ast.Return(ast.expr() as value)]):  # with a docstring
+            return _written_out(value)
+    return None
+
+
+def _written_out(node: ast.AST) -> str | None:
+    match node:
+        case ast.Constant(value=value) if not isinstance(value, int) or value.bit_length() < 64:
+            return repr(value)[:MAX_LITERAL_CHARACTERS]
+        case ast.List(elts=[]) | ast.Tuple(elts=[]) | ast.Dict(keys=[]):
+            return ast.unparse(node)
+        case ast.Tuple(elts=items) if {_written_out(item) for item in items} == {"None"}:  # a, b = None, None
+            return "None"
+    return None
+
+
+@functools.lru_cache(maxsize=512)
+def has_placeholder(source: str) -> bool:
+    """Whether the code still has a `...` or a `raise NotImplementedError`. The dots in `a[..., 0]` are an index."""
+    nodes = list(ast.walk(parse(source)))
+    indexes = [node.slice for node in nodes if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Tuple)]
+    in_indexes = {part for index in indexes for part in ast.walk(index)}
+    return any(_raises_not_implemented(node) or (_is_dots(node) and node not in in_indexes) for node in nodes)

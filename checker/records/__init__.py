@@ -1,1 +1,0 @@
-"""The data that passes from running to judging to feedback."""

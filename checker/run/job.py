@@ -1,0 +1,74 @@
+"""What many notebooks begin with, and what a server may therefore do once for all of them.
+
+What goes into one run of a notebook.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from checker.files import fingerprint
+from checker.kernel.observation import Observation
+from checker.kernel.question import Question
+from checker.notebooks.cells import Files
+
+
+@dataclass(frozen=True)
+class GivenCell:
+    code: str  # the starter's own text, and never a student's
+    seed: int | None
+
+
+@dataclass(frozen=True)
+class Opening:
+    cells: tuple[GivenCell, ...] = ()  # the notebook's first cells, as far as they are the starter's
+    imports: tuple[str, ...] = ()  # libraries that this notebook imports, and much of its class does too
+    variables: tuple[str, ...] = ()  # all that the course asks for; they are followed through the cells
+
+    def __bool__(self) -> bool:
+        return bool(self.cells or self.imports)
+
+
+@dataclass(frozen=True)
+class Limits:
+    cell_seconds: float
+    notebook_seconds: float
+    memory_mb: int
+
+
+@dataclass(frozen=True)
+class Seeds:
+    default: int | None = None
+    by_cell: dict[int, int] = field(default_factory=dict)
+    variable: str | None = None  # if there is one, it is set to the seed, and the generators are left alone
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that one run needs. It holds questions and never an answer, so it can go to any machine."""
+
+    cells: dict[int, str]  # the code, by the cell's number
+    questions: tuple[Question, ...]
+    limits: Limits
+    student_files: Files = field(default_factory=Files)
+    course_files: Files = field(default_factory=Files)
+    urls: dict[str, str] = field(default_factory=dict)  # addresses, each with the course file that stands in
+    lists_modules: bool = False  # whether to report the modules that the notebook loaded
+    seeds: Seeds = field(default_factory=Seeds)
+    may_raise: tuple[int, ...] = ()  # the cells in which an exception is no failure
+    opening: Opening = field(default_factory=Opening)  # it only saves time, so it is no part of the digest
+
+    @property
+    def is_search(self) -> bool:
+        """Then no mark depends on it."""
+        return any(question.kind == "search" for question in self.questions)
+
+    @cached_property
+    def digest(self) -> str:
+        settings = ascii(
+            (self.cells, self.questions, self.limits, self.urls, self.lists_modules, self.seeds, self.may_raise)
+        )
+        return fingerprint(settings, self.student_files.digest, self.course_files.digest)
+
+
+Runner = Callable[[Job], Observation]  # it may raise a Fault

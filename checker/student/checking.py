@@ -1,0 +1,98 @@
+"""`check exercise` and `check all`.
+
+Checks the work of the student at this machine, as `check all`, `check watch` and the pytest plugin do.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from checker.catalogue.course import Course
+from checker.catalogue.shape import Exercise, by_notebook
+from checker.errors import Unusable
+from checker.grade.grader import Grader, HandedIn
+from checker.grade.key import KeyOptions, obtain_key
+from checker.grade.placeholders import with_placeholders
+from checker.grade.result import Result
+from checker.notebooks.cells import Submission
+from checker.notebooks.course_folder import STARTERS
+from checker.notebooks.folders import on_disk, submission_at
+from checker.notebooks.handin import hand_in, pair
+from checker.run.isolation import require_sandbox
+from checker.run.job import Runner
+from checker.run.launcher import Launcher
+from checker.run.runner import run
+from checker.run.saved_runs import key_folder
+from checker.student.progress import record
+
+
+def check_work(
+    course: Course, exercises: Sequence[Exercise], path: Path | None, runner: Runner, confined: bool = False
+) -> Result:
+    work = find_work(course, exercises, path)
+    return students_grader(course, exercises, path, runner, confined).grade(work, runner).result
+
+
+def students_grader(
+    course: Course, exercises: Sequence[Exercise], path: Path | None, runner: Runner, confined: bool = False
+) -> Grader:
+    """A grader for the work at `path`. `runner` runs the solution, if the key has to be made."""
+    has_hidden = any(answer.visible() is not answer for exercise in exercises for answer in exercise.answers)
+    course = course if has_hidden else course.as_students_get_it()
+    key = obtain_key(course, exercises, runner, KeyOptions(confined))
+    starters = course.root / STARTERS
+    in_starters = path is None or path.resolve().is_relative_to(starters) or starters.is_relative_to(path.resolve())
+    key = with_placeholders(key, course, student_works_in_starters=in_starters)
+    return Grader(course, exercises, key, is_before_handing_in=True, finds_causes=True)
+
+
+def find_work(course: Course, exercises: Sequence[Exercise], path: Path | None) -> HandedIn:
+    """The student's notebooks: the file or folder at `path`, or else those in the course's exercises folder."""
+    wanted = list(by_notebook(exercises))
+    if path is None:
+        return {notebook: _in_starter(course, notebook) for notebook in wanted}
+    if path.is_dir():
+        return _in_folder(course, path)
+    submission = submission_at(path, course.private)
+    fitting = pair(course.outline, {path.name: submission.notebook})
+    return dict.fromkeys([notebook for notebook in wanted if notebook in fitting] or wanted, submission)
+
+
+def _in_starter(course: Course, notebook: str) -> Submission:
+    starter = course.starter(notebook)
+    if not starter.exists():
+        raise Unusable(f"There is no {starter}. Give --notebook FILE, or write it with `check build`.")
+    return submission_at(starter, course.private)
+
+
+def _in_folder(course: Course, folder: Path) -> HandedIn:
+    found = hand_in([on_disk(folder.resolve(), course.private)], course.outline).notebooks
+    if not found:
+        raise Unusable(f"There is no notebook in {folder}.")
+    if not any(isinstance(work, Submission) for work in found.values()):
+        raise Unusable(*dict.fromkeys(map(str, found.values())))
+    return found
+
+
+_WAYS_OUT = "Use WSL 2 on Windows, or CI. If you trust the notebook, leave out --sandbox."
+
+
+def check_and_record(
+    launcher: Launcher, course: Course, ids: Sequence[str], work: Path | None, confined: bool
+) -> Result:
+    """Checks the notebook or folder `work`, and saves the student's progress."""
+    exercises = course.exercises(ids)
+    if confined:
+        launcher = Launcher(sandbox=require_sandbox([course.root, key_folder()], _WAYS_OUT))
+    with launcher:
+        result = check_work(course, exercises, work, partial(run, launcher=launcher), confined)
+    record(course.root, result)
+    return result
+
+
+def checked_files(course: Course, result: Result, work: Path | None) -> dict[str, Path]:
+    """The file that stood for each of the course's notebooks."""
+    if work is None or not work.is_dir():
+        return {name: work or course.starter(name) for name in course.catalogue.notebooks}
+    found = {entry.notebook: entry.file for entry in result.notebooks}
+    return {name: work / found.get(name, name) for name in course.catalogue.notebooks}

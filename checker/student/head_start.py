@@ -1,0 +1,21 @@
+"""Lets a student's kernel load its libraries while the grader is still loading itself."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from checker.catalogue.course import Course
+from checker.catalogue.shape import by_notebook
+from checker.grade.key import libraries
+from checker.notebooks.reading import MAX_BYTES
+
+_IMPORTED = re.compile(rb"(?:import|from) ([\w.]+)")
+
+
+def libraries_to_load(course: Course, ids: Sequence[str], work: Path | None) -> list[str]:
+    """Those of the solution that the student's files mention too. A glance will do, as a miss is harmless."""
+    notebooks = list(by_notebook(course.exercises(ids)))
+    files = [work] if work else [course.starter(notebook) for notebook in notebooks]
+    readable = (file for file in files if file.is_file() and file.stat().st_size <= MAX_BYTES)
+    mentioned = {name.decode() for file in readable for name in _IMPORTED.findall(file.read_bytes())}
+    return [module for module in libraries(course, notebooks) if module in mentioned]

@@ -1,0 +1,1 @@
+"""`check(4)` in a running notebook."""

@@ -1,0 +1,113 @@
+"""What a live check takes from IPython, and how it shows its lines there. All of it also works in plain Python."""
+
+import html
+import linecache
+import os
+import re
+import sys
+import traceback
+from collections.abc import Sequence
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+from checker.kernel.failures import MAX_MESSAGE_CHARACTERS, describe_error, line_in_cell
+from checker.kernel.observation import Failure
+from checker.notebooks.check_cells import without_installing
+
+_COLOURS = {"green": "#1a7f37", "red": "#cf222e", "yellow": "#bf8700", "cyan": "#0969da", "magenta": "#8250df"}
+_STYLES = {name: f"border-left: 4px solid {code}" for name, code in _COLOURS.items()} | {"bold": "font-weight: bold"}
+_CODE = re.compile(r"`([^`\n]+)`")
+
+
+def shell() -> Any:
+    return sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+
+
+def starting_folders() -> list[Path]:
+    """The folder in which the kernel started, if there is a kernel."""
+    return [Path(shell().starting_dir)] if shell() else []
+
+
+def notebook_file() -> Path | None:
+    """The saved file of this notebook, if the front end tells its name."""
+    name = shell() and (shell().user_ns.get("__vsc_ipynb_file__") or os.environ.get("JPY_SESSION_NAME"))
+    paths = [Path(name), starting_folders()[0] / PureWindowsPath(name).name] if isinstance(name, str) else []
+    return next((path for path in paths if path.is_file()), None)
+
+
+def cell_of_request() -> tuple[str | None, list[str]]:
+    """The id of the cell that is running, and those of the cells that were deleted since the run before."""
+    metadata = shell().kernel.get_parent().get("metadata") or {} if hasattr(shell(), "kernel") else {}
+    return metadata.get("cellId") or metadata.get("colab", {}).get("cell_id"), metadata.get("deletedCells") or []
+
+
+def inputs_so_far() -> dict[int, str]:
+    """The code of each run, by its execution count."""
+    inputs = getattr(getattr(shell(), "history_manager", None), "input_hist_raw", ())
+    return {count: without_installing(code) for count, code in enumerate(inputs) if count > 0}
+
+
+def errors_so_far() -> dict[int, Failure]:
+    """By execution count."""
+    errors = getattr(getattr(shell(), "history_manager", None), "exceptions", None)
+    if errors is None:
+        return _latest_error()
+    failures = {}
+    for count, error in errors.items():
+        message = str(error["evalue"]).partition("\n")[0][:MAX_MESSAGE_CHARACTERS]
+        undefined = re.fullmatch(r"name '(\w+)' is not defined", message)
+        line = re.search(
+            rf"In ?\[{count}\], line (\d+)", re.sub(r"\x1b\[[\d;]*m", "", str.join("", error["traceback"]))
+        )
+        failures[count] = Failure(
+            cause="exception",
+            line=int(line[1]) if line else None,
+            type=error["ename"],
+            bases=(error["ename"],),
+            message=message,
+            missing_name=undefined[1] if undefined else None,
+        )
+    return failures
+
+
+def _latest_error() -> dict[int, Failure]:
+    """Before its version 9, IPython keeps only this one, and not the cell that it came from."""
+    error = getattr(sys, "last_value", None) if shell() else None
+    if error is None:
+        return {}
+    frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__) if frame.f_globals is shell().user_ns)
+    file = next((frame.f_code.co_filename for frame in frames), None) or getattr(error, "filename", None)
+    source = "".join(linecache.getlines(str(file))).strip()
+    runs = [(count, code) for count, code in inputs_so_far().items() if shell().transform_cell(code).strip() == source]
+    return {
+        count: Failure(**describe_error(error, line_in_cell(error, shell().user_ns, code))) for count, code in runs[-1:]
+    }
+
+
+def show(lines: Sequence[tuple[str, str]]) -> None:
+    """Each line is a text and its style."""
+    blocks = (
+        f'<div class="tex2jax_ignore mathjax_ignore" style="padding: 3px 10px; {_STYLES.get(style, "")}">'
+        f"{_CODE.sub(_as_code, html.escape(line))}</div>"
+        for line, style in lines
+    )
+    _display("\n".join(line for line, _ in lines), {"text/html": "".join(blocks)})
+
+
+def _as_code(quoted: re.Match[str]) -> str:
+    return f"<code>{quoted[1]}</code>"
+
+
+def show_markdown(paragraphs: Sequence[str]) -> None:
+    """Outside backticks, an angle bracket is text."""
+    escaped = (re.sub(r"(`[^`]*`)|<", lambda found: found[1] or "&lt;", text) for text in paragraphs)
+    _display("\n".join(paragraphs), {"text/markdown": "\n\n".join(escaped)})
+
+
+def _display(text: str, richer: dict[str, str]) -> None:
+    if not hasattr(shell(), "kernel"):
+        print(text)
+        return
+    from IPython.display import display
+
+    display({"text/plain": text, **richer}, raw=True)

@@ -1,0 +1,75 @@
+"""Answers with `raises`."""
+
+import pytest
+from helpers import named
+from without_kernel import course_of, judge_against
+
+from checker.kernel.observation import Failure, Observation, Reading
+
+SOLUTION = "def mean(xs):\n    raise ValueError('no items')"
+POINT = "import dataclasses\n@dataclasses.dataclass\nclass mean:\n    x: int\n    y: int"
+
+
+def body(code):
+    return f"def mean(xs):\n    {code}"
+
+
+# Each case is the student's code, the error that is asked for, and the status.
+CASES = {
+    "that error": (SOLUTION, "ValueError", "passed"),
+    "from a library": (body("return max(xs)"), "ValueError", "passed"),
+    "a subclass": ("class Empty(ValueError): pass\n" + body("raise Empty"), "ValueError", "passed"),
+    "the student's own error": ("class Empty(Exception): pass\n" + body("raise Empty"), "Empty", "passed"),
+    "a dotted name": ("import json\n" + body("json.loads('')"), "json.JSONDecodeError", "passed"),
+    "another name for the error": (body("open('')"), "IOError", "passed"),
+    "a TypeError from inside": (body("raise TypeError"), "TypeError", "passed"),
+    "NotImplementedError where it is asked for": (body("raise NotImplementedError"), "NotImplementedError", "passed"),
+    "an error that speaks of an ellipsis": (body("raise ValueError('no ellipsis')"), "ValueError", "passed"),
+    "a built-in function's TypeError": ("mean = float", "TypeError", "passed"),
+    "an AttributeError from inside": (body("return xs.total"), "AttributeError", "passed"),
+    "text is raised": (body("raise 'no items'"), "TypeError", "error"),
+    "other parameters behind a decorator": ("inner = lambda: 0\nmean = lambda *args: inner(*args)", "TypeError", "error"),
+    "a name that is not defined": (body("return undefined"), "Exception", "error"),
+    "a base class": (body("raise Exception('no items')"), "ValueError", "wrong"),
+    "another error": (body("return sum(xs) / len(xs)"), "ValueError", "wrong"),
+    "no error": (body("return 0"), "ValueError", "wrong"),
+    "the error is returned": (body("return ValueError()"), "ValueError", "wrong"),
+    "the error is printed": (body("print('ValueError')"), "ValueError", "wrong"),
+    "other parameters": ("def mean():\n    raise TypeError", "TypeError", "error"),
+    "no function but a number": ("mean = 3", "Exception", "error"),
+    "waits for input": ("class StdinNotImplementedError(RuntimeError): pass\n" + body("raise StdinNotImplementedError"), "Exception", "error"),
+    "absent": ("", "NameError", "not_attempted"),
+    "dots": ("mean = ...", "TypeError", "not_attempted"),
+    "returns dots": (body("return ..."), "ValueError", "not_attempted"),
+    "fails on its dots": (body("n = ...\n    return 1 / n"), "TypeError", "not_attempted"),
+    "a stub's error is a RuntimeError too": (body("raise NotImplementedError()"), "RuntimeError", "not_attempted"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("code", "error", "status"), **named(CASES))
+def test_only_the_right_error_passes(code, error, status, snapshot):
+    course = course_of({"answers": [{"name": "mean([])", "raises": error}]})
+    outcome = judge_against([SOLUTION], [code], course)["mean([])"]
+    assert (outcome.status, outcome.score) == (status, status == "passed")
+    assert (outcome.diagnosis, outcome.message) == snapshot
+
+
+def test_an_error_at_the_call_itself_counts_where_the_solution_has_it():
+    course = course_of({"answers": [{"name": "mean([])", "raises": "TypeError"}]})
+    assert judge_against([POINT], [POINT], course)["mean([])"].status == "passed"
+    assert judge_against([], [POINT], course)["mean([])"].status == "error"
+
+
+def test_an_absent_method_or_an_empty_class_is_no_attribute_error_that_was_asked_for():
+    course = course_of({"answers": [{"name": "Box().size", "raises": "AttributeError"}]})
+    hidden = "class Box:\n    _size = 1"
+    guarded = "class Box:\n    @property\n    def size(self):\n        raise AttributeError"
+    cases = [(hidden, hidden), (hidden, "class Box: ..."), (guarded, hidden)]
+    statuses = [judge_against([solution], [code], course)["Box().size"].status for solution, code in cases]
+    assert statuses == ["passed", "not_attempted", "error"]
+
+
+def test_a_limit_is_no_error_that_was_asked_for():
+    [answer] = course_of({"answers": [{"name": "f()", "raises": "Exception"}]}).catalogue.exercises[0].answers
+    failure = Failure(cause="memory", type="MemoryError", bases=("MemoryError", "Exception"))
+    assert answer.judge(Reading(failure=failure), answer.expected(Observation())).status == "error"

@@ -1,0 +1,128 @@
+"""Grades values and small notebooks in this process. The tests in this folder need no kernel."""
+
+from pathlib import Path
+
+from checker.catalogue.course import Course
+from checker.catalogue.key import Expected, Key, KnownMistake
+from checker.catalogue.shape import Catalogue
+from checker.grade.grader import Grader
+from checker.grade.key import key_from
+from checker.grade.placeholders import placeholders_in
+from checker.grade.plan import make_job, plan_for_solution
+from checker.kernel.answering import answer_questions
+from checker.kernel.cells import Watcher
+from checker.kernel.failures import describe_error, line_in_cell
+from checker.kernel.messages import as_json
+from checker.kernel.observation import Failure, Observation, Reading
+from checker.kernel.question import Search
+from checker.kernel.searching import run_search
+from checker.kernel.seeding import Seeder
+from checker.notebooks.cells import Cell, Files, Notebook, Submission
+from checker.notebooks.layout import Located
+from checker.run.recorder import CellReply, Recorder
+from checker.values.capture import capture
+
+NOTEBOOK = "lab.ipynb"
+
+
+def course_of(*exercises, supplied=(), **top):
+    """Each exercise is a dict of its keys. They are numbered from 1."""
+    entries = [{"id": str(n), "notebook": NOTEBOOK, **keys} for n, keys in enumerate(exercises, 1)]
+    course = Course(Path("nowhere"), Catalogue.model_validate({"exercises": entries, **top}), None)
+    vars(course)["supplied"] = Files(dict.fromkeys(supplied, b""))
+    return course
+
+
+def notebook_of(cells):
+    """A cell is code, or a dict of a Cell's fields."""
+    fields = [cell if isinstance(cell, dict) else {"source": cell} for cell in cells]
+    return Notebook(name=NOTEBOOK, cells=[Cell(number=n, **cell) for n, cell in enumerate(fields, 1)])
+
+
+def run_here(job, stopped=(), incidents=()):
+    """A runner without a kernel. `stopped` gives the cause for each cell that is to count as ended by a limit.
+
+    `incidents` gives those that are to count as having happened, by cell or by call.
+    """
+    if job.is_search:
+        reports = {q.id: run_search(Search.of(q), Seeder(), {}, 0) for q in job.questions}
+        return Observation.model_validate_json(as_json({"readings": reports}))
+    incidents = dict(incidents)
+    namespace, recorder = {"__name__": "__main__"}, Recorder(job.questions)
+    variables = [question for question in job.questions if question.is_variable]
+    watcher = Watcher(question.code for question in variables)
+    for number, code in job.cells.items():
+        failure = Failure(cause=stopped[number]) if number in stopped else _run_cell(code, namespace)
+        recorder.cell_ended(
+            number,
+            code,
+            CellReply(failure=failure, changed=watcher.changes(namespace, code), incidents=incidents.get(number, ())),
+        )
+    reports = answer_questions(namespace, sorted(job.questions, key=lambda question: not question.is_variable))
+    for id, report in reports.items():
+        reading = Reading.model_validate_json(as_json(report))
+        recorder.answered({id: Reading(**dict(reading) | {"incidents": incidents.get(id, ())})})
+    return _through_json(recorder.observation())
+
+
+def _run_cell(code, namespace):
+    try:
+        exec(code, namespace)
+    except BaseException as error:
+        return describe_error(error, line_in_cell(error, namespace, code))
+    return None
+
+
+def _through_json(observation):
+    return Observation.model_validate_json(observation.model_dump_json(exclude_defaults=True))
+
+
+def _grader(right, mistakes=(), answers=None, supplied=(), starter=None, **keys):
+    course = course_of({"answers": answers or list(right), "points": len(right), **keys}, supplied=supplied)
+    exercises = course.catalogue.exercises
+    known = tuple(KnownMistake(value=capture(value), say=say, credit=credit) for value, say, credit in mistakes)
+    expected = {name: Expected(value=capture(value), mistakes=known) for name, value in right.items()}
+    placeholders = {} if starter is None else {NOTEBOOK: placeholders_in(notebook_of(starter), exercises)}
+    return Grader(
+        course,
+        exercises,
+        Key(answers={"1": expected}, data=course.supplied.digest, placeholders=placeholders),
+        is_before_handing_in=True,
+        finds_causes=True,
+    )
+
+
+def judge_values(given, right, **keys):
+    """Each answer's result, by name. A known mistake is a value, a message and a credit."""
+    observation = Observation(readings={name: Reading(value=capture(value)) for name, value in given.items()})
+    graded = _grader(right, **keys).grade({NOTEBOOK: Submission(notebook_of([]))}, lambda _: _through_json(observation))
+    return {answer.name: answer for answer in graded.result.exercises[0].answers}
+
+
+def judge_value(given, right, **keys):
+    return judge_values({"x": given}, {"x": right}, **keys)["x"]
+
+
+def judge_cells(cells, right, stopped=(), incidents=(), **keys):
+    """The whole result for a notebook, against right values that are given by name."""
+    submission = Submission(notebook_of(cells))
+    return _grader(right, **keys).grade({NOTEBOOK: submission}, lambda job: run_here(job, stopped, incidents)).result
+
+
+def key_for(course, solution):
+    questions = plan_for_solution(course, NOTEBOOK)
+    job = make_job(course, Submission(notebook_of(solution)), questions, course.supplied, Located())
+    return key_from(course, {NOTEBOOK: run_here(job)}, course.supplied).model_copy(update={"layouts": {}})
+
+
+def judge_answer(answer, solution, student):
+    """One answer's result. The solution and the student's notebook are one cell each."""
+    [result] = judge_against([solution], [student], course_of({"answers": [answer]}), hidden=True).values()
+    return result
+
+
+def judge_against(solution, cells, course, ids=(), hidden=False):
+    """Each answer's result, by name, with a key that is made from the solution's cells."""
+    grader = Grader(course, course.exercises(ids, hidden), key_for(course, solution))
+    result = grader.grade({NOTEBOOK: Submission(notebook_of(cells))}, run_here).result
+    return {answer.name: answer for exercise in result.exercises for answer in exercise.answers}

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from checker.student.live.session import Live
+    from checker.student.live.session import LiveSession
 
 HELP = """\
 check(4)       gives feedback on exercise 4, and check() on all exercises of this notebook.
@@ -23,7 +23,7 @@ class Check:
         self._folders: list[Path] = []  # where to look for the course, even after a change of directory
         with contextlib.suppress(OSError):
             self._folders.append(Path.cwd())
-        self._session: Live | None = None
+        self._session: LiveSession | None = None
 
     def __call__(self, *ids: str | float) -> None:
         """Judge these exercises, or all of this notebook's."""
@@ -53,11 +53,12 @@ class Check:
         if live := self._live():
             live.setup(course, source)
 
-    def _live(self) -> "Live | None":
+    def _live(self) -> "LiveSession | None":
+        """The session, which starts at its first use. In a headless run there is none, and `check` does nothing."""
         from checker.kernel import HEADLESS
 
         if self._session is None and not os.environ.get(HEADLESS):
-            from checker.student.live.session import Live
+            from checker.student.live.session import LiveSession
 
-            self._session = Live(self._folders)
+            self._session = LiveSession(self._folders)
         return self._session

@@ -27,6 +27,8 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
 
 
 class CourseFile(pytest.File):
+    """An exercises.yaml, whose exercises are collected as tests."""
+
     def collect(self) -> Iterator[pytest.Item]:
         from checker.catalogue.course import open_course
 
@@ -39,7 +41,7 @@ class CourseFile(pytest.File):
 
     @cached_property
     def outcome(self) -> "Result | Unusable | Fault":
-        """One run serves every item."""
+        """Checks the student's work once, for all the exercises."""
         from checker.run.launcher import Launcher
         from checker.run.runner import run
         from checker.student.checking import check_work
@@ -53,8 +55,10 @@ class CourseFile(pytest.File):
 
 
 class ExerciseItem(pytest.Item):
+    """A test that passes if the exercise does. It is skipped if the exercise waits for a mark."""
+
     def setup(self) -> None:
-        """What fails here, pytest calls an error: no verdict, as opposed to a wrong answer."""
+        """Gets the exercise's result. If there is no verdict it fails here, which pytest calls an error."""
         from checker.grade.terminal import one_line
 
         assert isinstance(self.parent, CourseFile)

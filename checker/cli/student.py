@@ -7,11 +7,17 @@ from typing import Annotated
 
 import typer
 
-from checker.cli.options import AsJson, Confined, CourseDir, DataDir, ExerciseId, NewFolder, NotebookFile
+from checker.cli.options import AsJson, Confined, CourseDir, DataDir, NotebookFile
 from checker.errors import Unusable
 from checker.run.launcher import Launcher
 
 commands = typer.Typer()
+
+# Typer would list an argument with its Python type. So these are hidden, and each command's text explains its own.
+_Ids = Annotated[list[str], typer.Argument(metavar="IDS", hidden=True)]
+_Id = Annotated[str, typer.Argument(metavar="ID", hidden=True)]
+_OptionalId = Annotated[str | None, typer.Argument(metavar="ID", hidden=True)]
+_Folder = Annotated[Path, typer.Argument(metavar="DIR", hidden=True)]
 
 
 def _print_version(is_wanted: bool) -> None:
@@ -38,34 +44,24 @@ def status(
         if course or as_json:
             raise Unusable(f"Put the options after the command: check {context.invoked_subcommand} --course DIR.")
         return
-    from checker.catalogue.course import find_root, open_course
-    from checker.grade.terminal import say, say_json
-    from checker.notebooks.course_folder import CATALOGUE
-    from checker.student import overview, term
+    from checker.student.progress import show_overview
 
-    folder = course or Path.cwd()
-    is_in_a_course = (folder / CATALOGUE).is_file() or (course is None and find_root(folder) is not None)
-    if assignments := {} if is_in_a_course else term.open_term(folder):
-        document, lines = term.document(assignments), term.lines(assignments)
-    else:
-        opened = open_course(course)
-        document, lines = overview.document(opened), overview.lines(opened)
-    if as_json:
-        say_json(document)
-    else:
-        say(*lines)
+    show_overview(course, as_json)
 
 
 @commands.command()
 def exercise(
-    ids: Annotated[list[str], typer.Argument(metavar="IDS", help="Exercises, such as 4 5, or a notebook's name.")],
+    ids: _Ids,
     notebook: NotebookFile = None,
     course: CourseDir = None,
     data: DataDir = None,
     as_json: AsJson = False,
     sandbox: Confined = False,
 ) -> None:
-    """Run the notebook and give feedback on these exercises."""
+    """Run the notebook and give feedback on these exercises.
+
+    IDS are exercises, such as 4 5. A notebook's name stands for all its exercises.
+    """
     with Launcher() as launcher:
         if not sandbox:
             with contextlib.suppress(OSError):  # it is tried again later, and explained then
@@ -101,11 +97,11 @@ def everything(
 
 
 @commands.command()
-def hint(
-    id: Annotated[str | None, typer.Argument(metavar="ID", help="Default: the exercise that is next.")] = None,
-    course: CourseDir = None,
-) -> None:
-    """Show one more hint each time."""
+def hint(id: _OptionalId = None, course: CourseDir = None) -> None:
+    """Show one more hint each time.
+
+    ID is the exercise. Default: the one that is next.
+    """
     from checker.catalogue.course import open_course
     from checker.grade.terminal import say
     from checker.student.hints import next_hints
@@ -120,11 +116,14 @@ def hint(
 
 @commands.command()
 def solution(
-    id: ExerciseId,
+    id: _Id,
     yes: Annotated[bool, typer.Option("--yes", help="Show it even though the exercise has not passed.")] = False,
     course: CourseDir = None,
 ) -> None:
-    """Show the reference solution, once the exercise has passed or you confirm."""
+    """Show the solution to an exercise.
+
+    ID is the exercise. If it has not passed yet, you are asked first.
+    """
     from checker.catalogue.course import open_course
     from checker.grade.terminal import say
     from checker.student.hints import solution_code
@@ -147,14 +146,17 @@ def solution(
 def watch(notebook: NotebookFile = None, course: CourseDir = None, data: DataDir = None) -> None:
     """Check again whenever you save."""
     from checker.catalogue.course import open_course
-    from checker.student.watch_screen import show_watch
+    from checker.student.watch import show_watch
 
     show_watch(open_course(course, data), notebook)
 
 
 @commands.command()
-def init(folder: NewFolder) -> None:
-    """Copy the shipped course to a folder to work in."""
+def init(folder: _Folder) -> None:
+    """Copy the shipped course to a folder to work in.
+
+    DIR is the folder to make.
+    """
     from checker.grade.terminal import say
     from checker.student.install import copy_shipped
 
@@ -174,9 +176,9 @@ def doctor(
     from checker.student.doctor import conclusion, examine
 
     opened = open_course(course) if course or find_root(Path.cwd()) else None
-    observed = list(examine(opened))
+    report = list(examine(opened))
     styles = {"good": "", "remark": "yellow", "stops_grading": "yellow", "stops_checking": "red"}
-    say(*(line(f"{each.subject + ':':11}{each.text}", styles[each.state]) for each in observed))
-    say(line(conclusion(observed, opened), "bold"))
+    say(*(line(f"{each.subject + ':':11}{each.text}", styles[each.state]) for each in report))
+    say(line(conclusion(report, opened), "bold"))
     failing = ("stops_checking", "stops_grading") if sandbox else ("stops_checking",)
-    raise typer.Exit(1 if any(each.state in failing for each in observed) else 0)
+    raise typer.Exit(1 if any(each.state in failing for each in report) else 0)

@@ -1,1 +1,1 @@
-"""The student's working loop."""
+"""What a student does: `check`, `check exercise`, `check watch`, `check hint`, `check doctor`, and `check(4)`."""

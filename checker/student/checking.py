@@ -1,7 +1,4 @@
-"""`check exercise` and `check all`.
-
-Checks the work of the student at this machine, as `check all`, `check watch` and the pytest plugin do.
-"""
+"""Checks the work of the student at this machine, for `check exercise`, `check all`, `check watch` and pytest."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -25,10 +22,26 @@ from checker.run.runner import run
 from checker.run.saved_runs import key_folder
 from checker.student.progress import record
 
+_WAYS_OUT = "Use WSL 2 on Windows, or CI. If you trust the notebook, leave out --sandbox."
+
+
+def check_and_record(
+    launcher: Launcher, course: Course, ids: Sequence[str], work: Path | None, confined: bool
+) -> Result:
+    """Checks the notebook or folder `work`, and saves the student's progress."""
+    exercises = course.exercises(ids)
+    if confined:
+        launcher = Launcher(sandbox=require_sandbox([course.root, key_folder()], _WAYS_OUT))
+    with launcher:
+        result = check_work(course, exercises, work, partial(run, launcher=launcher), confined)
+    record(course.root, result)
+    return result
+
 
 def check_work(
     course: Course, exercises: Sequence[Exercise], path: Path | None, runner: Runner, confined: bool = False
 ) -> Result:
+    """Grades the notebook or folder at `path` as a student's own check does, and saves nothing."""
     work = find_work(course, exercises, path)
     return students_grader(course, exercises, path, runner, confined).grade(work, runner).result
 
@@ -52,7 +65,12 @@ def find_work(course: Course, exercises: Sequence[Exercise], path: Path | None) 
     if path is None:
         return {notebook: _in_starter(course, notebook) for notebook in wanted}
     if path.is_dir():
-        return _in_folder(course, path)
+        found = hand_in([on_disk(path.resolve(), course.private)], course.outline).notebooks
+        if not found:
+            raise Unusable(f"There is no notebook in {path}.")
+        if not any(isinstance(work, Submission) for work in found.values()):
+            raise Unusable(*dict.fromkeys(map(str, found.values())))
+        return found
     submission = submission_at(path, course.private)
     fitting = pair(course.outline, {path.name: submission.notebook})
     return dict.fromkeys([notebook for notebook in wanted if notebook in fitting] or wanted, submission)
@@ -63,31 +81,6 @@ def _in_starter(course: Course, notebook: str) -> Submission:
     if not starter.exists():
         raise Unusable(f"There is no {starter}. Give --notebook FILE, or write it with `check build`.")
     return submission_at(starter, course.private)
-
-
-def _in_folder(course: Course, folder: Path) -> HandedIn:
-    found = hand_in([on_disk(folder.resolve(), course.private)], course.outline).notebooks
-    if not found:
-        raise Unusable(f"There is no notebook in {folder}.")
-    if not any(isinstance(work, Submission) for work in found.values()):
-        raise Unusable(*dict.fromkeys(map(str, found.values())))
-    return found
-
-
-_WAYS_OUT = "Use WSL 2 on Windows, or CI. If you trust the notebook, leave out --sandbox."
-
-
-def check_and_record(
-    launcher: Launcher, course: Course, ids: Sequence[str], work: Path | None, confined: bool
-) -> Result:
-    """Checks the notebook or folder `work`, and saves the student's progress."""
-    exercises = course.exercises(ids)
-    if confined:
-        launcher = Launcher(sandbox=require_sandbox([course.root, key_folder()], _WAYS_OUT))
-    with launcher:
-        result = check_work(course, exercises, work, partial(run, launcher=launcher), confined)
-    record(course.root, result)
-    return result
 
 
 def checked_files(course: Course, result: Result, work: Path | None) -> dict[str, Path]:

@@ -34,28 +34,31 @@ _WEAKER = {
 
 
 @dataclass(frozen=True)
-class Observed:
+class ReportLine:
+    """One line of the doctor's report: what was examined, what was found, and what that stops."""
+
     subject: str
     text: str
     state: State = "good"
 
 
-def examine(course: Course | None) -> Iterator[Observed]:
+def examine(course: Course | None) -> Iterator[ReportLine]:
+    """Tries Python, the course's libraries, the sandbox, the cache and the disk."""
     yield _interpreter()
     if course:
-        yield Observed(
-            "Course", f"{course.catalogue.title}, with {plural(len(course.catalogue.exercises), 'exercise')}."
-        )
+        exercises = plural(len(course.catalogue.exercises), "exercise")
+        yield ReportLine("Course", f"{course.catalogue.title}, with {exercises}.")
         yield from _libraries(course)
     else:
-        yield Observed("Course", "There is none here, so only the machine is examined. Give --course DIR.", "remark")
+        yield ReportLine("Course", "There is none here, so only the machine is examined. Give --course DIR.", "remark")
     yield _sandbox(course)
     yield _cache()
     yield _free_space(course)
 
 
-def conclusion(observed: list[Observed], course: Course | None) -> str:
-    what, states = "this course" if course else "notebooks", {each.state for each in observed}
+def conclusion(report: list[ReportLine], course: Course | None) -> str:
+    """The report in one sentence."""
+    what, states = "this course" if course else "notebooks", {each.state for each in report}
     if "stops_checking" in states:
         return f"This machine cannot check {what} yet."
     if "stops_grading" in states:
@@ -63,17 +66,17 @@ def conclusion(observed: list[Observed], course: Course | None) -> str:
     return f"This machine can check and grade {what}."
 
 
-def _interpreter() -> Observed:
+def _interpreter() -> ReportLine:
     about = f"{platform.python_version()} at {sys.executable}, with check {own_version()}"
     try:
         _try_a_kernel(None)
     except Fault as error:
-        return Observed("Python", f"{about}. {error} Install check again, in a new environment.", "stops_checking")
-    return Observed("Python", f"{about}. It runs notebooks.")
+        return ReportLine("Python", f"{about}. {error} Install check again, in a new environment.", "stops_checking")
+    return ReportLine("Python", f"{about}. It runs notebooks.")
 
 
 def _try_a_kernel(sandbox: Sandbox | None) -> tuple[str, ...]:
-    """Returns the guards that were in force."""
+    """Runs one cell in a new kernel, and returns the guards that were in force."""
     with Launcher(sandbox=sandbox) as launcher:
         seen = run(Job({1: "two = 1 + 1"}, (Question("two", "two"),), Limits(60, 60, 2048)), launcher)
     if "two" not in seen.readings:
@@ -81,58 +84,57 @@ def _try_a_kernel(sandbox: Sandbox | None) -> tuple[str, ...]:
     return seen.isolation
 
 
-def _libraries(course: Course) -> Iterator[Observed]:
+def _libraries(course: Course) -> Iterator[ReportLine]:
     software, found = Software(), []
     for module, theirs in libraries_of(course).items():
         name = software.distributions.get(module) or theirs.name or _INSTALLED_AS.get(module, module)
         if importlib.util.find_spec(module) is None:
-            yield Observed("Libraries", f"{name} is missing. {_how_to_install(name, theirs)}", "stops_checking")
+            yield ReportLine("Libraries", f"{name} is missing. {_how_to_install(name, theirs)}", "stops_checking")
             continue
         version = version_of(name)
         found.append(name if version == ABSENT else f"{name} {version}")
         if theirs.version and version not in (theirs.version, ABSENT):
             advice = f"If an answer differs in grading, use the same. {_how_to_install(name, theirs)}"
-            yield Observed("Libraries", f"The course was made with {name} {theirs.version}. {advice}", "remark")
+            yield ReportLine("Libraries", f"The course was made with {name} {theirs.version}. {advice}", "remark")
     if found:
-        yield Observed("Libraries", f"{', '.join(found)}.")
+        yield ReportLine("Libraries", f"{', '.join(found)}.")
 
 
 def _how_to_install(name: str, theirs: Library) -> str:
     return f"Run `python -m pip install {name}{'==' if theirs.version else ''}{theirs.version}` with this Python."
 
 
-def _sandbox(course: Course | None) -> Observed:
+def _sandbox(course: Course | None) -> ReportLine:
     is_for_students = course is not None and course.is_release
     ways_out = ["You do not need it to check your own work."] if is_for_students else WAYS_TO_GRADE
     try:
         guards = _try_a_kernel(require_sandbox([key_folder()], *ways_out))
     except Unusable as refusal:
-        return Observed("Sandbox", " ".join(refusal.args), "stops_grading")
+        return ReportLine("Sandbox", " ".join(refusal.args), "stops_grading")
     except Fault as error:
-        return Observed("Sandbox", " ".join([str(error), *ways_out]), "stops_grading")
+        return ReportLine("Sandbox", " ".join([str(error), *ways_out]), "stops_grading")
     weaker = [_WEAKER[guard] for guard in guards if guard in _WEAKER]
-    return Observed(
-        "Sandbox", " ".join([f"It works, with {', '.join(guards)}.", *weaker]), "remark" if weaker else "good"
-    )
+    text = " ".join([f"It works, with {', '.join(guards)}.", *weaker])
+    return ReportLine("Sandbox", text, "remark" if weaker else "good")
 
 
-def _cache() -> Observed:
+def _cache() -> ReportLine:
     try:
         key_folder().mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=key_folder()).close()
     except OSError:
         advice = "Each check is slower for that. Set CHECK_CACHE_DIR to a folder of yours."
-        return Observed("Cache", f"{key_folder()} cannot be written. {advice}", "remark")
-    return Observed("Cache", f"{key_folder()} can be written.")
+        return ReportLine("Cache", f"{key_folder()} cannot be written. {advice}", "remark")
+    return ReportLine("Cache", f"{key_folder()} can be written.")
 
 
-def _free_space(course: Course | None) -> Observed:
-    """Each notebook gets a copy of the course's files."""
+def _free_space(course: Course | None) -> ReportLine:
+    """Whether there is room for notebooks to run, each with its copy of the course's files."""
     folder = Path(tempfile.gettempdir())
     data = sum(path.stat().st_size for path in course.supplied_paths().values()) if course else 0
     free = shutil.disk_usage(folder).free
     about = f"{free / 2**30:.1f} GB are free in {folder}, where notebooks run."
     if free >= MIN_FREE_BYTES + 4 * data:
-        return Observed("Space", about)
+        return ReportLine("Space", about)
     state: State = "remark" if free > 2**20 + data else "stops_checking"
-    return Observed("Space", f"{about} Make room there, or set TMPDIR to another folder.", state)
+    return ReportLine("Space", f"{about} Make room there, or set TMPDIR to another folder.", state)

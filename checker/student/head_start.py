@@ -1,4 +1,7 @@
-"""Lets a student's kernel load its libraries while the grader is still loading itself."""
+"""Lets a student's kernel load its libraries while the grader is still loading itself.
+
+It is a file of its own so that it can run before checking.py is imported, which takes a fifth of a second.
+"""
 
 import re
 from collections.abc import Sequence
@@ -13,7 +16,7 @@ _IMPORTED = re.compile(rb"(?:import|from) ([\w.]+)")
 
 
 def libraries_to_load(course: Course, ids: Sequence[str], work: Path | None) -> list[str]:
-    """Those of the solution that the student's files mention too. A glance will do, as a miss is harmless."""
+    """The solution's libraries that the student's files mention too. A glance will do, as a miss is harmless."""
     notebooks = list(by_notebook(course.exercises(ids)))
     files = [work] if work else [course.starter(notebook) for notebook in notebooks]
     readable = (file for file in files if file.is_file() and file.stat().st_size <= MAX_BYTES)

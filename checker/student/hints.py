@@ -1,6 +1,4 @@
-"""Hints and solutions."""
-
-from collections.abc import Collection
+"""`check hint` and `check solution`: the help that a student can ask for."""
 
 from checker.catalogue.answers.value import ValueAnswer
 from checker.catalogue.course import Course
@@ -24,35 +22,30 @@ def next_hints(exercise: Exercise, progress: Progress) -> list[str]:
 
 
 def hints_so_far(exercise: Exercise, progress: Progress) -> list[str]:
+    """The hints that the student has seen, each as "Hint 1 of 3: ..."."""
     seen = exercise.hints[: progress.hints.get(exercise.id, 0)]
     return [f"Hint {number} of {len(exercise.hints)}: {hint}" for number, hint in enumerate(seen, 1)]
 
 
 def solution_code(course: Course, exercise: Exercise) -> str:
+    """The code that solves the exercise, with a line such as `n = 3` for each value that the catalogue writes out."""
     pieces = [exercise.solution] if exercise.solution else _cells_that_solve(course, exercise)
-    pieces += _written_out_answers(exercise, already_set=settings("\n".join(pieces)))
+    already_set = settings("\n".join(pieces))
+    for answer in exercise.answers:
+        is_to_be_set = answer.question.is_variable and answer.code not in already_set
+        if is_to_be_set and isinstance(answer, ValueAnswer) and answer.is_written_out:
+            pieces.append(f"{answer.code} = {as_python(answer.written_value)}")
     if not pieces:
         raise Unusable(f"This course does not include a solution to exercise {exercise.id}.")
     return "\n\n".join(markers.unmarked(piece).strip() for piece in pieces)
 
 
 def _cells_that_solve(course: Course, exercise: Exercise) -> list[str]:
+    """The reference's cells at the exercise's place, or else all those that set its variables."""
     reference = course.reference(exercise.notebook)
-    cells = reference.notebook.code if reference else ()
-    if reference and any(answer.is_placed for answer in exercise.answers):
-        return [
-            cell.solution
-            for cell in starter_cells(course, exercise.notebook)
-            if exercise.id in cell.exercise_ids and cell.solution
-        ]
-    return [cell.source for cell in cells if alters(cell.source, exercise.variables)]
-
-
-def _written_out_answers(exercise: Exercise, already_set: Collection[str]) -> list[str]:
-    """An assignment for each variable whose value the catalogue gives with `expect`."""
-    return [
-        f"{answer.code} = {as_python(answer.written_value)}"
-        for answer in exercise.answers
-        if isinstance(answer, ValueAnswer) and answer.is_written_out
-        if answer.question.is_variable and answer.code not in already_set
-    ]
+    if reference is None:
+        return []
+    if any(answer.is_placed for answer in exercise.answers):
+        cells = starter_cells(course, exercise.notebook)
+        return [cell.solution for cell in cells if exercise.id in cell.exercise_ids and cell.solution]
+    return [cell.source for cell in reference.notebook.code if alters(cell.source, exercise.variables)]

@@ -1,34 +1,58 @@
-"""Checks again whenever a save changes the code."""
+"""`check watch`: checks again whenever a save changes the code, and shows one exercise at a time."""
 
+import asyncio
+import sys
 import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import watchfiles
+from prompt_toolkit import ANSI, Application
+from prompt_toolkit.key_binding import KeyBindings
+from prompt_toolkit.layout import FormattedTextControl, HSplit, Layout, Window
+from rich.console import Console
+from rich.text import Text
 
+from checker.catalogue.course import Course
 from checker.catalogue.shape import Exercise, by_notebook
 from checker.errors import Unusable
 from checker.files import fingerprint
 from checker.grade.grader import Grader
+from checker.grade.key import libraries
+from checker.grade.openings import Openings
 from checker.grade.plan import make_job
 from checker.grade.result import ExerciseResult, Result
+from checker.grade.terminal import STYLES, line, say
 from checker.judge.verdict import DONE
 from checker.notebooks.cells import Submission
 from checker.notebooks.layout import Located
 from checker.run.launcher import Launcher
 from checker.run.runner import run
-from checker.student import progress
-from checker.student.checking import find_work
+from checker.student.checking import find_work, students_grader
 from checker.student.hints import next_hints
+from checker.student.progress import Progress, bar, record
 
 _QUIET_MS = 10  # a save is over once no file has changed for this long
 _LONGEST_SAVE_MS = 200  # or after this long, if files keep changing
 _WAKE_MS = 50  # how often the watcher reports when nothing has changed
 
-# What was found for one notebook: the student's work, the reason why it cannot be read, or nothing.
-_Work = Submission | Unusable | None
+
+def show_watch(course: Course, path: Path | None) -> None:
+    """Run `check watch` until the student quits: on a full screen in a terminal, otherwise as printed lines."""
+    exercises = course.exercises()
+    find_work(course, exercises, path)  # a wrong path is refused before the screen opens
+    with Launcher(libraries(course, course.catalogue.notebooks)) as launcher:
+        grader = students_grader(course, exercises, path, partial(run, launcher=launcher))
+    with Launcher(grader.key.imports) as launcher:
+        launcher.prepare()
+        watch = Watch(replace(grader, openings=Openings.in_course(course)), path, launcher)
+        if sys.stdin.isatty() and sys.stdout.isatty():
+            _run_full_screen(watch)
+        else:
+            watch.follow(partial(_print_if_finished, watch))
 
 
 class Watch:
@@ -43,7 +67,7 @@ class Watch:
         self.exercises = list(grader.exercises)
         if not self.exercises:
             raise Unusable("This course has only hidden answers, so there is nothing to watch.")
-        self.current = progress.Progress.load(self.course.root).next_of(self.exercises) or self.exercises[0]
+        self.current = Progress.load(self.course.root).next_of(self.exercises) or self.exercises[0]
         self.results: dict[str, Result | Unusable] = {}  # by notebook
         self.checked_versions: dict[str, str] = {}  # by notebook: the code that its result is for
         self.hints: list[str] = []
@@ -88,7 +112,10 @@ class Watch:
     def _check_if_changed(self, notebook: str, redraw: Callable[[], None]) -> bool:
         """Check one notebook, unless its code is as it was last time. Returns whether it was checked."""
         exercises = by_notebook(self.exercises)[notebook]
-        work = self._read_work(notebook, exercises)
+        try:
+            work = find_work(self.course, self.exercises if self.path else exercises, self.path).get(notebook)
+        except Unusable as problem:  # perhaps caught in mid-save
+            work = problem
         version = self._version_of(work)
         if self.checked_versions.get(notebook) == version:
             return False
@@ -99,27 +126,19 @@ class Watch:
         else:
             runner = partial(run, launcher=self.launcher)
             result = replace(self.grader, exercises=exercises).grade({notebook: work} if work else {}, runner).result
-            progress.record(self.course.root, result)
+            record(self.course.root, result)
             self.results[notebook] = result
         self.checked_versions[notebook] = version
         return True
 
-    def _read_work(self, notebook: str, exercises: list[Exercise]) -> _Work:
-        try:
-            return find_work(self.course, self.exercises if self.path else exercises, self.path).get(notebook)
-        except Unusable as problem:  # perhaps caught in mid-save
-            return problem
-
-    def _version_of(self, work: _Work) -> str:
-        """Text that changes when the code or its files do, but not when only outputs or prose do."""
-        if isinstance(work, Submission):
-            return make_job(self.course, work, (), self.course.supplied, Located()).digest + self._prose_of(work)
-        return str(work)
-
-    def _prose_of(self, work: Submission) -> str:
-        """Prose counts where it may be an answer."""
-        has_written_answer = any(answer.own_cell == "markdown" for e in self.exercises for answer in e.answers)
-        return fingerprint(*(cell.source for cell in work.notebook.cells if has_written_answer))
+    def _version_of(self, work: Submission | Unusable | None) -> str:
+        """Text that changes with the code and its files, and with the prose if that may be an answer."""
+        if not isinstance(work, Submission):
+            return str(work)
+        version = make_job(self.course, work, (), self.course.supplied, Located()).digest
+        if any(answer.own_cell == "markdown" for exercise in self.exercises for answer in exercise.answers):
+            version += fingerprint(*(cell.source for cell in work.notebook.cells))
+        return version
 
     def go_to_first_open(self) -> None:
         """Go to the first exercise that is not done, or to the last if all are."""
@@ -138,7 +157,7 @@ class Watch:
         self.hints = []
 
     def show_next_hint(self) -> None:
-        saved = progress.Progress.load(self.course.root)
+        saved = Progress.load(self.course.root)
         self.hints = next_hints(self.current, saved)
         saved.save(self.course.root)
 
@@ -152,3 +171,79 @@ class Watch:
     def is_done(self, exercise: Exercise) -> bool:
         outcome = self.outcome(exercise)
         return outcome is not None and outcome.status in DONE
+
+
+def _lines(watch: Watch) -> Iterator[Text]:
+    """A progress bar, then the current exercise: its task, its result and the hints that were asked for."""
+    exercise = watch.current
+    done = sum(watch.is_done(other) for other in watch.exercises)
+    yield bar(done, len(watch.exercises))
+    yield Text()
+    yield line(exercise.heading, "bold") + line(f"  ({watch.path or exercise.notebook})", "dim")
+    for text in (exercise.task or "").splitlines():
+        yield line(text)
+    yield Text()
+
+    result = watch.results.get(exercise.notebook)
+    outcome = watch.outcome(exercise)
+    if isinstance(result, Unusable):
+        yield line(str(result), "red")
+    elif result and outcome:
+        for status, text, _ in outcome.lines():
+            yield line(text, STYLES[status])
+        for note in result.notes:
+            yield line(f"Note: {note}", "dim")
+    for hint in watch.hints:
+        yield line(hint, "cyan")
+
+
+def _print_if_finished(watch: Watch) -> None:
+    if watch.is_busy:
+        return
+    watch.go_to_first_open()  # without a terminal there are no keys, so it moves on by itself
+    say(*_lines(watch), "")
+
+
+def _run_full_screen(watch: Watch) -> None:
+    """Shows the screen until the student quits. The checks run in a second thread, so that the keys work meanwhile."""
+    body = FormattedTextControl(lambda: _coloured_lines(watch), show_cursor=False)
+    footer = FormattedTextControl(lambda: f" h hint   n next   q quit   | {_state_sentence(watch)}")
+    layout = Layout(HSplit([Window(body), Window(footer, height=1, style="reverse")]))
+    keys = KeyBindings()
+    keys.add("h")(lambda event: watch.show_next_hint())
+    keys.add("n")(lambda event: watch.go_to_next())
+    for key in ("q", "c-c", "c-d"):
+        keys.add(key)(lambda event: event.app.exit())
+    app: Application[None] = Application(layout, key_bindings=keys, full_screen=True)
+
+    with ThreadPoolExecutor(max_workers=1) as thread:
+
+        async def follow() -> None:
+            try:
+                await asyncio.wrap_future(thread.submit(watch.follow, app.invalidate))
+            except Exception as error:
+                app.exit(exception=error)
+
+        def start_following() -> None:
+            app.create_background_task(follow())
+
+        try:
+            app.run(pre_run=start_following)
+        finally:
+            watch.stop.set()
+            watch.launcher.close()  # ends a run that is under way
+
+
+def _coloured_lines(watch: Watch) -> ANSI:
+    """Turns rich's lines into text with escape codes, from which prompt_toolkit takes the colours."""
+    console = Console(force_terminal=True, color_system="standard", legacy_windows=False)
+    with console.capture() as captured:
+        console.print(*_lines(watch), sep="\n")
+    return ANSI(captured.get())
+
+
+def _state_sentence(watch: Watch) -> str:
+    if watch.is_busy:
+        return "Checking..."
+    advice = "Move on when you like." if watch.is_done(watch.current) else "Save to check again."
+    return f"Check {watch.checks_finished} finished. {advice}"

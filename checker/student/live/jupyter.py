@@ -1,12 +1,13 @@
 """What a live check takes from IPython, and how it shows its lines there. All of it also works in plain Python."""
 
+import contextlib
 import html
 import linecache
 import os
 import re
 import sys
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -20,6 +21,7 @@ _CODE = re.compile(r"`([^`\n]+)`")
 
 
 def shell() -> Any:
+    """IPython's shell, or None in plain Python."""
     return sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
 
 
@@ -41,14 +43,23 @@ def cell_of_request() -> tuple[str | None, list[str]]:
     return metadata.get("cellId") or metadata.get("colab", {}).get("cell_id"), metadata.get("deletedCells") or []
 
 
-def inputs_so_far() -> dict[int, str]:
-    """The code of each run, by its execution count."""
-    inputs = getattr(getattr(shell(), "history_manager", None), "input_hist_raw", ())
-    return {count: without_installing(code) for count, code in enumerate(inputs) if count > 0}
+def number_of_runs() -> int:
+    """How many cells have run, counting the one that is running."""
+    return len(_inputs()) - 1
+
+
+def inputs_after(count: int) -> dict[int, str]:
+    """The code of each run after the one with this execution count, by its own count."""
+    return {later: without_installing(code) for later, code in enumerate(_inputs()[count + 1 :], count + 1)}
+
+
+def _inputs() -> Sequence[str]:
+    """IPython's `In`, as it was typed. Its first item stands for no run."""
+    return getattr(getattr(shell(), "history_manager", None), "input_hist_raw", [""])
 
 
 def errors_so_far() -> dict[int, Failure]:
-    """By execution count."""
+    """The errors that IPython remembers, by execution count."""
     errors = getattr(getattr(shell(), "history_manager", None), "exceptions", None)
     if errors is None:
         return _latest_error()
@@ -56,9 +67,8 @@ def errors_so_far() -> dict[int, Failure]:
     for count, error in errors.items():
         message = str(error["evalue"]).partition("\n")[0][:MAX_MESSAGE_CHARACTERS]
         undefined = re.fullmatch(r"name '(\w+)' is not defined", message)
-        line = re.search(
-            rf"In ?\[{count}\], line (\d+)", re.sub(r"\x1b\[[\d;]*m", "", str.join("", error["traceback"]))
-        )
+        uncoloured = re.sub(r"\x1b\[[\d;]*m", "", "".join(error["traceback"]))
+        line = re.search(rf"In ?\[{count}\], line (\d+)", uncoloured)
         failures[count] = Failure(
             cause="exception",
             line=int(line[1]) if line else None,
@@ -71,21 +81,38 @@ def errors_so_far() -> dict[int, Failure]:
 
 
 def _latest_error() -> dict[int, Failure]:
-    """Before its version 9, IPython keeps only this one, and not the cell that it came from."""
+    """Finds the cell of the latest error. Before its version 9, IPython keeps only that error, and not its cell."""
     error = getattr(sys, "last_value", None) if shell() else None
     if error is None:
         return {}
     frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__) if frame.f_globals is shell().user_ns)
     file = next((frame.f_code.co_filename for frame in frames), None) or getattr(error, "filename", None)
     source = "".join(linecache.getlines(str(file))).strip()
-    runs = [(count, code) for count, code in inputs_so_far().items() if shell().transform_cell(code).strip() == source]
-    return {
-        count: Failure(**describe_error(error, line_in_cell(error, shell().user_ns, code))) for count, code in runs[-1:]
-    }
+    for count, code in reversed(inputs_after(0).items()):
+        if shell().transform_cell(code).strip() == source:
+            return {count: Failure(**describe_error(error, line_in_cell(error, shell().user_ns, code)))}
+    return {}
+
+
+@contextlib.contextmanager
+def on_display(notify: Callable[[object], None]) -> Iterator[None]:
+    """Passes each object that a cell displays to `notify` too."""
+    formatter = shell().display_formatter
+    real_format = formatter.format
+
+    def notifying_format(thing: object, *args: object, **kwargs: object) -> object:
+        notify(thing)
+        return real_format(thing, *args, **kwargs)
+
+    formatter.format = notifying_format
+    try:
+        yield
+    finally:
+        formatter.format = real_format
 
 
 def show(lines: Sequence[tuple[str, str]]) -> None:
-    """Each line is a text and its style."""
+    """Shows lines below the cell. Each is a text and its style, such as ("Check passed", "green")."""
     blocks = (
         f'<div class="tex2jax_ignore mathjax_ignore" style="padding: 3px 10px; {_STYLES.get(style, "")}">'
         f"{_CODE.sub(_as_code, html.escape(line))}</div>"
@@ -99,7 +126,7 @@ def _as_code(quoted: re.Match[str]) -> str:
 
 
 def show_markdown(paragraphs: Sequence[str]) -> None:
-    """Outside backticks, an angle bracket is text."""
+    """Shows Markdown below the cell. Outside backticks, an angle bracket is text."""
     escaped = (re.sub(r"(`[^`]*`)|<", lambda found: found[1] or "&lt;", text) for text in paragraphs)
     _display("\n".join(paragraphs), {"text/markdown": "\n\n".join(escaped)})
 

@@ -9,7 +9,7 @@ import zipfile
 
 import nbformat
 import pytest
-from helpers import CATALOGUE, RIGHT, cli, grade, grades, live, make_course, notebook, shown, write
+from helpers import CATALOGUE, RIGHT, cli, grade, grades, make_course, notebook, write
 
 from checker.notebooks.check_cells import is_check_cell, setup_cell_for_colab
 
@@ -36,28 +36,34 @@ def first_cell(path):
     return next(cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "code")
 
 
-def test_a_starter_is_never_judged_against_another_course(released, tmp_path):
+def test_a_starter_is_never_judged_against_another_course(released, jupyter, tmp_path):
+    setup = first_cell(released / "release" / "exercises" / "lab.ipynb")
+    for shown in jupyter.open(tmp_path).run_all(setup, "check(1)"):
+        assert "belongs to the course" in shown
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [("absent.zip", "cannot be read"), ("page.zip", "not a zip"), ("other.zip", "does not hold the course")],
+)
+def test_a_wrong_zip_is_refused(jupyter, tmp_path, name, words):
     write(tmp_path / "page.zip", "<html>")
     with zipfile.ZipFile(tmp_path / "other.zip", "w") as archive:
         archive.writestr("course/../../../escaped.txt", "")
-    setups = [first_cell(released / "release" / "exercises" / "lab.ipynb"), "check(1)"]
-    setups += [f"check.setup({TITLE!r}, {name!r})" for name in ("absent.zip", "page.zip", "other.zip")]
-    outputs = live(tmp_path, *setups, first_cell(released / "release" / "colab" / "lab.ipynb"), *RIGHT, "check(1)")
-    words = [
-        "belongs to the course",
-        "belongs to the course",
-        "cannot be read",
-        "not a zip",
-        "does not hold the course",
-    ]
-    assert [word in shown(output) for word, output in zip(words, outputs, strict=False)] == [True] * 5
-    assert shown(outputs[-1]) == "Check passed: (total, share) is right."
+    assert words in jupyter.open(tmp_path).run("setup", f"from checker import check\ncheck.setup({TITLE!r}, {name!r})")
     assert not (tmp_path / "escaped.txt").exists()
 
 
-def test_a_notebook_in_the_folder_of_another_course_is_told_so(released):
-    [outputs] = live(released / "release" / "exercises", "from checker import check\ncheck.setup('Rain')")
-    assert "belongs to the course 'Rain', but `check` uses 'Sums" in shown(outputs)
+def test_the_first_cell_fetches_the_course_even_after_a_try_that_failed(released, jupyter, tmp_path):
+    jupyter.open(tmp_path).run("setup", f"from checker import check\ncheck.setup({TITLE!r}, 'absent.zip')")
+    shown = jupyter.run_all(first_cell(released / "release" / "colab" / "lab.ipynb"), *RIGHT, "check(1)")
+    assert shown[-1] == "Check passed: (total, share) is right."
+
+
+def test_a_notebook_in_the_folder_of_another_course_is_told_so(released, jupyter):
+    jupyter.open(released / "release" / "exercises")
+    shown = jupyter.run("setup", "from checker import check\ncheck.setup('Rain')")
+    assert "belongs to the course 'Rain', but `check` uses 'Sums" in shown
 
 
 def test_a_notebook_from_colab_is_graded_without_fetching_anything(released, tmp_path):

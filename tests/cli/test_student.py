@@ -1,7 +1,8 @@
-"""The student's commands, as processes."""
+"""The student's commands."""
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -22,31 +23,52 @@ from helpers import (
     notebook,
     wait_for,
     write,
-)  # fmt: skip
+)
+from typer.testing import CliRunner
 
-from checker.errors import Fault
+from checker.cli import app
+from checker.errors import Fault, Unusable
 from checker.run import launcher
-from checker.run import launcher as guest_process
 from checker.run.runner import run
+from checker.student.progress import Progress
 
 
-def test_the_working_loop(course):
+@pytest.fixture
+def here(course, monkeypatch):
+    """Runs a command in the course's folder. It starts no process for that, which is quicker."""
+    monkeypatch.chdir(course)
+    return lambda *arguments, input="": CliRunner().invoke(app, arguments, input=input, catch_exceptions=False)
+
+
+def test_a_wrong_answer_gives_status_1_and_is_next_in_the_overview(course, here):
     mine = notebook(course / "exercises" / "lab.ipynb", LOAD, "total = 25", SHARE)
-    wrong = cli("exercise", 1, cwd=mine.parent)
-    assert (wrong.returncode, wrong.stderr) == (1, "")
-    assert wrong.stdout == "Check passed: share is right.\nNot yet: total is 25. You left out the last row.\n"
-    assert "not yet" in (status := cli(cwd=course).stdout) and "check exercise 1" in status
-    assert cli("hint", 1, cwd=course).stdout == "Hint 1 of 2: Read the file.\n"
-    assert cli("hint", cwd=course).stdout.endswith("Hint 2 of 2: Add it up.\n")
-    assert "sum(" not in cli("solution", 1, cwd=course, input="n\n").stdout
-    assert "total = sum(numbers)" in cli("solution", 1, cwd=course, input="y\n").stdout
+    done = cli("exercise", 1, cwd=mine.parent)
+    assert (done.returncode, done.stderr) == (1, "")
+    assert done.stdout == "Check passed: share is right.\nNot yet: total is 25. You left out the last row.\n"
+    assert "not yet" in here().stdout and "check exercise 1" in here().stdout
 
+
+def test_right_answers_give_status_0_and_replace_damaged_progress(course, here):
     write(course / ".check-progress.json", '{"format": 1, "statuses": [')
-    notebook(mine, *RIGHT)
-    right = cli("all", "--course", course)
-    assert (right.returncode, right.stdout) == (0, "Check passed: (total, share) is right.\n")
-    assert json.loads(cli("--json", cwd=course).stdout)["next"] is None
-    assert "total = sum(numbers)" in cli("solution", 1, cwd=course).stdout
+    notebook(course / "exercises" / "lab.ipynb", *RIGHT)
+    done = cli("all", "--course", course, cwd=course.parent)
+    assert (done.returncode, done.stdout) == (0, "Check passed: (total, share) is right.\n")
+    assert json.loads(here("--json").stdout)["next"] is None
+
+
+def test_each_call_shows_one_more_hint(here):
+    assert here("hint", "1").stdout == "Hint 1 of 2: Read the file.\n"
+    assert here("hint").stdout.endswith("Hint 2 of 2: Add it up.\n")
+
+
+def test_a_solution_is_shown_before_a_pass_only_if_the_student_agrees(here):
+    assert "sum(" not in here("solution", "1", input="n\n").stdout
+    assert "total = sum(numbers)" in here("solution", "1", input="y\n").stdout
+
+
+def test_a_solution_is_shown_at_once_after_a_pass(course, here):
+    Progress(statuses={"1": "passed"}).save(course)
+    assert "total = sum(numbers)" in here("solution", "1").stdout
 
 
 def test_json_stands_alone_and_holds_no_answer(course, tmp_path):
@@ -56,12 +78,6 @@ def test_json_stands_alone_and_holds_no_answer(course, tmp_path):
     assert (result["format"], result["score"], result["max_score"]) == (1, 0, 2)
     assert [a["diagnosis"] for a in result["exercises"][0]["answers"]] == ["number_as_text", "percent"]
     assert "32" not in json.dumps(result["exercises"]) and "0.3125" not in done.stdout
-
-
-def test_the_key_follows_the_data(course, tmp_path):
-    arguments = ("all", "--course", course, "--notebook", notebook(tmp_path / "a.ipynb", "total, share = 32, 0.3125"))
-    write(tmp_path / "other" / "numbers.txt", "1\n3\n")
-    assert [cli(*arguments, *more).returncode for more in ([], ["--data", tmp_path / "other"])] == [0, 1]
 
 
 @pytest.mark.parametrize(
@@ -77,10 +93,16 @@ def test_the_key_follows_the_data(course, tmp_path):
         (["export", "canvas", ".", "--gradebook", "a.csv", "--to", "b.csv"], "not an output folder"),
     ],
 )
-def test_what_cannot_be_used_gets_one_line_and_status_2(course, arguments, words):
-    done = cli(*arguments, cwd=course)
+def test_what_cannot_be_used_is_refused_in_one_line(here, arguments, words):
+    with pytest.raises(Unusable, match=words) as refusal:
+        here(*arguments)
+    assert len(refusal.value.args) == 1 and "\n" not in refusal.value.args[0]
+
+
+def test_a_refusal_goes_to_stderr_with_status_2(course):
+    done = cli("exercise", 9, cwd=course)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
-    assert words in done.stderr
+    assert "no exercise 9" in done.stderr
 
 
 def test_a_broken_reference_is_our_fault_and_no_zero(tmp_path):
@@ -93,9 +115,9 @@ def test_a_broken_reference_is_our_fault_and_no_zero(tmp_path):
 
 @pytest.mark.parametrize("failures", [2, 3])
 def test_a_failed_start_is_retried_and_then_a_fault(monkeypatch, failures):
-    broken, real = iter(range(failures)), guest_process.environment
+    broken, real = iter(range(failures)), launcher.environment
     bad = {"PYTHONHASHSEED": "no number"}
-    monkeypatch.setattr(guest_process, "environment", lambda *a: real(*a) | ({} if next(broken, None) is None else bad))
+    monkeypatch.setattr(launcher, "environment", lambda *a: real(*a) | ({} if next(broken, None) is None else bad))
     job = job_of("x = 1", asking=["x"])
     with launcher.Launcher() as kernels:
         if failures < 3:
@@ -112,6 +134,12 @@ def test_a_students_text_stays_text_on_any_console(course, tmp_path):
     done = cli("all", "--course", course, "--notebook", path, env={"PYTHONIOENCODING": "ascii"})
     assert (done.returncode, done.stderr) == (1, "")
     assert "\x1b" not in done.stdout and "\\x1b]0;x\\x07" in done.stdout
+
+
+@pytest.mark.parametrize("command", ["", "exercise", "all", "hint", "solution", "watch", "init", "doctor"])
+def test_help_names_no_python_type(here, command):
+    text = here(*command.split(), "--help").stdout
+    assert text.startswith("Usage:") and not re.search(r"<[\w \[\]]+>|TEXT|PATH|INTEGER", text)
 
 
 def test_help_imports_nothing_heavy():

@@ -30,7 +30,7 @@ def is_up(address):
 
 
 @pytest.fixture
-def lab(tmp_path):
+def jupyterlab(tmp_path):
     """JupyterLab has an environment of its own, since one of its dependencies slows every import of nbformat."""
     course = make_course(tmp_path / "course", CATALOGUE, [LOAD, "total = sum(numbers)"])
     cli("build", cwd=course)
@@ -55,10 +55,10 @@ def lab(tmp_path):
         server.wait(60)
 
 
-def test_editing_checking_and_restarting(lab, tmp_path):
+def test_editing_checking_and_restarting(jupyterlab, tmp_path):
     from playwright.sync_api import expect, sync_playwright
 
-    course, address = lab
+    course, address = jupyterlab
     Progress(statuses={"2": "passed"}).save(course)
     expect.set_options(timeout=90_000)
     with sync_playwright() as playwright:

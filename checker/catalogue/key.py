@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from checker.judge.notebook_run import Placeholders
 from checker.kernel.observation import Reading
 from checker.notebooks.layout import Layout
@@ -10,12 +12,16 @@ from checker.values.record import Record
 
 
 class KnownMistake(Record):
+    """A wrong value that the author foresaw, with what to say of it."""
+
     value: Value
     say: str
     credit: float = 0
 
 
 class Expected(Record):
+    """What the key holds for one answer."""
+
     value: Value = None
     mistakes: tuple[KnownMistake, ...] = ()
     fault: str | None = None  # why the course has no right value to compare with
@@ -26,12 +32,14 @@ class Expected(Record):
 
 
 class Library(Record):
+    """A library that was installed where a release was made."""
+
     name: str = ""  # the one that it is installed by; empty for a module that was not installed that way
     version: str = ""
 
 
 class Key(Record):
-    """Format 1 has only `answers`, `imports` and `data`, and fewer arguments were copied for it (see plan.py)."""
+    """What the course's solution gave for every answer, and what else grading needs to know of the course."""
 
     format: Literal[1, 2] = 2
     answers: dict[str, dict[str, Expected]]  # by the exercise's id and the answer's key
@@ -42,3 +50,5 @@ class Key(Record):
     given: tuple[str, ...] = ()  # in a release: the fingerprints of the starters' statements
     openings: dict[str, tuple[str, ...]] = {}  # in a release: the given cells that each starter begins with
     layouts: dict[str, Layout] = {}  # by notebook, for those in which places matter
+    # By the id of a question: the arguments to copy for it, if the key was made with others than it names.
+    copied_arguments: dict[str, tuple[str, ...]] = Field({}, exclude=True)

@@ -1,10 +1,6 @@
-"""The rules that look for a cause, in the order in which they are tried.
+"""Rules that say more about an answer than judging it did: its cell failed, its name is misspelt, it was overwritten.
 
-Rules for a name that is absent or still a placeholder, although no cell failed to set it.
-
-Rules for an answer that has a value.
-
-What the answers of one exercise say about each other.
+They are part of judging an exercise, and need neither another run nor the flow of data between statements.
 """
 
 import difflib
@@ -18,13 +14,13 @@ from checker.catalogue.answers.choice import ChoiceAnswer
 from checker.catalogue.answers.test import TEST_FAILED
 from checker.catalogue.answers.value import ValueAnswer
 from checker.catalogue.key import Expected
-from checker.causes import errors
-from checker.causes.case import Case
+from checker.causes.errors import about_failed_cell, about_surroundings, first_to_fail, own_line
 from checker.judge import diagnoses
 from checker.judge.finding import Diagnosis, Finding
 from checker.judge.notebook_run import NotebookRun
+from checker.judge.placeholders import comes_from_placeholder, is_blank
 from checker.judge.verdict import Verdict
-from checker.kernel.observation import Observation, Reading
+from checker.kernel.observation import Failure, Observation, Reading
 from checker.notebooks.cells import Cell
 from checker.notebooks.names import apparent_settings, mentions, roots, sets, settings
 from checker.values import is_a, is_missing
@@ -33,171 +29,37 @@ from checker.values.show import MAX_SHOWN_CHARACTERS, shorten
 # How alike two names must be. If the right name is in the notebook too, another one is less likely a slip.
 _ALIKE, _VERY_ALIKE = 0.8, 0.88
 _MAX_CELLS_USING_A_SLIP = 2
+_BRINGS_NAMES = re.compile(r"import \*|%run\b")
 
 
-def in_markdown(case: Case) -> Finding | None:
-    variable = case.unset_variable
-    if variable is None:
-        return None
-    for cell in case.run.notebook.cells:
-        setting = apparent_settings(cell.source).get(variable) if not cell.is_code and variable in cell.source else None
-        if setting and not setting.is_placeholder:
-            return _found_in(cell, diagnoses.IN_MARKDOWN, case)
-    return None
+@dataclass(frozen=True)
+class FailedAnswer:
+    """An answer that did not pass, with all that a rule may look at."""
+
+    answer: Answer
+    expected: Expected
+    reading: Reading | None  # what the student gave
+    finding: Finding  # what judging it found
+    run: NotebookRun
+
+    @property
+    def unset_variable(self) -> str | None:
+        """The name that is absent or still a placeholder, if that is why the answer did not pass."""
+        variable = self.finding.facts.get("variable")
+        return str(variable) if variable and self.finding.diagnosis.status == "not_attempted" else None
+
+    def set_in(self, cell: Cell, diagnosis: Diagnosis) -> Finding:
+        """A finding which says that the student tried to set the variable in this cell."""
+        return Finding(diagnosis, {"variable": self.unset_variable}, place=self.run.notebook.place(cell.number))
 
 
-def misspelt(case: Case) -> Finding | None:
-    variable, run = case.unset_variable, case.run
-    if variable is None:
-        return None
-    is_present = bool(run.setters(variable))
-    names = _names_by_bare_spelling(run)
-    for spelling in difflib.get_close_matches(
-        _bare(variable), names, n=5, cutoff=_VERY_ALIKE if is_present else _ALIKE
-    ):
-        for name in names[spelling]:
-            if _is_slip(name, variable, is_present, run):
-                finding = _found_in(run.setters(name)[-1], diagnoses.MISSPELT, case)
-                return finding.with_facts(similar=shorten(name, MAX_SHOWN_CHARACTERS))
-    return None
-
-
-def not_reached(case: Case) -> Finding | None:
-    """A line sets the variable, but is in a function or in a branch that did not run."""
-    variable = case.unset_variable
-    if variable is None or case.finding.diagnosis is not diagnoses.NOT_SET:
-        return None
-    for cell in reversed(case.run.notebook.code):
-        if variable in cell.source and (sets(cell.source, variable) or variable in apparent_settings(cell.source)):
-            return _found_in(cell, diagnoses.NOT_REACHED, case)
-    return None
-
-
-def _found_in(cell: Cell, diagnosis: Diagnosis, case: Case) -> Finding:
-    return Finding(diagnosis, {"variable": case.unset_variable}, place=case.run.notebook.place(cell.number))
-
-
-def _is_slip(name: str, variable: str, is_present: bool, run: NotebookRun) -> bool:
-    """Whether the student's `name` was meant to be `variable`, and is not simply another quantity."""
-    if name in run.asked:
-        return False
-    digits = re.findall(r"\d+", name)
-    if digits != re.findall(r"\d+", variable) and (digits or is_present):  # precision_2 is not precision_3
-        return False
-    cells_using_it = sum(mentions(cell.source, name) for cell in run.notebook.code)
-    return _bare(name) == _bare(variable) or cells_using_it <= _MAX_CELLS_USING_A_SLIP
-
-
-def _names_by_bare_spelling(run: NotebookRun) -> dict[str, list[str]]:
-    """The names that the student has set to more than a placeholder."""
-    names: dict[str, list[str]] = {}
-    for cell in run.notebook.code:
-        for name, setting in settings(cell.source).items():
-            if not setting.is_placeholder:
-                names.setdefault(_bare(name), []).append(name)
-    return names
-
-
-def _bare(name: str) -> str:
-    return name.casefold().replace("_", "")
-
-
-def overwritten(case: Case) -> Finding | None:
-    """The variable was right after one cell, and a later cell changed it."""
-    answer, reading = case.answer, case.reading
-    if not isinstance(answer, ValueAnswer) or reading is None or reading.cell is None:
-        return None
-    right_after = _last_cell_with_right_value(answer, case, before=reading.cell)
-    if right_after is None:
-        return None
-    notebook = case.run.notebook
-    finding = Finding(
-        diagnoses.OVERWRITTEN,
-        {"earlier": notebook.place(right_after)},
-        place=notebook.place(reading.cell),
-        advice=case.finding.advice,
-    )
-    # The new value is shown only where a plain comparison would show it: '32' for 32 would give the answer away.
-    difference = answer.compare(reading.value, case.expected.value)
-    may_be_shown = difference is not None and "given" in difference.facts and not difference.path
-    return finding.with_facts(given=reading.value) if may_be_shown else finding
-
-
-def _last_cell_with_right_value(answer: ValueAnswer, case: Case, before: int) -> int | None:
-    for earlier in reversed(case.run.observation.history.get(answer.question.id, ())):
-        is_candidate = earlier.cell is not None and earlier.cell < before and not is_missing(earlier.value)
-        if is_candidate and answer.compare(earlier.value, case.expected.value) is None:
-            return earlier.cell
-    return None
-
-
-def blames_the_other_side(case: Case) -> Finding | None:
-    """In `assert b == A @ x`, the given `b` is the right value, and must be neither blamed nor shown."""
-    others, run = case.finding.facts.get("compared_with"), case.run
-    name = next(iter(roots(case.finding.label or "")), None)
-    if not isinstance(others, set) or not others or name is None:
-        return None
-    is_called = f"{name}(" in str(case.finding.label)
-    own = _last_own_setting(name, run)
-    is_students = own > (0, 0) and (is_called or all(_last_own_setting(other, run) <= own for other in others))
-    return None if is_students else Finding(TEST_FAILED, advice=case.finding.advice)
-
-
-def _last_own_setting(name: str, run: NotebookRun) -> tuple[int, int]:
-    """Its cell and its line, or zeros if the student does not set the name."""
-    cells = [cell for cell in run.setters(name) if cell.number not in run.located.given | run.located.tests]
-    return (cells[-1].number, settings(cells[-1].source)[name].line) if cells else (0, 0)
-
-
-def too_large(case: Case) -> Finding | None:
-    reading = _unexplained_reading(case)
-    return Finding(diagnoses.TOO_LARGE) if reading and is_a(reading.value, "too_large") else None
-
-
-def gives_none(case: Case) -> Finding | None:
-    reading = _unexplained_reading(case)
-    if reading is None or reading.value is not None or case.answer.question.kind != "value":
-        return None
-    if reading.printed:
-        return Finding(diagnoses.PRINTS)
-    if not case.answer.question.is_variable:
-        return Finding(diagnoses.NO_RETURN)
-    setting = case.run.last_setting(case.answer.code)
-    is_meant = setting is not None and setting.literal == "None"
-    return Finding(diagnoses.VALUE, {"given": None}) if is_meant else Finding(diagnoses.IS_NONE)
-
-
-def _unexplained_reading(case: Case) -> Reading | None:
-    """The reading of a value that was compared and is wrong, unless the author has a message for it."""
-    is_wrong = case.finding.diagnosis.status == "wrong" and case.finding.advice is None and case.finding.label is None
-    return case.reading if is_wrong and isinstance(case.answer, ValueAnswer) else None
-
-
-Rule = Callable[[Case], Finding | None]
-
-RULES: tuple[Rule, ...] = (
-    overwritten,
-    blames_the_other_side,
-    errors.choice_without_quotes,
-    errors.its_cell_failed,
-    errors.answer_cell_failed,
-    errors.call_lacked_something,
-    errors.call_stopped_inside,
-    in_markdown,
-    misspelt,
-    not_reached,
-    too_large,
-    gives_none,
-)
-
-
-def explain(verdict: Verdict, case: Case) -> Verdict:
-    """The verdict with the finding of the first rule that has one.
+def explain(verdict: Verdict, failed: FailedAnswer) -> Verdict:
+    """Replaces the verdict's finding with that of the first rule that has one.
 
     Its credit stays. Its status can move only between wrong, error and not attempted.
     """
     for rule in RULES:
-        if finding := rule(case):
+        if finding := rule(failed):
             cell = finding.place.cell if finding.place else verdict.cell
             return replace(verdict, status=finding.diagnosis.status, finding=finding, cell=cell)
     return verdict
@@ -206,49 +68,243 @@ def explain(verdict: Verdict, case: Case) -> Verdict:
 def explain_together(
     answers: Sequence[Answer], verdicts: Mapping[str, Verdict], key: Mapping[str, Expected], observation: Observation
 ) -> dict[str, Verdict]:
-    """The verdicts, by the answer's key, with exchanged answers named and no other answer's value shown."""
-    values = _Values(key, observation)
+    """Names two answers of an exercise that are exchanged, and keeps one message from giving away another answer."""
+
+    def has_value_of(answer: Answer, other: Answer) -> bool:
+        reading, expected = observation.readings.get(answer.question.id), key[other.key]
+        if reading is None or reading.failure or answer.question.kind in ("test", "inputs"):
+            return False
+        if expected.fault or not isinstance(other, ValueAnswer) or not other.has_one_right_value:
+            return False
+        return other.is_right_but_for_rounding(reading.value, expected.value)
+
     findings = {name: verdict.finding for name, verdict in verdicts.items() if verdict.finding}
     wrong = [answer for answer in answers if verdicts[answer.key].status == "wrong" and not answer.hidden]
+
+    # "precision is 0.29. That is recall." would give away the answer to recall. A choice gives away nothing.
     for answer in wrong:
-        findings[answer.key] = _keeping_others_secret(findings[answer.key], answer, answers, values)
-    for first, second in combinations(wrong, 2):
-        if swapped := _swapped(first, second, findings, values):
+        finding = findings[answer.key]
+        says_more = finding.advice is not None or finding.diagnosis is diagnoses.OVERWRITTEN
+        others = (other for other in answers if other is not answer and not isinstance(other, ChoiceAnswer))
+        if says_more and any(has_value_of(answer, other) for other in others):
+            facts = {name: fact for name, fact in finding.facts.items() if name != "given"}
+            findings[answer.key] = replace(finding, facts=facts)
+
+    for first, second in combinations([answer for answer in wrong if answer.question.is_variable], 2):
+        both = (findings[first.key], findings[second.key])
+        is_explained = any(finding.diagnosis in (diagnoses.SWAPPED, diagnoses.OVERWRITTEN) for finding in both)
+        if not is_explained and has_value_of(first, second) and has_value_of(second, first):
+            labels = {"first": first.label, "second": second.label}
+            swapped = Finding(diagnoses.SWAPPED, labels, advice=both[0].advice or both[1].advice)
             findings[first.key] = findings[second.key] = swapped
     return {name: replace(verdict, finding=findings.get(name)) for name, verdict in verdicts.items()}
 
 
-@dataclass(frozen=True)
-class _Values:
-    key: Mapping[str, Expected]
-    observation: Observation
-
-    def would_be_right(self, answer: Answer, other: Answer) -> bool:
-        """Whether what the student gave for `answer` is the right value of `other`."""
-        reading, expected = self.observation.readings.get(answer.question.id), self.key[other.key]
-        if reading is None or answer.question.kind in ("test", "inputs"):
-            return False
-        if reading.failure or expected.fault or not isinstance(other, ValueAnswer) or not other.has_one_right_value:
-            return False
-        return other.is_right_but_for_rounding(reading.value, expected.value)
+# The answer has a value
 
 
-def _keeping_others_secret(finding: Finding, answer: Answer, answers: Sequence[Answer], values: _Values) -> Finding:
-    """ "precision is 0.29. That is recall." would give away the answer to recall. A choice gives away nothing."""
-    others = (other for other in answers if other is not answer and not isinstance(other, ChoiceAnswer))
-    says_more = finding.advice is not None or finding.diagnosis is diagnoses.OVERWRITTEN
-    if not says_more or not any(values.would_be_right(answer, other) for other in others):
-        return finding
-    return replace(finding, facts={name: fact for name, fact in finding.facts.items() if name != "given"})
-
-
-def _swapped(first: Answer, second: Answer, findings: Mapping[str, Finding], values: _Values) -> Finding | None:
-    both = (findings[first.key], findings[second.key])
-    if not (first.question.is_variable and second.question.is_variable):
+def overwritten(failed: FailedAnswer) -> Finding | None:
+    """The variable was right after one cell, and a later cell changed it."""
+    answer, reading, right = failed.answer, failed.reading, failed.expected.value
+    if not isinstance(answer, ValueAnswer) or reading is None or reading.cell is None:
         return None
-    if any(finding.diagnosis in (diagnoses.SWAPPED, diagnoses.OVERWRITTEN) for finding in both):
+    for earlier in reversed(failed.run.observation.history.get(answer.question.id, ())):
+        if earlier.cell is None or earlier.cell >= reading.cell or is_missing(earlier.value):
+            continue
+        if answer.compare(earlier.value, right) is None:
+            place = failed.run.notebook.place
+            facts = {"earlier": place(earlier.cell)}
+            finding = Finding(diagnoses.OVERWRITTEN, facts, place=place(reading.cell), advice=failed.finding.advice)
+            # The new value is shown only where a plain comparison would show it: '32' for 32 gives the answer away.
+            difference = answer.compare(reading.value, right)
+            may_be_shown = difference is not None and "given" in difference.facts and not difference.path
+            return finding.with_facts(given=reading.value) if may_be_shown else finding
+    return None
+
+
+def blames_the_other_side(failed: FailedAnswer) -> Finding | None:
+    """In `assert b == A @ x`, the given `b` is the right value, and must be neither blamed nor shown."""
+    others, run = failed.finding.facts.get("compared_with"), failed.run
+    name = next(iter(roots(failed.finding.label or "")), None)
+    if not isinstance(others, set) or not others or name is None:
         return None
-    if not (values.would_be_right(first, second) and values.would_be_right(second, first)):
+    is_called = f"{name}(" in str(failed.finding.label)
+    own = _last_own_setting(name, run)
+    is_students = own > (0, 0) and (is_called or all(_last_own_setting(other, run) <= own for other in others))
+    return None if is_students else Finding(TEST_FAILED, advice=failed.finding.advice)
+
+
+def _last_own_setting(name: str, run: NotebookRun) -> tuple[int, int]:
+    """The cell and the line in which the student last sets the name, or zeros."""
+    cells = [cell for cell in run.setters(name) if cell.number not in run.located.given | run.located.tests]
+    return (cells[-1].number, settings(cells[-1].source)[name].line) if cells else (0, 0)
+
+
+def too_large_or_none(failed: FailedAnswer) -> Finding | None:
+    """The value was too large to read, or is None. An author's own message for it comes first."""
+    answer, reading, finding = failed.answer, failed.reading, failed.finding
+    is_unexplained = finding.diagnosis.status == "wrong" and finding.advice is None and finding.label is None
+    if reading is None or not is_unexplained or not isinstance(answer, ValueAnswer):
         return None
-    labels = {"first": first.label, "second": second.label}
-    return Finding(diagnoses.SWAPPED, labels, advice=both[0].advice or both[1].advice)
+    if is_a(reading.value, "too_large"):
+        return Finding(diagnoses.TOO_LARGE)
+    if reading.value is not None or answer.question.kind != "value":
+        return None
+    if reading.printed:
+        return Finding(diagnoses.PRINTS)
+    if not answer.question.is_variable:
+        return Finding(diagnoses.NO_RETURN)
+    setting = failed.run.last_setting(answer.code)
+    is_meant = setting is not None and setting.literal == "None"
+    return Finding(diagnoses.VALUE, {"given": None}) if is_meant else Finding(diagnoses.IS_NONE)
+
+
+# Code stopped before the answer had a value
+
+
+def choice_without_quotes(failed: FailedAnswer) -> Finding | None:
+    """A cell failed on a line such as `kind = true positive`."""
+    variable, run = failed.unset_variable, failed.run
+    if not isinstance(failed.answer, ChoiceAnswer) or variable is None:
+        return None
+    for cell in _failed_cells(run):
+        for number, line in enumerate(cell.source.split("\n"), 1):
+            name, _, value = line.partition("#")[0].partition("=")
+            if name.strip() == variable and failed.answer.choice_for(value):
+                place = run.notebook.place(cell.number, number)
+                return Finding(diagnoses.UNQUOTED, {"variable": variable}, place=place)
+    return None
+
+
+def its_cell_failed(failed: FailedAnswer) -> Finding | None:
+    """The cell that should have set the variable stopped before it did."""
+    run, variable = failed.run, failed.unset_variable
+    cell = _failed_setter(variable, run) if variable else None
+    if cell is None:
+        return None
+    cell = first_to_fail(cell, run)
+    failure = run.observation.failures[cell.number]
+    if comes_from_placeholder(failure, cell.source, run):
+        finding = Finding(diagnoses.UNFINISHED, place=run.notebook.place(cell.number, failure.line))
+    else:
+        finding = about_failed_cell(cell, run)
+    return finding.with_facts(variable=variable)
+
+
+def _failed_setter(variable: str, run: NotebookRun) -> Cell | None:
+    """The cell with the student's last attempt at the variable, if it failed and no later cell set the variable."""
+    setters = run.setters(variable)
+    if not setters:  # it may have been due from the student's module
+        return next((cell for cell in _failed_cells(run) if _BRINGS_NAMES.search(cell.source)), None)
+    attempts = [cell for cell in setters if not is_blank(variable, settings(cell.source)[variable], run)]
+    if not attempts or attempts[-1].number not in run.observation.failures:
+        return None
+    reading = run.observation.readings.get(variable)
+    is_set_later = reading is not None and reading.cell is not None and reading.cell > attempts[-1].number
+    return None if is_set_later else attempts[-1]
+
+
+def answer_cell_failed(failed: FailedAnswer) -> Finding | None:
+    """The cell whose output is the answer stopped before its end."""
+    answer, run = failed.answer, failed.run
+    written = run.located.of_answer(answer.exercise, answer.key).written if answer.own_cell else ()
+    cells = [cell for cell in _failed_cells(run) if cell.number in written]
+    if not cells or (failed.reading and (failed.reading.cell or 0) > cells[-1].number):
+        return None
+    return about_failed_cell(first_to_fail(cells[-1], run), run)
+
+
+def _failed_cells(run: NotebookRun) -> list[Cell]:
+    return [cell for cell in run.notebook.code if cell.number in run.observation.failures]
+
+
+def call_lacked_something(failed: FailedAnswer) -> Finding | None:
+    """A call failed for want of a file or of the network."""
+    reading = failed.reading
+    if failed.finding.diagnosis is not diagnoses.CALL_FAILED or reading is None or reading.failure is None:
+        return None
+    return about_surroundings(reading.failure, reading.incidents, failed.run)
+
+
+def call_stopped_inside(failed: FailedAnswer) -> Finding | None:
+    """A call failed at a line of the student's own function or module."""
+    failure = failed.finding.facts.get("failure")
+    inner = own_line(failure, failed.run) if isinstance(failure, Failure) else None
+    return failed.finding.with_facts(inner=inner) if inner else None
+
+
+# The name is absent or still a placeholder, although no cell failed to set it
+
+
+def in_markdown(failed: FailedAnswer) -> Finding | None:
+    """The code that sets the variable is in a Markdown cell."""
+    variable = failed.unset_variable
+    if variable is None:
+        return None
+    for cell in failed.run.notebook.cells:
+        setting = apparent_settings(cell.source).get(variable) if not cell.is_code and variable in cell.source else None
+        if setting and not setting.is_placeholder:
+            return failed.set_in(cell, diagnoses.IN_MARKDOWN)
+    return None
+
+
+def misspelt(failed: FailedAnswer) -> Finding | None:
+    """The student has set a name that is nearly the variable's, such as `totals` for `total`."""
+    variable, run = failed.unset_variable, failed.run
+    if variable is None:
+        return None
+    names_by_spelling: dict[str, list[str]] = {}
+    for cell in run.notebook.code:
+        for name, setting in settings(cell.source).items():
+            if not setting.is_placeholder:
+                names_by_spelling.setdefault(_spelling(name), []).append(name)
+    is_present = bool(run.setters(variable))
+    cutoff = _VERY_ALIKE if is_present else _ALIKE
+    for spelling in difflib.get_close_matches(_spelling(variable), names_by_spelling, n=5, cutoff=cutoff):
+        for name in names_by_spelling[spelling]:
+            if _was_meant_to_be(name, variable, is_present, run):
+                finding = failed.set_in(run.setters(name)[-1], diagnoses.MISSPELT)
+                return finding.with_facts(similar=shorten(name, MAX_SHOWN_CHARACTERS))
+    return None
+
+
+def _was_meant_to_be(name: str, variable: str, is_present: bool, run: NotebookRun) -> bool:
+    """Whether the student's `name` was meant to be `variable`, and is not simply another quantity."""
+    if name in run.asked:
+        return False
+    digits = re.findall(r"\d+", name)
+    if digits != re.findall(r"\d+", variable) and (digits or is_present):  # precision_2 is not precision_3
+        return False
+    cells_using_it = sum(mentions(cell.source, name) for cell in run.notebook.code)
+    return _spelling(name) == _spelling(variable) or cells_using_it <= _MAX_CELLS_USING_A_SLIP
+
+
+def _spelling(name: str) -> str:
+    return name.casefold().replace("_", "")
+
+
+def not_reached(failed: FailedAnswer) -> Finding | None:
+    """A line sets the variable, but is in a function or in a branch that did not run."""
+    variable = failed.unset_variable
+    if variable is None or failed.finding.diagnosis is not diagnoses.NOT_SET:
+        return None
+    for cell in reversed(failed.run.notebook.code):
+        if variable in cell.source and (sets(cell.source, variable) or variable in apparent_settings(cell.source)):
+            return failed.set_in(cell, diagnoses.NOT_REACHED)
+    return None
+
+
+# In the order in which they are tried.
+RULES: tuple[Callable[[FailedAnswer], Finding | None], ...] = (
+    overwritten,
+    blames_the_other_side,
+    choice_without_quotes,
+    its_cell_failed,
+    answer_cell_failed,
+    call_lacked_something,
+    call_stopped_inside,
+    in_markdown,
+    misspelt,
+    not_reached,
+    too_large_or_none,
+)

@@ -1,7 +1,4 @@
-"""The student's statements in which the cause of a wrong answer may lie.
-
-Code that cannot be what its writer meant. These rules read only the statements behind an answer that failed.
-"""
+"""The student's statements in which the cause of a wrong answer may lie, and the slips that show in them."""
 
 import ast
 import builtins
@@ -11,8 +8,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from checker.causes import table as causes
+from checker.causes.edits import LOOPS, called_name
 from checker.causes.edits.library_tables import METHODS_THAT_GIVE_NONE, PURE_METHODS
-from checker.causes.edits.site import called_name
 from checker.causes.flow import Flow, Subject
 from checker.judge.finding import Diagnosis
 from checker.notebooks.dependence import is_in_place, root_of
@@ -20,25 +17,89 @@ from checker.notebooks.names import names_bound_by, settings_in
 from checker.values import is_a
 
 _LIBRARIES = ("np", "numpy", "pd", "pandas", "os", "torch", "jnp", "tf")  # their `sort` and `append` give a value
-_TRANSFORMERS = ("Scaler", "Imputer", "PCA")
+
+
+@dataclass(frozen=True)
+class Suspects:
+    """The student's own statements in which the cause of a subject's failing answers may lie."""
+
+    flow: Flow
+    subject: Subject
+    positions: Sequence[int]  # in order
+    likely: Sequence[int]  # those of them that no right answer comes from as well
+
+    def nodes(self) -> Iterator[tuple[int, ast.AST]]:
+        """Each node of the likely statements, with its statement's position."""
+        return ((position, node) for position in self.likely for node in ast.walk(self.flow.nodes[position]))
+
+
+def suspects_for(subject: Subject, subjects: Sequence[Subject], flow: Flow) -> Suspects:
+    """Finds the statements to suspect.
+
+    A whole table that is right clears all that it comes from. Any other right answer only makes that less likely.
+    """
+    right = [other for other in subjects if other.passes and other.variable != subject.variable]
+    right = [other for other in right if not flow.is_computed_from(other, subject)]  # it may use only a part
+    behind = subject.behind.difference(*(other.behind for other in right if _is_a_table(other)))
+    positions = sorted(filter(flow.is_own, {*behind, *_idle_lines(subject, behind, flow)}))
+    loops = {position for position in positions if isinstance(flow.nodes[position], LOOPS)}
+    unlikely = frozenset[int]().union(*(other.behind for other in right)) - loops - {subject.last_statement}
+    return Suspects(flow, subject, positions, [position for position in positions if position not in unlikely])
+
+
+def _is_a_table(subject: Subject) -> bool:
+    readings = (judged.verdict.reading for judged in subject.answers if judged.answer.question.is_variable)
+    return any(reading and is_a(reading.value, "table") for reading in readings)
+
+
+def _idle_lines(subject: Subject, behind: frozenset[int], flow: Flow) -> Iterator[int]:
+    """The lines that look as if they changed a value on the way to the subject, and do not."""
+    names = {name for position in behind for name, _ in settings_in(flow.nodes[position])}
+    names |= flow.names_read_by(behind)
+    cells = {flow.statements[position].cell for position in behind}
+    for position in range(min(behind, default=subject.end), subject.end):
+        statement = flow.statements[position]
+        touched = names.intersection(flow.dependence.reads(position)) - {"np", "pd"}
+        is_in_time = position < max(behind) or subject.variable in touched
+        is_near = statement.cell in cells or subject.variable in touched
+        if touched and is_in_time and is_near and statement.has_run and _has_idle_line(statement.node):
+            yield position
+
+
+def _has_idle_line(statement: ast.stmt) -> bool:
+    for node in () if isinstance(statement, ast.FunctionDef) else ast.walk(statement):
+        match node:
+            case ast.Expr(ast.Attribute() | ast.Compare()):
+                return True
+            case ast.Expr(call) if called_name(call) in PURE_METHODS:
+                return True
+            case ast.For() if _changes_only_the_loop_variable(node):
+                return True
+    return False
+
+
+# Slips
 
 
 class Slip(NamedTuple):
+    """Code that cannot be what its writer meant, whatever the task."""
+
     cause: Diagnosis
     at: ast.AST
     facts: Mapping[str, object]
 
 
-def slips_in(statement: ast.stmt, ends_its_cell: bool) -> Iterator[Slip]:
-    """A line that ends its cell may be there to be looked at."""
+def slips_in(statement: ast.stmt, is_displayed: bool) -> Iterator[Slip]:
+    """Finds the slips in a statement. One that `is_displayed` need not keep its result."""
     for node in ast.walk(statement):
         for rule in _RULES:
-            is_display = node is statement and ends_its_cell and rule is _result_is_thrown_away
+            is_display = node is statement and is_displayed and rule is _result_is_thrown_away
             if not is_display and (slip := rule(node)):
                 yield slip
 
 
 def _result_is_thrown_away(node: ast.AST) -> Slip | None:
+    """`table.dropna()` or `xs.sort` on a line of its own."""
     match node:
         case ast.Expr(ast.Call() as call) if called_name(call) in PURE_METHODS and not is_in_place(call):
             is_own_function = isinstance(call.func, ast.Name) and not hasattr(builtins, call.func.id)
@@ -52,6 +113,7 @@ def _result_is_thrown_away(node: ast.AST) -> Slip | None:
 
 
 def _none_is_used(node: ast.AST) -> Slip | None:
+    """`xs = xs.sort()`."""
     match node:
         case ast.Assign(value=ast.Call() as call) | ast.Return(ast.Call() as call) | ast.Attribute(ast.Call() as call):
             is_method = isinstance(call.func, ast.Attribute) and root_of(call) not in _LIBRARIES
@@ -64,6 +126,7 @@ def _none_is_used(node: ast.AST) -> Slip | None:
 
 
 def _compares_with_nan(node: ast.AST) -> Slip | None:
+    """`x == np.nan`."""
     match node:
         case ast.Compare(left, [ast.Eq() | ast.NotEq()], [right]):
             sides = [ast.unparse(side).lower() for side in (left, right)]
@@ -73,6 +136,7 @@ def _compares_with_nan(node: ast.AST) -> Slip | None:
 
 
 def _is_always_true(node: ast.AST) -> Slip | None:
+    """`x == 'a' or 'b'`."""
     match node:
         case ast.BoolOp(ast.Or(), [ast.Compare(ops=[ast.Eq() | ast.NotEq()]), *_, ast.Constant(value)]) if value:
             return Slip(causes.ALWAYS_TRUE, node, {"code": node})
@@ -80,6 +144,7 @@ def _is_always_true(node: ast.AST) -> Slip | None:
 
 
 def _and_binds_first(node: ast.AST) -> Slip | None:
+    """`a > 1 & b > 2`."""
     match node:
         case ast.Compare(_, _, [ast.BinOp(op=ast.BitAnd() | ast.BitOr() as operator), _]):
             return Slip(causes.BINDS_FIRST, node, {"code": "&" if isinstance(operator, ast.BitAnd) else "|"})
@@ -87,7 +152,7 @@ def _and_binds_first(node: ast.AST) -> Slip | None:
 
 
 def _loop_returns_at_once(node: ast.AST) -> Slip | None:
-    if not isinstance(node, ast.For | ast.While) or any(isinstance(part, ast.Continue) for part in ast.walk(node)):
+    if not isinstance(node, LOOPS) or any(isinstance(part, ast.Continue) for part in ast.walk(node)):
         return None
     return Slip(causes.FIRST_PASS, node, {}) if any(map(_always_returns, node.body)) else None
 
@@ -122,7 +187,7 @@ def _possibly_changed_by(node: ast.AST) -> list[str | None]:
     return list(names_bound_by(node))
 
 
-def changes_only_the_loop_variable(node: ast.AST) -> Slip | None:
+def _changes_only_the_loop_variable(node: ast.AST) -> Slip | None:
     """The last thing that the loop does is to set its own variable, or an item of a row from `iterrows`."""
     match node:
         case ast.For(
@@ -137,7 +202,7 @@ def changes_only_the_loop_variable(node: ast.AST) -> Slip | None:
 
 
 def _uses_last_item(node: ast.AST) -> Slip | None:
-    """A loop that cannot end early leaves its variable at the last item."""
+    """`best.append(x)` just after `for x in xs`, where `x` is always the last item."""
     for loop, following in pairwise(getattr(node, "body", []) if isinstance(node, ast.stmt) else []):
         match loop, following:
             case ast.For(ast.Name(name)), ast.Expr(ast.Call(ast.Attribute(), [ast.Name(used)])) if used == name:
@@ -153,21 +218,6 @@ def _code_after_return(node: ast.AST) -> Slip | None:
     return Slip(causes.UNREACHABLE, after[0], {}) if is_real_work else None
 
 
-def fitted_before_split(statements: Mapping[int, ast.stmt]) -> tuple[int, Slip] | None:
-    """A scaler that learns from what is split later, or from what was split before. Returns its statement too."""
-    calls = [
-        (n, node) for n, statement in statements.items() for node in ast.walk(statement) if isinstance(node, ast.Call)
-    ]
-    splits = [(position, call) for position, call in calls if called_name(call) == "train_test_split" and call.args]
-    has_transformer = any(str(called_name(call)).endswith(_TRANSFORMERS) for _, call in calls)
-    for position, call in calls if splits and has_transformer else ():
-        if called_name(call) in ("fit", "fit_transform") and len(call.args) == 1:
-            is_early = position <= splits[0][0]
-            if is_early or ast.unparse(call.args[0]) == ast.unparse(splits[0][1].args[0]):
-                return position, Slip(causes.LEAK, call, {"code": called_name(call)})
-    return None
-
-
 _RULES: tuple[Callable[[ast.AST], Slip | None], ...] = (
     _none_is_used,
     _compares_with_nan,
@@ -177,63 +227,6 @@ _RULES: tuple[Callable[[ast.AST], Slip | None], ...] = (
     _loop_never_ends,
     _result_is_thrown_away,
     _code_after_return,
-    changes_only_the_loop_variable,
+    _changes_only_the_loop_variable,
     _uses_last_item,
 )
-
-
-@dataclass(frozen=True)
-class Suspects:
-    flow: Flow
-    subject: Subject
-    positions: Sequence[int]  # in order
-    vouched_for: frozenset[int]  # those of them that a right answer comes from as well
-
-    def nodes(self) -> Iterator[tuple[int, ast.AST]]:
-        """Each with its statement, without the statements that a right answer vouches for."""
-        for position in self.positions:
-            if position not in self.vouched_for:
-                yield from ((position, node) for node in ast.walk(self.flow.statements[position].node))
-
-
-def suspects_for(subject: Subject, subjects: Sequence[Subject], flow: Flow) -> Suspects:
-    """A whole table that is right clears all that it comes from. Any other right answer only makes that less likely."""
-    right = [other for other in subjects if other.has_passed and other.variable != subject.variable]
-    right = [other for other in right if not flow.is_computed_from(other, subject)]  # it may use only a part
-    cleared = frozenset[int]().union(*(other.behind for other in right if _is_a_table(other)))
-    behind = subject.behind - cleared
-    positions = sorted(filter(flow.is_own, {*behind, *_idle_lines(subject, behind, flow)}))
-    loops = {position for position in positions if isinstance(flow.statements[position].node, ast.For | ast.While)}
-    vouched_for = frozenset[int]().union(*(other.behind for other in right)) - loops - {flow.last_line_of(subject)}
-    return Suspects(flow, subject, positions, vouched_for)
-
-
-def _is_a_table(subject: Subject) -> bool:
-    readings = (judged.verdict.reading for judged in subject.answers if judged.answer.question.is_variable)
-    return any(reading and is_a(reading.value, "table") for reading in readings)
-
-
-def _idle_lines(subject: Subject, behind: frozenset[int], flow: Flow) -> Iterator[int]:
-    """Those that look as if they changed a value on the way, and do not."""
-    names = {name for position in behind for name, _ in settings_in(flow.statements[position].node)}
-    names |= flow.names_read_by(behind)
-    cells = {flow.statements[position].cell for position in behind}
-    for position in range(min(behind, default=subject.end), subject.end):
-        statement = flow.statements[position]
-        touched = names.intersection(flow.dependence.reads(position)) - {"np", "pd"}
-        is_in_time = position < max(behind) or subject.variable in touched
-        is_near = statement.cell in cells or subject.variable in touched
-        if touched and is_in_time and is_near and statement.has_run and _has_idle_line(statement.node):
-            yield position
-
-
-def _has_idle_line(statement: ast.stmt) -> bool:
-    for node in () if isinstance(statement, ast.FunctionDef) else ast.walk(statement):
-        match node:
-            case ast.Expr(ast.Attribute() | ast.Compare()):
-                return True
-            case ast.Expr(call) if called_name(call) in PURE_METHODS:
-                return True
-            case ast.For() if changes_only_the_loop_variable(node):
-                return True
-    return False

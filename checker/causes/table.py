@@ -3,7 +3,26 @@
 A sentence points and asks. It may quote the student's own `{code}`, and never says what to write instead.
 """
 
-from checker.judge.finding import Diagnosis
+import ast
+from collections.abc import Mapping
+
+from checker.judge.finding import Diagnosis, Finding
+from checker.notebooks.cells import Place
+from checker.values.show import shorten
+
+MAX_QUOTED_CHARACTERS = 45
+
+
+def cause_at(cause: Diagnosis, place: Place, facts: Mapping[str, object]) -> Finding:
+    """Makes a finding from a row of this table, with the student's code among its facts quoted."""
+    quoted = {name: _quoted(fact) for name, fact in facts.items() if name == "code" or isinstance(fact, ast.AST)}
+    return Finding(cause, {**facts, **quoted}, place=place)
+
+
+def _quoted(code: object) -> str:
+    text = ast.unparse(code) if isinstance(code, ast.AST) else str(code)
+    text = shorten(" ".join(text.split()), MAX_QUOTED_CHARACTERS)
+    return text if isinstance(code, ast.Constant) and not isinstance(code.value, str) else f"`{text}`"
 
 
 def _look(code: str, for_teachers: str, *sentences: str) -> Diagnosis:
@@ -146,7 +165,6 @@ LEAK = Diagnosis(
     ["Look at {code} in {place}: which rows does it learn from, and which should stay unseen?"],
     "Fitted on the test rows",
 )
-
 ONLY_THE_VARIABLE = Diagnosis(
     "lost_write",
     ["In {place}, only the loop's own {code} changes, and not the data that it came from."],
@@ -178,9 +196,6 @@ NO_NUMBER = Diagnosis(
     "division_by_zero",
     ["In {place}, a calculation has no proper result, such as a division by zero or the mean of nothing."],
     "A division by zero",
-)
-IS_FOR_EQUALS = Diagnosis(
-    "comparison", ["In {place}, `is` asks for the same object, and not for the same value."], "is for =="
 )
 
 # Found by what fails, and where

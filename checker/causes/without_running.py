@@ -1,91 +1,30 @@
-"""The causes that show without another run: in the code, in a library's warning, or in which calls fail.
-
-What the pattern of a function's right and wrong calls says.
-"""
+"""The causes that show without another run: in the code, in a library's warning, or in which calls fail."""
 
 import ast
 import builtins
 import contextlib
+import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from checker.catalogue.answers.inputs import InputsAnswer
 from checker.causes import table as causes
+from checker.causes.edits import called_name
 from checker.causes.errors import own_line
-from checker.causes.flow import Flow, Judged
-from checker.causes.suspects import Suspects, fitted_before_split, slips_in
-from checker.causes.table import EMPTY_INPUT, UNCHANGED_INPUT
+from checker.causes.flow import JudgedAnswer
+from checker.causes.suspects import Suspects, slips_in
+from checker.causes.table import cause_at
 from checker.judge import diagnoses
-from checker.judge.finding import Diagnosis, Finding
+from checker.judge.finding import Finding
 from checker.kernel.observation import Failure, Reading
 from checker.notebooks.cells import Place
 from checker.notebooks.dependence import root_of
 from checker.values import Node, Value, is_a, is_missing, sorts_of_leaves
 from checker.values.capture import capture
 from checker.values.exact import is_exact, unpack
-from checker.values.show import shorten
 
-MIN_OTHER_CALLS = 2
-
-
-class _Call(NamedTuple):
-    arguments: list[Value]  # those that are known
-    reading: Reading | None
-    is_right: bool
-
-
-def only_empty_input(suspects: Suspects) -> Finding | None:
-    calls = _calls_of(suspects)
-    wrong, right = [call for call in calls if not call.is_right], [call for call in calls if call.is_right]
-    if wrong and len(right) >= MIN_OTHER_CALLS and all(any(map(_is_empty, call.arguments)) for call in wrong):
-        return Finding(EMPTY_INPUT, place=_place_of(suspects))
-    return None
-
-
-def returns_its_input(suspects: Suspects) -> Finding | None:
-    calls = _calls_of(suspects)
-    results = [(call.reading.value, call.arguments[0]) for call in calls if call.reading and call.arguments]
-    is_unchanged = len(results) == len(calls) > 1 and all(result == argument for result, argument in results)
-    return Finding(UNCHANGED_INPUT, place=_place_of(suspects)) if is_unchanged else None
-
-
-def _place_of(suspects: Suspects) -> Place | None:
-    """The line that raised, or else the function's first."""
-    finding, last = suspects.subject.lead.verdict.finding, suspects.flow.last_line_of(suspects.subject)
-    inner = finding.facts.get("inner") if finding else None
-    return inner if isinstance(inner, Place) else suspects.flow.place(last) if last >= 0 else None
-
-
-def _is_empty(argument: Value) -> bool:
-    return argument == "" or (is_a(argument, "sequence", "set", "mapping") and not argument.items)
-
-
-def _calls_of(suspects: Suspects) -> list[_Call]:
-    return [call for judged in suspects.subject.answers for call in _calls_in(judged)]
-
-
-def _calls_in(judged: Judged) -> list[_Call]:
-    answer, reading = judged.answer, judged.verdict.reading
-    is_right = judged.verdict.status == "passed"
-    if not isinstance(answer, InputsAnswer):
-        return [_Call(_written_arguments(answer.code) if answer.name_is_code else [], reading, is_right)]
-    inputs = judged.expected.value
-    if not isinstance(inputs, Node) or not is_exact(inputs) or not reading or len(reading.parts) != len(inputs.items):
-        return [_Call([], reading, is_right)]
-    cases = zip(inputs.items, reading.parts, judged.expected.parts, strict=True)
-    return [_Call(list(map(capture, unpack(a))), given, not answer.fault_in(given, right)) for a, given, right in cases]
-
-
-def _written_arguments(code: str) -> list[Value]:
-    call, arguments = ast.parse(code, mode="eval").body, []
-    for argument in call.args if isinstance(call, ast.Call) else ():
-        with contextlib.suppress(ValueError, TypeError):
-            arguments.append(capture(ast.literal_eval(argument)))
-    return arguments
-
-
-MAX_QUOTED_CHARACTERS = 45
+MIN_OTHER_CALLS = 2  # that must pass, before the empty input is blamed
 
 # By a pattern for the warning's type and message. All others, such as those about deprecation, are noise.
 _WARNINGS = {
@@ -94,152 +33,104 @@ _WARNINGS = {
     "Boolean Series key will be reindexed": causes.OTHER_INDEX,
     "divide by zero|invalid value encountered|Mean of empty slice": causes.NO_NUMBER,
 }
-_ONLY_FOR_TIMEOUTS = (causes.NEVER_ENDS,)
-
-
-def cause_at(cause: Diagnosis, place: Place, facts: Mapping[str, object]) -> Finding:
-    """Quotes the student's code in the facts."""
-    quoted = {name: _quoted(fact) for name, fact in facts.items() if name == "code" or isinstance(fact, ast.AST)}
-    return Finding(cause, {**facts, **quoted}, place=place)
-
-
-def _quoted(code: object) -> str:
-    text = ast.unparse(code) if isinstance(code, ast.AST) else str(code)
-    text = shorten(" ".join(text.split()), MAX_QUOTED_CHARACTERS)
-    return text if isinstance(code, ast.Constant) and not isinstance(code.value, str) else f"`{text}`"
+# By the code of a finding: the call that would have prevented it.
+_PREVENTED_BY = {
+    "repeated": "drop_duplicates(",
+    "order": "sort",
+    "missing_value": "fillna(",
+    "missing_column": "rename(",
+}
+_TRANSFORMERS = ("Scaler", "Imputer", "PCA")
 
 
 def sure_cause(suspects: Suspects) -> Finding | None:
-    """One that no search could improve on."""
-    found = (_warned_of(suspects), only_empty_input(suspects), _of_the_error(suspects), _second_name(suspects))
-    return next(filter(None, found), None)
+    """Finds a cause that no search could improve on."""
+    return _warned_of(suspects) or _only_empty_input(suspects) or _behind_the_error(suspects) or _second_name(suspects)
 
 
 def slips_behind(suspects: Suspects) -> Iterator[Finding]:
-    flow, failure = suspects.flow, _failure_of(suspects)
-    positions = [position for position in suspects.positions if position not in suspects.vouched_for]
-    for position in positions:
+    """Finds the lines behind the answer that cannot be what their writer meant."""
+    flow, subject = suspects.flow, suspects.subject
+    failure = subject.simplest.failure
+    met_a_limit = failure is not None and failure.cause != "exception"
+    lacking_call = _PREVENTED_BY.get(subject.finding.diagnosis.code)
+    for position in suspects.likely:
         statement, following = flow.statements[position], flow.statements[position + 1 : position + 2]
         ends_its_cell = not following or following[0].cell != statement.cell
-        is_the_answer = position in suspects.subject.in_own_cells[-1:]
-        is_shown = is_the_answer or (ends_its_cell and not _still_needs_doing(suspects, statement.node))
-        for slip in slips_in(statement.node, is_shown):
-            is_timeout = failure is not None and failure.cause != "exception"
-            if is_timeout == (slip.cause in _ONLY_FOR_TIMEOUTS):
+        was_meant_to_work = lacking_call is not None and lacking_call in ast.unparse(statement.node)
+        is_displayed = position in subject.in_own_cells[-1:] or (ends_its_cell and not was_meant_to_work)
+        for slip in slips_in(statement.node, is_displayed):
+            if met_a_limit == (slip.cause is causes.NEVER_ENDS):
                 yield cause_at(slip.cause, flow.place(position, slip.at), slip.facts)
-    if leak := fitted_before_split({position: flow.statements[position].node for position in positions}):
-        yield cause_at(leak[1].cause, flow.place(leak[0], leak[1].at), leak[1].facts)
-
-
-def _still_needs_doing(suspects: Suspects, statement: ast.stmt) -> bool:
-    """Whether the finding is about the very thing that this line would have done."""
-    finding, code = suspects.subject.lead.verdict.finding, ast.unparse(statement)
-    methods = {"repeated": "drop_duplicates(", "order": "sort", "missing_value": "fillna(", "missing_column": "rename("}
-    return finding is not None and methods.get(finding.diagnosis.code, "\0") in code
+    if leak := _fitted_before_split(suspects):
+        yield leak
 
 
 def last_resort(suspects: Suspects) -> Finding | None:
-    rules = (_has_no_return, returns_its_input, _through_a_set, _where_column_is_set)
-    return next(filter(None, (rule(suspects) for rule in rules)), None)
-
-
-def _has_no_return(suspects: Suspects) -> Finding | None:
-    flow, finding = suspects.flow, suspects.subject.lead.verdict.finding
-    position = flow.last_line_of(suspects.subject)
-    function = flow.statements[position].node if position in suspects.positions else None
-    if (
-        finding is None
-        or finding.diagnosis.code not in ("no_return", "prints")
-        or not isinstance(function, ast.FunctionDef)
-    ):
-        return None
-    own = [node for line in function.body if not isinstance(line, ast.FunctionDef) for node in ast.walk(line)]
-    if any(isinstance(node, ast.Return) and node.value for node in own):
-        return None
-    return cause_at(
-        causes.FALLS_OFF, flow.place(position, ast.Pass(lineno=function.end_lineno or 1)), {"code": function.name}
+    """Finds a weak cause, for when there is neither a slip nor an edit that works."""
+    return (
+        _has_no_return(suspects)
+        or _returns_its_input(suspects)
+        or _through_a_set(suspects)
+        or _where_column_is_set(suspects)
     )
 
 
-def _through_a_set(suspects: Suspects) -> Finding | None:
-    finding = suspects.subject.lead.verdict.finding
-    for position, node in suspects.nodes() if finding and finding.diagnosis.code == "order" else ():
-        match node:
-            case ast.Call(ast.Name("list" | "tuple"), [ast.Call(ast.Name("set")) | ast.SetComp()]):
-                return Finding(causes.NO_ORDER, place=suspects.flow.place(position, node))
-    return None
-
-
-def _failure_of(suspects: Suspects) -> Failure | None:
-    finding = suspects.subject.lead.verdict.finding
-    failure = finding.facts.get("failure") if finding else None
-    return failure if isinstance(failure, Failure) else None
+# From a warning or an error
 
 
 def _warned_of(suspects: Suspects) -> Finding | None:
-    flow, reading = suspects.flow, suspects.subject.lead.verdict.reading
+    """A library warned of one of the suspect lines."""
+    run, reading = suspects.flow.run, suspects.subject.simplest.verdict.reading
     leaves = sorts_of_leaves(reading.value) if reading else []
-    has_no_number = any(is_missing(leaf) or leaf in (1e999, -1e999) for leaf in leaves)
-    for position in (position for position in suspects.positions if position not in suspects.vouched_for):
-        for warning in _warnings_from(position, flow):
+    has_no_number = any(is_missing(leaf) or leaf in (math.inf, -math.inf) for leaf in leaves)
+    for position in suspects.likely:
+        statement = suspects.flow.statements[position]
+        for warning in run.observation.warnings.get(statement.cell, ()):
             words = f"{warning.type} {warning.message}"
             cause = next((cause for pattern, cause in _WARNINGS.items() if re.search(pattern, words)), None)
-            if cause and (cause is not causes.NO_NUMBER or has_no_number) and _may_matter(warning, position, flow):
-                place = flow.run.notebook.place(flow.statements[position].cell, warning.line)
-                return Finding(cause, place=own_line(warning, flow.run) or place)
+            if cause and (cause is not causes.NO_NUMBER or has_no_number) and _is_about(warning, statement.node):
+                return Finding(cause, place=own_line(warning, run) or run.notebook.place(statement.cell, warning.line))
     return None
 
 
-def _warnings_from(position: int, flow: Flow) -> list[Failure]:
-    cell, node = flow.statements[position].cell, flow.statements[position].node
-    lines = range(node.lineno, (node.end_lineno or node.lineno) + 1)
-    return [warning for warning in flow.run.observation.warnings.get(cell, ()) if warning.line in lines]
-
-
-def _may_matter(warning: Failure, position: int, flow: Flow) -> bool:
-    """Before version 3, pandas also warned of `part["a"] = 1`, which works."""
-    match flow.statements[position].node:
+def _is_about(warning: Failure, statement: ast.stmt) -> bool:
+    match statement:
         case ast.Assign([ast.Subscript(ast.Name() | ast.Attribute(ast.Name(), "loc"))]):
-            return warning.type != "SettingWithCopyWarning"
-    return True
+            if warning.type == "SettingWithCopyWarning":  # pandas 2 also warns of `part["a"] = 1`, which works
+                return False
+    return warning.line in range(statement.lineno, (statement.end_lineno or statement.lineno) + 1)
 
 
-def _of_the_error(suspects: Suspects) -> Finding | None:
-    """What the error's own words leave a beginner to guess."""
-    failure, finding = _failure_of(suspects), suspects.subject.lead.verdict.finding
-    place = (finding.facts.get("inner") or finding.place) if finding else None
-    if failure is None or not isinstance(place, Place):
+def _behind_the_error(suspects: Suspects) -> Finding | None:
+    """Says what the error's own words leave a beginner to guess."""
+    flow, failure, place = suspects.flow, suspects.subject.simplest.failure, suspects.subject.simplest.place
+    if failure is None or place is None:
         return None
     if failure.type == "UnboundLocalError" and (name := re.search(r"'(\w+)'", failure.message)):
         return cause_at(causes.UNSET_LOCAL, place, {"code": name[1]})
-    flow = suspects.flow
-    in_line = [n for p, n in suspects.nodes() if flow.place(p, n) == place and hasattr(n, "lineno")]
+    in_line = [node for position, node in suspects.nodes() if flow.place(position, node) == place]
     if re.match("The truth value of an? (Series|array|DataFrame)", failure.message):
-        return _on_whole_columns(in_line, place)
-    return _hidden_builtin(in_line, suspects) if failure.message.endswith("object is not callable") else None
-
-
-def _on_whole_columns(nodes: list[ast.AST], place: Place) -> Finding | None:
-    for node in nodes:
-        if isinstance(node, ast.BoolOp | ast.If | ast.IfExp):
-            word = type(node.op).__name__.lower() if isinstance(node, ast.BoolOp) else "if"
-            return cause_at(causes.WHOLE_COLUMNS, place, {"code": word})
+        for node in in_line:
+            if isinstance(node, ast.BoolOp | ast.If | ast.IfExp):
+                word = type(node.op).__name__.lower() if isinstance(node, ast.BoolOp) else "if"
+                return cause_at(causes.WHOLE_COLUMNS, place, {"code": word})
+    elif failure.message.endswith("object is not callable"):
+        called = {node.func.id for node in in_line if isinstance(node, ast.Call) and isinstance(node.func, ast.Name)}
+        called &= vars(builtins).keys()
+        for position, node in suspects.nodes():
+            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) and node.id in called:
+                return cause_at(causes.HIDES_BUILTIN, flow.place(position, node), {"code": node.id})
     return None
 
 
-def _hidden_builtin(nodes: list[ast.AST], suspects: Suspects) -> Finding | None:
-    called = {node.func.id for node in nodes if isinstance(node, ast.Call) and isinstance(node.func, ast.Name)}
-    for position, node in suspects.nodes():
-        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) and node.id in called & set(vars(builtins)):
-            return cause_at(causes.HIDES_BUILTIN, suspects.flow.place(position, node), {"code": node.id})
-    return None
+# From the code and the finding
 
 
 def _second_name(suspects: Suspects) -> Finding | None:
     """A right value was changed through `other = value`."""
-    flow, subject = suspects.flow, suspects.subject
-    finding = subject.lead.verdict.finding
-    if finding is None or finding.diagnosis is not diagnoses.OVERWRITTEN or finding.place is None:
+    flow, subject, finding = suspects.flow, suspects.subject, suspects.subject.finding
+    if finding.diagnosis is not diagnoses.OVERWRITTEN or finding.place is None:
         return None
     for position, statement in enumerate(flow.statements):
         match statement.node:
@@ -250,16 +141,113 @@ def _second_name(suspects: Suspects) -> Finding | None:
     return None
 
 
+def _fitted_before_split(suspects: Suspects) -> Finding | None:
+    """A scaler learns from what is split later, or from what was split before."""
+    calls = [(position, node) for position, node in suspects.nodes() if isinstance(node, ast.Call)]
+    splits = [(position, call) for position, call in calls if called_name(call) == "train_test_split" and call.args]
+    if not splits or not any(str(called_name(call)).endswith(_TRANSFORMERS) for _, call in calls):
+        return None
+    split_at, split = splits[0]
+    for position, call in calls:
+        is_fit = called_name(call) in ("fit", "fit_transform") and len(call.args) == 1
+        if is_fit and (position <= split_at or ast.unparse(call.args[0]) == ast.unparse(split.args[0])):
+            return cause_at(causes.LEAK, suspects.flow.place(position, call), {"code": called_name(call)})
+    return None
+
+
+def _has_no_return(suspects: Suspects) -> Finding | None:
+    """The function gives None, and has no `return` with a value."""
+    flow, position = suspects.flow, suspects.subject.last_statement
+    function = flow.nodes[position] if position in suspects.positions else None
+    gives_none = suspects.subject.finding.diagnosis.code in ("no_return", "prints")
+    if not gives_none or not isinstance(function, ast.FunctionDef):
+        return None
+    own = [node for line in function.body if not isinstance(line, ast.FunctionDef) for node in ast.walk(line)]
+    if any(isinstance(node, ast.Return) and node.value for node in own):
+        return None
+    end = flow.run.notebook.place(flow.statements[position].cell, function.end_lineno)
+    return cause_at(causes.FALLS_OFF, end, {"code": function.name})
+
+
+def _through_a_set(suspects: Suspects) -> Finding | None:
+    """The order is wrong, and the code has `list(set(xs))`."""
+    if suspects.subject.finding.diagnosis.code != "order":
+        return None
+    for position, node in suspects.nodes():
+        match node:
+            case ast.Call(ast.Name("list" | "tuple"), [ast.Call(ast.Name("set")) | ast.SetComp()]):
+                return Finding(causes.NO_ORDER, place=suspects.flow.place(position, node))
+    return None
+
+
 def _where_column_is_set(suspects: Suspects) -> Finding | None:
-    finding, reading = suspects.subject.lead.verdict.finding, suspects.subject.lead.verdict.reading
-    is_in_table = reading is not None and getattr(reading.value, "kind", "") == "table"
-    column = finding.path[0].label if finding and finding.path and is_in_table else None
-    setting = [pair for pair in suspects.nodes() if _sets_column(pair[1], suspects.subject.variable, column)]
-    places = {suspects.flow.place(position, node) for position, node in setting}
+    """A table differs in one column, and only one line sets that column."""
+    subject = suspects.subject
+    path, reading = subject.finding.path, subject.simplest.verdict.reading
+    column = path[0].label if path and reading and is_a(reading.value, "table") else None
+    places = {
+        suspects.flow.place(position, node)
+        for position, node in suspects.nodes()
+        if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store) and root_of(node) == subject.variable
+        if any(isinstance(part, ast.Constant) and part.value == column for part in ast.walk(node.slice))
+    }
     return Finding(causes.COLUMN_SET_HERE, place=places.pop()) if len(places) == 1 else None
 
 
-def _sets_column(node: ast.AST, table: str | None, column: object) -> bool:
-    if not isinstance(node, ast.Subscript) or not isinstance(node.ctx, ast.Store) or root_of(node) != table:
-        return False
-    return any(isinstance(part, ast.Constant) and part.value == column for part in ast.walk(node.slice))
+# From which of a function's calls fail
+
+
+class _JudgedCall(NamedTuple):
+    arguments: list[Value]  # those that are known
+    reading: Reading | None
+    passes: bool
+
+
+def _only_empty_input(suspects: Suspects) -> Finding | None:
+    """Every call that fails has an empty argument, and several others pass."""
+    calls = [call for judged in suspects.subject.answers for call in _calls_in(judged)]
+    wrong, right = [call for call in calls if not call.passes], [call for call in calls if call.passes]
+    if wrong and len(right) >= MIN_OTHER_CALLS and all(any(map(_is_empty, call.arguments)) for call in wrong):
+        return Finding(causes.EMPTY_INPUT, place=_place_in_function(suspects))
+    return None
+
+
+def _returns_its_input(suspects: Suspects) -> Finding | None:
+    """Each of several calls gives back its first argument."""
+    calls = [call for judged in suspects.subject.answers for call in _calls_in(judged)]
+    are_unchanged = all(call.reading and call.arguments and call.reading.value == call.arguments[0] for call in calls)
+    if len(calls) > 1 and are_unchanged:
+        return Finding(causes.UNCHANGED_INPUT, place=_place_in_function(suspects))
+    return None
+
+
+def _place_in_function(suspects: Suspects) -> Place | None:
+    """The line that raised, or else the function's first."""
+    inner, last = suspects.subject.finding.facts.get("inner"), suspects.subject.last_statement
+    return inner if isinstance(inner, Place) else suspects.flow.place(last) if last >= 0 else None
+
+
+def _is_empty(argument: Value) -> bool:
+    return argument == "" or (is_a(argument, "sequence", "set", "mapping") and not argument.items)
+
+
+def _calls_in(judged: JudgedAnswer) -> list[_JudgedCall]:
+    """The one call that an answer is, or each of those that its `inputs` make."""
+    answer, reading = judged.answer, judged.verdict.reading
+    if not isinstance(answer, InputsAnswer):
+        return [_JudgedCall(_written_arguments(answer.code) if answer.name_is_code else [], reading, judged.passes)]
+    inputs = judged.expected.value
+    if not isinstance(inputs, Node) or not is_exact(inputs) or not reading or len(reading.parts) != len(inputs.items):
+        return [_JudgedCall([], reading, judged.passes)]
+    return [
+        _JudgedCall(list(map(capture, unpack(arguments))), given, not answer.fault_in(given, right))
+        for arguments, given, right in zip(inputs.items, reading.parts, judged.expected.parts, strict=True)
+    ]
+
+
+def _written_arguments(code: str) -> list[Value]:
+    call, arguments = ast.parse(code, mode="eval").body, []
+    for argument in call.args if isinstance(call, ast.Call) else ():
+        with contextlib.suppress(ValueError, TypeError):
+            arguments.append(capture(ast.literal_eval(argument)))
+    return arguments

@@ -1,8 +1,12 @@
-"""Grades one student's notebooks: plans the questions, runs, judges, and makes the result."""
+"""Grades one student's notebooks: plans the questions, runs, judges, and makes the result.
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+What only some callers want, such as causes or credit for follow-through, is a further step that they pass to `grade`.
+"""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from checker.catalogue.course import Course
 from checker.catalogue.key import Key
@@ -11,16 +15,12 @@ from checker.causes.flow import Flow
 from checker.causes.search import Searcher
 from checker.errors import Fault, Unusable
 from checker.files import fingerprint
-from checker.grade.explainer import Explainer, searcher_beside
-from checker.grade.follow_through import FollowThrough
-from checker.grade.libraries import library_warnings
-from checker.grade.notes import WHAT_GRADING_LACKS, incident_notes, notes
+from checker.grade.notes import notes_on_run, what_grading_lacks
 from checker.grade.openings import Openings
-from checker.grade.placeholders import likely_placeholders
+from checker.grade.placeholders import given_statements, likely_placeholders
 from checker.grade.plan import make_job, plan_for_student
 from checker.grade.result import NotebookResult, Result, score
-from checker.grade.typed_in import mark_typed_in
-from checker.grade.verdicts import judge_exercise
+from checker.grade.verdicts import add_causes, judge_exercise, judged_answers, without_explanations
 from checker.judge import diagnoses
 from checker.judge.finding import Finding
 from checker.judge.notebook_run import NotebookRun, Placeholders
@@ -30,62 +30,167 @@ from checker.kernel.question import Question
 from checker.notebooks.cells import Notebook, Submission
 from checker.notebooks.layout import Layout, Located
 from checker.notebooks.locating import locate
-from checker.run.job import Job, Opening, Runner
+from checker.notebooks.parsing import statement_fingerprint
+from checker.run.job import Job, Runner
+
+if TYPE_CHECKING:
+    from checker.grade.follow_through import FollowThrough
 
 # What a student handed in for each of the course's notebooks, or why it cannot be read.
 HandedIn = Mapping[str, Submission | Unusable]
 
+NO_OPENINGS = Openings()
+
 
 @dataclass(frozen=True)
 class Graded:
+    """One student's result, with the verdicts and the runs that it was made from."""
+
     result: Result
     verdicts: Verdicts
     runs: dict[str, NotebookRun]  # by the course's name for the notebook
 
 
 @dataclass(frozen=True)
+class JudgedFile:
+    """One of a student's files after it has been run and judged. A further step gives back a changed copy."""
+
+    grader: "Grader"
+    submission: Submission
+    exercises: Sequence[Exercise]  # those that it is graded on
+    sources: Sequence[Exercise]  # other exercises that these are computed from
+    job: Job
+    runner: Runner
+    run: NotebookRun
+    verdicts: Verdicts  # of the sources too
+    warnings: Sequence[str] = ()
+
+    @property
+    def visible_answers(self) -> set[str]:
+        """The names of the answers that a note may mention."""
+        return {answer.name for exercise in self.exercises for answer in exercise.visible().answers}
+
+
+GradingStep = Callable[[JudgedFile], JudgedFile]
+
+
+def with_causes(file: JudgedFile) -> JudgedFile:
+    """The step that looks for the cause of each failing answer."""
+    searcher = Searcher(file.job, file.runner)
+    explained = file.grader.explained(file.exercises, file.sources, file.verdicts, file.run, searcher)
+    return replace(file, verdicts=file.verdicts | explained)
+
+
+def with_warnings(file: JudgedFile) -> JudgedFile:
+    """The step that warns a student, before handing in, of what grading will lack."""
+    return replace(file, warnings=file.grader.warnings(file.run, file.visible_answers))
+
+
+@dataclass(frozen=True)
 class Grader:
+    """Grades these exercises of a course against its key."""
+
     course: Course
     exercises: Sequence[Exercise]
     key: Key
     second_key: Key | None = None  # made on the second data; with it, typed-in answers are looked for
     is_before_handing_in: bool = False  # then the result warns of what grading will lack
     finds_causes: bool = False  # an author's checks do without
-    follow_through: FollowThrough | None = None
-    openings: Openings = field(default_factory=Openings)  # they are worth having where many runs share a server
+    follow_through: "FollowThrough | None" = None
+    openings: Openings = NO_OPENINGS  # they are worth having where many runs share a server
 
-    def grade(self, handed_in: HandedIn, runner: Runner) -> Graded:
+    def grade(
+        self, handed_in: HandedIn, runner: Runner, steps: Sequence[GradingStep] = (), openings: Openings = NO_OPENINGS
+    ) -> Graded:
+        """Runs and judges each file, takes it through the further `steps`, and scores the verdicts.
+
+        `openings` save time where many runs share a server.
+        """
+        steps = steps or self._steps_from_fields()
+        openings = self.openings if openings is NO_OPENINGS else openings
+        # One file may stand for two of the course's notebooks. It then runs only once.
+        by_file: dict[int, list[Exercise]] = {}
+        for exercise in self.exercises:
+            by_file.setdefault(id(handed_in.get(exercise.notebook)), []).append(exercise)
+
         verdicts: Verdicts = {}
-        runs: dict[str, NotebookRun] = {}
-        for exercises in self._grouped_by_file(handed_in):
+        files = []
+        for exercises in by_file.values():
             submission = handed_in.get(exercises[0].notebook)
             if not isinstance(submission, Submission):
-                verdicts |= {e.id: _for_all_answers(e, _without_notebook(e.notebook, submission)) for e in exercises}
+                for exercise in exercises:
+                    verdicts |= _for_all_answers([exercise], _without_notebook(exercise.notebook, submission))
                 continue
             try:
-                run, its_verdicts = self._run_and_judge(exercises, submission, runner)
+                file = self._run_and_judge(exercises, submission, runner, openings)
+                for step in steps:
+                    file = step(file)
             except Fault as error:
-                verdicts |= {exercise.id: _for_all_answers(exercise, fault(str(error))) for exercise in exercises}
+                verdicts |= _for_all_answers(exercises, fault(str(error)))
             else:
-                verdicts |= its_verdicts
-                runs |= dict.fromkeys(by_notebook(exercises), run)
-        return Graded(self.result(verdicts, runs), verdicts, runs)
+                verdicts |= {exercise.id: file.verdicts[exercise.id] for exercise in exercises}
+                files.append(file)
+        runs = {name: file.run for file in files for name in by_notebook(file.exercises)}
+        return Graded(self.result(verdicts, runs, _notes_on(files)), verdicts, runs)
+
+    def _steps_from_fields(self) -> list[GradingStep]:
+        from checker.grade.typed_in import with_typed_in
+
+        steps = (
+            with_causes if self.finds_causes else None,
+            self.follow_through,
+            partial(with_typed_in, self.second_key) if self.second_key else None,
+            with_warnings if self.is_before_handing_in else None,
+        )
+        return [step for step in steps if step]
 
     def failed(self, reason: str) -> Graded:
         """What a student gets who could not be graded: a fault on every answer."""
-        verdicts = {exercise.id: _for_all_answers(exercise, fault(reason)) for exercise in self.exercises}
+        verdicts = _for_all_answers(self.exercises, fault(reason))
         return Graded(self.result(verdicts, {}), verdicts, {})
+
+    def _run_and_judge(
+        self, exercises: Sequence[Exercise], submission: Submission, runner: Runner, openings: Openings
+    ) -> JudgedFile:
+        located = self.locate(submission.notebook, exercises)
+        sources = self.sources_of(exercises, NotebookRun(submission.notebook, Observation(), located=located))
+        job = make_job(self.course, submission, self.questions([*exercises, *sources]), self.course.supplied, located)
+        job = replace(job, opening=openings.of(job, list(by_notebook(exercises))))
+        run = self.as_run(submission.notebook, runner(job), exercises)
+        files = job.student_files.content
+        modules = {
+            name.removesuffix(".py"): data.decode(errors="replace")
+            for name, data in files.items()
+            if name.endswith(".py")
+        }
+        run = replace(run, student_files=tuple(files), student_modules=modules, located=located)
+        verdicts = self.judge([*exercises, *sources], run)
+        return JudgedFile(self, submission, exercises, sources, job, runner, run, verdicts)
+
+    # The parts of grading, in their order. A live notebook, which has run already, calls them one by one.
+
+    def locate(self, notebook: Notebook, exercises: Sequence[Exercise]) -> Located:
+        """Finds the exercises' cells in a file, which may hold several of the course's notebooks in a row."""
+        layouts = [self.key.layouts[name] for name in by_notebook(exercises) if name in self.key.layouts]
+        return locate(notebook, Layout.joined(layouts))
+
+    def sources_of(self, exercises: Sequence[Exercise], run: NotebookRun) -> list[Exercise]:
+        """The answers of other exercises that these are computed from. A wrong answer may come from one of them."""
+        ids, catalogue = {exercise.id for exercise in exercises}, self.course.catalogue
+        others = [e for name in by_notebook(exercises) for e in self.course.asked[name] if e.id not in ids]
+        if not others or not (catalogue.explain or catalogue.has_follow_through):
+            return []
+        flow = Flow(run)
+        answers = [answer for exercise in exercises for answer in exercise.answers]
+        read = flow.names_read_by(set[int]().union(*map(flow.behind, answers))).union(*(a.names for a in answers))
+        cut = (e.model_copy(update={"answers": tuple(a for a in e.answers if a.variable in read)}) for e in others)
+        return [exercise for exercise in cut if exercise.answers]
 
     def questions(self, exercises: Sequence[Exercise]) -> list[Question]:
         return plan_for_student(self.course, exercises, self.key)
 
-    def locate(self, notebook: Notebook, exercises: Sequence[Exercise]) -> Located:
-        """One file may stand for several of the course's notebooks, one after another."""
-        layouts = [self.key.layouts[name] for name in by_notebook(exercises) if name in self.key.layouts]
-        return locate(notebook, Layout.joined(layouts))
-
     def as_run(self, notebook: Notebook, observation: Observation, exercises: Sequence[Exercise]) -> NotebookRun:
-        """`exercises` are those that the notebook is to answer."""
+        """Joins a notebook and its observation to what the course knows. It is to answer these exercises."""
         placeholders: Placeholders = {}
         for name in by_notebook(exercises):
             placeholders |= self.key.placeholders.get(name, likely_placeholders(self.course.catalogue.notebooks[name]))
@@ -93,11 +198,6 @@ class Grader:
 
     def judge(self, exercises: Sequence[Exercise], run: NotebookRun) -> Verdicts:
         return {exercise.id: judge_exercise(exercise, self.key.answers[exercise.id], run) for exercise in exercises}
-
-    def sources_of(self, exercises: Sequence[Exercise], run: NotebookRun) -> list[Exercise]:
-        """Other exercises to judge as well, since a wrong answer may come from them."""
-        is_needed = self.finds_causes and (self.course.catalogue.explain or self.follow_through)
-        return self._explainer.sources_of(exercises, run) if is_needed else []
 
     def explained(
         self,
@@ -107,78 +207,36 @@ class Grader:
         run: NotebookRun,
         searcher: Searcher | None,
     ) -> Verdicts:
-        return self._explainer.explained(exercises, sources, verdicts, run, searcher) if self.finds_causes else verdicts
+        """The verdicts of `exercises`, with their causes. `verdicts` holds those of the `sources` too."""
+        own = {exercise.id: verdicts[exercise.id] for exercise in exercises}
+        if not self.course.catalogue.explain:
+            return without_explanations(own)
+        answers = judged_answers([*exercises, *sources], self.key, verdicts)
+        return add_causes(own, answers, run, lambda line: statement_fingerprint(line) in self._given, searcher)
 
-    def result(self, verdicts: Verdicts, runs: Mapping[str, NotebookRun]) -> Result:
+    def warnings(self, run: NotebookRun, calls: Collection[str]) -> list[str]:
+        """What worked in this run, and will not in grading. `calls` are the questions that may be named."""
+        return what_grading_lacks(run, self.key, calls)
+
+    def result(self, verdicts: Verdicts, runs: Mapping[str, NotebookRun], notes: Sequence[str] = ()) -> Result:
+        """Scores the verdicts, and says which notebooks, key and data they come from."""
+        any_wrong = any(verdict.status == "wrong" for by_answer in verdicts.values() for verdict in by_answer.values())
+        if any_wrong and self.key.data != self.course.supplied.digest:
+            notes = [*notes, "the data differs from what this course was released with, so answers may differ too."]
         details = {
-            "notes": (*self._notes_on_notebooks(verdicts, runs), *self._notes_on_data(verdicts)),
+            "notes": tuple(notes),
             "notebooks": tuple(_about_notebook(name, run) for name, run in runs.items()),
             "fingerprints": self._fingerprints,
         }
         return score(self.exercises, verdicts).model_copy(update=details)
 
-    def warnings(self, run: NotebookRun, calls: Collection[str]) -> list[str]:
-        """What worked in this run, and will not in grading. `calls` are the questions that may be named."""
-        return [*incident_notes(run, WHAT_GRADING_LACKS, calls), *library_warnings(run, self.key)]
-
-    def _grouped_by_file(self, handed_in: HandedIn) -> list[list[Exercise]]:
-        """One file may stand for two of the course's notebooks. It then runs only once."""
-        groups: dict[int, list[Exercise]] = {}
-        for exercise in self.exercises:
-            groups.setdefault(id(handed_in.get(exercise.notebook)), []).append(exercise)
-        return list(groups.values())
-
-    def _run_and_judge(
-        self, exercises: Sequence[Exercise], submission: Submission, runner: Runner
-    ) -> tuple[NotebookRun, Verdicts]:
-        located = self.locate(submission.notebook, exercises)
-        sources = self.sources_of(exercises, NotebookRun(submission.notebook, Observation(), located=located))
-        job = make_job(self.course, submission, self.questions([*exercises, *sources]), self.course.supplied, located)
-        job = replace(job, opening=self.openings.of(job, list(by_notebook(exercises))))
-        run = self.as_run(submission.notebook, runner(job), exercises)
-        files = job.student_files.content
-        modules = {
-            n.removesuffix(".py"): data.decode(errors="replace") for n, data in files.items() if n.endswith(".py")
-        }
-        run = replace(run, student_files=tuple(files), student_modules=modules, located=located)
-        all_verdicts = self.judge([*exercises, *sources], run)
-        verdicts = self.explained(exercises, sources, all_verdicts, run, searcher_beside(job, runner))
-        if self.follow_through:
-            judged = self._explainer.judged([*exercises, *sources], all_verdicts | verdicts)
-            for (id, key), verdict in self.follow_through.credited(judged, Flow(run), job, runner).items():
-                verdicts.get(id, {})[key] = verdict
-        if self.second_key:
-            run_again = partial(_with_opening, runner, job.opening)
-            verdicts = mark_typed_in(self.course, self.second_key, exercises, verdicts, submission, run, run_again)
-        return run, verdicts
-
-    def _notes_on_notebooks(self, verdicts: Verdicts, runs: Mapping[str, NotebookRun]) -> list[str]:
-        files = list({id(run): run for run in runs.values()}.values())
-        remarks = []
-        for run in files:
-            shown = [exercise.visible() for exercise in self.exercises if runs.get(exercise.notebook) is run]
-            prefix = f"in {run.notebook.name}, " if len(files) > 1 else ""
-            remarks += [prefix + note for note in self._notes_on(run, shown, verdicts)]
-        return remarks
-
-    def _notes_on(self, run: NotebookRun, shown: Sequence[Exercise], verdicts: Verdicts) -> list[str]:
-        its_verdicts = [verdicts[exercise.id][answer.key] for exercise in shown for answer in exercise.answers]
-        calls = {answer.name for exercise in shown for answer in exercise.answers}
-        return [*notes(run, its_verdicts, calls), *(self.warnings(run, calls) if self.is_before_handing_in else ())]
-
-    def _notes_on_data(self, verdicts: Verdicts) -> list[str]:
-        any_wrong = any(verdict.status == "wrong" for by_answer in verdicts.values() for verdict in by_answer.values())
-        if any_wrong and self.key.data != self.course.supplied.digest:
-            return ["the data differs from what this course was released with, so answers may differ too."]
-        return []
-
-    @cached_property
-    def _explainer(self) -> Explainer:
-        return Explainer(self.course, self.key)
-
     @cached_property
     def _asked(self) -> frozenset[str]:
         return frozenset(name for exercise in self.course.catalogue.exercises for name in exercise.variables)
+
+    @cached_property
+    def _given(self) -> frozenset[str]:
+        return frozenset(given_statements(self.course))
 
     @cached_property
     def _fingerprints(self) -> dict[str, str]:
@@ -186,18 +244,24 @@ class Grader:
         return {"catalogue": self.course.digest, "key": fingerprint(right_values)}
 
 
-def _with_opening(runner: Runner, opening: Opening, job: Job) -> Observation:
-    return runner(replace(job, opening=opening))
-
-
-def _for_all_answers(exercise: Exercise, verdict: Verdict) -> dict[str, Verdict]:
-    return {answer.key: verdict for answer in exercise.answers}
+def _for_all_answers(exercises: Sequence[Exercise], verdict: Verdict) -> Verdicts:
+    return {exercise.id: {answer.key: verdict for answer in exercise.answers} for exercise in exercises}
 
 
 def _without_notebook(notebook: str, problem: Unusable | None) -> Verdict:
     if problem:
         return not_passed(Finding(diagnoses.UNREADABLE, {"reason": str(problem)}))
     return not_passed(Finding(diagnoses.NO_NOTEBOOK, {"notebook": notebook}))
+
+
+def _notes_on(files: Sequence[JudgedFile]) -> list[str]:
+    remarks = []
+    for file in files:
+        shown = [exercise.visible() for exercise in file.exercises]
+        verdicts = [file.verdicts[exercise.id][answer.key] for exercise in shown for answer in exercise.answers]
+        prefix = f"in {file.run.notebook.name}, " if len(files) > 1 else ""
+        remarks += [prefix + note for note in (*notes_on_run(file.run, verdicts, file.visible_answers), *file.warnings)]
+    return remarks
 
 
 def _about_notebook(name: str, run: NotebookRun) -> NotebookResult:

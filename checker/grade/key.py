@@ -1,7 +1,7 @@
 """Gets the key: the values that the course's solution gives when it is run as any notebook is."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from checker.catalogue.answers.base import Answer
@@ -15,7 +15,7 @@ from checker.grade.released_key import read_released_key
 from checker.grade.solution import imported_libraries, is_library, observe_solution, solution_of
 from checker.kernel.observation import Observation
 from checker.notebooks.cells import Files
-from checker.notebooks.course_folder import CATALOGUE
+from checker.notebooks.course_folder import CATALOGUE, KEY
 from checker.run.job import Runner
 from checker.run.saved_runs import CachedRunner, key_folder
 from checker.values import is_a, is_missing
@@ -27,6 +27,8 @@ RUNS_AGAINST_CHANCE = 4  # one throw of a die comes out the same again too often
 
 @dataclass(frozen=True)
 class KeyOptions:
+    """How to run the solution, if the key has to be made."""
+
     # A key for the sandbox is made in it. A course that cannot work there is then a fault, not a class of zeros.
     confined: bool = False
     rerun: bool = False  # ignore the cache
@@ -37,50 +39,28 @@ class KeyOptions:
 def obtain_key(course: Course, exercises: Sequence[Exercise], runner: Runner, options: KeyOptions) -> Key:
     """The key for the notebooks of these exercises: from a release's file, else from the cache, else by running."""
     if course.is_release:
-        return read_released_key(course, exercises)
+        key = read_released_key(course)
+        if any(answer.key not in key.answers.get(e.id, {}) for e in exercises for answer in e.answers):
+            raise Unusable(f"{course.root / KEY} was made for another {CATALOGUE}. Download the course again.")
+        return key
     cached = CachedRunner(runner, key_folder(), options.confined, options.rerun, keeps_failures=False)
-    key = make_key(course, by_notebook(exercises), cached, options.files or course.supplied)
-    for notebook in by_notebook(exercises) if options.files is None else ():
-        for repetition in range(1, _repetitions(course, notebook, key, options) + 1):
-            again = observe_solution(course, notebook, replace(cached, repetition=repetition), course.supplied, key)
-            key = _after_second_run(key, course.asked[notebook], again)
+    notebooks, files = by_notebook(exercises), options.files or course.supplied
+    key = key_from(course, {name: observe_solution(course, name, cached, files) for name in notebooks}, files)
+    if options.files is None:
+        for notebook in notebooks:
+            for repetition in range(1, _repetitions(course, notebook, key, options) + 1):
+                again = observe_solution(course, notebook, replace(cached, repetition=repetition), files, key)
+                key = _after_second_run(key, course.asked[notebook], again)
     return key
-
-
-def _repetitions(course: Course, notebook: str, key: Key, options: KeyOptions) -> int:
-    """How often to run the solution again, to find a value that comes out otherwise each time."""
-    exercises = course.asked[notebook]
-    if not any(a.needs_second_run and not key.answers[e.id][a.key].fault for e in exercises for a in e.answers):
-        return 0
-    uses_chance = any(_CHANCE.search(cell.source) for cell in solution_of(course, notebook).notebook.code)
-    uses_chance = uses_chance and any(a.needs_solution for e in exercises for a in e.answers)
-    if options.is_for_marks:
-        return RUNS_AGAINST_CHANCE if uses_chance else 1
-    return 1 if uses_chance else 0
-
-
-def _after_second_run(key: Key, exercises: Sequence[Exercise], again: Observation) -> Key:
-    answers = {id: dict(expected) for id, expected in key.answers.items()}
-    for exercise in exercises:
-        for answer in exercise.answers:
-            expected = answers[exercise.id][answer.key]
-            if not expected.fault:
-                reading = again.readings.get(answer.question.id)
-                answers[exercise.id][answer.key] = answer.after_second_run(expected, reading)
-    return key.model_copy(update={"answers": answers})
 
 
 def libraries(course: Course, notebooks: Iterable[str]) -> tuple[str, ...]:
     """The modules for kernels to have ready before there is a key."""
-    return read_released_key(course, ()).imports if course.is_release else imported_libraries(course, notebooks)
-
-
-def make_key(course: Course, notebooks: Collection[str], runner: Runner, files: Files) -> Key:
-    return key_from(course, {name: observe_solution(course, name, runner, files) for name in notebooks}, files)
+    return read_released_key(course).imports if course.is_release else imported_libraries(course, notebooks)
 
 
 def key_from(course: Course, solutions: Mapping[str, Observation], files: Files) -> Key:
-    """`solutions` holds the run of the solution on these files, for each notebook."""
+    """Makes the key from a run of the solution on these files, for each notebook."""
     answers = {}
     modules = list(imported_libraries(course, solutions))
     for notebook, solution in solutions.items():
@@ -105,7 +85,7 @@ def _expected(answer: Answer, solution: Observation, notebook: str) -> Expected:
 
 
 def _refuse_clashes(course: Course, exercises: Sequence[Exercise], solution: Observation) -> None:
-    """Two exercises must not ask for a variable that the solution sets twice, since only its last value counts."""
+    """Refuses two exercises that ask for a variable which the solution sets twice: only its last value counts."""
     problems = []
     for name in filter(lambda name: _is_set_twice(name, solution), solution.history):
         askers = [e for e in exercises if any(a.question.id == name and a.needs_solution for a in e.answers)]
@@ -119,3 +99,30 @@ def _refuse_clashes(course: Course, exercises: Sequence[Exercise], solution: Obs
 def _is_set_twice(name: str, solution: Observation) -> bool:
     values = [reading.value for reading in solution.history[name]]
     return len({repr(value) for value in values if not is_missing(value) and not is_a(value, "placeholder")}) > 1
+
+
+# Values that come out otherwise each time
+
+
+def _repetitions(course: Course, notebook: str, key: Key, options: KeyOptions) -> int:
+    """How often to run the solution again, to find a value that comes out otherwise each time."""
+    exercises = course.asked[notebook]
+    if not any(a.needs_second_run and not key.answers[e.id][a.key].fault for e in exercises for a in e.answers):
+        return 0
+    uses_chance = any(_CHANCE.search(cell.source) for cell in solution_of(course, notebook).notebook.code)
+    uses_chance = uses_chance and any(a.needs_solution for e in exercises for a in e.answers)
+    if options.is_for_marks:
+        return RUNS_AGAINST_CHANCE if uses_chance else 1
+    return 1 if uses_chance else 0
+
+
+def _after_second_run(key: Key, exercises: Sequence[Exercise], again: Observation) -> Key:
+    """The key, with a fault for each answer that the solution did not give again."""
+    answers = {id: dict(expected) for id, expected in key.answers.items()}
+    for exercise in exercises:
+        for answer in exercise.answers:
+            expected = answers[exercise.id][answer.key]
+            if not expected.fault:
+                reading = again.readings.get(answer.question.id)
+                answers[exercise.id][answer.key] = answer.after_second_run(expected, reading)
+    return key.model_copy(update={"answers": answers})

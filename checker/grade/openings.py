@@ -25,7 +25,7 @@ _WATCHES_GARBAGE = ("weakref", "__del__", "gc.get_")  # a kernel never collects 
 def given_openings(course: Course) -> dict[str, tuple[str, ...]]:
     """For each notebook, the code cells of its starter that come before any that a student fills in."""
     if course.is_release:
-        return read_released_key(course, ()).openings
+        return read_released_key(course).openings
     found = {}
     for notebook in course.catalogue.notebooks:
         with contextlib.suppress(Unusable):  # a course that is only graded need not be fit to build
@@ -41,7 +41,7 @@ def _is_given(cell: StarterCell) -> bool:
 
 @dataclass(frozen=True)
 class Openings:
-    """Without any, every notebook runs from its top."""
+    """What the notebooks of a class may begin with. Without any, every notebook runs from its top."""
 
     given: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by notebook
     variables: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by notebook
@@ -49,6 +49,7 @@ class Openings:
 
     @classmethod
     def in_course(cls, course: Course, class_imports: frozenset[str] = frozenset()) -> Self:
+        """Finds the given cells of a course's starters. `class_imports` are libraries that much of the class uses."""
         variables = {
             notebook: [a.question.code for exercise in exercises for a in exercise.answers if a.question.is_variable]
             for notebook, exercises in course.asked.items()
@@ -56,7 +57,7 @@ class Openings:
         return cls(given_openings(course), variables, class_imports)
 
     def of(self, job: Job, notebooks: Sequence[str]) -> Opening:
-        """The job runs the file that stands for these notebooks of the course."""
+        """The opening of a job, which runs the file that stands for these notebooks of the course."""
         cells = self._given_cells(job, self.given.get(notebooks[0], ()))
         variables = {name for notebook in notebooks for name in self.variables.get(notebook, ())}
         are_followed = variables.issuperset(question.code for question in job.questions if question.is_variable)
@@ -65,7 +66,7 @@ class Openings:
         return Opening(cells, self._imports(job, len(cells)), tuple(sorted(variables)) if cells else ())
 
     def _given_cells(self, job: Job, given: Sequence[str]) -> tuple[GivenCell, ...]:
-        """They end where the notebook differs from the starter, or where a kernel must be there to be asked."""
+        """The first cells, up to where the notebook differs from the starter, or a kernel must be there to be asked."""
         places = {question.after for question in job.questions}
         with_output = {cell for question in job.questions if question.kind in OUTPUT_KINDS for cell in question.cells}
         if job.student_files.content or BEFORE_ALL_CELLS in places:  # a given cell might read one of those files
@@ -82,7 +83,7 @@ class Openings:
         return tuple(cells)
 
     def _imports(self, job: Job, given_cells: int) -> tuple[str, ...]:
-        """Only those that the notebook would load by itself, so that none can make up for a forgotten import."""
+        """The class's libraries that the notebook would load by itself. No other may make up for a forgotten import."""
         own = list(job.cells.values())[given_cells:] if self.class_imports else []
         loaded = self.class_imports & frozenset().union(*map(modules_loaded_by, own))
         if any(map(sets_up_libraries, own)) or (loaded and loaded & reached_without_import(job.cells.values())):

@@ -26,6 +26,7 @@ from checker.notebooks.reading import read_notebook
 
 
 def with_placeholders(key: Key, course: Course, *, student_works_in_starters: bool) -> Key:
+    """Adds to the key what the starters in exercises/ show: their placeholders, and the teacher's own Markdown."""
     if course.is_release:
         return key
     known: dict[str, Placeholders] = {}
@@ -45,7 +46,7 @@ def with_placeholders(key: Key, course: Course, *, student_works_in_starters: bo
 def given_statements(course: Course) -> tuple[str, ...]:
     """The fingerprints of the code that students are handed. No cause is looked for there."""
     if course.is_release:
-        return read_released_key(course, ()).given
+        return read_released_key(course).given
     found: set[str] = set()
     for notebook in course.catalogue.notebooks:
         with contextlib.suppress(Unusable):  # a course that is only graded need not be fit to build
@@ -55,19 +56,20 @@ def given_statements(course: Course) -> tuple[str, ...]:
 
 
 def with_edits(layout: Layout, starter: Notebook) -> Layout:
-    """What the teacher has written into the starter by hand is no student's answer."""
+    """Adds the Markdown that the teacher wrote into the starter by hand, which is no student's answer."""
     known = {look_of(cell.text, cell.is_code) for cell in layout.cells}
     prose = (cell.source for cell in starter.cells if not cell.is_code)
     return layout.model_copy(update={"other_texts": tuple(text for text in prose if look_of(text, False) not in known)})
 
 
 def placeholders_in(starter: Notebook, exercises: Sequence[Exercise]) -> Placeholders:
+    """The blank values, such as None or 0, that the starter gives to the variables of these exercises."""
     found = _last_settings(starter, exercises)
     return {name: (setting.literal,) for name, setting in found.items() if setting.literal in BLANK_LITERALS}
 
 
 def likely_placeholders(exercises: Sequence[Exercise]) -> Placeholders:
-    """For a starter that is unknown: None and empty text are taken for placeholders, unless the task offers None."""
+    """Guesses the placeholders of an unknown starter: None and empty text, unless the task offers None."""
     return {name: ("None", "''") for exercise in exercises if not _offers_none(exercise) for name in exercise.variables}
 
 

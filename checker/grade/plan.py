@@ -7,7 +7,7 @@ exercises are being checked.
 """
 
 import bisect
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from checker.catalogue.answers.base import Answer
@@ -18,10 +18,8 @@ from checker.kernel.question import Question
 from checker.notebooks.cells import Files, Submission
 from checker.notebooks.check_cells import is_check_cell, without_installing
 from checker.notebooks.layout import BEFORE_ALL_CELLS, Located
-from checker.notebooks.names import alters, positional_names
+from checker.notebooks.names import alters
 from checker.run.job import Job, Limits, Seeds
-
-_Asking = Callable[[Exercise, Answer], Question]
 
 
 def plan_for_student(course: Course, exercises: Sequence[Exercise], key: Key) -> list[Question]:
@@ -30,8 +28,7 @@ def plan_for_student(course: Course, exercises: Sequence[Exercise], key: Key) ->
     def asking(exercise: Exercise, answer: Answer) -> Question:
         expected = key.answers.get(exercise.id, {}).get(answer.key)
         question = answer.question_for_student(expected) if expected else answer.question
-        # Only positional arguments were copied for format 1.
-        return replace(question, arguments=positional_names(question.code)) if key.format == 1 else question
+        return replace(question, arguments=key.copied_arguments.get(question.id, question.arguments))
 
     return _plan(course, exercises, asking)
 
@@ -43,28 +40,25 @@ def plan_for_solution(course: Course, notebook: str) -> list[Question]:
     return _each_once([*_plan(course, exercises, lambda _, answer: answer.question), *further])
 
 
-def _plan(course: Course, exercises: Sequence[Exercise], asking: _Asking) -> list[Question]:
+def _plan(
+    course: Course, exercises: Sequence[Exercise], asking: Callable[[Exercise, Answer], Question]
+) -> list[Question]:
     planned = []
     for notebook, chosen in by_notebook(exercises).items():
+        pairs = [(exercise, answer) for exercise in course.asked[notebook] for answer in exercise.answers]
+        # At the end, hidden answers come last, so that they cannot change what a student sees.
+        pairs.sort(key=lambda pair: pair[1].hidden and not pair[1].is_placed)
+        questions = _each_once(replace(asking(exercise, answer), seed=exercise.seed) for exercise, answer in pairs)
+
         wanted = {answer.question.id for exercise in chosen for answer in exercise.answers}
-        planned += _needed_for(wanted, _in_fixed_order(course.asked[notebook], asking))
+        calls_at_end = [question for question in questions if question.is_call and not question.place]
+        while calls_at_end and calls_at_end[-1].id not in wanted:
+            calls_at_end.pop()
+        planned += [
+            question for question in questions if (question.place if question.is_call else question.id in wanted)
+        ]
+        planned += calls_at_end
     return _each_once(question for question in planned if question.kind != "source")
-
-
-def _needed_for(wanted: Collection[str], questions: Sequence[Question]) -> list[Question]:
-    """What has these ids, every call with a place, and every call at the end up to the last one with such an id."""
-    last_calls = [question for question in questions if question.is_call and not question.place]
-    while last_calls and last_calls[-1].id not in wanted:
-        last_calls.pop()
-    others = [q for q in questions if (q.place if q.is_call else q.id in wanted)]
-    return others + last_calls
-
-
-def _in_fixed_order(exercises: Sequence[Exercise], asking: _Asking) -> list[Question]:
-    """At the end, hidden answers come last, so that they cannot change what a student sees."""
-    pairs = [(exercise, answer) for exercise in exercises for answer in exercise.answers]
-    pairs.sort(key=lambda pair: pair[1].hidden and not pair[1].is_placed)
-    return _each_once(replace(asking(exercise, answer), seed=exercise.seed) for exercise, answer in pairs)
 
 
 def _each_once(questions: Iterable[Question]) -> list[Question]:
@@ -77,6 +71,7 @@ def _each_once(questions: Iterable[Question]) -> list[Question]:
 def make_job(
     course: Course, submission: Submission, questions: Sequence[Question], course_files: Files, located: Located
 ) -> Job:
+    """Puts together all that a kernel needs to run this notebook and answer these questions."""
     code = submission.notebook.code
     # Check cells do nothing in a headless run. The first one stays, because later cells may need its import.
     left_out = {*[cell.number for cell in code if is_check_cell(cell.source)][1:], *located.tests}
@@ -94,12 +89,13 @@ def make_job(
         student_files=Files(student_files),
         course_files=course_files,
         urls=course.urls,
-        seeds=seeds_for(course, cells, located),
+        seeds=_seeds(course, cells, located),
         may_raise=tuple(sorted(located.may_raise)),
     )
 
 
 def _at_its_place(question: Question, located: Located, cells_that_run: list[int]) -> Question:
+    """Fills in where the question's place is in this notebook: after the last cell up to there that runs."""
     if not question.place:
         return question
     after = located.at(question.place[0]).after
@@ -108,7 +104,8 @@ def _at_its_place(question: Question, located: Located, cells_that_run: list[int
     return replace(question, after=after, cells=located.of_answer(*question.place).cells)
 
 
-def seeds_for(course: Course, cells: dict[int, str], located: Located) -> Seeds:
+def _seeds(course: Course, cells: dict[int, str], located: Located) -> Seeds:
+    """The course's seed, and an exercise's own for each cell that belongs to it or sets one of its variables."""
     by_cell: dict[int, int] = {}
     for exercise in reversed(course.catalogue.exercises):
         if exercise.seed is not None and exercise.id in located.places:

@@ -2,24 +2,16 @@
 
 import base64
 import zlib
-from collections.abc import Sequence
 
 from checker.catalogue.course import Course
 from checker.catalogue.key import Key
-from checker.catalogue.shape import Exercise
 from checker.errors import Unusable
-from checker.notebooks.course_folder import CATALOGUE, KEY
+from checker.notebooks.course_folder import KEY
+from checker.notebooks.names import positional_names
 
 
-def _header(key: Key) -> bytes:
-    return f"check-key {key.format}".encode()
-
-
-def encode_key(key: Key) -> bytes:
-    return _header(key) + b"\n" + base64.encodebytes(zlib.compress(key.model_dump_json().encode()))
-
-
-def read_released_key(course: Course, exercises: Sequence[Exercise]) -> Key:
+def read_released_key(course: Course) -> Key:
+    """Opens the key of a release, whichever format it was written in."""
     path = course.root / KEY
     header, _, body = path.read_bytes().partition(b"\n")
     try:
@@ -28,7 +20,20 @@ def read_released_key(course: Course, exercises: Sequence[Exercise]) -> Key:
         key = None
     if key is None or header.strip() != _header(key):
         raise Unusable(f"{path} is damaged, or needs a newer check. Download the course again, or upgrade.")
-    for exercise in exercises:
-        if any(answer.key not in key.answers.get(exercise.id, {}) for answer in exercise.answers):
-            raise Unusable(f"{path} was made for another {CATALOGUE}. Download the course again.")
-    return key
+    return _from_format_1(key, course) if key.format == 1 else key
+
+
+def encode_key(key: Key) -> bytes:
+    """The content of exercises.key: a line with the format, and the key as compressed JSON."""
+    return _header(key) + b"\n" + base64.encodebytes(zlib.compress(key.model_dump_json().encode()))
+
+
+def _header(key: Key) -> bytes:
+    return f"check-key {key.format}".encode()
+
+
+def _from_format_1(key: Key, course: Course) -> Key:
+    """Notes how the values of such a key were made: a call got copies of its positional arguments only."""
+    questions = (answer.question for exercise in course.catalogue.exercises for answer in exercise.answers)
+    copied = {question.id: positional_names(question.code) for question in questions}
+    return key.model_copy(update={"copied_arguments": copied})

@@ -1,7 +1,4 @@
-"""Fills in the sentences of the table of findings.
-
-The whole table of findings by code: the general rows, and those that the kinds of answer add.
-"""
+"""Turns verdicts and findings into the sentences that students read."""
 
 import re
 import string
@@ -29,22 +26,22 @@ _BY_EXCEPTION = {
     "SystemExit": "{place} called exit()",
     "StdinNotImplementedError": "{place} asked for input, and nobody types during a check",
 }
+# The end of a sentence that guesses at a cause.
 _GUESS = re.compile(r"(?<=\.) [^.]*\?$|(?<=is None\.) .*")
 _FORMATS = {"value": show, "label": show_label, "kind": describe}
+
+# By a finding's code: one sentence for several answers that have it.
 FOR_SEVERAL = {
     "placeholder": "Not yet: {} still have their placeholders. Replace each with your answer.",
     "not_set": "Not yet: {} are not in the notebook.",
     "not_set_yet": "Not yet: {} are not set yet. Run the cells above.",
 }
 
-
-def listed(labels: Sequence[str]) -> str:
-    return f"{', '.join(labels[:-1])} and {labels[-1]}"
-
-
-def passed(labels: Sequence[str]) -> str:
-    together = labels[0] if len(labels) == 1 else f"({', '.join(labels)})"
-    return f"Check passed: {together} is right."
+# The whole table of findings: the general rows, and those that the kinds of answer add.
+_GENERAL = [row for row in vars(diagnoses).values() if isinstance(row, Diagnosis)]
+_OF_KINDS = [row for kind in KINDS for row in kind.diagnoses]
+ROWS = (*_GENERAL, *_OF_KINDS)
+DIAGNOSES = {row.code: row for row in reversed(ROWS)}  # of several rows with one code, the first
 
 
 def message(label: str, verdict: Verdict) -> str:
@@ -62,7 +59,7 @@ def message(label: str, verdict: Verdict) -> str:
 
 
 def _leading_to(cause: Finding, finding: Finding) -> Finding:
-    """Before its cause, a finding need not guess at one, name the same line, or say that the value is not right."""
+    """Shortens a finding that its cause follows: it need not guess, name the same line, or say "not right"."""
     shorter = [_GUESS.sub("", text).replace(", which is not right", "") for text in finding.diagnosis.sentences]
     names_line = any("{place}" in text for text in cause.diagnosis.sentences)
     facts = {
@@ -89,7 +86,7 @@ def _as_python(step: Step) -> str:
 
 
 class _Formatter(string.Formatter):
-    """Knows the formats that the table's sentences use."""
+    """Fills in the formats that the sentences use, such as `{given:value}` and `{count:row}`."""
 
     def __init__(self, place: str) -> None:
         self.place = place
@@ -112,10 +109,15 @@ def how_it_stopped(place: str, failure: Failure) -> str:
     return template.format(place=place, error=error).rstrip(".")
 
 
-_GENERAL = [row for row in vars(diagnoses).values() if isinstance(row, Diagnosis)]
-_OF_KINDS = [row for kind in KINDS for row in kind.diagnoses]
-ROWS = (*_GENERAL, *_OF_KINDS)
-DIAGNOSES = {row.code: row for row in reversed(ROWS)}  # of several rows with one code, the first
+def listed(labels: Sequence[str]) -> str:
+    """Joins two or more labels: "a, b and c"."""
+    return f"{', '.join(labels[:-1])} and {labels[-1]}"
+
+
+def passed(labels: Sequence[str]) -> str:
+    """The sentence for answers that are right."""
+    together = labels[0] if len(labels) == 1 else f"({', '.join(labels)})"
+    return f"Check passed: {together} is right."
 
 
 def name_for_teachers(code: str | None) -> str:

@@ -19,6 +19,7 @@ from checker.run.job import Runner
 
 
 def solution_of(course: Course, notebook: str) -> Submission:
+    """The solution as a notebook that was handed in."""
     reference = course.reference(notebook) or Submission(Notebook(name=notebook, cells=()))
     cells = list(reference.notebook.cells)
     for exercise in course.catalogue.notebooks[notebook]:
@@ -48,7 +49,7 @@ def marked_solution(course: Course, notebook: str, layout: Layout) -> Submission
 def observe_solution(
     course: Course, notebook: str, runner: Runner, files: Files, key: Key | None = None
 ) -> Observation:
-    """Run the solution as any notebook is run. If the catalogue has everything written out, nothing runs.
+    """Runs the solution as any notebook is run. If the catalogue has everything written out, nothing runs.
 
     With the `key`, it is asked just what a student is asked.
     """

@@ -1,27 +1,43 @@
-"""The verdict on each answer of an exercise: it is judged, placeholders are set apart, and causes are looked for."""
+"""Gives each answer its verdict, and adds the causes of those that fail.
 
-from collections.abc import Mapping
+An answer's kind judges its value. What holds for every kind is here: an absent name, a placeholder, rules on the code.
+"""
+
+import ast
+import logging
+import traceback
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from checker.catalogue.answers.base import Answer
-from checker.catalogue.key import Expected
+from checker.catalogue.answers.review import ReviewAnswer
+from checker.catalogue.answers.test import TestAnswer
+from checker.catalogue.key import Expected, Key
 from checker.catalogue.shape import Exercise
-from checker.causes.case import Case
-from checker.causes.rules import explain, explain_together
+from checker.causes.find import find_causes
+from checker.causes.flow import Flow, JudgedAnswer
+from checker.causes.rules import FailedAnswer, explain, explain_together
+from checker.causes.search import Searcher
 from checker.judge import diagnoses
 from checker.judge.code_rules import broken_rule
 from checker.judge.finding import Diagnosis, Finding
 from checker.judge.notebook_run import NotebookRun
 from checker.judge.placeholders import comes_from_placeholder, is_own_stub, is_placeholder_value, is_unwritten
-from checker.judge.verdict import Verdict, fault, not_passed
-from checker.kernel.observation import Failure, Reading
+from checker.judge.verdict import AnswerId, Verdict, Verdicts, fault, not_passed
+from checker.kernel.observation import Reading
+
+_log = logging.getLogger(__name__)
+
+# An answer with one of these has the right value, so "is not right" would mislead.
+_ALWAYS_TOLD = (diagnoses.FORBIDDEN, diagnoses.UNUSED, diagnoses.TYPED_IN)
 
 
 def judge_exercise(exercise: Exercise, key: Mapping[str, Expected], run: NotebookRun) -> dict[str, Verdict]:
+    """The verdict on each answer of the exercise, by the answer's key."""
     verdicts = {}
     for answer in exercise.answers:
         try:
-            verdicts[answer.key] = _explained_verdict(answer, key[answer.key], run)
+            verdicts[answer.key] = _judge_answer(answer, key[answer.key], run)
         except Exception as error:  # a bug of ours costs this verdict, and no points
             verdicts[answer.key] = fault(f"judging it failed with {type(error).__name__}")
     readings = {answer.key: answer.reading_in(run) for answer in exercise.answers}
@@ -29,79 +45,119 @@ def judge_exercise(exercise: Exercise, key: Mapping[str, Expected], run: Noteboo
     return {name: replace(verdict, reading=readings[name]) for name, verdict in explained.items()}
 
 
-def _explained_verdict(answer: Answer, expected: Expected, run: NotebookRun) -> Verdict:
+def _judge_answer(answer: Answer, expected: Expected, run: NotebookRun) -> Verdict:
     if expected.fault:
         return fault(expected.fault)
-    run = run.until(run.located.at(answer.exercise).after) if answer.is_placed else run
-    verdict = _verdict(answer, expected, run)
-    if verdict.status == "passed" and (answer.uses or answer.avoids):
-        return _with_rules_on_code(verdict, answer, run)
-    return explain(verdict, Case(answer, expected, verdict.finding, run)) if verdict.finding else verdict
-
-
-def _verdict(answer: Answer, expected: Expected, run: NotebookRun) -> Verdict:
-    variable = answer.variable or answer.label
-    reading = answer.reading_in(run)
+    if answer.is_placed:
+        run = run.until(run.located.at(answer.exercise).after)
+    reading, variable = answer.reading_in(run), answer.variable or answer.label
     if reading is None:
-        finding = answer.without_reading(run)
-        return replace(not_passed(finding), cell=finding.place.cell if finding.place else _last_setter(variable, run))
-    verdict = replace(answer.judge(reading, expected), cell=reading.cell or _last_setter(variable, run))
+        verdict = _not_passed_at(answer.without_reading(run), _last_setter(variable, run))
+    else:
+        verdict = replace(answer.judge(reading, expected), cell=reading.cell or _last_setter(variable, run))
+        verdict = _if_not_attempted(answer, reading, verdict, run) or verdict
+
+    if verdict.status == "passed" and (answer.uses or answer.avoids):
+        cells = run.located.of_answer(answer.exercise, answer.key).cells if answer.own_cell else ()
+        if finding := broken_rule(answer.uses, answer.avoids, answer.names, cells, run):
+            return _not_passed_at(finding, verdict.cell)
+    if verdict.finding:
+        return explain(verdict, FailedAnswer(answer, expected, reading, verdict.finding, run))
+    return verdict
+
+
+def _if_not_attempted(answer: Answer, reading: Reading, verdict: Verdict, run: NotebookRun) -> Verdict | None:
+    """The verdict to give instead, if the reading comes only from a placeholder or from an absent name."""
+
+    def about(name: str, diagnosis: Diagnosis = diagnoses.PLACEHOLDER) -> Verdict:
+        return _not_passed_at(Finding(diagnosis, {"variable": name}), _last_setter(name, run))
+
     if stub := _stub_behind(answer, reading, run):
-        return _not_attempted(diagnoses.PLACEHOLDER, stub, run)
+        return about(stub)
     is_from_kernel = reading is run.observation.readings.get(answer.question.id)
     if verdict.status == "passed" or not is_from_kernel:
-        return verdict
-    return _if_unfinished(answer, reading, run) or verdict
-
-
-def _if_unfinished(answer: Answer, reading: Reading, run: NotebookRun) -> Verdict | None:
-    variable = answer.variable or answer.label
-    if reading.failure:
-        return _lacking_name(answer, reading.failure, run)
-    if answer.question.kind in ("value", "shown") and is_placeholder_value(reading.value, variable, run):
-        return _not_attempted(diagnoses.PLACEHOLDER, variable, run)
+        return None
+    if reading.failure is None:
+        variable, gives_one_value = answer.variable or answer.label, answer.question.kind in ("value", "shown")
+        return about(variable) if gives_one_value and is_placeholder_value(reading.value, variable, run) else None
+    if reading.failure.missing_name in answer.names:
+        return about(reading.failure.missing_name, diagnoses.NOT_SET)
+    if unwritten := [name for name in answer.names if is_unwritten(name, run)]:
+        return about(unwritten[0])
+    if answer.names and comes_from_placeholder(reading.failure, answer.code, run):
+        return about(answer.names[0])
     return None
-
-
-def _with_rules_on_code(verdict: Verdict, answer: Answer, run: NotebookRun) -> Verdict:
-    cells = run.located.of_answer(answer.exercise, answer.key).cells if answer.own_cell else ()
-    finding = broken_rule(answer.uses, answer.avoids, answer.names, cells, run)
-    if finding is None:
-        return verdict
-    return replace(not_passed(finding), cell=finding.place.cell if finding.place else verdict.cell)
 
 
 def _stub_behind(answer: Answer, reading: Reading, run: NotebookRun) -> str | None:
-    """A placeholder earns nothing, even if it happens to pass a test such as `x is not None`."""
-    if answer.question.kind == "test":
+    """The name of a placeholder that must earn nothing, even if it happens to pass a test such as `x is not None`."""
+    if isinstance(answer, TestAnswer):
         return next((name for name in answer.names if is_own_stub(name, run)), None)
-    return answer.variable if _comes_from_empty_definition(answer, reading, run) else None
-
-
-def _comes_from_empty_definition(answer: Answer, reading: Reading, run: NotebookRun) -> bool:
-    """An empty function returns None, and an empty class has no attribute. Neither earns anything, right or not."""
+    # An empty function returns None, and an empty class has no attribute.
     if answer.question.is_variable or reading.value is not None or answer.variable is None:
-        return False
+        return None
     if reading.failure and (reading.failure.missing_name or reading.failure.type == "NotImplementedError"):
-        return False
-    return is_unwritten(answer.variable, run)
+        return None
+    return answer.variable if is_unwritten(answer.variable, run) else None
 
 
-def _lacking_name(answer: Answer, failure: Failure, run: NotebookRun) -> Verdict | None:
-    """The verdict on a call that failed only because one of its names is absent or unfinished."""
-    names = answer.names
-    if failure.missing_name in names:
-        return _not_attempted(diagnoses.NOT_SET, failure.missing_name, run)
-    unwritten = [name for name in names if is_unwritten(name, run)]
-    if unwritten or (names and comes_from_placeholder(failure, answer.code, run)):
-        return _not_attempted(diagnoses.PLACEHOLDER, (unwritten or names)[0], run)
-    return None
-
-
-def _not_attempted(diagnosis: Diagnosis, variable: str, run: NotebookRun) -> Verdict:
-    return replace(not_passed(Finding(diagnosis, {"variable": variable})), cell=_last_setter(variable, run))
+def _not_passed_at(finding: Finding, cell: int | None) -> Verdict:
+    """A verdict that shows the finding's own cell, or else this one."""
+    return replace(not_passed(finding), cell=finding.place.cell if finding.place else cell)
 
 
 def _last_setter(variable: str, run: NotebookRun) -> int | None:
     cells = run.setters(variable)
     return cells[-1].number if cells else None
+
+
+# Causes
+
+
+def judged_answers(exercises: Sequence[Exercise], key: Key, verdicts: Verdicts) -> list[JudgedAnswer]:
+    """Each answer that no teacher marks, with its right value and its verdict."""
+    return [
+        JudgedAnswer(answer, key.answers[exercise.id][answer.key], verdicts[exercise.id][answer.key])
+        for exercise in exercises
+        for answer in exercise.answers
+        if not isinstance(answer, ReviewAnswer)
+    ]
+
+
+def add_causes(
+    verdicts: Verdicts,
+    answers: Sequence[JudgedAnswer],
+    run: NotebookRun,
+    is_given: Callable[[ast.stmt], bool],
+    searcher: Searcher | None,
+) -> Verdicts:
+    """Adds to these verdicts the causes that can be found. `answers` also holds those that they may come from."""
+    visible = [judged for judged in answers if not judged.answer.hidden]
+    shown = {judged.id for judged in visible if judged.answer.exercise in verdicts}
+    if not any(judged.fails and judged.id in shown for judged in visible):
+        return verdicts
+    try:
+        return updated(verdicts, find_causes(visible, shown, Flow(run, is_given), searcher))
+    except Exception as error:  # a bug of ours costs the causes, and no verdict
+        # The error's message stays out, since it might quote a right value.
+        raised_in = traceback.extract_tb(error.__traceback__)[-1]
+        _log.error("Looking for causes failed with %s in %s.", type(error).__name__, raised_in.name)
+        return verdicts
+
+
+def without_explanations(verdicts: Verdicts) -> Verdicts:
+    """For `explain: false`: of a wrong value, it is only said that it is not right."""
+
+    def bare(verdict: Verdict) -> Verdict:
+        if verdict.status != "wrong" or verdict.finding is None or verdict.finding.diagnosis in _ALWAYS_TOLD:
+            return verdict
+        return replace(verdict, finding=Finding(diagnoses.NOT_RIGHT))
+
+    return {id: {key: bare(verdict) for key, verdict in by_key.items()} for id, by_key in verdicts.items()}
+
+
+def updated(verdicts: Verdicts, changes: Mapping[AnswerId, Verdict]) -> Verdicts:
+    """A copy of the verdicts with some of them replaced."""
+    return {
+        id: {key: changes.get((id, key), verdict) for key, verdict in by_key.items()} for id, by_key in verdicts.items()
+    }

@@ -2,11 +2,10 @@
 
 import ast
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from checker.causes import table as causes
+from checker.causes.edits import FAR_FETCHED, LIKELY, POSSIBLE, Edit, Site, called_name, changed, written
 from checker.causes.edits import library_tables as tables
-from checker.causes.edits.site import FAR_FETCHED, LIKELY, POSSIBLE, Edit, Site, called_name, changed, written
 from checker.notebooks.dependence import is_in_place, root_of
 
 _LIBRARIES = ("np", "pd", "numpy", "pandas", "math", "statistics", "plt")
@@ -14,6 +13,7 @@ _ROUNDINGS = ("__import__('math').ceil(_)", "__import__('math').floor(_)")
 
 
 def similar_functions(site: Site) -> Iterator[Edit]:
+    """`xs.mean()` as `xs.median()`."""
     node = site.node
     match node, site.parent:
         case ast.Attribute(attr=name, ctx=ast.Load()), _:
@@ -25,26 +25,25 @@ def similar_functions(site: Site) -> Iterator[Edit]:
         case _:
             return
     is_plain_python = field == "id" and not site.vocabulary.uses_tables
-    for other, question in _relatives(
-        name, tables.FAMILIES_OF_BUILTINS if is_plain_python else tables.FAMILIES
-    ).items():
+    rows = tables.SIMILAR_BUILTINS if is_plain_python else tables.SIMILAR
+    for other, question in _similar_to(name, rows).items():
         shown = node if field == "value" else name
         yield site.edit(changed(node, **{field: other}), causes.METHOD, LIKELY, code=shown, question=question)
 
 
-def _relatives(name: str, families: Sequence[tables.Family] = tables.FAMILIES) -> dict[str, str]:
-    """Each with the question of the first family that has both."""
-    relatives: dict[str, str] = {}
-    for family in families:
-        members = family.members.split()
+def _similar_to(name: str, rows: Sequence[tables.Similar] = tables.SIMILAR) -> dict[str, str]:
+    """The functions that this one is taken for, each with the question of the first row that has both."""
+    similar: dict[str, str] = {}
+    for row in rows:
+        members = row.members.split()
         for other in members if name in members else ():
-            relatives.setdefault(other, family.question)
-    relatives.pop(name, None)
-    return relatives
+            similar.setdefault(other, row.question)
+    similar.pop(name, None)
+    return similar
 
 
 def other_summaries(site: Site) -> Iterator[Edit]:
-    """Between a function and a method, as with `len(late)` and `late.sum()`."""
+    """A function as a method or the reverse: `len(late)` as `late.sum()`."""
     question = "what exactly does it count or add up?"
     match site.node:
         case ast.Call(ast.Name("len"), [counted]) if site.vocabulary.uses_tables:
@@ -55,6 +54,7 @@ def other_summaries(site: Site) -> Iterator[Edit]:
 
 
 def roundings(site: Site) -> Iterator[Edit]:
+    """`int(x)` or `a // b`, rounded up or down."""
     match site.node:
         case ast.Call(ast.Name("int" | "round"), [number]):
             exact = number
@@ -66,6 +66,7 @@ def roundings(site: Site) -> Iterator[Edit]:
 
 
 def options(site: Site) -> Iterator[Edit]:
+    """`sorted(xs)` as `sorted(xs, reverse=True)`, and a call without one of its options."""
     call, name = site.node, called_name(site.node)
     if not isinstance(call, ast.Call) or name is None:
         return
@@ -89,8 +90,8 @@ def _with(call: ast.Call, option: str, value: str) -> ast.Call:
 
 
 def axis_everywhere(site: Site) -> Iterator[Edit]:
-    """Whoever forgets the axis once in a line forgets it each time."""
-    row = tables.OPTIONS[0]
+    """Gives every call in a line an `axis`, since whoever forgets it once forgets it each time."""
+    row = tables.AXIS
     parts = ast.walk(site.node) if isinstance(site.node, ast.Assign | ast.Return) else ()
     calls = [node for node in parts if isinstance(node, ast.Call) and called_name(node) in row.functions.split()]
     for value in row.values if len(calls) > 1 else ():
@@ -99,6 +100,7 @@ def axis_everywhere(site: Site) -> Iterator[Edit]:
 
 
 def columns_to_look_at(site: Site) -> Iterator[Edit]:
+    """`dropna()` as `dropna(subset=['fare'])`, and `fillna(0)` as `fillna({'fare': 0})`."""
     call, name = site.node, called_name(site.node)
     if isinstance(call, ast.Call) and name in ("dropna", "drop_duplicates", "duplicated") and not call.args:
         for column in site.vocabulary.columns:
@@ -111,6 +113,7 @@ def columns_to_look_at(site: Site) -> Iterator[Edit]:
 
 
 def argument_order(site: Site) -> Iterator[Edit]:
+    """`f(a, b)` as `f(b, a)`, and the same for the items of a short list."""
     match site.node:
         case ast.Call(args=[first, second, *rest]) if called_name(site.node) not in ("print", "min", "max"):
             yield site.edit(changed(site.node, args=[second, first, *rest]), causes.ORDER, LIKELY)
@@ -132,6 +135,7 @@ def _reorderings(site: Site, items: Sequence[ast.expr]) -> Iterator[Edit]:
 
 
 def a_step_less(site: Site) -> Iterator[Edit]:
+    """`xs.dropna()` or `abs(xs)` as `xs`."""
     match site.node:
         case ast.Call(ast.Attribute(ast.Attribute(before, "str" | "dt"), name)):
             yield site.edit(before, causes.EXTRA_STEP, POSSIBLE, code=name)
@@ -148,34 +152,35 @@ def a_step_less(site: Site) -> Iterator[Edit]:
 
 
 def a_step_more(site: Site) -> Iterator[Edit]:
+    """`xs` as `sorted(xs)` or `xs.dropna()`."""
     if not isinstance(site.node, ast.expr) or not any(isinstance(part, ast.Name) for part in ast.walk(site.node)):
         return
-    for row in _additions_at(site):
+    for row in _steps_to_add(site):
         rank = POSSIBLE if isinstance(site.parent, ast.Assign | ast.Return) else FAR_FETCHED
         yield from (site.edit(template, causes.MISSING_STEP, rank, question=row.question) for template in row.templates)
 
 
-def _additions_at(site: Site) -> Sequence[tables.Addition]:
+def _steps_to_add(site: Site) -> Sequence[tables.MissingStep]:
     node = site.node
-    of_whole_values = (*tables.ADDITIONS, *(tables.TABLE_ADDITIONS if site.vocabulary.uses_tables else ()))
+    of_whole_values = (*tables.LAST_STEPS, *(tables.LAST_STEPS_FOR_TABLES if site.vocabulary.uses_tables else ()))
     match site.parent:
         case ast.Assign(value=value) | ast.Return(value) | ast.ListComp(value) if value is node:
             return of_whole_values
         case ast.Expr() if len(site.ancestors) == 1:  # what the cell displays
             return of_whole_values
         case ast.Call(ast.Attribute(attr="append"), [value]) if value is node:
-            return tables.ADDITIONS
+            return tables.LAST_STEPS
         case ast.For() if site.function:
             return ()  # to sort what it goes through would do the function's work, and hide its fault
         case ast.Call(args=[value, *_]) | ast.Attribute(value) | ast.For(iter=value) if value is node:
-            return () if root_of(value) in _LIBRARIES else tables.EARLY_ADDITIONS
+            return () if root_of(value) in _LIBRARIES else tables.EARLY_STEPS
         case ast.Compare(left=value) if value is node and site.vocabulary.uses_tables:
-            return (tables.EARLY_ADDITIONS[0], tables.TABLE_ADDITIONS[2])
+            return (tables.DROP_MISSING, tables.CLEAN_TEXT)
     return ()
 
 
 def as_one_item(site: Site) -> Iterator[Edit]:
-    """`result += item` for `result += [item]`."""
+    """`result += item` as `result += [item]`."""
     match site.parent:
         case ast.AugAssign(_, ast.Add(), value) | ast.BinOp(_, ast.Add(), value) if value is site.node:
             if isinstance(value, ast.Name | ast.Subscript) and (site.function or site.is_in_loop):
@@ -184,6 +189,7 @@ def as_one_item(site: Site) -> Iterator[Edit]:
 
 
 def kept_results(site: Site) -> Iterator[Edit]:
+    """`table.dropna()` as `table = table.dropna()`, and `xs.mean` as `xs.mean()`."""
     match site.node:
         case ast.Expr(ast.Call() as call) if called_name(call) in tables.PURE_METHODS and not is_in_place(call):
             for holder in _holders(call):
@@ -191,12 +197,12 @@ def kept_results(site: Site) -> Iterator[Edit]:
                 yield site.edit(kept, causes.THROWN_AWAY, LIKELY, code=f"{called_name(call)}()")
         case ast.Expr(ast.Attribute(attr=name) as method):
             yield site.edit(ast.Expr(ast.Call(method, [], [])), causes.NOT_CALLED, LIKELY, code=name)
-        case ast.Attribute(attr=name, ctx=ast.Load()) if _relatives(name) and not isinstance(site.parent, ast.Call):
-            yield replace(site.edit("_()", causes.NOT_CALLED, POSSIBLE), facts={"code": name})
+        case ast.Attribute(attr=name, ctx=ast.Load()) if _similar_to(name) and not isinstance(site.parent, ast.Call):
+            yield site.edit("_()", causes.NOT_CALLED, POSSIBLE, code=name)
 
 
 def _holders(call: ast.Call) -> Iterator[ast.expr]:
-    """Where its result may belong: in what the call starts from."""
+    """Where a call's result may belong: in what the call starts from."""
     part: ast.expr = call.args[0] if root_of(call) in (*_LIBRARIES, called_name(call)) and call.args else call
     while isinstance(part, ast.Call | ast.Attribute | ast.Subscript):
         if isinstance(part, ast.Subscript):

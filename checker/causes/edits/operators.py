@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from checker.causes import table as causes
-from checker.causes.edits.site import FAR_FETCHED, LIKELY, POSSIBLE, Edit, Site, called_name, changed
+from checker.causes.edits import FAR_FETCHED, LIKELY, POSSIBLE, Edit, Site, called_name, changed
 
 _SIGNS: dict[type[ast.AST], str] = {
     ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!=", ast.In: "in",
@@ -34,6 +34,7 @@ _SUMS, _PRODUCTS = (ast.Add, ast.Sub), (ast.Mult, ast.Div, ast.FloorDiv, ast.Mod
 
 
 def comparisons(site: Site) -> Iterator[Edit]:
+    """`a > b` as `a >= b`, `a < b`, and so on."""
     node = site.node
     if not isinstance(node, ast.Compare):
         return
@@ -55,6 +56,7 @@ def _with_sign(node: ast.Compare, position: int, sign: str) -> ast.Compare:
 
 
 def logic(site: Site) -> Iterator[Edit]:
+    """`a and b` as `a or b` or as `a`, `not a` as `a`, and True as False."""
     match site.node:
         case ast.BoolOp(op=operator) | ast.BinOp(op=ast.BitAnd() | ast.BitOr() as operator):
             sign = _SIGNS[type(operator)]
@@ -69,6 +71,7 @@ def logic(site: Site) -> Iterator[Edit]:
 
 
 def negations(site: Site) -> Iterator[Edit]:
+    """A condition or a mask as its opposite."""
     if not isinstance(site.node, ast.Name | ast.Call):
         return
     match site.parent:
@@ -81,6 +84,7 @@ def negations(site: Site) -> Iterator[Edit]:
 
 
 def arithmetic(site: Site) -> Iterator[Edit]:
+    """`a / b` as `a // b`, `a + b` as `a - b`, and so on."""
     node = site.node
     if not isinstance(node, ast.BinOp | ast.AugAssign):
         return
@@ -95,7 +99,7 @@ def arithmetic(site: Site) -> Iterator[Edit]:
 
 
 def powers(site: Site) -> Iterator[Edit]:
-    """Only small ones, since a large power takes for ever."""
+    """`x ^ 2` or `x * 2` as `x ** 2`. Only small powers are tried, since a large one takes for ever."""
     match site.node:
         case ast.BinOp(_, ast.BitXor(), ast.Constant(2 | 3)):
             yield site.edit(ast.unparse(site.node).replace(" ^ ", " ** "), causes.NOT_A_POWER, LIKELY, code="^")
@@ -104,6 +108,7 @@ def powers(site: Site) -> Iterator[Edit]:
 
 
 def operands(site: Site) -> Iterator[Edit]:
+    """`a - b` as `b - a`, as `a`, or as `b`."""
     node = site.node
     if not isinstance(node, ast.BinOp) or not isinstance(node.op, _SUMS + _PRODUCTS):
         return
@@ -137,6 +142,7 @@ def more_brackets(site: Site) -> Iterator[Edit]:
 
 
 def numbers(site: Site) -> Iterator[Edit]:
+    """A whole number as the next one, `0.2` as `0.8`, and a share as a percentage."""
     number = site.node.value if isinstance(site.node, ast.Constant) else None
     if isinstance(number, bool) or not isinstance(number, int | float) or _is_typed_in(site):
         return
@@ -164,7 +170,7 @@ def _neighbours(site: Site, number: int) -> Iterator[Edit]:
 
 
 def _is_typed_in(site: Site) -> bool:
-    """To point at the 5 in `count = 5` would tell that the answer is 4 or 6."""
+    """Whether the statement is like `count = 5`. To point at the 5 would tell that the answer is 4 or 6."""
     match site.statement:
         case ast.Assign(_, value):
             return not any(isinstance(node, ast.Name) for node in ast.walk(value))

@@ -1,7 +1,4 @@
-"""Edits to whole lines: their indentation, their order, and what a function returns.
-
-Edits that put in another of the student's own names, columns or texts.
-"""
+"""Edits to statements: the indentation and order of lines, what they return, and which names and texts they use."""
 
 import ast
 import re
@@ -10,7 +7,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from checker.causes import table as causes
-from checker.causes.edits.site import (
+from checker.causes.edits import (
     FAR_FETCHED,
     LIKELY,
     LOOPS,
@@ -24,19 +21,19 @@ from checker.causes.edits.site import (
 )
 from checker.notebooks.names import names_bound_by
 
-_BLOCKS = (*LOOPS, ast.If)
 MAX_LINES_MOVED = 3
+MAX_OTHER_NAMES = 40
+NEAR_NAMES = 16  # the others rank lower
+MAX_OTHER_TEXTS = 15
+
+_BLOCKS = (*LOOPS, ast.If)
 
 
-def _name_of(block: ast.AST) -> str:
-    return "loop" if isinstance(block, LOOPS) else "`if` above it"
-
-
-def _last_field(block: ast.For | ast.While | ast.If) -> str:
-    return "orelse" if block.orelse else "body"
+# Whole lines
 
 
 def out_of_blocks(site: Site) -> Iterator[Edit]:
+    """Moves a block's last lines to after it, or a loop's first line to before it."""
     block = site.node
     if not isinstance(block, _BLOCKS):
         return
@@ -58,7 +55,7 @@ def out_of_blocks(site: Site) -> Iterator[Edit]:
 
 
 def between_lines(lines: list[ast.stmt]) -> Iterator[Edit]:
-    """For the lines of one block, or of one cell."""
+    """Edits neighbouring lines of a block or a cell: joins two `if`s, indents a line, or exchanges two."""
     for position, (line, following) in enumerate(pairwise(lines)):
         if isinstance(line, ast.If) and isinstance(following, ast.If) and not line.orelse:
             joined = changed(line, orelse=[changed(following)])
@@ -81,6 +78,14 @@ def _into_block(block: ast.For | ast.While | ast.If, following: list[ast.stmt]) 
         yield Edit(replacements, causes.INDENTATION, POSSIBLE, following[0], {"block": _name_of(block)})
 
 
+def _name_of(block: ast.AST) -> str:
+    return "loop" if isinstance(block, LOOPS) else "`if` above it"
+
+
+def _last_field(block: ast.For | ast.While | ast.If) -> str:
+    return "orelse" if block.orelse else "body"
+
+
 def within_blocks(site: Site) -> Iterator[Edit]:
     if isinstance(site.node, ast.stmt):
         for field in ("body", "orelse"):
@@ -95,6 +100,7 @@ def branches(site: Site) -> Iterator[Edit]:
 
 
 def totals(site: Site) -> Iterator[Edit]:
+    """`total = x` in a loop as `total += x` and the reverse, and `x == 1` on a line of its own as `x = 1`."""
     match site.node:
         case ast.Assign([ast.Name() | ast.Subscript() as target], value) if site.is_in_loop:
             yield site.edit(ast.AugAssign(target, ast.Add(), value), causes.REPLACES, LIKELY)
@@ -106,6 +112,7 @@ def totals(site: Site) -> Iterator[Edit]:
 
 
 def jumps(site: Site) -> Iterator[Edit]:
+    """`break` as `continue` and the reverse, and a `break` at the end of an `if`."""
     match site.node:
         case ast.Break():
             yield site.edit(ast.Continue(), causes.GOES_ON, POSSIBLE)
@@ -117,6 +124,7 @@ def jumps(site: Site) -> Iterator[Edit]:
 
 
 def returns(site: Site) -> Iterator[Edit]:
+    """`print(x)` as `return x`, and a result for a function that gives none."""
     match site.node:
         case ast.Expr(ast.Call(ast.Name("print"), [*_, result])) if site.function:
             yield site.edit(ast.Return(result), causes.PRINTS, LIKELY)
@@ -139,6 +147,7 @@ def _possible_results(function: ast.FunctionDef) -> list[str]:
 
 
 def a_line_less(site: Site) -> Iterator[Edit]:
+    """Leaves a line out."""
     match site.node:
         case ast.Assign([ast.Name(name)]) if not site.ancestors:
             yield site.edit([ast.Pass()], causes.OVERWRITES, POSSIBLE, code=name)
@@ -147,15 +156,11 @@ def a_line_less(site: Site) -> Iterator[Edit]:
                 yield site.edit([ast.Pass()], causes.EXTRA_LINE, FAR_FETCHED)
 
 
-STATEMENTS_EDITS = (branches, out_of_blocks, within_blocks, totals, jumps, returns, a_line_less)
-
-
-MAX_OTHER_NAMES = 40
-NEAR_NAMES = 16  # the others rank lower
-MAX_OTHER_TEXTS = 15
+# Names, columns and texts
 
 
 def other_names(site: Site) -> Iterator[Edit]:
+    """A variable as another of the student's."""
     node = site.node
     if not isinstance(node, ast.Name) or isinstance(node.ctx, ast.Del) or _is_called(site):
         return
@@ -172,14 +177,14 @@ def other_names(site: Site) -> Iterator[Edit]:
 
 
 def unused_names(site: Site) -> Iterator[Edit]:
-    """What was worked out and never used may belong where a number stands."""
+    """A number as a variable that was worked out and never used."""
     is_number = isinstance(site.node, ast.Constant) and type(site.node.value) in (int, float)
     for name in site.vocabulary.unused if is_number and site.ancestors and not site.function else ():
         yield replace(site.edit(name, causes.NUMBER, POSSIBLE), alike=(name,))
 
 
 def other_name_throughout(site: Site) -> Iterator[Edit]:
-    """As in `raw[raw.late]`, where the same wrong table stands twice."""
+    """`raw[raw.late]` as `clean[clean.late]`, where the same wrong table stands twice."""
     if site.ancestors or isinstance(site.node, ast.FunctionDef | ast.ClassDef):
         return
     used = [node for node in ast.walk(site.node) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)]
@@ -196,7 +201,7 @@ def _is_called(site: Site) -> bool:
 
 
 def _local_names(site: Site) -> list[str]:
-    """Those that are set in the same function or top-level statement."""
+    """The names that are set in the same function or top-level statement."""
     nodes = list(ast.walk(site.function or site.statement))
     parameters = [node.arg for node in nodes if isinstance(node, ast.arg)]
     targets = [part for node in nodes if isinstance(node, ast.comprehension) for part in ast.walk(node.target)]
@@ -205,6 +210,7 @@ def _local_names(site: Site) -> list[str]:
 
 
 def other_columns(site: Site) -> Iterator[Edit]:
+    """`table['fare']` or `table.fare` as another column."""
     match site.node:
         case ast.Constant(str(name)) if name in site.vocabulary.columns:
             field = "value"
@@ -218,6 +224,7 @@ def other_columns(site: Site) -> Iterator[Edit]:
 
 
 def other_texts(site: Site) -> Iterator[Edit]:
+    """A text in another letter case or as another text, and a date format with day and month exchanged."""
     text = site.node.value if isinstance(site.node, ast.Constant) else None
     if not isinstance(text, str) or text in site.vocabulary.columns or isinstance(site.parent, ast.Assign):
         return
@@ -231,7 +238,7 @@ def other_texts(site: Site) -> Iterator[Edit]:
 
 
 def parts_of_items(site: Site) -> Iterator[Edit]:
-    """`a > b` for `a[1] > b[1]`."""
+    """`a > b` as `a[1] > b[1]`."""
     node = site.node
     if not isinstance(node, ast.Compare) or site.vocabulary.uses_tables or len(node.ops) > 1:
         return
@@ -244,4 +251,5 @@ def parts_of_items(site: Site) -> Iterator[Edit]:
             yield Edit(parts, causes.WHOLE_OR_PART, POSSIBLE, node, {"code": node})
 
 
-WORDS_EDITS = (unused_names, other_name_throughout, other_names, other_columns, other_texts, parts_of_items)
+LINE_EDITS = (branches, out_of_blocks, within_blocks, totals, jumps, returns, a_line_less)
+NAME_EDITS = (unused_names, other_name_throughout, other_names, other_columns, other_texts, parts_of_items)

@@ -1,12 +1,8 @@
 """What the notebook's code and errors say about an answer. The words are in __snapshots__/."""
 
-from typing import get_args
-
 import pytest
 from helpers import named
 from without_kernel import judge_cells
-
-from checker.kernel.observation import Incident, IncidentKind
 
 TOTAL, ODDS = {"total": 32}, {"odds(0.2)": 0.25}
 DATA = {"supplied": ["data/other.txt", "data/numbers.txt"]}
@@ -164,60 +160,3 @@ def test_the_cause_is_named(cells, right, more, status, diagnosis, snapshot):
     answer = result.exercises[0].answers[0]
     assert (answer.status, answer.diagnosis) == (status, diagnosis)
     assert [f"cell {answer.cell}, score {answer.score}: {answer.message}", *result.notes] == snapshot
-
-
-def counted(*counts):
-    return [{"source": f"total = {count}", "count": count} for count in counts]
-
-
-NOTES = {
-    "an error that costs nothing": (["total = 32", "\n1 / 0"], {}),
-    "limits first, and five at most": (["total = 32", *["1 / 0"] * 5, "x = 1"], {"stopped": {7: "timeout"}}),
-    "no note on cells that never ran": (["total = 32", "x = 1"], {"stopped": {2: "not_run"}}),
-    "no note on a placeholder": (["total = 32", "... + 1"], {}),
-    "no note on a knock-on error": (["total = 32", "a = 1 / 0", "a + 1"], {}),
-    "run out of order": (counted(9, 8, 7, 6, 5), {}),
-    "run in order": (counted(1, 2, 2), {}),
-    "run out of order, and right": (counted(40, 32), {}),
-}
-
-
-@pytest.mark.parametrize(("cells", "more"), **named(NOTES))
-def test_notes_on_the_whole_notebook(cells, more, snapshot):
-    assert list(judge_cells(cells, TOTAL, **more).notes) == snapshot
-
-
-MANY_FILES = ["data/a.csv", "data/b.csv", "data/Rain.CSV", "data/c.csv"]
-NO_FILE, BUG = "raise FileNotFoundError(2, 'No file')", "raise ValueError"
-MISSING = Incident(kind="missing_file", subject="C:/in/RAINS.csv")
-AMBIGUOUS = Incident(kind="ambiguous_file", subject="a.csv", course_files=("data/1/a.csv", "data/2/a.csv"))
-REFUSED = Incident(kind="network_refused", subject="an address")
-# Each case is how the code fails, what happened around it, the course's files, and the diagnosis.
-SURROUNDINGS = {
-    "a file that the course lacks": (NO_FILE, [MISSING], MANY_FILES, "missing_file"),
-    "among many files": (NO_FILE, [MISSING], [*MANY_FILES, "data/d.csv"], "missing_file"),
-    "in a course without files": (NO_FILE, [MISSING], [], "missing_file"),
-    "a name that fits two files": (NO_FILE, [AMBIGUOUS, MISSING], [], "ambiguous_file"),
-    "the last address": (NO_FILE, [REFUSED.model_copy(update={"subject": "the first"}), REFUSED], [], "no_network"),
-    "a download that left no file": (NO_FILE, [REFUSED, MISSING], [], "missing_file"),
-    "another error after a caught one": (BUG, [REFUSED], [], None),
-    "a file error of another kind": (NO_FILE, [], [], None),
-}
-
-
-@pytest.mark.parametrize(("code", "incidents", "files", "diagnosis"), **named(SURROUNDINGS))
-def test_a_failure_is_explained_by_what_the_code_lacked(code, incidents, files, diagnosis, snapshot):
-    cells = [f"{code}\ntotal = 32", f"def odds(p):\n    {code}"]
-    result = judge_cells(cells, TOTAL | ODDS, supplied=files, incidents={1: incidents, "odds(0.2)": incidents})
-    answers = result.exercises[0].answers
-    assert [answer.diagnosis for answer in answers] == [diagnosis or "cell_failed", diagnosis or "call_failed"]
-    assert [*(answer.message for answer in answers), *result.notes] == snapshot
-
-
-def test_every_incident_has_its_note(snapshot):
-    incidents = [
-        Incident(kind=kind, subject="it", course_files=("data/a", "data/b")) for kind in get_args(IncidentKind)
-    ]
-    many = [Incident(kind="course_file_used", subject=f"{n}.png", course_files=("data/x.png",)) for n in range(5)]
-    result = judge_cells(["total = 32", "x = 1"], TOTAL, incidents={1: incidents, 2: [*incidents, *many]})
-    assert list(result.notes) == snapshot

@@ -5,7 +5,8 @@ import re
 import pytest
 from without_kernel import NOTEBOOK, course_of, key_for, notebook_of, run_here
 
-from checker.grade.grader import Grader
+from checker.grade.grader import NO_OPENINGS, Grader, with_causes
+from checker.grade.openings import Openings
 from checker.notebooks.cells import Submission
 
 DATA = """import numpy as np, pandas as pd
@@ -17,17 +18,21 @@ rides = pd.DataFrame({
 xs = [31.5, 2.25, 17.125, 2.25, 40.0, 8.5]"""
 CALLS = ["f([3, 11, 7])", "f([50, 20, 90, 40])", "f([8])", "f([6, 6, 1])"]
 
+# After an opening, as in a class, the likely edits are tried first. That often spares the others.
+DATA_IS_GIVEN = Openings(given={NOTEBOOK: [DATA]}, variables={NOTEBOOK: ["x"]})
+
 
 def version(code, side):
     return re.sub(r"<<(.*?) ?>> ?(.*?)>>", lambda marked: marked[side], code, flags=re.DOTALL)
 
 
-def graded(cells, *exercises, ids=(), runner=run_here, **top):
+def graded(cells, *exercises, ids=(), runner=run_here, openings=NO_OPENINGS, **top):
+    """The result for the wrong version of the cells. Each exercise is a list of its answers."""
     course = course_of(*({"answers": answers} for answers in exercises), **top)
     key = key_for(course, [DATA, *(version(cell, 2) for cell in cells)])
-    grader = Grader(course, course.exercises(ids, hidden=True), key, finds_causes=True)
+    grader = Grader(course, course.exercises(ids, hidden=True), key)
     submission = Submission(notebook_of([DATA, *(version(cell, 1) for cell in cells)]))
-    return grader.grade({NOTEBOOK: submission}, runner).result
+    return grader.grade({NOTEBOOK: submission}, runner, [with_causes], openings).result
 
 
 def lines_of(result):
@@ -115,6 +120,12 @@ def test_right_code_runs_once_and_hears_nothing(name):
     code = version({**VALUES, **FUNCTIONS}[name][0], 2)
     result = graded([code], ["x"] if name in VALUES else CALLS, runner=lambda job: jobs.append(job) or run_here(job))
     assert (len(jobs), lines_of(result), result.notes) == (1, [], ())
+
+
+@pytest.mark.parametrize("name", ["a slice", "a total that is replaced", "a position"])
+def test_the_same_is_said_with_and_without_an_opening(name):
+    cells = [VALUES[name][0]]
+    assert lines_of(graded(cells, ["x"])) == lines_of(graded(cells, ["x"], openings=DATA_IS_GIVEN))
 
 
 IN_DOUBT = {
@@ -227,13 +238,9 @@ def test_a_message_that_once_misled(name, snapshot):
     assert lines == snapshot
 
 
-def test_a_value_that_nothing_rounds_is_not_called_rounded():
-    course = course_of({"answers": ["x"]})
-    grader = Grader(course, course.exercises(), key_for(course, ["x = 9 / 4 + 1 / 300"]), finds_causes=True)
-    for code, diagnosis in (
-        ("x = 9 / 4", "value"),
-        ("x = 2.25", "rounded_too_far"),
-        ("x = round(9 / 4, 2)", "rounded_too_far"),
-    ):
-        result = grader.grade({NOTEBOOK: Submission(notebook_of([code]))}, run_here).result
-        assert result.exercises[0].answers[0].diagnosis == diagnosis
+@pytest.mark.parametrize(
+    ("code", "diagnosis"), [("9 / 4", "value"), ("2.25", "rounded_too_far"), ("round(9 / 4, 2)", "rounded_too_far")]
+)
+def test_a_value_is_called_rounded_only_if_the_code_may_round(code, diagnosis):
+    [answer] = graded([f"x = <<{code} >> 9 / 4 + 1 / 300>>"], ["x"]).exercises[0].answers
+    assert answer.diagnosis == diagnosis

@@ -1,1 +1,1 @@
-"""Making, proving and releasing a course."""
+"""An author's commands: `check new`, `build`, `validate` and `release`."""

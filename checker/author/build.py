@@ -1,11 +1,7 @@
-"""Writes the starters, and knows which of them someone has edited since.
+"""`check build`: writes the starters, and knows which of them someone has edited since.
 
 Each starter carries a stamp: a fingerprint of its cells as they were built. If the cells no longer match the stamp,
 someone has edited them.
-
-The file that a notebook's cells make.
-
-The pictures and other files that a notebook's Markdown links to.
 """
 
 import os
@@ -23,86 +19,31 @@ from checker.catalogue.starters import starter_cells, starter_parts
 from checker.errors import Unusable
 from checker.files import fingerprint, save, save_if_changed
 from checker.notebooks import markers
-from checker.notebooks.cells import READ_ONLY, Part
+from checker.notebooks.cells import READ_ONLY, EditableCell
 from checker.notebooks.course_folder import BUILT_STAMP, KEY, REFERENCES, STARTERS
 from checker.notebooks.names import names_read_first
 from checker.notebooks.parsing import parse
 from checker.notebooks.reading import read_notebook
 
-
-def notebook_bytes(name: str, parts: Sequence[Part], stamp: str | None = None) -> bytes:
-    """A notebook file with these cells: a script with `# %%` lines if the name ends in .py, otherwise JSON."""
-    cells = [_cell(part, number) for number, part in enumerate(parts, 1)]
-    metadata: dict[str, object] = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
-    if stamp:
-        metadata[BUILT_STAMP] = stamp
-    document = v4.new_notebook(cells=cells, metadata=metadata)
-    if name.endswith(".py"):
-        import jupytext
-
-        document.metadata["jupytext"] = {"notebook_metadata_filter": BUILT_STAMP}
-        return str(jupytext.writes(document, fmt="py:percent")).encode()
-    return f"{nbformat.writes(document)}\n".encode()
-
-
-def _cell(part: Part, number: int) -> NotebookNode:
-    makers: dict[str, Any] = {"code": v4.new_code_cell, "raw": v4.new_raw_cell}
-    make_cell = makers.get(part.kind, v4.new_markdown_cell)
-    cell: NotebookNode = make_cell(part.source, id=part.id or f"cell-{number}")
-    if part.tags:
-        cell.metadata["tags"] = list(part.tags)
-    if READ_ONLY in part.tags:
-        cell.metadata["editable"] = False
-    if part.grade_id:
-        cell.metadata["nbgrader"] = {"grade_id": part.grade_id}
-    if part.attachments:
-        cell["attachments"] = part.attachments
-    return cell
-
-
 _LINK = re.compile(r"""\]\(<?([^)\n"]{1,300}?)>?(?:\s+["'].*?)?\)|\b(?:src|href)\s*=\s*["']?([^"'>\n]{1,300})""")
-
-
-def linked_files(markdown: str, folder: Path) -> dict[str, Path]:
-    """Those in the folder, by their path from it. A notebook or a script there may hold solutions, and is left out."""
-    paths = (PurePosixPath(unquote(plain or in_html).strip()) for plain, in_html in _LINK.findall(markdown))
-    inside = (path for path in paths if not path.is_absolute() and ".." not in path.parts)
-    files = {str(path): folder / path for path in inside if path.suffix not in (".ipynb", ".py")}
-    return {name: path for name, path in files.items() if os.path.isfile(path)}  # noqa: PTH113
-
-
-def pictures_for_starter(course: Course, notebook: str, starter: bytes) -> dict[str, bytes]:
-    """By their path in the course. Only what the starter links to is taken from beside the reference."""
-    markdown = "\n".join(cell.source for cell in read_notebook(notebook, starter).cells if not cell.is_code)
-    below = PurePosixPath(notebook).parent
-    linked = linked_files(markdown, course.root / STARTERS / below) | linked_files(
-        markdown, course.root / REFERENCES / below
-    )
-    return {f"{STARTERS / below / name}": path.read_bytes() for name, path in linked.items()}
-
-
 _STORED_STAMP = re.compile(rf'{BUILT_STAMP}"?: "?(\w+)'.encode())  # in a notebook's JSON, or a script's YAML header
 
 
-def build_starters(course: Course, force: bool) -> Iterator[str]:
-    """Write each starter, and yield a line that says so. An edited one is replaced only with `force`."""
+def build_starters(course: Course, force: bool = False) -> tuple[list[str], list[str]]:
+    """Writes the starters, and returns which were written and which were left alone because they were edited."""
     require_sources(course)
     starters = {notebook: built_starter(course, notebook) for notebook in course.catalogue.notebooks}
     edited = [notebook for notebook in starters if not force and is_edited(course.starter(notebook))]
-    for notebook, content in starters.items():
-        if notebook not in edited:
-            save(course.starter(notebook), content)
-            for name, picture in pictures_for_starter(course, notebook, content).items():
-                save_if_changed(course.root / name, picture)
-            yield f"Wrote {STARTERS}/{notebook}."
-    yield from unmarked_uses(course)
-    if edited:
-        problems = [f"{STARTERS}/{name} was edited, so it is left alone. --force replaces it." for name in edited]
-        raise Unusable(*problems)
+    written = [notebook for notebook in starters if notebook not in edited]
+    for notebook in written:
+        save(course.starter(notebook), starters[notebook])
+        for name, picture in pictures_for_starter(course, notebook, starters[notebook]).items():
+            save_if_changed(course.root / name, picture)
+    return written, edited
 
 
 def unmarked_uses(course: Course) -> Iterator[str]:
-    """A cell that goes on from an answer may be a solution too. An author who marks solutions has already said."""
+    """Yields a note on each reference without markers whose given cells use an answer. Those may be solutions too."""
     for notebook in course.catalogue.notebooks:
         cells = starter_cells(course, notebook)
         if any(markers.has_solution(cell.solution) for cell in cells if cell.part.number):
@@ -120,15 +61,16 @@ def unmarked_uses(course: Course) -> Iterator[str]:
 
 
 def require_sources(course: Course) -> None:
+    """Refuses a release, for a command that needs the author's own folder."""
     if course.is_release:
         raise Unusable(f"{course.root} is a release: it has {KEY} and no solutions. Use the instructor's folder.")
 
 
 def built_starter(course: Course, notebook: str) -> bytes:
     """The file that `check build` would write, with its stamp."""
-    parts = starter_parts(course, notebook)
-    unstamped = notebook_bytes(notebook, parts)
-    return notebook_bytes(notebook, parts, stamp=_stamp(notebook, unstamped))
+    cells = starter_parts(course, notebook)
+    unstamped = notebook_bytes(notebook, cells)
+    return notebook_bytes(notebook, cells, stamp=_stamp(notebook, unstamped))
 
 
 def current_starter(course: Course, notebook: str) -> bytes:
@@ -160,3 +102,50 @@ def is_stale(course: Course, notebook: str) -> bool:
 def _stamp(name: str, data: bytes) -> str:
     """A fingerprint of the cells' text. Outputs are left out, so that running a notebook is not editing it."""
     return fingerprint(*(cell.source for cell in read_notebook(name, data).cells))
+
+
+def notebook_bytes(name: str, cells: Sequence[EditableCell], stamp: str | None = None) -> bytes:
+    """A notebook file with these cells: a script with `# %%` lines if the name ends in .py, otherwise JSON."""
+    nodes = [_json_cell(cell, number) for number, cell in enumerate(cells, 1)]
+    metadata: dict[str, object] = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
+    if stamp:
+        metadata[BUILT_STAMP] = stamp
+    document = v4.new_notebook(cells=nodes, metadata=metadata)
+    if name.endswith(".py"):
+        import jupytext
+
+        document.metadata["jupytext"] = {"notebook_metadata_filter": BUILT_STAMP}
+        return str(jupytext.writes(document, fmt="py:percent")).encode()
+    return f"{nbformat.writes(document)}\n".encode()
+
+
+def _json_cell(cell: EditableCell, number: int) -> NotebookNode:
+    makers: dict[str, Any] = {"code": v4.new_code_cell, "raw": v4.new_raw_cell}
+    make_cell = makers.get(cell.kind, v4.new_markdown_cell)
+    node: NotebookNode = make_cell(cell.source, id=cell.id or f"cell-{number}")
+    if cell.tags:
+        node.metadata["tags"] = list(cell.tags)
+    if READ_ONLY in cell.tags:
+        node.metadata["editable"] = False
+    if cell.grade_id:
+        node.metadata["nbgrader"] = {"grade_id": cell.grade_id}
+    if cell.attachments:
+        node["attachments"] = cell.attachments
+    return node
+
+
+def pictures_for_starter(course: Course, notebook: str, starter: bytes) -> dict[str, bytes]:
+    """The files that the starter links to, from beside it or beside the reference, by their path in the course."""
+    markdown = "\n".join(cell.source for cell in read_notebook(notebook, starter).cells if not cell.is_code)
+    below = PurePosixPath(notebook).parent
+    linked = linked_files(markdown, course.root / STARTERS / below)
+    linked |= linked_files(markdown, course.root / REFERENCES / below)
+    return {f"{STARTERS / below / name}": path.read_bytes() for name, path in linked.items()}
+
+
+def linked_files(markdown: str, folder: Path) -> dict[str, Path]:
+    """The folder's files that the Markdown links to, by path. Never a notebook or a script, which may be a solution."""
+    paths = (PurePosixPath(unquote(plain or in_html).strip()) for plain, in_html in _LINK.findall(markdown))
+    inside = (path for path in paths if not path.is_absolute() and ".." not in path.parts)
+    files = {str(path): folder / path for path in inside if path.suffix not in (".ipynb", ".py")}
+    return {name: path for name, path in files.items() if os.path.isfile(path)}  # noqa: PTH113

@@ -1,10 +1,10 @@
-"""Writes what students get: starters, data, a catalogue without answers, and a key.
+"""`check release`: writes what students get, which is starters, data, a catalogue without answers, and a key.
 
-A release for Colab: a zip of the course and this package, and starters whose first cell brings that zip.
+For Colab it adds a zip of all that and of this package, and starters whose first cell brings that zip.
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +12,10 @@ import nbformat
 
 from checker.author.build import current_starter, pictures_for_starter
 from checker.author.validate import validate_course
-from checker.author.yaml_files import to_yaml
-from checker.catalogue.answers.base import Answer
 from checker.catalogue.course import Course
 from checker.catalogue.key import Key
-from checker.catalogue.shape import FORMAT, Exercise
+from checker.catalogue.shape import FORMAT, Catalogue, Exercise
+from checker.catalogue.yaml_text import to_yaml
 from checker.errors import Unusable
 from checker.files import save, zipped
 from checker.grade.libraries import installed_libraries
@@ -27,6 +26,9 @@ from checker.grade.solution import imported_libraries
 from checker.notebooks.check_cells import is_check_cell, setup_cell_for_colab
 from checker.notebooks.course_folder import CATALOGUE, FOR_COLAB, IN_ZIP, KEY, STARTERS
 from checker.wheel import own_wheel
+
+# Only these go out, so a key that is added later stays private unless it is named here.
+_RELEASED_KEYS = {"id", "title", "notebook", "task", "hints", "all_or_nothing", "seed"}
 
 # Python runs a zip's __main__.py. pip keeps each library that is there already, so the kernel needs no restart.
 _INSTALLER = """\
@@ -41,49 +43,11 @@ importlib.invalidate_caches()
 """
 
 
-def zip_name(title: str) -> str:
-    return f"{re.sub('[^a-z0-9]+', '-', title.lower()).strip('-')[:60] or 'course'}.zip"
-
-
-def colab_files(
-    release: Mapping[str, bytes], title: str, notebooks: Iterable[str], url: str | None
-) -> dict[str, bytes]:
-    """By their paths in the release. `url` is where the teacher will put the zip."""
-    wheel, content = own_wheel()
-    inside = {f"{IN_ZIP}/{name}": data for name, data in release.items()}
-    files = {
-        zip_name(title): zipped({"__main__.py": _INSTALLER.format(wheel=wheel).encode(), wheel: content, **inside})
-    }
-    setup = setup_cell_for_colab(title, zip_name(title), url)
-    for notebook in (notebook for notebook in notebooks if notebook.endswith(".ipynb")):
-        files[notebook] = _with_setup(release[f"{STARTERS}/{notebook}"], setup)
-    return {f"{FOR_COLAB}/{name}": data for name, data in files.items()}
-
-
-def _with_setup(starter: bytes, setup: str) -> bytes:
-    """A starter that the teacher has edited may have other code in its first cell, which then stays."""
-    document = nbformat.reads(starter.decode("utf-8-sig"), 4)
-    first = next((cell for cell in document.cells if cell.cell_type == "code"), None)
-    if first and is_check_cell(first.source) and "check.setup(" in first.source:
-        first.source = setup
-    else:
-        document.cells.insert(0, nbformat.v4.new_code_cell(setup, id="setup-for-colab"))
-        if document.nbformat_minor < 5:  # its cells have no ids
-            del document.cells[0]["id"]
-    return f"{nbformat.writes(document)}\n".encode()
-
-
-# Only these go out, so a key that is added later stays private unless it is named here.
-_RELEASED_KEYS = {"id", "title", "notebook", "task", "hints", "all_or_nothing", "seed"}
-
-
-def require_empty(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(not path.name.startswith(".") for path in folder.iterdir())):
-        raise Unusable(f"{folder} is not empty, and nothing in it will be replaced. Name a new folder.")
-
-
 def write_release(course: Course, folder: Path, confined: bool, url: str | None = None) -> list[str]:
-    """Returns the course's problems. If there are any, nothing is written. `url` is for Colab's zip."""
+    """Validates the course and writes its release. If it has problems, this returns them and writes nothing.
+
+    `url` is where the teacher will put the zip for Colab.
+    """
     if url and not url.startswith(("https://", "http://")):
         raise Unusable("Give --url the address from which students' notebooks can download the zip, with its https://.")
     require_empty(folder)
@@ -98,22 +62,32 @@ def write_release(course: Course, folder: Path, confined: bool, url: str | None 
     files[KEY] = encode_key(_released_key(course, validation.key))
     files[CATALOGUE] = to_yaml(_released_catalogue(course)).encode()
     files |= course.supplied.content
-    files |= colab_files(files, course.catalogue.title, course.catalogue.notebooks, url)
+    files |= _colab_files(files, course.catalogue, url)
     for name, content in files.items():
         save(folder / name, content)
     return []
 
 
+def require_empty(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(not path.name.startswith(".") for path in folder.iterdir())):
+        raise Unusable(f"{folder} is not empty, and nothing in it will be replaced. Name a new folder.")
+
+
 def _released_key(course: Course, key: Key) -> Key:
-    """Without hidden answers, and with this machine's libraries, for students to compare theirs with."""
+    """The key without hidden answers, and with what a student's check cannot find out without the references."""
     answers = {
         exercise.id: {answer.key: key.answers[exercise.id][answer.key] for answer in exercise.answers}
         for exercise in course.exercises()
     }
     imports = imported_libraries(course, course.catalogue.notebooks)
-    about_course = {"imports": imports, "libraries": installed_libraries(imports), "given": given_statements(course)}
-    about_course["openings"] = given_openings(course)
-    return key.model_copy(update={"answers": answers, **about_course})
+    changes = {
+        "answers": answers,
+        "imports": imports,
+        "libraries": installed_libraries(imports),
+        "given": given_statements(course),
+        "openings": given_openings(course),
+    }
+    return key.model_copy(update=changes)
 
 
 def _released_catalogue(course: Course) -> dict[str, Any]:
@@ -124,7 +98,8 @@ def _released_catalogue(course: Course) -> dict[str, Any]:
     if catalogue.urls:
         released["urls"] = course.urls
     released |= catalogue.model_dump(include={"seed", "seed_variable", "explain"}, exclude_defaults=True)
-    released |= {"due": f"{catalogue.due:%Y-%m-%d %H:%M:%S}"} if catalogue.due else {}
+    if catalogue.due:
+        released["due"] = f"{catalogue.due:%Y-%m-%d %H:%M:%S}"
     released["exercises"] = [_released_exercise(exercise) for exercise in course.exercises()]
     return released
 
@@ -133,9 +108,37 @@ def _released_exercise(exercise: Exercise) -> dict[str, Any]:
     released = exercise.model_dump(mode="json", include=_RELEASED_KEYS, exclude_defaults=True)
     if exercise.max_score != 1 or any(answer.own_points is not None for answer in exercise.answers):
         released["points"] = exercise.max_score
-    return released | {"answers": [_released_answer(answer) for answer in exercise.answers]}
+    answers = [answer.for_release() for answer in exercise.answers]
+    return released | {"answers": [answer if len(answer) > 1 else answer["name"] for answer in answers]}
 
 
-def _released_answer(answer: Answer) -> dict[str, Any] | str:
-    released = answer.for_release()
-    return released if len(released) > 1 else answer.name
+def zip_name(title: str) -> str:
+    """The name of the zip for Colab, which needs no escaping in an address: "my-course.zip" for "My course"."""
+    return f"{re.sub('[^a-z0-9]+', '-', title.lower()).strip('-')[:60] or 'course'}.zip"
+
+
+def _colab_files(release: Mapping[str, bytes], catalogue: Catalogue, url: str | None) -> dict[str, bytes]:
+    """The zip and the starters for Colab, by their paths in the release."""
+    wheel, content = own_wheel()
+    in_zip = {"__main__.py": _INSTALLER.format(wheel=wheel).encode(), wheel: content}
+    in_zip |= {f"{IN_ZIP}/{name}": data for name, data in release.items()}
+    name = zip_name(catalogue.title)
+    files = {f"{FOR_COLAB}/{name}": zipped(in_zip)}
+    setup = setup_cell_for_colab(catalogue.title, name, url)
+    for notebook in catalogue.notebooks:
+        if notebook.endswith(".ipynb"):
+            files[f"{FOR_COLAB}/{notebook}"] = _with_setup(release[f"{STARTERS}/{notebook}"], setup)
+    return files
+
+
+def _with_setup(starter: bytes, setup: str) -> bytes:
+    """The starter with this set-up cell in place of its own, or on top if the teacher has put other code first."""
+    document = nbformat.reads(starter.decode("utf-8-sig"), 4)
+    first = next((cell for cell in document.cells if cell.cell_type == "code"), None)
+    if first and is_check_cell(first.source) and "check.setup(" in first.source:
+        first.source = setup
+    else:
+        document.cells.insert(0, nbformat.v4.new_code_cell(setup, id="setup-for-colab"))
+        if document.nbformat_minor < 5:  # its cells have no ids
+            del document.cells[0]["id"]
+    return f"{nbformat.writes(document)}\n".encode()

@@ -1,107 +1,430 @@
-"""Runs every check on every notebook of a course."""
+"""`check validate`: tries a course as it will be graded, and lists its problems.
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
+Each check below looks at one notebook, and yields what it finds. That is a problem, unless it is a `_Note`.
+"""
 
-from checker.author import checks as answer_checks
-from checker.author import checks as starter_checks
-from checker.author.build import require_sources
-from checker.author.checks import (
-    hints_are_whole,
-    messages_keep_answers_secret,
-    mistakes_get_their_messages,
-    solution_earns_everything,
-    solution_needs_nothing_outside,
-    solution_runs_on_second_data,
-    solution_runs_without_errors,
-)
-from checker.author.trial import Trial, starter_notebook
-from checker.catalogue.answers.value import ValueAnswer
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+from checker.author.build import current_starter, is_stale, require_sources
+from checker.author.leaks import cells_with_secrets, gives_away
+from checker.catalogue.answers.base import Answer
+from checker.catalogue.answers.marked_cell import MarkedCellAnswer
+from checker.catalogue.answers.test import TestAnswer
+from checker.catalogue.answers.value import Mistake, ValueAnswer
 from checker.catalogue.course import Course
-from checker.catalogue.key import Key
-from checker.catalogue.shape import Exercise
-from checker.grade.grader import Grader
+from checker.catalogue.key import Expected, Key
+from checker.catalogue.shape import SHARED_KEYS, Exercise
+from checker.catalogue.starters import starter_cells
+from checker.causes.errors import about_failed_cell
+from checker.grade.grader import Graded, Grader
 from checker.grade.key import key_from
 from checker.grade.placeholders import placeholders_in, with_edits
-from checker.grade.solution import imported_libraries, observe_solution
+from checker.grade.sentences import message, sentence
+from checker.grade.solution import imported_libraries, marked_solution, observe_solution
+from checker.judge import diagnoses
+from checker.judge.verdict import DONE, Verdict
+from checker.kernel.observation import Observation, Reading
+from checker.notebooks import markers
+from checker.notebooks.cells import Notebook, Submission, exercise_tag
+from checker.notebooks.course_folder import CATALOGUE, REFERENCES, STARTERS
+from checker.notebooks.layout import Layout
+from checker.notebooks.names import mentions
+from checker.notebooks.reading import read_notebook
 from checker.run.isolation import sandbox_if_any
 from checker.run.job import Runner
 from checker.run.launcher import Launcher
 from checker.run.runner import run
 from checker.run.saved_runs import key_folder
+from checker.values import is_number, leaves
 from checker.values.show import plural
 
-# What these find keeps a course from being released.
-PROBLEM_CHECKS = (
-    solution_runs_without_errors,
-    solution_earns_everything,
-    solution_runs_on_second_data,
-    answer_checks.no_call_only_prints,
-    answer_checks.answers_have_their_own_cells,
-    starter_checks.starter_has_no_solution,
-    starter_checks.starter_has_nothing_for_staff,
-    starter_checks.starter_asserts_no_answer,
-    starter_checks.starter_earns_nothing,
-    mistakes_get_their_messages,
-    messages_keep_answers_secret,
-)
-# Students check their work without the hidden tests and files.
-_WITHOUT_HIDDEN_CHECKS = (solution_runs_without_errors, solution_earns_everything)
-# What these find is worth knowing, and does no student harm.
-NOTE_CHECKS = (
-    starter_checks.starter_is_up_to_date,
-    starter_checks.starter_passes_no_test,
-    answer_checks.assertions_are_split,
-    answer_checks.calls_return_something,
-    answer_checks.written_out_calls_are_in_the_solution,
-    answer_checks.every_key_has_an_effect,
-    answer_checks.no_value_is_noise_around_zero,
-    hints_are_whole,
-)
+_NOISE_AROUND_ZERO = 1e-14
+_ASSERTION = re.compile(r"^[ \t]*assert.*", re.MULTILINE)
+_ABSENT = (diagnoses.NOT_SET, diagnoses.MISSPELT, diagnoses.NOT_REACHED, diagnoses.NOT_WRITTEN, diagnoses.NO_CELL)
+_HOW_TO_PLACE = " Does its cell display or print anything? If so, give that cell the tag {}."
+_ONLY_PRINTS = "{} tests nothing: it returns None, and what it prints is not compared. Give it `printed: true`."
+_ONLY_NONE = "{} tests nothing: it returns None, as nearly any function would. Add an answer that shows what it does."
 
 
 @dataclass(frozen=True)
 class Validation:
     key: Key  # for the course as students get it
-    problems: list[str]
+    problems: list[str]  # these keep the course from being released
     notes: list[str]
     summary: str
 
 
+class _Note(str):
+    """Something that is worth knowing, and does no student harm."""
+
+
 def validate_course(course: Course, confined: bool) -> Validation:
-    """`confined` says whether the course will be graded in the sandbox. It is tried there, if this machine has one."""
+    """Runs every check on every notebook. A course that will be graded `confined` is tried in the sandbox, if any."""
     require_sources(course)
+    checks = [
+        _solution_runs,
+        _solution_earns_everything,
+        _solution_runs_on_second_data,
+        _calls_return_something,
+        _answers_have_their_own_cells,
+        _starter_is_up_to_date,
+        _starter_has_nothing_for_staff,
+        _starter_asserts_no_answer,
+        _starter_earns_nothing,
+        _assertions_are_split,
+        _written_out_calls_are_in_the_solution,
+        _every_key_has_an_effect,
+        _no_value_is_noise_around_zero,
+        _mistakes_get_their_messages,
+        _messages_keep_answers_secret,
+        _hints_are_whole,
+        *([_solution_needs_nothing_outside] if confined else []),
+    ]
     sandbox = sandbox_if_any([course.root, key_folder()]) if confined else None
-    checks = (*PROBLEM_CHECKS, solution_needs_nothing_outside) if confined else PROBLEM_CHECKS
     with Launcher(imported_libraries(course, course.catalogue.notebooks), sandbox) as launcher:
-        key, trials = _start_trials(course, partial(run, launcher=launcher))
-        problems, notes = _found_by(checks, trials), _found_by(NOTE_CHECKS, trials)
-        if course.as_students_get_it() is not course and not problems:
-            key, trials = _start_trials(course.as_students_get_it(), partial(run, launcher=launcher))
-            problems = [f"Without what is hidden: {text}" for text in _found_by(_WITHOUT_HIDDEN_CHECKS, trials)]
-    summary = f"{plural(len(problems), 'problem')}." if problems else _is_valid(course.catalogue.exercises)
-    return Validation(key, problems, notes, summary)
+        runner = partial(run, launcher=launcher)
+        key, notebooks = _run_solutions(course, runner)
+        found = [text for tested in notebooks for check in checks for text in check(tested)]
+        problems = [text for text in found if not isinstance(text, _Note)]
+        notes = [str(text) for text in found if isinstance(text, _Note)]
+
+        # Students check their work without the hidden tests and files.
+        if not problems and (as_released := course.as_students_get_it()) is not course:
+            key, notebooks = _run_solutions(as_released, runner)
+            checks = [_solution_runs, _solution_earns_everything]
+            found = [text for tested in notebooks for check in checks for text in check(tested)]
+            problems = [f"Without what is hidden: {text}" for text in found]
+
+    exercises = course.catalogue.exercises
+    mistakes = sum(len(a.mistakes) for exercise in exercises for a in exercise.answers if isinstance(a, ValueAnswer))
+    is_valid = f"The course is valid: {plural(len(exercises), 'exercise')}, {plural(mistakes, 'known mistake')}."
+    return Validation(key, problems, notes, f"{plural(len(problems), 'problem')}." if problems else is_valid)
 
 
-def _start_trials(course: Course, runner: Runner) -> tuple[Key, list[Trial]]:
-    """The key is made afresh, and never taken from the cache."""
+@dataclass(frozen=True)
+class _TestedNotebook:
+    """One notebook of the course, with what the checks look at. A further run is made when one first needs it."""
+
+    name: str
+    starter: Notebook  # as students would get it
+    grader: Grader  # for this notebook's exercises
+    first_observation: Observation  # of the solution; the key was made from it
+    runner: Runner
+
+    @property
+    def course(self) -> Course:
+        return self.grader.course
+
+    @property
+    def exercises(self) -> Sequence[Exercise]:
+        return self.grader.exercises
+
+    def answers(self) -> Iterator[tuple[Exercise, Answer, Expected]]:
+        for exercise in self.exercises:
+            for answer in exercise.answers:
+                yield exercise, answer, self.grader.key.answers[exercise.id][answer.key]
+
+    def about(self, exercise: Exercise, text: str) -> str:
+        """The text, after the exercise's place in the catalogue."""
+        return f"{CATALOGUE}:{self.course.line_of(exercise)}: Exercise {exercise.id}: {text}"
+
+    def note(self, exercise: Exercise, text: str) -> _Note:
+        return _Note(self.about(exercise, text))
+
+    @cached_property
+    def solution(self) -> Submission:
+        return marked_solution(self.course, self.name, self.grader.key.layouts.get(self.name, Layout()))
+
+    @cached_property
+    def graded_solution(self) -> Graded:
+        """A second run of the solution, graded as a student's would be."""
+        return self.grader.grade({self.name: self.solution}, self.runner)
+
+
+def _run_solutions(course: Course, runner: Runner) -> tuple[Key, list[_TestedNotebook]]:
+    """Runs each solution, and makes the key from those runs. It is never taken from the cache."""
     notebooks = course.catalogue.notebooks
     solutions = {name: observe_solution(course, name, runner, course.supplied) for name in notebooks}
-    starters = {name: starter_notebook(course, name) for name in notebooks}
+    starters = {name: read_notebook(name, current_starter(course, name)) for name in notebooks}
     placeholders = {name: placeholders_in(starters[name], notebooks[name]) for name in notebooks}
     key = key_from(course, solutions, course.supplied)
     layouts = {name: with_edits(layout, starters[name]) for name, layout in key.layouts.items()}
     key = key.model_copy(update={"placeholders": placeholders, "layouts": layouts})
-    asked = {name: [exercise for exercise in course.asked[name] if exercise.answers] for name in notebooks}
-    return key, [Trial(name, Grader(course, asked[name], key), solutions[name], runner) for name in notebooks]
+    graders = {name: Grader(course, [e for e in course.asked[name] if e.answers], key) for name in notebooks}
+    return key, [_TestedNotebook(name, starters[name], graders[name], solutions[name], runner) for name in notebooks]
 
 
-def _found_by(checks: Sequence[Callable[[Trial], Iterator[str]]], trials: Sequence[Trial]) -> list[str]:
-    return [text for trial in trials for check in checks for text in check(trial)]
+# Checks on the solution.
 
 
-def _is_valid(exercises: Sequence[Exercise]) -> str:
-    answers = [answer for exercise in exercises for answer in exercise.answers]
-    mistakes = sum(len(answer.mistakes) for answer in answers if isinstance(answer, ValueAnswer))
-    return f"The course is valid: {plural(len(exercises), 'exercise')}, {plural(mistakes, 'known mistake')}."
+def _solution_runs(tested: _TestedNotebook) -> Iterator[str]:
+    return _failed_cells(tested, tested.first_observation, "")
+
+
+def _solution_runs_on_second_data(tested: _TestedNotebook) -> Iterator[str]:
+    second_files = tested.course.second_supplied
+    if second_files and not tested.first_observation.failures:
+        observation = observe_solution(tested.course, tested.name, tested.runner, second_files)
+        yield from _failed_cells(tested, observation, "With second_data, ")
+
+
+def _failed_cells(tested: _TestedNotebook, observation: Observation, prefix: str) -> Iterator[str]:
+    as_run = tested.grader.as_run(tested.solution.notebook, observation, tested.exercises)
+    exercise_with_solution = {exercise.solution: exercise for exercise in tested.exercises}
+    for cell in as_run.notebook.code:
+        failure = as_run.observation.failures.get(cell.number)
+        if failure is None:
+            continue
+        finding, file = about_failed_cell(cell, as_run), f"{REFERENCES}/{tested.name}"
+        if exercise := exercise_with_solution.get(cell.source):
+            place = f"the solution of exercise {exercise.id}, line {failure.line or 1}"
+            finding, file = replace(finding, place=None).with_facts(place=place), CATALOGUE
+        yield f"{file}: {prefix}{sentence(finding)}"
+
+
+def _solution_needs_nothing_outside(tested: _TestedNotebook) -> Iterator[str]:
+    """Finds a use of the network or of an outside file, which the sandbox refuses. It shows without one too."""
+    for incident in dict.fromkeys(tested.first_observation.all_incidents):
+        if incident.kind in ("network_used", "network_refused"):
+            advice = "Put the file in the data folder, and list its address under `urls`."
+            yield f"The solution to {tested.name} reads {incident.subject}, but grading has no network. {advice}"
+        elif incident.kind == "outside_file_read":
+            advice = "Put the file in the data folder."
+            yield f"The solution to {tested.name} reads {incident.subject}, which grading cannot see. {advice}"
+
+
+def _solution_earns_everything(tested: _TestedNotebook) -> Iterator[str]:
+    """Grades a second run of the solution against the first, which also finds values that need a seed."""
+    if tested.first_observation.failures:
+        return
+    for exercise, answer, expected in tested.answers():
+        verdict = tested.graded_solution.verdicts[exercise.id][answer.key]
+        if problem := _why_not_earned(tested, answer, expected, verdict):
+            yield tested.about(exercise, problem)
+
+
+def _why_not_earned(tested: _TestedNotebook, answer: Answer, expected: Expected, verdict: Verdict) -> str | None:
+    first = tested.first_observation.readings.get(answer.question.id)
+    if expected.fault:
+        cause = f" ({first.failure.type}: {first.failure.message})" if first and first.failure else ""
+        advice = _HOW_TO_PLACE.format(exercise_tag(answer.exercise)) if answer.own_cell and first is None else ""
+        return f"{answer.label} cannot be checked: {expected.fault}{cause}.{advice}"
+    is_absent = verdict.finding is not None and verdict.finding.diagnosis in _ABSENT
+    may_be_absent = not tested.solution.notebook.code if answer.question.kind == "test" else answer.is_written_out
+    if verdict.status in DONE or (is_absent and may_be_absent):
+        return None
+    if _differs_between_runs(tested, answer):
+        return f"{answer.label} differs between two runs. It needs a seed, in the reference and in the task."
+    if isinstance(answer, TestAnswer) and verdict.reading and verdict.status == "wrong":
+        line = answer.failing_line(verdict.reading, expected)
+        return f"the reference does not pass {answer.label}, at its line {line}."
+    return f"the reference does not earn {answer.label}. {message(answer.label, verdict)}"
+
+
+def _differs_between_runs(tested: _TestedNotebook, answer: Answer) -> bool:
+    second_run = tested.graded_solution.runs.get(tested.name)
+    if second_run is None or not answer.needs_solution or answer.question.kind == "inputs":
+        return False
+    first = tested.first_observation.readings.get(answer.question.id)
+    second = second_run.observation.readings.get(answer.question.id)
+    return first is not None and second is not None and _content(first) != _content(second)
+
+
+def _content(reading: Reading) -> str:
+    return repr((reading.value, reading.output, list(map(_content, reading.parts))))
+
+
+# Checks on the starter.
+
+
+def _starter_is_up_to_date(tested: _TestedNotebook) -> Iterator[str]:
+    if is_stale(tested.course, tested.name):
+        yield _Note(f"{STARTERS}/{tested.name} is missing or out of date. Run `check build`.")
+
+
+def _starter_has_nothing_for_staff(tested: _TestedNotebook) -> Iterator[str]:
+    file = f"{STARTERS}/{tested.name}"
+    if any(markers.has_solution(cell.source) for cell in tested.starter.cells):
+        yield f"{file} still has a solution region. Run `check build --force`."
+    answers = [answer for _, answer, _ in tested.answers()]
+    for cell, what in cells_with_secrets(tested.starter, starter_cells(tested.course, tested.name), answers):
+        yield f"{file} has {what} in its cell {cell.number}. Take it out, or run `check build --force`."
+
+
+def _starter_asserts_no_answer(tested: _TestedNotebook) -> Iterator[str]:
+    assertions = [line for cell in tested.starter.code for line in _ASSERTION.findall(cell.source)]
+    for exercise, answer, expected in tested.answers():
+        about_it = [line for line in assertions if answer.code and mentions(line, answer.code)]
+        if isinstance(answer, ValueAnswer) and any(gives_away(a, expected.value, answer, exercise) for a in about_it):
+            yield tested.about(exercise, f"an assert in the starter shows the answer to {answer.label}. Remove it.")
+
+
+def _starter_earns_nothing(tested: _TestedNotebook) -> Iterator[str]:
+    verdicts = tested.grader.grade({tested.name: Submission(tested.starter)}, tested.runner).verdicts
+    has_markers = any(markers.has_solution(cell.source) for cell in tested.solution.notebook.cells)
+    for exercise, answer, _ in tested.answers():
+        verdict, points = verdicts[exercise.id][answer.key], exercise.points_of(answer)
+        is_earned = verdict.status in DONE or verdict.credit * points > 0
+        is_always_read = isinstance(answer, MarkedCellAnswer) and answer.cell == "notebook"
+        if not is_earned or is_always_read:
+            continue
+        # A test may check what was given, or that something was left alone. But an unmarked solution passes them all.
+        may_be_free = isinstance(answer, TestAnswer) or not points
+        looks_solved = not has_markers and all(other.status in DONE for other in verdicts[exercise.id].values())
+        if looks_solved or not may_be_free:
+            yield tested.about(exercise, f"the starter already earns {answer.label}. Give it a placeholder.")
+        elif points:
+            yield tested.note(exercise, f"the starter already passes {answer.label}, so everyone gets its points.")
+
+
+# Checks that each answer, and each of its keys, does what the author must have meant.
+
+
+def _calls_return_something(tested: _TestedNotebook) -> Iterator[str]:
+    """Finds calls whose right value is None. That can be a real result, or the call may prepare a later one."""
+    compared = {
+        answer.variable
+        for _, answer, expected in tested.answers()
+        if isinstance(answer, ValueAnswer | TestAnswer) and not _is_call_for_none(answer, expected)
+    }
+    for exercise, answer, expected in tested.answers():
+        if not _is_call_for_none(answer, expected):
+            continue
+        reading = tested.first_observation.readings[answer.question.id]
+        prints = any(part.printed for part in (reading, *reading.parts))
+        has_other_test = answer.variable in compared
+        if prints and has_other_test:
+            yield tested.note(exercise, f"{answer.label} returns None, and what it prints is not compared.")
+        elif prints:
+            yield tested.about(exercise, _ONLY_PRINTS.format(answer.label))
+        elif not has_other_test:
+            yield tested.note(exercise, _ONLY_NONE.format(answer.label))
+
+
+def _is_call_for_none(answer: Answer, expected: Expected) -> bool:
+    if not isinstance(answer, ValueAnswer) or not answer.question.is_call or answer.printed or expected.fault:
+        return False
+    results = [part.failure or part.value for part in expected.parts] or [expected.value]
+    return answer.needs_solution and all(result is None for result in results)
+
+
+def _written_out_calls_are_in_the_solution(tested: _TestedNotebook) -> Iterator[str]:
+    """Finds a written-out answer about a name that the solution lacks. Nothing else would show a typo in it."""
+    for exercise, answer, _ in tested.answers() if tested.solution.notebook.code else ():
+        reading = tested.first_observation.readings.get(answer.question.id)
+        absent = reading.failure.missing_name if reading and reading.failure else None
+        if answer.name_is_code and answer.is_written_out and absent in answer.names:
+            yield tested.note(
+                exercise, f"the solution has no {absent}, so {answer.label} was not tried. Is it spelled right?"
+            )
+
+
+def _answers_have_their_own_cells(tested: _TestedNotebook) -> Iterator[str]:
+    """Finds two exercises that ask for one name at their own cells, and were given the same cells."""
+    located = tested.grader.locate(tested.solution.notebook, tested.exercises)
+    first_asker: dict[tuple[str, int | None], Exercise] = {}
+    for exercise, answer, _ in tested.answers():
+        if answer.is_placed and answer.question.is_variable and answer.needs_solution:
+            other = first_asker.setdefault((answer.code, located.at(exercise.id).after), exercise)
+            if other is not exercise:
+                advice = f"Give its cells in the reference the tag {exercise_tag(exercise.id)}."
+                yield tested.about(
+                    exercise, f"it is not clear which cells are its own, and which are {other.id}'s. {advice}"
+                )
+
+
+def _assertions_are_split(tested: _TestedNotebook) -> Iterator[str]:
+    """Finds assertions of which the kernel reports only whether they held, which a student could claim."""
+    for exercise, answer, expected in tested.answers():
+        if isinstance(answer, TestAnswer) and exercise.points_of(answer):
+            test = answer.split(expected.unsplit)
+            lines = sorted({assertion.line for assertion in test.assertions if assertion.is_only_a_truth})
+            if lines or not test.assertions:
+                which = f"{'lines' if len(lines) > 1 else 'line'} {', '.join(map(str, lines))} of " if lines else ""
+                yield tested.note(
+                    exercise, f"the student's kernel decides {which}{answer.label}, so it could be faked."
+                )
+
+
+def _every_key_has_an_effect(tested: _TestedNotebook) -> Iterator[str]:
+    """Finds keys that change nothing. One on an exercise needs to have an effect on only one of its answers."""
+    for exercise in tested.exercises:
+        key = tested.grader.key.answers[exercise.id]
+        if any(expected.fault for expected in key.values()):
+            continue
+        idle_on_exercise = exercise.model_fields_set & set(SHARED_KEYS)
+        for answer in exercise.answers:
+            effective = answer.effective_keys(key[answer.key])
+            idle_on_exercise -= effective - answer.written_keys
+            for idle in sorted(answer.written_keys - effective):
+                yield tested.note(exercise, f"`{idle}` has no effect on {answer.label}. Remove it.")
+        for idle in sorted(idle_on_exercise):
+            yield tested.note(exercise, f"`{idle}` has no effect on any of its answers. Remove it.")
+
+
+def _no_value_is_noise_around_zero(tested: _TestedNotebook) -> Iterator[str]:
+    for exercise, answer, expected in tested.answers():
+        is_exact = isinstance(answer, ValueAnswer) and answer.tolerance is None and answer.decimals is None
+        if is_exact and any(is_number(n) and 0 < abs(n) < _NOISE_AROUND_ZERO for n in leaves(expected.value)):
+            text = f"{answer.label} has a number that may be noise around zero. If so, give a tolerance."
+            yield tested.note(exercise, text)
+
+
+# Checks on hints and known mistakes.
+
+
+def _mistakes_get_their_messages(tested: _TestedNotebook) -> Iterator[str]:
+    for exercise, answer, expected in tested.answers():
+        if expected.fault or not isinstance(answer, ValueAnswer):
+            continue
+        for number, mistake in enumerate(answer.mistakes, 1):
+            if problem := _problem_with(mistake, tested, exercise, answer, expected):
+                which = f"mistake {number} of {answer.label} (`{answer.code_of(mistake)}`)"
+                yield tested.about(exercise, f"{which} {problem}")
+
+
+def _problem_with(
+    mistake: Mistake, tested: _TestedNotebook, exercise: Exercise, answer: ValueAnswer, expected: Expected
+) -> str | None:
+    reading = answer.read_mistake(mistake, tested.first_observation)
+    if reading is None or reading.failure:
+        cause = f"{reading.failure.type}: {reading.failure.message}" if reading and reading.failure else "no such name"
+        return f"cannot be evaluated ({cause}). Use the solution's names, and \"'quotes'\" for text."
+    if answer.is_right_but_for_rounding(reading.value, expected.value):
+        return "does not differ from the right answer. Change it, or the data."
+    alone = [exercise.model_copy(update={"answers": (answer,)})]
+    observation = Observation(readings={answer.question.id: Reading(value=reading.value)})
+    as_run = tested.grader.as_run(Notebook(name=tested.name, cells=()), observation, alone)
+    verdict = tested.grader.judge(alone, as_run)[exercise.id][answer.key]
+    if verdict.finding is None or verdict.finding.advice != mistake.say:
+        return f"does not get its own message, but: {message(answer.label, verdict)}"
+    return None
+
+
+def _messages_keep_answers_secret(tested: _TestedNotebook) -> Iterator[str]:
+    for exercise, answer, expected in tested.answers():
+        if expected.fault or not isinstance(answer, ValueAnswer) or not answer.has_one_right_value:
+            continue
+        for which, text in _texts_for_students(exercise).items():
+            if gives_away(text, expected.value, answer, exercise):
+                yield tested.about(exercise, f"{which} contains the answer to {answer.label}. Reword it.")
+
+
+def _texts_for_students(exercise: Exercise) -> dict[str, str]:
+    texts = {f"hint {number}": hint for number, hint in enumerate(exercise.hints, 1)}
+    for answer in exercise.answers:
+        for number, mistake in enumerate(answer.mistakes if isinstance(answer, ValueAnswer) else (), 1):
+            texts[f"the message of mistake {number} of {answer.label}"] = mistake.say
+    return texts
+
+
+def _hints_are_whole(tested: _TestedNotebook) -> Iterator[str]:
+    """Finds a hint that YAML has cut in two. Between square brackets, it ends an item at each comma."""
+    for exercise in tested.exercises:
+        for first, second in itertools.pairwise(exercise.hints):
+            if first[:1].isupper() and first[-1] not in ".?!" and second[:1].islower():
+                yield tested.note(exercise, f'the hint "{first}" may have been cut at a comma. Put it in quotes.')

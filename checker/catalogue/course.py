@@ -3,21 +3,21 @@
 import contextlib
 import difflib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from checker.catalogue.load import load_catalogue
 from checker.catalogue.shape import Catalogue, Exercise, by_notebook
-from checker.catalogue.yaml_text import read_document
+from checker.catalogue.yaml_text import KeyPath, read_document
 from checker.errors import Unusable
 from checker.files import fingerprint
 from checker.notebooks.cells import Files, Submission
 from checker.notebooks.course_folder import CATALOGUE, KEY, REFERENCES, SCHEMA, STARTERS
 from checker.notebooks.file_names import NameIndex
 from checker.notebooks.folders import is_clutter, submission_at
-from checker.notebooks.handin import Outline, openings_of, stem
+from checker.notebooks.handin import Outline, prose_of, stem
 from checker.notebooks.reading import read_notebook
 
 MAX_SUPPLIED_BYTES = 2**30
@@ -26,13 +26,18 @@ MAX_SUPPLIED_FILES = 50_000
 
 @dataclass(frozen=True)
 class Course:
+    """A course folder whose catalogue has been read. `open_course` makes one."""
+
     root: Path
     catalogue: Catalogue
     data: Path | None
     is_for_students: bool = False  # then no hidden test is run, and no hidden file is there
 
     def as_students_get_it(self) -> "Course":
-        """A hidden test runs between the cells, and may change what later ones give. So the key differs too."""
+        """The course without its hidden tests and files, or this very one if that makes no difference to a run.
+
+        A hidden test runs between the cells, and may change what later ones give. So the key differs too.
+        """
         answers = (answer for exercise in self.catalogue.exercises for answer in exercise.answers)
         has_hidden_steps = any(a.visible() is not a and (a.is_placed or a.visible()) for a in answers)
         return replace(self, is_for_students=True) if has_hidden_steps or self.catalogue.hidden_files else self
@@ -56,45 +61,51 @@ class Course:
 
     @cached_property
     def digest(self) -> str:
+        """A fingerprint of the catalogue."""
         return fingerprint(repr(self.catalogue))
 
     @cached_property
     def outline(self) -> Outline:
+        """What tells the course's notebooks apart among a student's files."""
         variables = {
             notebook: frozenset(name for exercise in exercises for name in exercise.variables)
             for notebook, exercises in self.catalogue.notebooks.items()
         }
-        openings = {}
+        prose = {}
         for notebook in (notebook for notebook, names in variables.items() if not names):
             with contextlib.suppress(OSError, Unusable):
-                openings[notebook] = openings_of(read_notebook(notebook, self.starter(notebook).read_bytes()))
-        return Outline(variables, frozenset(path.split("/")[0] for path in self.supplied_paths()), openings)
+                prose[notebook] = prose_of(read_notebook(notebook, self.starter(notebook).read_bytes()))
+        return Outline(variables, frozenset(path.split("/")[0] for path in self.supplied_paths()), prose)
 
     def line_of(self, exercise: Exercise) -> int:
         """Where the exercise starts in the catalogue."""
         index = [other.id for other in self.catalogue.exercises].index(exercise.id)
-        return read_document((self.root / CATALOGUE).read_bytes()).line(("exercises", index))
+        return self._line(("exercises", index))
+
+    def _line(self, keys: KeyPath) -> int:
+        return read_document((self.root / CATALOGUE).read_bytes()).line(keys)
 
     def starter(self, notebook: str) -> Path:
         return self.root / STARTERS / notebook
 
     def reference(self, notebook: str) -> Submission | None:
+        """The author's solved notebook with the files that it uses, if there is one."""
         path = self.root / REFERENCES / notebook
         return submission_at(path, self.private) if path.is_file() else None
 
     def supplied_paths(self) -> dict[str, Path]:
         """The data and the `files`, each by its path from a notebook."""
-        paths = dict(files_below(self.data, "data")) if self.data else {}
-        for name in self.catalogue.files:
-            paths |= files_below(self.root / name, Path(name).name)
-        hidden = dict(
-            pair for name in self.catalogue.hidden_files for pair in files_below(self.root / name, Path(name).name)
-        )
+        paths = (dict(files_below(self.data, "data")) if self.data else {}) | self._beside(self.catalogue.files)
+        hidden = self._beside(self.catalogue.hidden_files)
         if self.is_for_students:
             secret = {path.resolve() for path in hidden.values()}
             return {name: path for name, path in paths.items() if not secret or path.resolve() not in secret}
         # One that lies in a supplied folder keeps its place there.
         return paths | {name: path for name, path in hidden.items() if path not in paths.values()}
+
+    def _beside(self, names: Sequence[str]) -> dict[str, Path]:
+        """The course's files at or below these names, each by its path once they are put beside a notebook."""
+        return dict(pair for name in names for pair in files_below(self.root / name, Path(name).name))
 
     def all_paths(self) -> dict[str, Path]:
         """Every file of the course, each by its path from the root."""
@@ -108,11 +119,12 @@ class Course:
 
     @cached_property
     def supplied(self) -> Files:
+        """The content of the files that are put beside each notebook."""
         return _read_files(self.supplied_paths())
 
     @cached_property
     def second_supplied(self) -> Files | None:
-        """The same, with the second data in place of the first."""
+        """The supplied files with the second data in place of the first, if the course has any."""
         if not self.catalogue.second_data:
             return None
         second = _read_files(dict(files_below(self.root / self.catalogue.second_data, "data")))
@@ -123,27 +135,29 @@ class Course:
         """The catalogue's `urls`, with each file by its path from a notebook."""
         index = NameIndex(self.supplied_paths() if self.catalogue.urls else ())
         named = {address: index.matches(file) for address, file in self.catalogue.urls.items()}
-        problems = [self._bad_url(address, files) for address, files in named.items() if len(files) != 1]
-        problems += [self._about_url(address, "Begin it with https://.") for address in named if "://" not in address]
+        problems = []
+        for address, files in named.items():
+            name = self.catalogue.urls[address]
+            if not files:
+                problems.append((address, f"There is no {name} in the data folder or among `files`. Add it there."))
+            elif len(files) > 1:
+                problems.append((address, f"{name} could be {' or '.join(files)}. Give its whole path."))
+        problems += [(address, "Begin it with https://.") for address in named if "://" not in address]
         if problems:
-            raise Unusable(*problems)
+            path = self.root / CATALOGUE
+            raise Unusable(*(f"{path}:{self._line(('urls', a))}: For the address {a}: {text}" for a, text in problems))
         return {address: files[0] for address, files in named.items()}
-
-    def _bad_url(self, address: str, files: list[str]) -> str:
-        name = self.catalogue.urls[address]
-        if files:
-            return self._about_url(address, f"{name} could be {' or '.join(files)}. Give its whole path.")
-        return self._about_url(address, f"There is no {name} in the data folder or among `files`. Add it there.")
-
-    def _about_url(self, address: str, problem: str) -> str:
-        line = read_document((self.root / CATALOGUE).read_bytes()).line(("urls", address))
-        return f"{self.root / CATALOGUE}:{line}: For the address {address}: {problem}"
 
     def exercises(self, ids: Sequence[str] = (), hidden: bool = False) -> list[Exercise]:
         """Those with these ids or in these notebooks, or all. Without `hidden`, they are as a student sees them."""
         named = {exercise.id: exercise for id in ids for exercise in self._named(id)}
         chosen = list(named.values() or self.catalogue.exercises)
-        return chosen if hidden else _as_students_see_them(chosen, ids)
+        if hidden:
+            return chosen
+        visible = [exercise.visible() for exercise in chosen]
+        if empty := [exercise.id for exercise in visible if exercise.id in ids and not exercise.answers]:
+            raise Unusable(f"Exercise {empty[0]} has only hidden answers, which count when the work is graded.")
+        return [exercise for exercise in visible if exercise.answers]
 
     def _named(self, id: str) -> list[Exercise]:
         known = {exercise.id: exercise for exercise in self.catalogue.exercises}
@@ -156,12 +170,19 @@ class Course:
         raise Unusable(f"There is no exercise {id}. {guess}The course has: {', '.join(known)}.")
 
 
-def _as_students_see_them(exercises: Sequence[Exercise], asked_ids: Sequence[str]) -> list[Exercise]:
-    visible = [exercise.visible() for exercise in exercises]
-    for exercise in visible:
-        if exercise.id in asked_ids and not exercise.answers:
-            raise Unusable(f"Exercise {exercise.id} has only hidden answers, which count when the work is graded.")
-    return [exercise for exercise in visible if exercise.answers]
+def open_course(folder: Path | None = None, data: Path | None = None) -> Course:
+    """Opens the course in this folder, or else the nearest one upward. `data` stands in for its data folder."""
+    root = folder or find_root(Path.cwd())
+    if root is None:
+        raise Unusable(f"There is no {CATALOGUE} here or above. Give --course DIR, or start with `check init DIR`.")
+    if not (root / CATALOGUE).is_file():
+        raise Unusable(f"There is no {CATALOGUE} in {root}. Give --course the folder that has it.")
+    if data and not data.is_dir():
+        raise Unusable(f"There is no folder {data}. Give --data the folder that holds the data files.")
+    catalogue = load_catalogue(root)
+    root = root.resolve()
+    data = data.resolve() if data else root / (catalogue.data or "data")
+    return Course(root, catalogue, data if data.is_dir() else None)
 
 
 def find_root(*starts: Path) -> Path | None:
@@ -177,21 +198,8 @@ def shipped_root() -> Path:
     return package / "course" if (package / "course").is_dir() else package.parent
 
 
-def open_course(folder: Path | None = None, data: Path | None = None) -> Course:
-    root = folder or find_root(Path.cwd())
-    if root is None:
-        raise Unusable(f"There is no {CATALOGUE} here or above. Give --course DIR, or start with `check init DIR`.")
-    if not (root / CATALOGUE).is_file():
-        raise Unusable(f"There is no {CATALOGUE} in {root}. Give --course the folder that has it.")
-    if data and not data.is_dir():
-        raise Unusable(f"There is no folder {data}. Give --data the folder that holds the data files.")
-    catalogue = load_catalogue(root)
-    root = root.resolve()
-    data = data.resolve() if data else root / (catalogue.data or "data")
-    return Course(root, catalogue, data if data.is_dir() else None)
-
-
 def files_below(path: Path, name: str) -> Iterator[tuple[str, Path]]:
+    """Each file at or below the path, with what it is called if the path itself is called `name`."""
     if path.is_file():
         yield name, path
     elif path.is_dir():
@@ -201,7 +209,12 @@ def files_below(path: Path, name: str) -> Iterator[tuple[str, Path]]:
                 yield from files_below(child, f"{name}/{child.name}")
 
 
+def are_too_large(paths: Collection[Path]) -> bool:
+    """Whether these files are more than a course may supply."""
+    return len(paths) > MAX_SUPPLIED_FILES or sum(path.stat().st_size for path in paths) > MAX_SUPPLIED_BYTES
+
+
 def _read_files(paths: dict[str, Path]) -> Files:
-    if len(paths) > MAX_SUPPLIED_FILES or sum(path.stat().st_size for path in paths.values()) > MAX_SUPPLIED_BYTES:
+    if are_too_large(paths.values()):
         raise Unusable(f"The data is past the limit of {MAX_SUPPLIED_BYTES >> 30} GB or {MAX_SUPPLIED_FILES:,} files.")
     return Files({name: path.read_bytes() for name, path in paths.items()})

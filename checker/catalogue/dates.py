@@ -1,4 +1,4 @@
-"""A date and a time, as a teacher types them."""
+"""Reads a date and a time as a teacher types them."""
 
 import re
 from datetime import datetime, time
@@ -9,7 +9,7 @@ _END_OF_DAY = time(23, 59, 59)
 
 
 def read_moment(text: str) -> datetime:
-    """A date alone means the end of that day. Raises a ValueError that says what to write instead."""
+    """Reads a text such as "1 March 2026 9:00", or raises a ValueError. A date alone means the end of that day."""
     from dateutil import parser
 
     text = text.strip()

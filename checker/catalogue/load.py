@@ -1,11 +1,4 @@
-"""Reads a catalogue, or refuses it with all its problems at once.
-
-Says in an author's words what pydantic found wrong with a key.
-
-Checks the paths in a catalogue. They are checked as written, so that they are reported beside any other problem.
-
-Checks that the exercises of a catalogue make sense, each alone and together. Each is given by its position.
-"""
+"""Reads a catalogue, or refuses it with all its problems at once, each with its line and in an author's words."""
 
 import contextlib
 import difflib
@@ -20,7 +13,7 @@ from pydantic_core import ErrorDetails
 from checker.catalogue.answers.base import Answer, require_expression
 from checker.catalogue.answers.value import ValueAnswer
 from checker.catalogue.shape import FORMAT, Catalogue, Exercise, foreign_keys, keys_at
-from checker.catalogue.yaml_text import Broken, Document, Place, is_empty, read_document
+from checker.catalogue.yaml_text import BrokenYaml, KeyPath, YamlDocument, is_empty, read_document
 from checker.errors import Unusable
 from checker.notebooks.course_folder import CATALOGUE, KEY, REFERENCES, STARTERS
 from checker.notebooks.names import settings
@@ -37,9 +30,105 @@ _WANTED = {
     "int": "a whole number",
     "bool": "true or false",
 }
+_FILE_KEYS = ("files", "hidden_files")
+
+_Problem = tuple[KeyPath, str]
 
 
-def explain_error(detail: ErrorDetails) -> str:
+def load_catalogue(root: Path) -> Catalogue:
+    """Reads the catalogue in a course folder. Raises Unusable with every problem that it has."""
+    path = root / CATALOGUE
+    try:
+        document = read_document(path.read_bytes())
+        entries = _exercise_entries(document)
+    except BrokenYaml as broken:
+        raise Unusable("{}:{}: {}".format(path, *broken.args)) from None
+
+    # Ids and paths are checked as they are written, so that they are reported beside any other problem.
+    problems = [
+        *_repeated_ids(entries, document),
+        *_bad_course_paths(document.content, root),
+        *_bad_notebook_names(entries, root),
+    ]
+    try:
+        catalogue = Catalogue.model_validate(document.content)
+        exercises = dict(enumerate(catalogue.exercises))
+    except ValidationError as error:
+        problems += [(detail["loc"], _explain_error(detail)) for detail in error.errors()]
+        exercises = dict(_usable_exercises(entries, error.errors()))
+    for index, exercise in exercises.items():
+        problems += [(("exercises", index, *keys), text) for keys, text in _problems_in(exercise, root)]
+    problems += [*_answers_that_clash(exercises), *_solutions_that_clash(exercises)]
+
+    by_line = sorted({*document.problems, *((document.line(keys), text) for keys, text in problems)})
+    if by_line:
+        raise Unusable(*(f"{path}:{line}: {text}" for line, text in by_line))
+    return catalogue
+
+
+def _exercise_entries(document: YamlDocument) -> dict[int, dict[str, Any]]:
+    """The mappings under `exercises`, by their position."""
+    content = document.content
+    if not isinstance(content, dict) or content.get("exercises") == []:
+        raise BrokenYaml(1, "There are no exercises. Start the file with `exercises:` and list them below.")
+    if str(content.get("format", "")).isdecimal() and float(content["format"]) > FORMAT:
+        raise BrokenYaml(document.line(("format",)), f"Format {content['format']} needs a newer check. Upgrade it.")
+    listed = content["exercises"] if isinstance(content.get("exercises"), list) else []
+    return {index: entry for index, entry in enumerate(listed) if isinstance(entry, dict)}
+
+
+def _repeated_ids(entries: dict[int, dict[str, Any]], document: YamlDocument) -> Iterator[_Problem]:
+    first_with: dict[str, KeyPath] = {}
+    for index, entry in entries.items():
+        if "id" not in entry:
+            continue
+        keys = ("exercises", index, "id")
+        first = first_with.setdefault(str(entry["id"]).strip(), keys)
+        if first != keys:
+            yield keys, f"The id {entry['id']} is repeated from line {document.line(first)}. Give each its own."
+
+
+def _bad_course_paths(content: dict[str, Any], root: Path) -> Iterator[_Problem]:
+    named: dict[KeyPath, object] = {(key,): content.get(key) for key in ("data", "second_data")}
+    for key in _FILE_KEYS:
+        if isinstance(content.get(key), list):
+            named |= {(key, index): name for index, name in enumerate(content[key])}
+    secrets = [(root / name).resolve() for name in (CATALOGUE, REFERENCES)]
+    for keys, name in named.items():
+        if not isinstance(name, str) or is_empty(name):
+            continue
+        path = root / name
+        if _leaves_course(root, name):
+            yield keys, f"{name} leaves the course folder. Move it inside, and give its path from there."
+        elif keys[0] in _FILE_KEYS and not path.exists():
+            yield keys, f"There is no file {name}. Add it or fix the path."
+        elif keys[0] not in _FILE_KEYS and not path.is_dir():
+            yield keys, f"There is no folder {name}. Add it or fix the path."
+        elif keys[0] != "second_data" and any(secret.is_relative_to(path.resolve()) for secret in secrets):
+            yield keys, f"{name} would hand the answers to students. Name a folder that holds only their files."
+
+
+def _bad_notebook_names(entries: dict[int, dict[str, Any]], root: Path) -> Iterator[_Problem]:
+    for index, entry in entries.items():
+        name, keys = entry.get("notebook"), ("exercises", index, "notebook")
+        if not isinstance(name, str):
+            continue
+        if any(_leaves_course(root, path) for path in (f"{STARTERS}/{name}", f"{REFERENCES}/{name}", name)):
+            yield keys, f"{name} leaves the course folder. Give the file's name within {STARTERS}/."
+        elif PurePosixPath(name).suffix not in (".ipynb", ".py"):
+            yield keys, f"{name} is not a notebook's name. Write {name}.ipynb."
+
+
+def _leaves_course(root: Path, name: str) -> bool:
+    """Whether the path leads out of the course folder on any system, by its spelling or through a link."""
+    on_windows = PureWindowsPath(name)
+    if on_windows.anchor or ".." in on_windows.parts or "\0" in name:
+        return True
+    return not (root / name).resolve().is_relative_to(root.resolve())
+
+
+def _explain_error(detail: ErrorDetails) -> str:
+    """Says in an author's words what pydantic found wrong with a key."""
     *parents, key = [step for step in detail["loc"] if isinstance(step, str)] or [CATALOGUE]
     if detail["type"] == "extra_forbidden":
         return _unknown_key(key, parents, detail["input"])
@@ -67,78 +156,49 @@ def _bad_value(key: str, detail: ErrorDetails) -> str:
     return f"{subject} must be {wanted}."
 
 
-Problem = tuple[Place, str]
-_FILE_KEYS = ("files", "hidden_files")
-
-
-def bad_course_paths(content: dict[str, Any], root: Path) -> Iterator[Problem]:
-    named: dict[Place, object] = {(key,): content.get(key) for key in ("data", "second_data")}
-    for key in _FILE_KEYS:
-        if isinstance(content.get(key), list):
-            named |= {(key, index): name for index, name in enumerate(content[key])}
-    for place, name in named.items():
-        if isinstance(name, str) and not is_empty(name) and (problem := _bad_path(str(place[0]), name, root)):
-            yield place, problem
-
-
-def _bad_path(key: str, name: str, root: Path) -> str | None:
-    path = root / name
-    if leaves_course(root, name):
-        return f"{name} leaves the course folder. Move it inside, and give its path from there."
-    if key in _FILE_KEYS and not path.exists():
-        return f"There is no file {name}. Add it or fix the path."
-    if key not in _FILE_KEYS and not path.is_dir():
-        return f"There is no folder {name}. Add it or fix the path."
-    if key != "second_data" and _holds_answers(path, root):
-        return f"{name} would hand the answers to students. Name a folder that holds only their files."
-    return None
-
-
-def _holds_answers(path: Path, root: Path) -> bool:
-    return any((root / secret).resolve().is_relative_to(path.resolve()) for secret in (CATALOGUE, REFERENCES))
-
-
-def bad_notebook_names(entries: dict[int, dict[str, Any]], root: Path) -> Iterator[Problem]:
+def _usable_exercises(entries: dict[int, dict[str, Any]], errors: list[ErrorDetails]) -> Iterator[tuple[int, Exercise]]:
+    """The exercises that hold up once their bad keys are dropped, so that their other problems show too."""
+    for detail in errors:
+        if detail["loc"][0] == "exercises" and len(detail["loc"]) > 2:
+            _drop_key(entries, detail["loc"][1:])
     for index, entry in entries.items():
-        name, place = entry.get("notebook"), ("exercises", index, "notebook")
-        if not isinstance(name, str):
-            continue
-        if any(leaves_course(root, path) for path in (f"{STARTERS}/{name}", f"{REFERENCES}/{name}", name)):
-            yield place, f"{name} leaves the course folder. Give the file's name within {STARTERS}/."
-        elif PurePosixPath(name).suffix not in (".ipynb", ".py"):
-            yield place, f"{name} is not a notebook's name. Write {name}.ipynb."
+        with contextlib.suppress(ValidationError):
+            yield index, Exercise.model_validate({"id": "without an id"} | entry)
 
 
-def leaves_course(root: Path, name: str) -> bool:
-    """Whether the path leads out of the course folder on any system, by its spelling or through a link."""
-    on_windows = PureWindowsPath(name)
-    if on_windows.anchor or ".." in on_windows.parts or "\0" in name:
-        return True
-    return not (root / name).resolve().is_relative_to(root.resolve())
+def _drop_key(holder: Any, way: tuple[str | int, ...]) -> None:
+    with contextlib.suppress(KeyError, TypeError):
+        for step in way[:-1]:
+            holder = holder[step]
+        if isinstance(holder, dict):
+            del holder[way[-1]]
 
 
-def repeated_ids(entries: dict[int, dict[str, Any]], document: Document) -> Iterator[Problem]:
-    first_places: dict[str, Place] = {}
-    for index, entry in entries.items():
-        if "id" not in entry:
-            continue
-        place = ("exercises", index, "id")
-        first = first_places.setdefault(str(entry["id"]).strip(), place)
-        if first != place:
-            yield place, f"The id {entry['id']} is repeated from line {document.line(first)}. Give each its own."
+def _problems_in(exercise: Exercise, root: Path) -> Iterator[_Problem]:
+    """What makes no sense within one exercise, each with its keys from there."""
+    listed = set()
+    for position, answer in enumerate(exercise.answers):
+        problem = "it is listed twice. Keep one" if answer.key in listed else _contradiction(answer)
+        listed.add(answer.key)
+        if problem:
+            yield ("answers", position), f"In the answer {answer.label}, {problem}."
 
+    total = exercise.max_score
+    if exercise.states_points and not math.isclose(total, exercise.points, abs_tol=1e-3):
+        yield ("points",), f"The answers' own points add up to {total:g}. Give that as `points`, or leave it out."
 
-def _bad_answers(exercises: dict[int, Exercise], root: Path) -> Iterator[Problem]:
-    for index, exercise in exercises.items():
-        listed = set()
-        for position, answer in enumerate(exercise.answers):
-            problem = "it is listed twice. Keep one" if answer.key in listed else _contradiction(answer)
-            listed.add(answer.key)
-            if problem:
-                yield ("exercises", index, "answers", position), f"In the answer {answer.label}, {problem}."
+    if exercise.solution and try_parse(exercise.solution) is None:
+        yield ("solution",), "`solution` is not valid Python. Write `solution: |` and the code below it."
+
+    reference = f"{REFERENCES}/{exercise.notebook}"
+    if exercise.solution or (root / KEY).exists() or _leaves_course(root, reference) or (root / reference).is_file():
+        return
+    if any(not _contradiction(answer) and answer.needs_solution for answer in exercise.answers):
+        yield ("notebook",), f"There is no {reference}. Add it, or give `solution` or `expect` here."
 
 
 def _contradiction(answer: Answer) -> str | None:
+    """Why the answer's keys cannot be used as they are, as the end of a sentence."""
     if foreign := foreign_keys(answer):
         if not answer.chosen_by:
             return f"`{foreign[0]}` goes only with `test`"
@@ -150,37 +210,8 @@ def _contradiction(answer: Answer) -> str | None:
     return answer.contradiction()
 
 
-def _points_that_do_not_add_up(exercises: dict[int, Exercise], root: Path) -> Iterator[Problem]:
-    for index, exercise in exercises.items():
-        if exercise.states_points and not math.isclose(exercise.max_score, exercise.points, abs_tol=1e-3):
-            problem = (
-                f"The answers' own points add up to {exercise.max_score:g}. Give that as `points`, or leave it out."
-            )
-            yield ("exercises", index, "points"), problem
-
-
-def _solutions_that_are_not_python(exercises: dict[int, Exercise], root: Path) -> Iterator[Problem]:
-    for index, exercise in exercises.items():
-        if exercise.solution and try_parse(exercise.solution) is None:
-            problem = "`solution` is not valid Python. Write `solution: |` and the code below it."
-            yield ("exercises", index, "solution"), problem
-
-
-def _missing_references(exercises: dict[int, Exercise], root: Path) -> Iterator[Problem]:
-    if (root / KEY).exists():
-        return
-    for index, exercise in exercises.items():
-        reference = f"{REFERENCES}/{exercise.notebook}"
-        is_needed = not exercise.solution and any(
-            not _contradiction(answer) and answer.needs_solution for answer in exercise.answers
-        )
-        if is_needed and not leaves_course(root, reference) and not (root / reference).is_file():
-            problem = f"There is no {reference}. Add it, or give `solution` or `expect` here."
-            yield ("exercises", index, "notebook"), problem
-
-
-def _answers_that_clash(exercises: dict[int, Exercise], root: Path) -> Iterator[Problem]:
-    """One run serves all of a notebook's exercises, so an expression has one value in it."""
+def _answers_that_clash(exercises: dict[int, Exercise]) -> Iterator[_Problem]:
+    """Finds two exercises that want different values of one expression. One run serves both, so it has only one."""
     first_asked: dict[tuple[str, str], tuple[Exercise, Answer]] = {}
     for index, exercise in exercises.items():
         for position, answer in enumerate(exercise.answers):
@@ -199,8 +230,8 @@ def _need_different_values(first: Answer, second: Answer) -> bool:
     return None not in (first.decimals, second.decimals) and first.decimals != second.decimals
 
 
-def _solutions_that_clash(exercises: dict[int, Exercise], root: Path) -> Iterator[Problem]:
-    """A later `solution` must not set again what an earlier exercise asks for."""
+def _solutions_that_clash(exercises: dict[int, Exercise]) -> Iterator[_Problem]:
+    """Finds a `solution` that sets again what an earlier exercise asks for."""
     asked_by: dict[tuple[str, str], Exercise] = {}
     for index, exercise in exercises.items():
         for name in settings(exercise.solution or ""):
@@ -212,79 +243,8 @@ def _solutions_that_clash(exercises: dict[int, Exercise], root: Path) -> Iterato
 
 
 def clash(name: str, first: Exercise, second: Exercise) -> str:
+    """The message for two exercises that need different values of a name."""
     return (
         f"Exercises {first.id} and {second.id} need different values of {name} in one notebook. "
         "Give the earlier one `at: cell`, or rename one."
     )
-
-
-EXERCISE_CHECKS = (
-    _bad_answers,
-    _points_that_do_not_add_up,
-    _solutions_that_are_not_python,
-    _missing_references,
-    _answers_that_clash,
-    _solutions_that_clash,
-)
-
-
-def load_catalogue(root: Path) -> Catalogue:
-    path = root / CATALOGUE
-    try:
-        document = read_document(path.read_bytes())
-        catalogue = _validate(document, root)
-    except Broken as broken:
-        raise Unusable("{}:{}: {}".format(path, *broken.args)) from None
-    if catalogue is None or document.problems:
-        raise Unusable(*(f"{path}:{line}: {text}" for line, text in sorted(set(document.problems))))
-    return catalogue
-
-
-def _validate(document: Document, root: Path) -> Catalogue | None:
-    """Adds each problem to the document's."""
-    entries = _exercise_entries(document)
-    problems = [
-        *repeated_ids(entries, document),
-        *bad_course_paths(document.content, root),
-        *bad_notebook_names(entries, root),
-    ]
-    try:
-        catalogue = Catalogue.model_validate(document.content)
-        exercises = dict(enumerate(catalogue.exercises))
-    except ValidationError as error:
-        problems += [(detail["loc"], explain_error(detail)) for detail in error.errors()]
-        catalogue, exercises = None, dict(_usable_exercises(entries, error.errors()))
-    for check in EXERCISE_CHECKS:
-        problems += check(exercises, root)
-    for place, text in problems:
-        document.complain(place, text)
-    return catalogue
-
-
-def _exercise_entries(document: Document) -> dict[int, dict[str, Any]]:
-    """The mappings under `exercises`, by their position."""
-    content = document.content
-    if not isinstance(content, dict) or content.get("exercises") == []:
-        raise Broken(1, "There are no exercises. Start the file with `exercises:` and list them below.")
-    if str(content.get("format", "")).isdecimal() and float(content["format"]) > FORMAT:
-        raise Broken(document.line(("format",)), f"Format {content['format']} needs a newer check. Upgrade it.")
-    listed = content["exercises"] if isinstance(content.get("exercises"), list) else []
-    return {index: entry for index, entry in enumerate(listed) if isinstance(entry, dict)}
-
-
-def _usable_exercises(entries: dict[int, dict[str, Any]], errors: list[ErrorDetails]) -> Iterator[tuple[int, Exercise]]:
-    """The exercises that hold up once their bad keys are dropped, so that their other problems show too."""
-    for detail in errors:
-        if detail["loc"][0] == "exercises" and len(detail["loc"]) > 2:
-            _drop_key(entries, detail["loc"][1:])
-    for index, entry in entries.items():
-        with contextlib.suppress(ValidationError):
-            yield index, Exercise.model_validate({"id": "without an id"} | entry)
-
-
-def _drop_key(holder: Any, way: tuple[str | int, ...]) -> None:
-    with contextlib.suppress(KeyError, TypeError):
-        for step in way[:-1]:
-            holder = holder[step]
-        if isinstance(holder, dict):
-            del holder[way[-1]]

@@ -1,10 +1,7 @@
-"""The shape of exercises.yaml. The keys of an answer are in answers/.
+"""The shape of exercises.yaml: its keys at the top and in an exercise, and its JSON Schema.
 
-Turns an entry under `answers` into an answer of the right kind.
-
-The keys that an entry may have are gathered from the kinds, so nothing here names one of them.
-
-The JSON Schema of exercises.yaml.
+The keys of an answer are gathered from the kinds in answers/, so nothing here names one of them. The models have no
+docstrings, since those would show in the schema.
 """
 
 import json
@@ -27,12 +24,17 @@ from checker.catalogue.answers.base import Answer
 from checker.catalogue.answers.kinds import KINDS
 from checker.catalogue.dates import read_moment
 from checker.catalogue.yaml_text import Amount, Label, Section, Share, Text
+from checker.notebooks.course_folder import SCHEMA
+
+FORMAT = 1
+SCHEMA_LINE = f"# yaml-language-server: $schema={SCHEMA}\n"  # at the top of a catalogue, for editors
 
 _FIELDS = {key: field for kind in reversed(KINDS) for key, field in kind.model_fields.items() if not field.exclude}
 SHARED_KEYS = tuple(key for key in _FIELDS if any(key in kind.shared_keys for kind in KINDS))
 
 
 def _section_with(name: str, keys: Iterable[str]) -> type[Section]:
+    """Makes a model with these keys of answers, whichever kinds they belong to."""
     fields: dict[str, Any] = {key: (_FIELDS[key].annotation, _FIELDS[key]) for key in keys}
     return create_model(name, __base__=Section, **fields)
 
@@ -48,7 +50,7 @@ def _as_mapping(raw: Any) -> Any:
     return {"name": raw} if isinstance(raw, str) else raw
 
 
-# The type of an item of `answers`. It is checked as an entry, and `to_answer` then makes it an Answer.
+# The type of an item of `answers`. It is checked as an entry, and `_to_answer` then makes it an Answer.
 ListedAnswer = Annotated[
     Answer,
     GetPydanticSchema(lambda _, handler: handler(AnswerEntry)),
@@ -56,25 +58,12 @@ ListedAnswer = Annotated[
 ]
 
 
-def to_answer(entry: Section, exercise: str, from_exercise: Mapping[str, Any]) -> Answer:
-    """`from_exercise` holds the shared keys, which count unless the entry has its own."""
-    written = {key: getattr(entry, key) for key in entry.model_fields_set}
-    keys = {**from_exercise, **written}
-    kind = next((kind for kind in KINDS if kind.is_chosen(keys)), KINDS[-1])
-    if kind.name_is_code and keys["name"].isidentifier():
-        keys["name"] = unicodedata.normalize("NFKC", keys["name"])  # as Python does with names
-    keys |= {"label": keys.get("label", keys["name"]), "exercise": exercise}
-    its_keys = {key: value for key, value in keys.items() if key in kind.model_fields}
-    return kind.model_construct(written_keys=frozenset(key for key in written if written[key] != ()), **its_keys)
+def _as_moment(raw: object) -> object:
+    return read_moment(raw) if isinstance(raw, str) else raw
 
 
-def foreign_keys(answer: Answer) -> list[str]:
-    """Keys that were written in the answer, and belong to another kind. A shared key merely has no effect."""
-    return sorted(answer.written_keys - type(answer).model_fields.keys() - set(SHARED_KEYS))
-
-
-FORMAT = 1
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
+Moment = Annotated[datetime, BeforeValidator(_as_moment), WithJsonSchema({"type": "string"})]
 
 
 class Limits(Section):
@@ -87,13 +76,6 @@ class Late(Section):
     per_day: Share = Field(description="The share of the full score that each started day costs.")
     grace_minutes: Amount = Field(0, le=10**6, description="Work that is at most this late is on time.")
     at_most: Share = Field(1, description="The largest share that lateness costs.")
-
-
-def _as_moment(raw: object) -> object:
-    return read_moment(raw) if isinstance(raw, str) else raw
-
-
-Moment = Annotated[datetime, BeforeValidator(_as_moment), WithJsonSchema({"type": "string"})]
 
 
 class Exercise(SharedKeys):
@@ -115,7 +97,7 @@ class Exercise(SharedKeys):
         if not entries:
             raise ValueError("it is empty. Name at least one variable to check")
         shared = {key: info.data[key] for key in SHARED_KEYS if key in info.data}
-        return tuple(to_answer(entry, info.data.get("id", ""), shared) for entry in entries)
+        return tuple(_to_answer(entry, info.data.get("id", ""), shared) for entry in entries)
 
     @property
     def heading(self) -> str:
@@ -136,14 +118,15 @@ class Exercise(SharedKeys):
 
     @property
     def states_points(self) -> bool:
+        """Whether the catalogue gives its `points`."""
         return "points" in self.model_fields_set
 
     @property
     def points_to_share(self) -> float:
-        """For the answers without points of their own."""
-        return (
-            self.points - sum(answer.own_points or 0 for answer in self.answers) if self.states_points else self.points
-        )
+        """What the answers without points of their own share equally."""
+        if not self.states_points:
+            return self.points
+        return self.points - sum(answer.own_points or 0 for answer in self.answers)
 
     def points_of(self, answer: Answer) -> float:
         if answer.own_points is not None:
@@ -180,7 +163,25 @@ class Catalogue(Section):
 
     @property
     def notebooks(self) -> dict[str, list[Exercise]]:
+        """The exercises of each notebook."""
         return by_notebook(self.exercises)
+
+
+def _to_answer(entry: Section, exercise: str, from_exercise: Mapping[str, Any]) -> Answer:
+    """Makes an answer of the kind that its keys choose. Those `from_exercise` count unless the entry has its own."""
+    written = {key: getattr(entry, key) for key in entry.model_fields_set}
+    keys = {**from_exercise, **written}
+    kind = next((kind for kind in KINDS if kind.is_chosen(keys)), KINDS[-1])
+    if kind.name_is_code and keys["name"].isidentifier():
+        keys["name"] = unicodedata.normalize("NFKC", keys["name"])  # as Python does with names
+    keys |= {"label": keys.get("label", keys["name"]), "exercise": exercise}
+    its_keys = {key: value for key, value in keys.items() if key in kind.model_fields}
+    return kind.model_construct(written_keys=frozenset(key for key in written if written[key] != ()), **its_keys)
+
+
+def foreign_keys(answer: Answer) -> list[str]:
+    """Keys that were written in the answer, and belong to another kind. A shared key merely has no effect."""
+    return sorted(answer.written_keys - type(answer).model_fields.keys() - set(SHARED_KEYS))
 
 
 def heading_of(id: str, title: str | None) -> str:
@@ -195,13 +196,14 @@ def by_notebook(exercises: Iterable[Exercise]) -> dict[str, list[Exercise]]:
 
 
 def schema_text() -> str:
+    """The JSON Schema of exercises.yaml."""
     schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", **Catalogue.model_json_schema()}
     return json.dumps(schema, indent=2) + "\n"
 
 
 def keys_at(parents: Sequence[str]) -> list[str]:
     """The keys that may stand below these, as in `keys_at(["exercises", "answers"])`."""
-    schema = json.loads(schema_text())
+    schema = Catalogue.model_json_schema()
     section = schema
     for key in parents:
         section = schema["$defs"][_section_named_in(section["properties"][key])]

@@ -1,6 +1,6 @@
-"""A starter's cells: the reference with placeholders for its solutions, each task above and its check below.
+"""Makes a starter's cells, and the layout by which they are found again in a student's notebook.
 
-Describes a starter, so that its cells can be found again in a student's notebook.
+A starter is the reference with placeholders for its solutions, each task above its cells, and its check below them.
 """
 
 from collections import Counter
@@ -9,30 +9,20 @@ from dataclasses import dataclass, replace
 from urllib.parse import unquote
 
 from checker.catalogue.answers.choice import ChoiceAnswer
-from checker.catalogue.answers.test import TestAnswer
+from checker.catalogue.answers.test import HIDDEN, TestAnswer
 from checker.catalogue.course import Course
-from checker.catalogue.placing import (
-    CODE_PROMPT,
-    TEXT_PROMPT,
-    GivenCode,
-    Placement,
-    blank_marked_code,
-    blank_marked_text,
-    blank_unmarked_code,
-    place,
-    without_otters_lines,
-)
+from checker.catalogue.placing import Placement, place
 from checker.catalogue.shape import Exercise
 from checker.errors import Unusable
 from checker.files import fingerprint
 from checker.notebooks import markers
-from checker.notebooks.cells import MAY_RAISE, READ_ONLY, Part, exercise_tag, nbgrader_mark
+from checker.notebooks.blanking import CODE_PROMPT, TEXT_PROMPT, GivenCode, blank_code, blank_text, without_otters_lines
+from checker.notebooks.cells import MAY_RAISE, READ_ONLY, EditableCell, exercise_tag, nbgrader_mark
 from checker.notebooks.check_cells import check_cell, is_check_cell, setup_cell
 from checker.notebooks.course_folder import REFERENCES
 from checker.notebooks.foreign.reading import read_assignment
 from checker.notebooks.layout import KnownCell, Layout, place_of
 from checker.notebooks.locating import MAX_PROSE_CHARACTERS
-from checker.notebooks.markers import without
 from checker.notebooks.names import alters, settings
 
 _TASK_START = "### Exercise "
@@ -40,7 +30,9 @@ _TASK_START = "### Exercise "
 
 @dataclass(frozen=True)
 class StarterCell:
-    part: Part
+    """A cell of a starter, with what it is for."""
+
+    part: EditableCell
     solution: str = ""  # what the reference or the catalogue has in its stead
     exercises: tuple[Exercise, ...] = ()  # those that are answered in it
     closes: Exercise | None = None
@@ -51,81 +43,68 @@ class StarterCell:
         return [exercise.id for exercise in self.exercises]
 
 
-def starter_parts(course: Course, notebook: str) -> list[Part]:
+def starter_parts(course: Course, notebook: str) -> list[EditableCell]:
+    """The cells that students are handed."""
     return [cell.part for cell in starter_cells(course, notebook) if cell.is_handed_out]
 
 
 def starter_cells(course: Course, notebook: str) -> list[StarterCell]:
-    """Exercises that the reference does not solve come after the reference's cells."""
-    exercises = course.catalogue.notebooks[notebook]
-    reference = _reference_parts(course, notebook)
+    """Makes the starter of one notebook. Exercises that the reference does not solve come after its cells."""
+    exercises, title = course.catalogue.notebooks[notebook], course.catalogue.title
+    path = course.root / REFERENCES / notebook
+    reference = read_assignment(path).parts if path.is_file() else [EditableCell(f"# {title}", "markdown")]
     course_files = set(replace(course, is_for_students=True).supplied_paths())
     given = GivenCode(course_files, {answer.code for exercise in exercises for answer in exercise.answers})
     placements = place(exercises, reference, given)
+    variables = [name for exercise in exercises for name in exercise.variables]
+    has_tags = any(placement.is_tagged for placement in placements)
 
-    cells = _blank_reference(reference, placements, given)
+    cells: list[StarterCell] = []
+    for index, cell in enumerate(reference):
+        for exercise in (placement.exercise for placement in placements if placement.start == index):
+            # In a reference with tags, the author's own Markdown introduces an exercise that has no words of its own.
+            if not has_tags or exercise.title or exercise.task or _choice_sentences(exercise):
+                cells.append(_task_cell(exercise))
+        if not is_check_cell(cell.source):
+            solved = tuple(placement.exercise for placement in placements if index in placement.cells)
+            cells.append(StarterCell(_blanked(cell, solved, variables, given), cell.source, solved))
+        for placement in placements:
+            if placement.end == index:
+                cells += _closing_cells(placement, reference, given)
     for placement in placements:
         if placement.start is None:
             cells += [_task_cell(placement.exercise), *_closing_cells(placement, reference, given)]
-    cells.insert(_setup_position(cells), StarterCell(Part(setup_cell(course.catalogue.title))))
-    counts = Counter[str]()
-    return [_with_marks(cell, counts) for cell in cells]
 
-
-def _reference_parts(course: Course, notebook: str) -> list[Part]:
-    """The reference's cells, or just a title if there is no reference."""
-    path = course.root / REFERENCES / notebook
-    return read_assignment(path).parts if path.is_file() else [Part(f"# {course.catalogue.title}", "markdown")]
-
-
-def _blank_reference(reference: Sequence[Part], placements: Sequence[Placement], given: GivenCode) -> list[StarterCell]:
-    """The reference's cells without their solutions, and around them the cells of each exercise that they solve."""
-    variables = list(dict.fromkeys(name for placement in placements for name in placement.exercise.variables))
-    cells: list[StarterCell] = []
-    for index, part in enumerate(reference):
-        cells += [_task_cell(p.exercise) for p in placements if p.start == index and _needs_task_cell(p, placements)]
-        solved = tuple(placement.exercise for placement in placements if index in placement.cells)
-        if not is_check_cell(part.source):
-            its_variables = [*variables, *_names_in_tests(solved, variables)]
-            cells.append(StarterCell(_blank_cell(part, its_variables, given, bool(solved)), part.source, solved))
-        for placement in placements:
-            cells += _closing_cells(placement, reference, given) if placement.end == index else []
+    cells.insert(_setup_position(cells), StarterCell(EditableCell(setup_cell(title))))
+    _mark_answer_cells(cells)
     return cells
 
 
-def _names_in_tests(exercises: Sequence[Exercise], known: Sequence[str]) -> list[str]:
-    tests = (answer for exercise in exercises for answer in exercise.answers if not answer.name_is_code)
-    return list(dict.fromkeys(name for test in tests for name in test.names if name not in known))
-
-
-def _needs_task_cell(placement: Placement, placements: Sequence[Placement]) -> bool:
-    """In a reference with tags, the author's own Markdown introduces an exercise."""
-    exercise = placement.exercise
-    has_words = bool(exercise.title or exercise.task or _choice_sentences(exercise))
-    return has_words or not any(other.is_tagged for other in placements)
-
-
-def _blank_cell(part: Part, variables: Sequence[str], given: GivenCode, solves_exercise: bool) -> Part:
-    tags = tuple(tag for tag in part.tags if not (solves_exercise and tag == MAY_RAISE))
-    if markers.has_solution(part.source):
-        source = blank_marked_code(part.source, variables) if part.is_code else blank_marked_text(part.source)
-    elif solves_exercise:
-        source = blank_unmarked_code(part.source, variables, given) if part.is_code else TEXT_PROMPT
+def _blanked(
+    cell: EditableCell, solved: Sequence[Exercise], variables: Sequence[str], given: GivenCode
+) -> EditableCell:
+    """The reference's cell as students get it. `solved` are the exercises that it solves."""
+    if not solved and not markers.has_solution(cell.source):
+        source = without_otters_lines(cell.source) if cell.is_code else cell.source
+    elif cell.is_code:
+        tests = [answer for exercise in solved for answer in exercise.answers if not answer.name_is_code]
+        names = [*variables, *(name for test in tests for name in test.names)]
+        source = blank_code(cell.source, list(dict.fromkeys(names)), given)
     else:
-        source = without_otters_lines(part.source) if part.is_code else part.source
-    attachments = {name: data for name, data in (part.attachments or {}).items() if name in unquote(source)}
-    return replace(part, source=source, tags=tags, attachments=attachments)
+        source = blank_text(cell.source)
+    tags = tuple(tag for tag in cell.tags if not (solved and tag == MAY_RAISE))
+    attachments = {name: data for name, data in (cell.attachments or {}).items() if name in unquote(source)}
+    return replace(cell, source=source, tags=tags, attachments=attachments)
 
 
-def _with_marks(cell: StarterCell, counts: Counter[str]) -> StarterCell:
-    """An answer cell gets its exercise's tag, and an id if it has none. `counts` has the cells so far, by exercise."""
-    if not cell.exercises:
-        return cell
-    tags = dict.fromkeys([*cell.part.tags, *(exercise_tag(exercise.id) for exercise in cell.exercises)])
-    first = cell.exercises[0].id
-    counts[first] += 1
-    id = cell.part.id or f"answer-{fingerprint(first)[:8]}-{counts[first]}"
-    return replace(cell, part=replace(cell.part, tags=tuple(tags), id=id))
+def _mark_answer_cells(cells: Sequence[StarterCell]) -> None:
+    """Gives each answer cell the tags of its exercises, and an id if it has none."""
+    counts = Counter[str]()
+    for cell in cells:
+        if ids := cell.exercise_ids:
+            counts[ids[0]] += 1
+            cell.part.id = cell.part.id or f"answer-{fingerprint(ids[0])[:8]}-{counts[ids[0]]}"
+            cell.part.tags = tuple(dict.fromkeys([*cell.part.tags, *map(exercise_tag, ids)]))
 
 
 def _task_cell(exercise: Exercise) -> StarterCell:
@@ -133,7 +112,7 @@ def _task_cell(exercise: Exercise) -> StarterCell:
     if exercise.task:
         paragraphs.append(exercise.task)
     paragraphs += _choice_sentences(exercise)
-    return StarterCell(Part("\n\n".join(paragraphs), "markdown"))
+    return StarterCell(EditableCell("\n\n".join(paragraphs), "markdown"))
 
 
 def _choice_sentences(exercise: Exercise) -> list[str]:
@@ -149,23 +128,20 @@ def _choice_sentences(exercise: Exercise) -> list[str]:
     return sentences
 
 
-def _closing_cells(placement: Placement, reference: Sequence[Part], given: GivenCode) -> list[StarterCell]:
+def _closing_cells(placement: Placement, reference: Sequence[EditableCell], given: GivenCode) -> list[StarterCell]:
     """What ends an exercise: cells for the answers that have none yet, then the `check` cell."""
     exercise, cells = placement.exercise, []
     kinds = [reference[index].kind for index in placement.cells]
     if placement.unsolved or ("code" not in kinds and any(answer.own_cell == "code" for answer in exercise.answers)):
         code = _answer_code(exercise, placement.unsolved, given) or CODE_PROMPT
-        cells.append(StarterCell(Part(code), exercise.solution or "", (exercise,)))
+        cells.append(StarterCell(EditableCell(code), exercise.solution or "", (exercise,)))
     if "markdown" not in kinds:
-        cells += _cells_to_write_in(exercise)
+        written = [answer for answer in exercise.answers if answer.own_cell == "markdown"]
+        for answer in written:
+            heading = f"**{answer.label}**\n\n" if len(written) > 1 else ""
+            cells.append(StarterCell(EditableCell(heading + TEXT_PROMPT, "markdown"), "", (exercise,)))
     is_checked = any(answer.own_cell != "markdown" for answer in exercise.visible().answers)
-    return [*cells, StarterCell(Part(check_cell(exercise.id)), closes=exercise, is_handed_out=is_checked)]
-
-
-def _cells_to_write_in(exercise: Exercise) -> list[StarterCell]:
-    written = [answer for answer in exercise.answers if answer.own_cell == "markdown"]
-    headings = [f"**{answer.label}**\n\n" if len(written) > 1 else "" for answer in written]
-    return [StarterCell(Part(heading + TEXT_PROMPT, "markdown"), "", (exercise,)) for heading in headings]
+    return [*cells, StarterCell(EditableCell(check_cell(exercise.id)), closes=exercise, is_handed_out=is_checked)]
 
 
 def _answer_code(exercise: Exercise, variables: Sequence[str], given: GivenCode) -> str:
@@ -173,10 +149,7 @@ def _answer_code(exercise: Exercise, variables: Sequence[str], given: GivenCode)
     solution = exercise.solution
     if not solution:
         return "\n".join(_plain_placeholder(exercise, name) for name in variables)
-    if markers.has_solution(solution):
-        code = blank_marked_code(solution, variables)
-    else:
-        code = blank_unmarked_code(solution, variables, given)
+    code = blank_code(solution, variables, given)
     missing = [name for name in variables if name in settings(solution) and name not in settings(code)]
     lines = [code.rstrip(), *(_plain_placeholder(exercise, name) for name in missing)]
     return "\n".join(lines).strip()
@@ -191,15 +164,14 @@ def _plain_placeholder(exercise: Exercise, name: str) -> str:
 
 
 def _setup_position(cells: Sequence[StarterCell]) -> int:
-    """Before the first code or the first task, whichever comes first. In a starter with no code, at the top."""
-    parts = [cell.part for cell in cells]
-    if not any(part.is_code for part in parts):
+    """Where the set-up cell goes: before the first code or task. In a starter with no code, at the top."""
+    if not any(cell.part.is_code for cell in cells):
         return 0
-    return next(index for index, part in enumerate(parts) if part.is_code or part.source.startswith(_TASK_START))
+    return next(i for i, cell in enumerate(cells) if cell.part.is_code or cell.part.source.startswith(_TASK_START))
 
 
 def layout_of(course: Course, notebook: str) -> Layout:
-    """It is empty if nothing in the notebook depends on where its cells are."""
+    """Describes the notebook's starter for `locate`. It is empty if nothing depends on where a student's cells are."""
     exercises = course.catalogue.notebooks[notebook]
     if not _needs_layout(course, notebook):
         return Layout()
@@ -222,34 +194,34 @@ def _needs_layout(course: Course, notebook: str) -> bool:
 
 
 def _known_cells(cell: StarterCell, cells: Sequence[StarterCell], is_for_students: bool) -> Iterator[KnownCell]:
-    part = cell.part
+    content = cell.part
     if cell.closes:
         yield from _test_cells(cell.closes, is_for_students)
-        yield KnownCell(text=part.source, closes=cell.closes.id)
+        yield KnownCell(text=content.source, closes=cell.closes.id)
         return
     variables = [name for exercise in cell.exercises for name in exercise.variables]
     yield KnownCell(
-        text=part.source if part.is_code or cell.exercises else part.source[: 2 * MAX_PROSE_CHARACTERS],
-        is_code=part.is_code,
-        marks=part.marks,
+        text=content.source if content.is_code or cell.exercises else content.source[: 2 * MAX_PROSE_CHARACTERS],
+        is_code=content.is_code,
+        marks=content.marks,
         places=tuple(place for exercise in cell.exercises for place in _places(exercise, cell, cells)),
         variables=tuple(name for name in dict.fromkeys(variables) if alters(cell.solution, [name])),
-        may_raise=MAY_RAISE in part.tags,
-        is_read_only=READ_ONLY in part.tags and not cell.exercises,
+        may_raise=MAY_RAISE in content.tags,
+        is_read_only=READ_ONLY in content.tags and not cell.exercises,
     )
 
 
 def _test_cells(exercise: Exercise, is_for_students: bool) -> Iterator[KnownCell]:
-    """nbgrader's handout has a cell for each test, under the name that the import gave to its answer."""
+    """The cells that nbgrader's handout has for the exercise's tests. The import named each answer after its cell."""
     for answer in exercise.answers:
         if isinstance(answer, TestAnswer):
-            text = "" if answer.hidden else without("HIDDEN TESTS", str(answer.test))
+            text = "" if answer.hidden else markers.without(HIDDEN, str(answer.test))
             marks = () if answer.hidden and is_for_students else (nbgrader_mark(answer.name),)
             yield KnownCell(text=text, marks=marks, closes=exercise.id, is_test=True)
 
 
 def _places(exercise: Exercise, cell: StarterCell, cells: Sequence[StarterCell]) -> list[str]:
-    """If an exercise has as many cells of a kind as answers that need one, each answer has its own."""
+    """The places that the cell is of: its exercise's, and an answer's if each answer of its kind has one cell."""
     alike = [other for other in cells if exercise.id in other.exercise_ids and other.part.kind == cell.part.kind]
     answers = [answer for answer in exercise.answers if answer.own_cell == cell.part.kind]
     if len(answers) == len(alike) > 1:
@@ -259,6 +231,7 @@ def _places(exercise: Exercise, cell: StarterCell, cells: Sequence[StarterCell])
 
 
 def _is_reused(exercise: Exercise, cells: Sequence[StarterCell]) -> bool:
+    """Whether the solution changes the exercise's variables again after its check."""
     end = next(position for position, cell in enumerate(cells) if cell.closes is exercise)
     names = {name for answer in exercise.answers if answer.is_placed for name in answer.names}
     mentioning = (cell.solution for cell in cells[end:] if any(name in cell.solution for name in names))

@@ -1,21 +1,22 @@
-"""An instructor's commands for making a course."""
+"""An author's commands: new, build, validate, release and schema."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from checker.cli.options import AsJson, CourseDir, DataDir, NewFolder
+from checker.cli.options import AsJson, CourseDir, DataDir
 from checker.errors import Unusable
 
 commands = typer.Typer()
-ForUnconfined = Annotated[bool, typer.Option("--no-sandbox", help="For a course that you grade with --no-sandbox.")]
+_Folder = Annotated[Path, typer.Argument(metavar="DIR", hidden=True)]  # or else the help would show its Python type
+_ForUnconfined = Annotated[bool, typer.Option("--no-sandbox", help="For a course that you grade with --no-sandbox.")]
 
 
 @commands.command(context_settings={"allow_extra_args": True})
 def new(
     context: typer.Context,
-    folder: NewFolder,
+    folder: _Folder,
     solution: Annotated[
         Path | None,
         typer.Option("--from", metavar="PATH", help="Make it from a solution notebook or an assignment's folder."),
@@ -24,7 +25,7 @@ def new(
         list[str] | None, typer.Option(metavar="NAME...", help="The variables to check, if it has no markers.")
     ] = None,
 ) -> None:
-    """Make a small working course, or import one from nbgrader, otter or a solution notebook."""
+    """Make a small working course in the new folder DIR, or import one from nbgrader, otter or a solution notebook."""
     from checker.author.new import new_course
     from checker.grade.terminal import say
 
@@ -41,17 +42,22 @@ def build(
     course: CourseDir = None,
 ) -> None:
     """Write the starter notebooks from the references and the catalogue."""
-    from checker.author.build import build_starters
+    from checker.author.build import build_starters, unmarked_uses
     from checker.catalogue.course import open_course
     from checker.grade.terminal import say
+    from checker.notebooks.course_folder import STARTERS
 
-    for remark in build_starters(open_course(course), force):
-        say(remark)
+    opened = open_course(course)
+    written, edited = build_starters(opened, force)
+    say(*(f"Wrote {STARTERS}/{name}." for name in written), *unmarked_uses(opened))
+    if edited:
+        problems = [f"{STARTERS}/{name} was edited, so it is left alone. --force replaces it." for name in edited]
+        raise Unusable(*problems)
 
 
 @commands.command()
 def validate(
-    course: CourseDir = None, data: DataDir = None, as_json: AsJson = False, no_sandbox: ForUnconfined = False
+    course: CourseDir = None, data: DataDir = None, as_json: AsJson = False, no_sandbox: _ForUnconfined = False
 ) -> None:
     """Try the course as it will be graded, and list every problem."""
     from checker.author.validate import validate_course
@@ -69,16 +75,16 @@ def validate(
 
 @commands.command()
 def release(
-    folder: NewFolder,
+    folder: _Folder,
     url: Annotated[
         str | None,
         typer.Option(metavar="ADDRESS", help="Where you will put the zip for Colab. Default: students upload it."),
     ] = None,
     course: CourseDir = None,
     data: DataDir = None,
-    no_sandbox: ForUnconfined = False,
+    no_sandbox: _ForUnconfined = False,
 ) -> None:
-    """Validate the course, and write what students get."""
+    """Validate the course, and write what students get into the new folder DIR."""
     from checker.author.release import write_release, zip_name
     from checker.catalogue.course import open_course
     from checker.grade.terminal import line, say

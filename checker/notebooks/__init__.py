@@ -1,1 +1,1 @@
-"""The way from a path to cells: folders, archives, whose work a file is, and which notebook it stands for."""
+"""Notebooks as files and as text: finding and reading them, and what their code says without being run."""

@@ -1,8 +1,7 @@
-"""A notebook, places in it, and the files that go with it.
+"""A notebook and its cells, a place in its code, and the files that go with it.
 
-The marks by which a cell can be known again: its id, its tags, and what nbgrader and otter call it.
-
-A cell of a notebook that is being put together.
+A `Cell` is a cell as it is run and graded. An `EditableCell` is one from which a notebook file is yet to be written.
+A cell's *marks* are the texts by which it can be known again, such as "id:4f2a" and "tag:exercise-3".
 """
 
 import re
@@ -14,13 +13,17 @@ from typing import Any
 from checker.files import fingerprint
 from checker.values.record import Record
 
+MAY_RAISE = "raises-exception"  # Jupyter's tag for a cell that is meant to raise an error
+READ_ONLY = "read-only"  # the tag of a given cell that is run as it was handed out, whatever a student makes of it
+_EXERCISE_TAG = "exercise-"
+
 
 class Cell(Record):
     number: int  # its place among all cells, or its first line in a script without cells
     source: str
     is_code: bool = True
     count: int | None = None  # the execution count that was saved with it
-    marks: tuple[str, ...] = ()  # what its metadata tells it by, as in cell_marks.py
+    marks: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -67,13 +70,39 @@ class Files:
 
 @dataclass(frozen=True)
 class Submission:
+    """A notebook to run, with the student's modules and data from beside it."""
+
     notebook: Notebook
-    files: Files = field(default_factory=Files)  # the student's modules and data, from beside the notebook
+    files: Files = field(default_factory=Files)
 
 
-MAY_RAISE = "raises-exception"  # Jupyter's tag for a cell that is meant to raise an error
-READ_ONLY = "read-only"  # the tag of a given cell that is run as it was handed out, whatever a student makes of it
-_EXERCISE_TAG = "exercise-"
+@dataclass(eq=False)
+class EditableCell:
+    """A cell of an author's notebook, or of a reference or a starter that is being put together."""
+
+    source: str
+    kind: str = "code"  # or "markdown", or "raw"
+    attachments: dict[str, Any] | None = None  # pictures pasted into Markdown
+    id: str | None = None
+    tags: tuple[str, ...] = ()
+    grade_id: str | None = None  # nbgrader's name for it
+
+    # These tell of the notebook that it was read from, and are never written.
+    number: int = 0  # its place there; 0 for a new cell
+    nbgrader: Mapping[str, Any] = field(default_factory=dict)  # what its metadata holds under that name
+    saved_output: str | None = None  # None if it was saved without having run
+
+    @property
+    def is_code(self) -> bool:
+        return self.kind == "code"
+
+    @property
+    def marks(self) -> tuple[str, ...]:
+        marks = [id_mark(self.id)] if self.id else []
+        marks += [tag_mark(tag) for tag in self.tags if is_exercise_tag(tag)]
+        if self.grade_id:
+            marks.append(nbgrader_mark(self.grade_id))
+        return tuple(marks)
 
 
 def id_mark(id: str) -> str:
@@ -89,36 +118,14 @@ def nbgrader_mark(grade_id: str) -> str:
 
 
 def closing_mark(exercise: str) -> str:
-    """Of a cell that checks the exercise, or after which otter's metadata says to do so."""
+    """The mark of a cell that checks the exercise, or after which otter's metadata says to do so."""
     return f"closes:{exercise}"
 
 
 def exercise_tag(id: str) -> str:
+    """The tag of the cells in which an exercise is answered, such as "exercise-4"."""
     return _EXERCISE_TAG + re.sub(r"[\s,]", "_", id)
 
 
 def is_exercise_tag(tag: str) -> bool:
     return tag.startswith(_EXERCISE_TAG)
-
-
-@dataclass(eq=False)
-class Part:
-    """One cell, without outputs."""
-
-    source: str
-    kind: str = "code"  # or "markdown", or "raw"
-    attachments: dict[str, Any] | None = None  # pictures pasted into Markdown
-    id: str | None = None
-    tags: tuple[str, ...] = ()
-    grade_id: str | None = None  # nbgrader's name for it
-    number: int | None = None  # its place in the notebook that it was read from
-
-    @property
-    def is_code(self) -> bool:
-        return self.kind == "code"
-
-    @property
-    def marks(self) -> tuple[str, ...]:
-        marks = [*map(tag_mark, filter(is_exercise_tag, self.tags))]
-        marks += [nbgrader_mark(self.grade_id)] if self.grade_id else []
-        return (id_mark(self.id), *marks) if self.id else tuple(marks)

@@ -1,6 +1,6 @@
-"""The first code cell of a starter. It names the course, and for Colab it also brings the course and this package.
+"""Writes and recognises the cells of a starter that only call `check`, or otter's `grader.check`.
 
-The cells of a starter that only call `check`, or otter's `grader.check`.
+The first of them is the set-up cell. It names the course, and on Colab it also brings the course and this package.
 """
 
 import json
@@ -9,7 +9,11 @@ import re
 CHECK_IMPORT = "from checker import check"
 
 _TEXT = r'"(?:[^"\\\n]|\\.)*"'
-SETUP_CALL = rf"check\.setup\((?:{_TEXT}(?:, {_TEXT})?)?\)"
+_SETUP_CALL = rf"check\.setup\((?:{_TEXT}(?:, {_TEXT})?)?\)"
+_CHECK_CALL = re.compile(rf"(check(\.hint|\.why)?\([^()]*\)|{_SETUP_CALL})\s*(#.*)?")
+_CHECKED = re.compile(r"""^[ \t]*(?:\w+\.)?check\([ \t]*["']?([^"'(),\n]+?)["']?[ \t]*\)""", re.MULTILINE)
+_WHOLE_NUMBER = re.compile(r"[1-9][0-9]*")
+
 _FROM_ADDRESS = """\
 import importlib.metadata, runpy, urllib.request
 
@@ -41,25 +45,16 @@ def setup_cell(title: str) -> str:
 
 
 def setup_cell_for_colab(title: str, zip_name: str, address: str | None) -> str:
-    """Without an address, the student is asked to upload the zip."""
+    """A set-up cell that first downloads the zip and installs from it. Without an address, it asks for an upload."""
     texts = {"SOURCE": _quoted(address or zip_name), "ZIP": _quoted(zip_name)}
     installing = _BLANKS.sub(lambda blank: texts[blank[0]], _FROM_ADDRESS if address else _FROM_UPLOAD)
     return f"{installing}{CHECK_IMPORT}\n\ncheck.setup({_quoted(title)}, {texts['SOURCE']})  # run this first"
 
 
 def without_installing(source: str) -> str:
-    """The lines that install this package are emptied. Where we run a notebook, it is there already."""
+    """Empties the lines that install this package. Where we run a notebook, it is there already."""
     found = _INSTALLING.match(source)
     return "\n" * found[0].count("\n") + source[found.end() :] if found else source
-
-
-def _quoted(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)
-
-
-_CHECK_CALL = re.compile(rf"(check(\.hint|\.why)?\([^()]*\)|{SETUP_CALL})\s*(#.*)?")
-_CHECKED = re.compile(r"""^[ \t]*(?:\w+\.)?check\([ \t]*["']?([^"'(),\n]+?)["']?[ \t]*\)""", re.MULTILINE)
-_WHOLE_NUMBER = re.compile(r"[1-9][0-9]*")
 
 
 def check_cell(exercise: str) -> str:
@@ -67,8 +62,8 @@ def check_cell(exercise: str) -> str:
 
 
 def as_argument(exercise: str) -> str:
-    """`4`, or `"1.10"` where the id is not a plain number."""
-    return exercise if _WHOLE_NUMBER.fullmatch(exercise) else json.dumps(exercise, ensure_ascii=False)
+    """An exercise's id as it is written in a call: `4`, or `"1.10"` where it is not a plain number."""
+    return exercise if _WHOLE_NUMBER.fullmatch(exercise) else _quoted(exercise)
 
 
 def checked_in(source: str) -> list[str]:
@@ -77,6 +72,7 @@ def checked_in(source: str) -> list[str]:
 
 
 def only_checks(source: str) -> bool:
+    """Whether the code does nothing but check exercises, in our way or in otter's."""
     lines = [line for line in source.split("\n") if line.strip() and not line.startswith(("#", CHECK_IMPORT))]
     return bool(lines) and all(map(_CHECKED.match, lines))
 
@@ -85,3 +81,7 @@ def is_check_cell(source: str) -> bool:
     """Whether this is one of the starter's own cells, which only import and call `check`."""
     lines = [line for line in without_installing(source).split("\n") if line.strip()]
     return lines[:1] == [CHECK_IMPORT] and all(map(_CHECK_CALL.fullmatch, lines[1:]))
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)

@@ -1,6 +1,7 @@
-"""The statements that an answer depends on, going by the names that each reads and changes.
+"""Finds the statements that an answer depends on, and in them the constructs that `uses` and `avoids` name.
 
-Finds the things that `uses` and `avoids` can name: `sorted`, `.sort`, `numpy.mean`, `for`, `**` or `recursion`.
+Dependence goes by the names that each statement reads and changes. A construct is a thing such as `sorted`, `.sort`,
+`numpy.mean`, `for`, `**` or `recursion`.
 """
 
 import ast
@@ -11,17 +12,40 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from checker.notebooks.names import full_names_bound_by, names_bound_by, names_read_first, settings_in
+from checker.notebooks.parsing import COMPREHENSIONS, DEFINITIONS
 
 _CHANGING_METHODS = {
     *("append", "extend", "insert", "remove", "pop", "clear", "sort", "reverse", "update", "add", "discard"),
     *("setdefault", "appendleft", "popleft", "fill", "resize", "fit", "fit_transform", "fit_predict", "seed"),
 }
 _CHANGING_FUNCTIONS = {"shuffle", "heapify", "heappush", "heappop", "insort", "fill_diagonal"}  # their first argument
-_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
+
+_BY_WORD: dict[str, tuple[type[ast.AST], ...]] = {
+    "for": (ast.For, *COMPREHENSIONS),
+    "while": (ast.While,),
+    "loop": (ast.For, ast.While, *COMPREHENSIONS),
+    "comprehension": COMPREHENSIONS,
+    "if": (ast.If, ast.IfExp),
+    "lambda": (ast.Lambda,),
+    "def": (ast.FunctionDef,),
+    "class": (ast.ClassDef,),
+    "import": (ast.Import, ast.ImportFrom),
+    "try": (ast.Try,),
+    "with": (ast.With,),
+    "yield": (ast.Yield, ast.YieldFrom),
+    "slice": (ast.Slice,),
+    **{word: (getattr(ast, word.title()),) for word in ("return", "raise", "break", "continue", "global", "match")},
+}
+_OPERATORS: dict[str, type[ast.AST]] = {
+    "+": ast.Add, "-": ast.Sub, "*": ast.Mult, "/": ast.Div, "//": ast.FloorDiv, "%": ast.Mod, "**": ast.Pow,
+    "@": ast.MatMult, "in": ast.In, "and": ast.And, "or": ast.Or, "not": ast.Not,
+}  # fmt: skip
+_USUAL_NAMES = {"np": "numpy", "pd": "pandas"}
+_NAME = re.compile(r"\.?\w+(\.\w+)*")
 
 
 class Dependence:
-    """Statements are given by their positions among a notebook's top-level statements."""
+    """Tells which of a notebook's top-level statements a value comes from. Each is given by its position."""
 
     def __init__(self, statements: Sequence[ast.stmt]) -> None:
         self._statements = statements
@@ -29,11 +53,13 @@ class Dependence:
         self._reads: dict[int, list[str]] = {}
 
     def last_change(self, name: str, before: int) -> int | None:
+        """The last statement above the position `before` that may change the name."""
         changers = self._changers.get(name, [])
         earlier = bisect.bisect_left(changers, before)
         return changers[earlier - 1] if earlier else None
 
     def reads(self, position: int) -> list[str]:
+        """The names that the statement takes from the code before it."""
         if position not in self._reads:
             self._reads[position] = names_read_first([self._statements[position]])
         return self._reads[position]
@@ -64,7 +90,8 @@ def depended_on(statements: Sequence[ast.stmt], names: Iterable[str]) -> list[as
 
 
 def _is_run_later(statement: ast.stmt) -> bool:
-    return isinstance(statement, _DEFINITIONS) or isinstance(getattr(statement, "value", None), ast.Lambda)
+    """Whether it defines code that reads its names only when it is called."""
+    return isinstance(statement, DEFINITIONS) or isinstance(getattr(statement, "value", None), ast.Lambda)
 
 
 def _changers(statements: Sequence[ast.stmt]) -> dict[str, list[int]]:
@@ -78,9 +105,9 @@ def _changers(statements: Sequence[ast.stmt]) -> dict[str, list[int]]:
 
 
 def _changed_in_place(statement: ast.stmt, own_functions: Collection[str]) -> list[str]:
-    """A line that only looks, such as `xs.count(3)` or `print(sorted(xs))`, changes nothing."""
+    """The names whose objects the statement changes: `xs` for `xs.sort()`, but not for `xs.count(3)`."""
     changed: list[ast.expr] = []
-    for node in () if isinstance(statement, _DEFINITIONS) else ast.walk(statement):
+    for node in () if isinstance(statement, DEFINITIONS) else ast.walk(statement):
         match node:
             case ast.Subscript(holder, _, ast.Store() | ast.Del()) | ast.Attribute(holder, _, ast.Store()):
                 changed.append(holder)
@@ -94,11 +121,12 @@ def _changed_in_place(statement: ast.stmt, own_functions: Collection[str]) -> li
 
 
 def is_in_place(call: ast.Call) -> bool:
+    """Whether the call has pandas' option `inplace`."""
     return any(option.arg == "inplace" and ast.unparse(option.value) != "False" for option in call.keywords)
 
 
 def root_of(expression: ast.expr) -> str | None:
-    """`trips` in `trips.loc[late].head()`."""
+    """The name that an expression begins with: `trips` in `trips.loc[late].head()`."""
     while isinstance(expression, ast.Attribute | ast.Subscript | ast.Call):
         expression = expression.func if isinstance(expression, ast.Call) else expression.value
     return expression.id if isinstance(expression, ast.Name) else None
@@ -113,36 +141,14 @@ def _sets_anew(statement: ast.stmt, name: str) -> bool:
     return False
 
 
-_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
-_BY_WORD: dict[str, tuple[type[ast.AST], ...]] = {
-    "for": (ast.For, *_COMPREHENSIONS),
-    "while": (ast.While,),
-    "loop": (ast.For, ast.While, *_COMPREHENSIONS),
-    "comprehension": _COMPREHENSIONS,
-    "if": (ast.If, ast.IfExp),
-    "lambda": (ast.Lambda,),
-    "def": (ast.FunctionDef,),
-    "class": (ast.ClassDef,),
-    "import": (ast.Import, ast.ImportFrom),
-    "try": (ast.Try,),
-    "with": (ast.With,),
-    "yield": (ast.Yield, ast.YieldFrom),
-    "slice": (ast.Slice,),
-    **{word: (getattr(ast, word.title()),) for word in ("return", "raise", "break", "continue", "global", "match")},
-}
-_OPERATORS: dict[str, type[ast.AST]] = {
-    "+": ast.Add, "-": ast.Sub, "*": ast.Mult, "/": ast.Div, "//": ast.FloorDiv, "%": ast.Mod, "**": ast.Pow,
-    "@": ast.MatMult, "in": ast.In, "and": ast.And, "or": ast.Or, "not": ast.Not,
-}  # fmt: skip
-_USUAL_NAMES = {"np": "numpy", "pd": "pandas"}
-_NAME = re.compile(r"\.?\w+(\.\w+)*")
-
-
 def is_construct(term: str) -> bool:
+    """Whether `uses` and `avoids` can have this term."""
     return term in _OPERATORS or _NAME.fullmatch(term) is not None
 
 
 class Constructs:
+    """Finds constructs in a notebook's statements, under whatever names the notebook imports them."""
+
     def __init__(self, whole_notebook: Iterable[ast.AST]) -> None:
         nodes = [node for statement in whole_notebook for node in ast.walk(statement)]
         bound = (pair for node in nodes for pair in full_names_bound_by(node).items())
@@ -181,6 +187,7 @@ def _is_named(full_name: str, wanted: str) -> bool:
 
 
 def _full_name(node: ast.AST, imported: Mapping[str, str]) -> str:
+    """`numpy.mean` for `np.mean`, and `.sort` for `rows[0].sort`."""
     attributes: list[str] = []
     while isinstance(node, ast.Attribute):
         attributes.insert(0, node.attr)

@@ -1,4 +1,4 @@
-"""Which of the course's files a path or an address names, however it is spelled. Kernels import this file too."""
+"""Finds which of the course's files a path or an address names, however it is spelled. Kernels import this too."""
 
 import re
 import unicodedata
@@ -14,7 +14,7 @@ _COPY_NUMBER = re.compile(r" ?\(\d+\)(?=\.\w+$)")  # a second upload or download
 
 
 def parts_of(path: str) -> list[str]:
-    """The folders and the name, with either kind of slash between them."""
+    """Splits a path into its folders and its name, at either kind of slash."""
     return [part for part in path.translate(_ESCAPES).split("/") if part not in ("", ".")]
 
 
@@ -35,12 +35,12 @@ def path_in_address(address: str) -> str:
 
 
 def plain_address(address: str) -> str:
-    """Without what makes no difference to the file that it gives."""
+    """The address without what cannot change the file it gives: "a.org/x" for "https://www.a.org/x/#top"."""
     return unquote(address.strip().partition("://")[2].partition("#")[0]).removeprefix("www.").rstrip("/")
 
 
 class NameIndex:
-    """Paths by their last part, in any letter case."""
+    """Looks paths up by their last part, in any letter case."""
 
     def __init__(self, paths: Iterable[str]) -> None:
         self._by_name: dict[str, list[str]] = defaultdict(list)

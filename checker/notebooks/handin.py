@@ -1,45 +1,61 @@
-"""What must be known of a course to find a student's notebooks.
-
-Which of a student's files stands for which of the course's notebooks.
-
-Reads what one student handed in, and gives the notebook to grade for each notebook of the course.
-"""
+"""Searches what one student handed in, and picks the file to grade for each notebook of the course."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from checker.errors import Unusable
 from checker.notebooks.cells import Notebook, Submission
-from checker.notebooks.folders import Candidate, Entry, File, Folder, find_candidates, notebook_in, with_files
+from checker.notebooks.course_folder import CATALOGUE, REFERENCES
+from checker.notebooks.folders import (
+    MAX_DEPTH,
+    Entry,
+    File,
+    Folder,
+    is_archive,
+    is_notebook,
+    may_be_notebook,
+    notebook_in,
+    open_archive,
+    refused,
+    with_files,
+)
 from checker.notebooks.names import imports, settings
 
-
-@dataclass(frozen=True)
-class Outline:
-    variables: Mapping[str, frozenset[str]]  # for each notebook of the course, the names that students are to set
-    supplied: frozenset[str]  # the files and folders that the course puts beside each notebook, such as "data"
-    # For a notebook that asks for no variable: how the Markdown cells of its starter begin.
-    openings: Mapping[str, frozenset[str]] = field(default_factory=dict)
-
+MAX_NESTED_ARCHIVES = 4
+MAX_ENTRIES = 20_000
+MAX_NOTEBOOKS = 200
+MAX_BYTES_READ = 500 * 2**20  # of notebooks and archives
 
 _ENDINGS = re.compile(r"(\.(ipynb|py|txt|json|zip))+$", re.IGNORECASE)
 _SECOND_DOWNLOAD = re.compile(r"(-\d\d?| ?\(\d+\))$")
 
 
 @dataclass(frozen=True)
-class _StudentFile:
-    path: str
-    names: set[str]  # those of the notebooks that it is named as
-    variables: frozenset[str]  # the names that its code sets
-    attempted: frozenset[str]  # those that it sets to more than a placeholder
-    is_readable: bool
-    is_script: bool
-    is_module: bool  # a script that another file imports
-    openings: frozenset[str]
+class Outline:
+    """What must be known of a course to recognise its notebooks among a student's files."""
+
+    variables: Mapping[str, frozenset[str]]  # for each notebook of the course, the names that students are to set
+    supplied: frozenset[str]  # the files and folders that the course puts beside each notebook, such as "data"
+    prose: Mapping[str, frozenset[str]] = field(default_factory=dict)  # for a notebook that asks for no variable
+
+
+@dataclass(frozen=True)
+class HandIn:
+    """One student's work, as it will be graded."""
+
+    notebooks: dict[str, Submission | Unusable]  # by the course's name for each
+    passed_over: tuple[str, ...] = ()  # the paths of notebooks and scripts that were not used
+
+
+class _FoundFile(NamedTuple):
+    """A file that may be a notebook to grade."""
+
+    file: File
+    beside: Sequence[Entry]  # the other entries of its folder
 
 
 class _Fit(NamedTuple):
@@ -52,7 +68,7 @@ class _Fit(NamedTuple):
 
 
 class _Rank(NamedTuple):
-    """The file with the highest rank is graded. An earlier field counts more than a later one."""
+    """How good a choice a file is for one notebook. An earlier field counts more than a later one."""
 
     is_not_module: bool
     fit: _Fit
@@ -62,132 +78,34 @@ class _Rank(NamedTuple):
     path: str
 
 
-def stem(name: str) -> str:
-    """A file's name without its folders and endings: `lab` for `work/lab.ipynb.txt`."""
-    return _ENDINGS.sub("", PurePosixPath(name).name)
-
-
-def _names_for(file: str) -> set[str]:
-    """What the notebook may have been called, given letter case and the -1 or (1) that a second download gains."""
-    name = stem(file).lower()
-    return {name, _SECOND_DOWNLOAD.sub("", name)}
-
-
-def openings_of(notebook: Notebook) -> frozenset[str]:
-    """How each of its Markdown cells begins."""
-    return frozenset(" ".join(cell.source[:200].split())[:100] for cell in notebook.cells if not cell.is_code)
-
-
-def pair(outline: Outline, files: Mapping[str, Notebook | None]) -> dict[str, str]:
-    """For each course notebook, the path of the file that attempts most of its answers. None is an unreadable file."""
-    imported = _imported_names(files) if len(files) > 1 else set()
-    described = [_describe(path, notebook, imported) for path, notebook in files.items()]
-    askers = Counter(name for asked in outline.variables.values() for name in asked)
-    names = {notebook: stem(notebook).lower() for notebook in outline.variables}
-    ranks: dict[str, list[_Rank]] = {notebook: [] for notebook in outline.variables}
-    for file in described:
-        fits = {notebook: _fit(file, notebook, name, outline) for notebook, name in names.items()}
-        telling = {name for name in file.variables if askers[name] == 1}
-        for notebook in _notebooks_it_may_stand_for(fits, telling, outline):
-            ranks[notebook].append(_rank(file, fits[notebook]))
-    return {notebook: max(found).path for notebook, found in ranks.items() if found}
-
-
-def _imported_names(files: Mapping[str, Notebook | None]) -> set[str]:
-    names = set()
-    for notebook in filter(None, files.values()):
-        for cell in notebook.code:
-            for module in imports(cell.source):
-                names.update(module.split("."))
-    return names
-
-
-def _describe(path: str, notebook: Notebook | None, imported: set[str]) -> _StudentFile:
-    cells = notebook.code if notebook else ()
-    found = [pair for cell in cells for pair in settings(cell.source).items()]
-    is_script = path.lower().endswith(".py")
-    return _StudentFile(
-        path=path,
-        names=_names_for(path),
-        variables=frozenset(name for name, _ in found),
-        attempted=frozenset(name for name, setting in found if not setting.is_placeholder),
-        is_readable=notebook is not None,
-        is_script=is_script,
-        is_module=is_script and stem(path) in imported,
-        openings=openings_of(notebook) if notebook else frozenset(),
-    )
-
-
-def _notebooks_it_may_stand_for(fits: Mapping[str, _Fit], telling: set[str], outline: Outline) -> list[str]:
-    """A file that is clearly one notebook's may share a name or two with another by chance.
-
-    `telling` are the file's variables that only one notebook asks for.
-    """
-    best = None if any(fit.has_its_name for fit in fits.values()) else max(fits.values(), default=None)
-    return [
-        notebook
-        for notebook, fit in fits.items()
-        if fit.has_its_name or fit == best or not telling.isdisjoint(outline.variables[notebook])
-    ]
-
-
-def _fit(file: _StudentFile, notebook: str, name: str, outline: Outline) -> _Fit:
-    asked = outline.variables[notebook]
-    prose = len(outline.openings.get(notebook, frozenset()) & file.openings)
-    return _Fit(len(asked & file.attempted), name in file.names, len(asked & file.variables), prose)
-
-
-def _rank(file: _StudentFile, fit: _Fit) -> _Rank:
-    return _Rank(
-        is_not_module=not file.is_module,
-        fit=fit,
-        is_notebook=not file.is_script,
-        is_readable=file.is_readable,
-        path_length=len(file.path),
-        path=file.path,
-    )
-
-
-@dataclass(frozen=True)
-class HandIn:
-    notebooks: dict[str, Submission | Unusable]  # by the course's name for each
-    passed_over: tuple[str, ...] = ()  # the paths of notebooks and scripts that were not used
-
-
 def hand_in(entries: Sequence[Entry], outline: Outline, nearby: Sequence[File] = ()) -> HandIn:
-    """Of the `nearby` files, which the whole class shares, a notebook gets only those that it names in full."""
+    """Finds the course's notebooks among a student's entries, each with the files that it uses.
+
+    Of the `nearby` files, which the whole class shares, a notebook gets only those that it names in full.
+    """
     if len(entries) == 1 and isinstance(entries[0], Folder):
         entries = entries[0].entries()
     try:
-        found = find_candidates(entries)
+        found = {path: one for path, one in _Search().among(entries) if one.file.name not in outline.supplied}
     except Unusable as problem:
         return HandIn(dict.fromkeys(outline.variables, problem))
-    candidates = {candidate.path: candidate for candidate in found if candidate.file.name not in outline.supplied}
-    return _choose(candidates, outline, nearby)
 
+    readable: dict[str, Notebook] = {}
+    work: dict[str, Submission | Unusable] = {}  # by path, so that a file that stands for two notebooks runs once
+    for path, (file, _) in found.items():
+        try:
+            readable[path] = notebook_in(file).model_copy(update={"name": path})
+        except Unusable as problem:
+            work[path] = problem
+    chosen = pair(outline, {path: readable.get(path) for path in found})
 
-def _choose(candidates: Mapping[str, Candidate], outline: Outline, nearby: Sequence[File]) -> HandIn:
-    notebooks = {path: _read(candidate) for path, candidate in candidates.items()}
-    readable = {path: notebook if isinstance(notebook, Notebook) else None for path, notebook in notebooks.items()}
-    chosen = pair(outline, readable)
-    # A file that stands for two notebooks becomes one Submission, so that it runs once.
-    submissions = {path: _submission(candidates[path], notebooks[path], nearby) for path in set(chosen.values())}
-    by_notebook = {notebook: submissions[path] for notebook, path in chosen.items()}
-    return HandIn(by_notebook, _passed_over(candidates.values(), submissions))
-
-
-def _read(candidate: Candidate) -> Notebook | Unusable:
-    try:
-        return notebook_in(candidate.file)
-    except Unusable as problem:
-        return problem
-
-
-def _submission(candidate: Candidate, notebook: Notebook | Unusable, nearby: Sequence[File]) -> Submission | Unusable:
-    if isinstance(notebook, Unusable):
-        return notebook
-    named = [file for file in nearby if _is_named_in(notebook, file)]
-    return with_files(notebook.model_copy(update={"name": candidate.path}), [*candidate.beside, *named])
+    used_files: set[str] = set()
+    for path in readable.keys() & chosen.values():
+        named = [file for file in nearby if _is_named_in(readable[path], file)]
+        work[path] = submission = with_files(readable[path], [*found[path].beside, *named])
+        used_files.update(submission.files.content)
+    unused = (path for path, (file, _) in found.items() if path not in chosen.values() and file.name not in used_files)
+    return HandIn({notebook: work[path] for notebook, path in chosen.items()}, tuple(unused))
 
 
 def _is_named_in(notebook: Notebook, file: File) -> bool:
@@ -196,10 +114,91 @@ def _is_named_in(notebook: Notebook, file: File) -> bool:
     return any(pattern.search(cell.source) for cell in notebook.code)
 
 
-def _passed_over(candidates: Iterable[Candidate], submissions: Mapping[str, Submission | Unusable]) -> tuple[str, ...]:
-    """The candidates that are neither graded nor used as a module by a notebook that is graded."""
-    used: set[str] = set()
-    for submission in submissions.values():
-        if isinstance(submission, Submission):
-            used.update(submission.files.content)
-    return tuple(other.path for other in candidates if other.path not in submissions and other.file.name not in used)
+def pair(outline: Outline, files: Mapping[str, Notebook | None]) -> dict[str, str]:
+    """For each course notebook, the path of the file that attempts most of its answers. None is an unreadable file."""
+    code = [cell.source for notebook in files.values() if notebook for cell in notebook.code] if len(files) > 1 else []
+    imported = {name for source in code for module in imports(source) for name in module.split(".")}
+    askers = Counter(name for asked in outline.variables.values() for name in asked)
+    ranks: dict[str, list[_Rank]] = {name: [] for name in outline.variables}
+    for path, notebook in files.items():
+        set_here = [item for cell in (notebook.code if notebook else ()) for item in settings(cell.source).items()]
+        present = {variable for variable, _ in set_here}
+        attempted = {variable for variable, setting in set_here if not setting.is_placeholder}
+        prose = prose_of(notebook) if notebook else frozenset()
+        own_names = {stem(path).lower(), _SECOND_DOWNLOAD.sub("", stem(path).lower())}
+        fits = {
+            name: _Fit(
+                answers_attempted=len(asked & attempted),
+                has_its_name=stem(name).lower() in own_names,
+                answers_present=len(asked & present),
+                prose_in_common=len(prose.intersection(outline.prose.get(name, ()))),
+            )
+            for name, asked in outline.variables.items()
+        }
+
+        # A file that is clearly one notebook's may share a variable with another by chance. So it stands for a further
+        # one only if it sets a variable that no other notebook asks for.
+        best = None if any(fit.has_its_name for fit in fits.values()) else max(fits.values(), default=None)
+        is_script = path.lower().endswith(".py")
+        is_module = is_script and stem(path) in imported
+        for name, fit in fits.items():
+            has_its_own_variable = any(askers[variable] == 1 for variable in outline.variables[name] & present)
+            if fit.has_its_name or fit == best or has_its_own_variable:
+                ranks[name].append(_Rank(not is_module, fit, not is_script, notebook is not None, len(path), path))
+    return {name: max(its_ranks).path for name, its_ranks in ranks.items() if its_ranks}
+
+
+def stem(name: str) -> str:
+    """A file's name without its folders and endings: `lab` for `work/lab.ipynb.txt`."""
+    return _ENDINGS.sub("", PurePosixPath(name).name)
+
+
+def prose_of(notebook: Notebook) -> frozenset[str]:
+    """How each of the notebook's Markdown cells begins."""
+    return frozenset(" ".join(cell.source[:200].split())[:100] for cell in notebook.cells if not cell.is_code)
+
+
+class _Search:
+    """One search through a student's folders and archives. It counts what it sees, and raises Unusable at a limit."""
+
+    def __init__(self) -> None:
+        self._entry_count = 0
+        self._notebook_count = 0
+        self._byte_count = 0
+
+    def among(self, entries: Sequence[Entry], prefix: str = "", archives: int = 0) -> Iterator[tuple[str, _FoundFile]]:
+        """Each notebook and script, with its path. `archives` is the number of those that the entries lie in."""
+        if any(entry.name == CATALOGUE for entry in entries):  # the whole course folder, whose references are not work
+            entries = [entry for entry in entries if entry.name not in (CATALOGUE, REFERENCES)]
+        for entry in entries:
+            self._count(entry)
+            path = prefix + entry.name
+            if isinstance(entry, Folder):
+                inside = entry.entries()
+                is_python_environment = any(inner.name == "pyvenv.cfg" for inner in inside)
+                if path.count("/") < MAX_DEPTH and not is_python_environment and entry.name != "data":
+                    yield from self.among(inside, f"{path}/", archives)
+            elif is_archive(entry):
+                yield from self._in_archive(entry, path, archives)
+            elif is_notebook(entry):
+                self._notebook_count += 1
+                yield path, _FoundFile(entry, [other for other in entries if other is not entry])
+
+    def _in_archive(self, archive: File, path: str, archives: int) -> Iterator[tuple[str, _FoundFile]]:
+        try:
+            if archives == MAX_NESTED_ARCHIVES:
+                raise Unusable(f"{archive.name} is past the limit of {archives} archives inside one another.")
+            entries = open_archive(archive.name, archive).entries()
+        except Unusable as problem:  # it counts as a notebook, so that the student is told why it cannot be opened
+            yield path, _FoundFile(refused(archive.name, str(problem)), ())
+        else:
+            yield from self.among(entries, f"{path}/", archives + 1)
+
+    def _count(self, entry: Entry) -> None:
+        self._entry_count += 1
+        if isinstance(entry, File) and (is_archive(entry) or may_be_notebook(entry.name)):
+            self._byte_count += min(entry.size, MAX_BYTES_READ // 4)  # one huge file is refused alone
+        if self._entry_count > MAX_ENTRIES or self._notebook_count > MAX_NOTEBOOKS or self._byte_count > MAX_BYTES_READ:
+            megabytes = MAX_BYTES_READ >> 20
+            limits = f"{MAX_ENTRIES:,} files, {MAX_NOTEBOOKS} notebooks and scripts, or {megabytes} MB of them"
+            raise Unusable(f"The submission is past the limit of {limits}.")

@@ -12,6 +12,7 @@ BEFORE_ALL_CELLS = 0  # as a question's `after`
 
 
 def place_of(exercise: str, answer: str) -> str:
+    """The name of the place of an answer that has a cell to itself."""
     return f"{exercise}/{answer}"
 
 
@@ -30,7 +31,7 @@ class KnownCell(Record):
 
 
 class Layout(Record):
-    """It shows only what students are handed."""
+    """A starter's cells, described so that a student's can be matched to them. It shows only what is handed out."""
 
     cells: tuple[KnownCell, ...] = ()
     reused: tuple[str, ...] = ()  # the exercises whose variables the solution changes again further down
@@ -38,6 +39,7 @@ class Layout(Record):
 
     @classmethod
     def joined(cls, layouts: Sequence["Layout"]) -> "Layout":
+        """The layout of one file that stands for several notebooks."""
         return cls(
             cells=tuple(cell for layout in layouts for cell in layout.cells),
             reused=tuple(exercise for layout in layouts for exercise in layout.reused),
@@ -47,7 +49,7 @@ class Layout(Record):
 
 @dataclass(frozen=True)
 class Whereabouts:
-    """One place in a student's notebook. Cells are given by their numbers."""
+    """The cells of a student's notebook in which an exercise or an answer is worked out, by their numbers."""
 
     cells: tuple[int, ...] = ()  # the one that is likeliest to hold the answer comes last
     written: tuple[int, ...] = ()  # the cells in which the student has written something, from the top
@@ -56,7 +58,7 @@ class Whereabouts:
 
 @dataclass(frozen=True)
 class Located:
-    """A student's notebook, laid beside the starter."""
+    """What a student's cells are to the starter: where each exercise is, and which cells are given or are tests."""
 
     places: Mapping[str, Whereabouts] = field(default_factory=dict)
     given: frozenset[int] = frozenset()  # the cells that are as they were handed out

@@ -1,27 +1,31 @@
-"""Tells by its text whether a student's cell is one of the starter's, and whether they have written in it.
+"""Finds each exercise's place in a student's notebook, whatever cells they have added, copied or moved.
 
-Pairs the starter's cells with a student's. Known cells are given by their index, and the student's by theirs.
+It goes in three steps. Cells are first paired with the starter's by a mark or a text that is unique. Between those
+sure pairs, the rest are paired by likeness and order. Each place then follows from the pairs.
 
-Finds each exercise's place in a student's notebook, whatever cells they have added, copied or moved.
+Throughout, an *index* is that of a known cell in the layout, and a *position* is that of a cell in the notebook.
 """
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from checker.notebooks.cells import Cell, Notebook, closing_mark, tag_mark
 from checker.notebooks.check_cells import checked_in, only_checks
-from checker.notebooks.layout import BEFORE_ALL_CELLS, KnownCell, Layout, Located, Whereabouts
+from checker.notebooks.layout import KnownCell, Layout, Located, Whereabouts
 from checker.notebooks.names import alters, settings
 
 MAX_PROSE_CHARACTERS = 1000
+MAX_COMPARISONS = 40_000  # between two sure pairs; past this, the cells are too unlike the starter to be worth pairing
+_ALIKE = 0.5  # the share of their words that two cells have in common
+_BY_POSITION_ALONE = 0.01
 
 # What otter adds to a question's Markdown on the way to its handout, or leaves there.
 _OTTERS_ADDITIONS = re.compile(r"<!--.*?-->|_Points:_ *[\d.]+|```\s*BEGIN QUESTION.*?```", re.DOTALL)
-_NO_PART_OF_THE_LOOK = re.compile(r"^(import |from \S+ import |[ \t]*#).*$", re.MULTILINE)
 _OTTERS_FOOTER = re.compile(r"[\s#-]*(To double-check your work, the cell|Submission\s+Make sure you have run all)")
+_NO_PART_OF_THE_LOOK = re.compile(r"^(import |from \S+ import |[ \t]*#).*$", re.MULTILINE)
 _PLACEHOLDER_LINE = re.compile(
     r"([\w.,\[\]'\" ]*= *|return )?\.\.\.|pass|raise NotImplementedError(\(\))?"
     r"|[\W_]*((write|type|enter) )?your (answer|code|solution|text)( goes)? here(, replacing this text)?[\W_]*",
@@ -29,23 +33,288 @@ _PLACEHOLDER_LINE = re.compile(
 )
 
 
+def locate(notebook: Notebook, layout: Layout) -> Located:
+    """Matches a student's notebook to the starter that the layout describes."""
+    return _Locator(notebook, layout).located() if layout.cells else Located()
+
+
+@dataclass(frozen=True)
+class _Unpaired:
+    """The known cells between two sure pairs, and the student's unpaired cells at that point."""
+
+    above: int | None  # the index of the sure pair above; None at the top
+    indexes: list[int]
+    below: int | None
+    positions: list[int]
+
+
+class _Locator:
+    """Pairs the cells of one notebook, and reads the places off those pairs."""
+
+    def __init__(self, notebook: Notebook, layout: Layout) -> None:
+        self._layout, self._known = layout, layout.cells
+        by_teacher = {look_of(text, is_code=False) for text in layout.other_texts}
+        self._cells = [cell for cell in notebook.cells if not _was_added_to_handout(cell, by_teacher)]
+        self._indexes_of: dict[str, list[int]] = defaultdict(list)  # the known cells of each place
+        for index, known in enumerate(self._known):
+            for place in known.places:
+                self._indexes_of[place].append(index)
+
+        self._sure = _sure_pairs(self._known, self._cells)
+        self._pairs = dict(self._sure)  # the position of each index
+        self._added: dict[int, list[int]] = defaultdict(list)  # the cells that the student added to a known one
+        for unpaired in _between(self._sure, len(self._known), len(self._cells)):
+            self._pair_up(unpaired)
+        self._index_at = {position: index for index, position in self._pairs.items()}
+
+    def _pair_up(self, unpaired: _Unpaired) -> None:
+        likely = _likely_pairs(unpaired, self._known, self._cells)
+        self._pairs |= likely
+        index_at = {position: index for index, position in likely.items()}
+        above = unpaired.above
+        for position in unpaired.positions:
+            if position in index_at:
+                above = index_at[position]
+            elif (owner := self._owner(above, unpaired)) is not None:
+                self._added[owner].append(position)
+
+    def _owner(self, above: int | None, unpaired: _Unpaired) -> int | None:
+        """The known cell that an added cell goes with: the answer cell above it, or else the one below."""
+        if above is not None and self._known[above].places:
+            return above
+        if above is None and unpaired.below is None:  # nothing in the notebook is known
+            return None
+        for index in (*unpaired.indexes, unpaired.below):
+            if index is not None and (above is None or index > above) and self._known[index].places:
+                return index
+        return above
+
+    def located(self) -> Located:
+        given, tests, may_raise, restored = set(), set(), set(), {}
+        for index, position in self._pairs.items():
+            known, cell = self._known[index], self._cells[position]
+            # Only a mark is sure enough to replace a student's code by.
+            is_read_only = known.is_read_only and _share_a_mark(known, cell)
+            if is_read_only and cell.source != known.text:
+                restored[cell.number] = known.text
+            if is_read_only or _is_as_given(known, cell):
+                given.add(cell.number)
+            if known.is_test:
+                tests.add(cell.number)
+            if known.may_raise:
+                may_raise.add(cell.number)
+        closed = (known.closes for known in self._known if known.closes)
+        places = {place: self._cells_of(place) for place in {*self._indexes_of, *closed}}
+        return Located(places, frozenset(given), frozenset(tests), frozenset(may_raise), restored)
+
+    def _cells_of(self, place: str) -> Whereabouts:
+        own = self._indexes_of.get(place, [])
+        added = sorted({position for index in own for position in self._added[index]})
+        positions = [*added, *sorted(self._pairs[index] for index in own if index in self._pairs)]
+        handed_out = "\n".join(self._known[index].text for index in own)
+        written = [position for position in positions if has_more_than(self._cells[position].source, handed_out)]
+        if not written:
+            written = self._written_elsewhere(own, handed_out)
+            positions += written
+        exercise = self._known[own[0]].places[0] if own and "/" in place else place
+        after = self._checked_after(exercise, own, positions)
+        return Whereabouts(self._numbers(positions), self._numbers(sorted(written)), after)
+
+    def _numbers(self, positions: Iterable[int]) -> tuple[int, ...]:
+        return tuple(self._cells[position].number for position in positions)
+
+    def _written_elsewhere(self, own: list[int], handed_out: str) -> list[int]:
+        """Finds an answer in a copy of its cell that is now elsewhere, or at the end of the question's Markdown."""
+        marks = {mark for index in own for mark in self._known[index].marks}
+        taken = set(self._index_at)
+        for index, added in self._added.items():
+            if self._known[index].places and index not in own:
+                taken.update(added)
+        copies = [position for position, cell in enumerate(self._cells) if marks.intersection(cell.marks)]
+        if copies := [position for position in copies if position not in taken]:
+            return [position for position in copies if has_more_than(self._cells[position].source, handed_out)]
+
+        if not own or own[0] - 1 not in self._pairs or self._known[own[0]].is_code:
+            return []
+        question, position = self._known[own[0] - 1], self._pairs[own[0] - 1]
+        is_whole_prose = not question.is_code and not question.places and len(question.text) < 2 * MAX_PROSE_CHARACTERS
+        return [position] if is_whole_prose and has_more_than(self._cells[position].source, question.text) else []
+
+    def _checked_after(self, exercise: str, own: list[int], positions: list[int]) -> int | None:
+        """The number of the cell after which the exercise is checked, or None for the end."""
+        closers = [index for index, known in enumerate(self._known) if known.closes == exercise]
+        first = own[0] if own else closers[0]
+        last = self._closing_cell(exercise, closers, max(positions, default=-1))
+        if last is None:
+            is_sure = any(index in self._sure for index in range(first - 1, closers[-1] + 1))
+            if not is_sure and exercise not in self._layout.reused:
+                return None
+            # Without its check cell, an exercise ends with its answer or with the given cells that follow that.
+            paired = [index for index in range(first if positions else 0, closers[0]) if index in self._pairs]
+            following = [self._pairs[paired[-1]], *self._added[paired[-1]]] if paired else []
+            last = max([*positions, *following], default=None)
+        if last is None:
+            return None
+        variables = {name for index in own for name in self._known[index].variables}
+        last = max([last, *(self._late_setter(name, last, exercise) for name in variables)])
+        return self._cells[last].number
+
+    def _closing_cell(self, exercise: str, closers: list[int], last_own: int) -> int | None:
+        """The exercise's test or check cell, unless it is above the answer or has another exercise before it."""
+        marks = _marks_that_close(exercise)
+        tests = [self._pairs[index] for index in closers if index in self._pairs and self._known[index].is_test]
+        for position in range(max(last_own, 0), len(self._cells)):
+            if position == max(tests, default=None) or marks & _marks_and_checks(self._cells[position]):
+                return position
+            places = self._known[self._index_at[position]].places if position in self._index_at else ()
+            if 0 <= last_own < position and places and exercise not in places:
+                return None
+        return None
+
+    def _late_setter(self, name: str, last: int, exercise: str) -> int:
+        """The cell further down in which a student answers who has left the placeholder, or else `last`."""
+        if any(_works_out(cell, name) for cell in self._cells[: last + 1]):
+            return last
+        others = {place for known in self._known if name in known.variables for place in known.places} - {exercise}
+        indexes = [index for place in others for index in self._indexes_of[place]]
+        theirs = {position for index in indexes for position in (self._pairs.get(index), *self._added[index])}
+        free = (position for position in range(last + 1, len(self._cells)) if position not in theirs)
+        setters = [position for position in free if _works_out(self._cells[position], name)]
+        if not setters:
+            return last
+        return setters[0] if others else setters[-1]
+
+
+def _works_out(cell: Cell, name: str) -> bool:
+    """Whether the cell gives the name more than a placeholder."""
+    if not cell.is_code or name not in cell.source or not alters(cell.source, [name]):
+        return False
+    setting = settings(cell.source).get(name)
+    return setting is None or not setting.is_placeholder
+
+
+def _sure_pairs(known: Sequence[KnownCell], cells: Sequence[Cell]) -> dict[int, int]:
+    """Pairs cells by a sign that only one known cell has: first by their marks, and then by their looks."""
+    looks = [look_of(cell.source, cell.is_code) for cell in cells]
+    holders: dict[str, list[int]] = defaultdict(list)  # the positions that have each sign
+    for position, cell in enumerate(cells):
+        marks = _marks_and_checks(cell) if only_checks(cell.source) else cell.marks
+        for sign in {*marks, looks[position]}:
+            holders[sign].append(position)
+    signs = [_signs(cell) for cell in known]
+    counts = Counter(sign for its_signs in signs for sign in its_signs)
+
+    pairs: dict[int, int] = {}
+    taken: set[int] = set()
+    for by_look in (False, True):
+        previous = -1
+        for index, its_signs in enumerate(signs):
+            usable = (s for s in its_signs if counts[s] == 1 and s.startswith(("code ", "prose ")) == by_look)
+            free = ([position for position in holders[sign] if position not in taken] for sign in usable)
+            if index not in pairs and (copies := next(filter(None, free), None)):
+                pairs[index] = _likeliest_copy(copies, previous, known[index], looks)
+                taken.add(pairs[index])
+            previous = pairs.get(index, previous)
+    return pairs
+
+
+def _signs(cell: KnownCell) -> list[str]:
+    """The marks and the look by which a known cell can be recognised, the surest first."""
+    if cell.closes and not cell.is_test:
+        return sorted(_marks_that_close(cell.closes), key=len, reverse=True)
+    if cell.places or not cell.text.strip():  # a placeholder looks the same in any exercise
+        return list(cell.marks)
+    return [*cell.marks, look_of(cell.text, cell.is_code)]
+
+
+def _likeliest_copy(copies: list[int], previous: int, known: KnownCell, looks: Sequence[str]) -> int:
+    """Picks among a student's copies of a cell: an unchanged one if the cell is given, and the next in order."""
+    look = look_of(known.text, known.is_code)
+    unchanged = [] if known.places else [position for position in copies if looks[position] == look]
+    copies = unchanged or copies
+    return next((position for position in copies if position > previous), copies[-1])
+
+
+def _marks_and_checks(cell: Cell) -> set[str]:
+    """The cell's marks, and a closing mark for each exercise that its code checks."""
+    return {*cell.marks, *map(closing_mark, checked_in(cell.source) if cell.is_code else ())}
+
+
+def _marks_that_close(exercise: str) -> set[str]:
+    """The closing marks for the exercise's id, and for what it was called before an import: `q1` for `lab2:q1`."""
+    return {closing_mark(exercise), closing_mark(exercise.rpartition(":")[2])}
+
+
+def _between(pairs: dict[int, int], known_count: int, cell_count: int) -> Iterator[_Unpaired]:
+    """What lies between each two pairs: the student's cells after the upper one, or else those before the lower."""
+    taken = set(pairs.values())
+
+    def is_free(position: int) -> bool:
+        return position not in taken
+
+    for above, below in pairwise([None, *sorted(pairs), None]):
+        indexes = list(range(0 if above is None else above + 1, known_count if below is None else below))
+        positions = list(takewhile(is_free, range(0 if above is None else pairs[above] + 1, cell_count)))
+        if indexes and not positions and below is not None:  # the student has moved cells
+            positions = sorted(takewhile(is_free, reversed(range(pairs[below]))))
+        yield _Unpaired(above, indexes, below, positions)
+
+
+def _likely_pairs(unpaired: _Unpaired, known: Sequence[KnownCell], cells: Sequence[Cell]) -> dict[int, int]:
+    """The pairing in order that has the most evidence for it, found as a longest common subsequence is."""
+    positions = unpaired.positions
+    if not unpaired.indexes or len(unpaired.indexes) * len(positions) > MAX_COMPARISONS:
+        return {}
+    is_beside_a_pair = unpaired.above is not None or unpaired.below is not None
+    words = [_words_of(cells[position].source) for position in positions]
+    best: list[tuple[float, tuple[tuple[int, int], ...]]] = [(0, ())] * (len(positions) + 1)  # by the cells used
+    for index in unpaired.indexes:
+        its_words, row = _words_of(known[index].text), [best[0]]
+        for column, position in enumerate(positions):
+            shared = len(its_words & words[column]) / max(len(its_words | words[column]), 1)
+            evidence = _evidence(known[index], cells[position], shared, is_beside_a_pair)
+            paired = (best[column][0] + evidence, (*best[column][1], (index, position))) if evidence else best[column]
+            row.append(max(best[column + 1], row[-1], paired, key=lambda option: option[0]))
+        best = row
+    return dict(best[-1][1])
+
+
+def _evidence(known: KnownCell, cell: Cell, shared_words: float, is_beside_a_pair: bool) -> float:
+    """How much speaks for the student's cell being this known one. A mark counts most, and mere order least."""
+    by_mark = 3 * _share_a_mark(known, cell)
+    if known.is_code != cell.is_code:
+        return by_mark
+    by_words = shared_words if shared_words >= _ALIKE else 0
+    if not known.places:
+        return by_mark if known.closes else by_mark + 2 * by_words
+    mentioned = [name for name in known.variables if name in cell.source]
+    by_variables = 2 * (bool(mentioned) and alters(cell.source, mentioned))
+    is_answer_cell = tag_mark("otter_answer_cell") in cell.marks
+    by_position = _BY_POSITION_ALONE * (1 + has_more_than(cell.source, known.text) + 2 * is_answer_cell)
+    return by_mark + by_variables + by_words + by_position * is_beside_a_pair
+
+
+def _share_a_mark(known: KnownCell, cell: Cell) -> bool:
+    return not set(known.marks).isdisjoint(cell.marks)
+
+
+def _is_as_given(known: KnownCell, cell: Cell) -> bool:
+    return not known.places and look_of(known.text, known.is_code) == look_of(cell.source, cell.is_code)
+
+
+def _was_added_to_handout(cell: Cell, by_teacher: set[str]) -> bool:
+    """Whether it is Markdown that the layout lacks and no student wrote: the teacher's own, or otter's footer."""
+    if cell.is_code:
+        return False
+    is_footer = _OTTERS_FOOTER.match(_prose(cell.source[:MAX_PROSE_CHARACTERS])) is not None
+    return is_footer or look_of(cell.source, is_code=False) in by_teacher
+
+
 def look_of(text: str, is_code: bool) -> str:
-    """The same for two cells that differ only in spaces, comments and imports."""
+    """A text that is the same for two cells that differ only in spaces, comments and imports."""
     if not is_code:
         return "prose " + " ".join(_prose(text[: 2 * MAX_PROSE_CHARACTERS]).split())[:MAX_PROSE_CHARACTERS]
     return "code " + " ".join((_NO_PART_OF_THE_LOOK.sub("", text).strip() or text).split())
-
-
-def is_otters_footer(text: str) -> bool:
-    return _OTTERS_FOOTER.match(_prose(text[:MAX_PROSE_CHARACTERS])) is not None
-
-
-def _prose(text: str) -> str:
-    return _OTTERS_ADDITIONS.sub("", text)
-
-
-def words_of(text: str) -> frozenset[str]:
-    return frozenset(re.findall(r"\w+", text[: 4 * MAX_PROSE_CHARACTERS]))
 
 
 def has_more_than(text: str, handed_out: str) -> bool:
@@ -59,291 +328,9 @@ def _is_placeholder(line: str) -> bool:
     return len(line) < 200 and _PLACEHOLDER_LINE.fullmatch(line) is not None
 
 
-MAX_COMPARISONS = 40_000  # in one gap; past this, the cells are too unlike the starter to be worth pairing
-_ALIKE = 0.5  # the share of their words that two cells have in common
-_BY_POSITION_ALONE = 0.01
+def _prose(text: str) -> str:
+    return _OTTERS_ADDITIONS.sub("", text)
 
 
-def closing_marks(cell: Cell) -> set[str]:
-    return {*cell.marks, *map(closing_mark, checked_in(cell.source) if cell.is_code else ())}
-
-
-def marks_that_close(exercise: str) -> set[str]:
-    """The import puts the notebook's name before an id that two notebooks have: `lab2:q1` was otter's `q1`."""
-    return {closing_mark(exercise), closing_mark(exercise.rpartition(":")[2])}
-
-
-def sure_pairs(known: Sequence[KnownCell], cells: Sequence[Cell]) -> dict[int, int]:
-    """By a mark or a text that only one known cell has. Of a student's copies, the next in order counts."""
-    cell_looks = [look_of(cell.source, cell.is_code) for cell in cells]
-    holders = _holders(cells, cell_looks)
-    signs = _unique_signs(known)
-    pairs: dict[int, int] = {}
-    taken: set[int] = set()
-    for by_text in (False, True):
-        previous = -1
-        for index, its_signs in enumerate(signs):
-            usable = [sign for sign in its_signs if sign.startswith(("code ", "prose ")) == by_text]
-            if index not in pairs and (candidates := _free_holders(usable, holders, taken)):
-                pairs[index] = _likeliest(candidates, previous, known[index], cell_looks)
-                taken.add(pairs[index])
-            previous = pairs.get(index, previous)
-    return pairs
-
-
-def _holders(cells: Sequence[Cell], cell_looks: Sequence[str]) -> dict[str, list[int]]:
-    """For each sign, the student's cells that have it."""
-    holders: dict[str, list[int]] = defaultdict(list)
-    for position, cell in enumerate(cells):
-        for sign in {*(closing_marks(cell) if only_checks(cell.source) else cell.marks), cell_looks[position]}:
-            holders[sign].append(position)
-    return holders
-
-
-def _free_holders(signs: Sequence[str], holders: dict[str, list[int]], taken: set[int]) -> list[int]:
-    """Those of the first sign that has any."""
-    free = ([position for position in holders.get(sign, ()) if position not in taken] for sign in signs)
-    return next(filter(None, free), [])
-
-
-def _unique_signs(known: Sequence[KnownCell]) -> list[list[str]]:
-    signs = [_signs(cell) for cell in known]
-    counts = Counter(sign for its_signs in signs for sign in its_signs)
-    return [[sign for sign in its_signs if counts[sign] == 1] for its_signs in signs]
-
-
-def _signs(cell: KnownCell) -> list[str]:
-    """The surest comes first. A placeholder looks the same in any exercise, so an answer cell's text is no sign."""
-    if cell.closes and not cell.is_test:
-        return sorted(marks_that_close(cell.closes), key=len, reverse=True)
-    return [*cell.marks, *([] if cell.places or not cell.text.strip() else [look_of(cell.text, cell.is_code)])]
-
-
-def _likeliest(candidates: list[int], previous: int, known: KnownCell, cell_looks: Sequence[str]) -> int:
-    look = look_of(known.text, known.is_code)
-    unchanged = [] if known.places else [position for position in candidates if cell_looks[position] == look]
-    candidates = unchanged or candidates
-    return next((position for position in candidates if position > previous), candidates[-1])
-
-
-@dataclass(frozen=True)
-class Gap:
-    """The known cells between two that are paired, and the student's unpaired cells at that point."""
-
-    above: int | None
-    known: list[int]
-    below: int | None
-    cells: list[int]
-
-
-def gaps(known_count: int, cell_count: int, pairs: dict[int, int]) -> Iterator[Gap]:
-    """If the student has moved cells, a gap has those after the cell above, and then any before the cell below."""
-    taken = set(pairs.values())
-    ends: list[int | None] = [None, *sorted(pairs), None]
-    spans = list(pairwise(ends))
-    runs = [_run(range(0 if above is None else pairs[above] + 1, cell_count), taken) for above, _ in spans]
-    for (above, below), run in zip(spans, runs, strict=True):
-        known = list(range(0 if above is None else above + 1, known_count if below is None else below))
-        if not run and known and below is not None:
-            run = _run(range(pairs[below] - 1, -1, -1), taken)[::-1]
-        yield Gap(above, known, below, run)
-
-
-def _run(positions: Iterable[int], taken: set[int]) -> list[int]:
-    run = []
-    for position in positions:
-        if position in taken:
-            break
-        run.append(position)
-    return run
-
-
-def likely_pairs(gap: Gap, known: Sequence[KnownCell], cells: Sequence[Cell]) -> dict[int, int]:
-    """The pairing in order with the most evidence for it."""
-    if not gap.known or len(gap.known) * len(gap.cells) > MAX_COMPARISONS:
-        return {}
-    has_landmark = gap.above is not None or gap.below is not None
-    words = [words_of(cells[position].source) for position in gap.cells]
-    best: list[tuple[float, tuple[tuple[int, int], ...]]] = [(0, ())] * (len(gap.cells) + 1)  # by the cells used
-    for index in gap.known:
-        its_words, row = words_of(known[index].text), [best[0]]
-        for column, position in enumerate(gap.cells):
-            shared = len(its_words & words[column]) / max(len(its_words | words[column]), 1)
-            evidence = _evidence(known[index], cells[position], shared, has_landmark)
-            paired = (best[column][0] + evidence, (*best[column][1], (index, position))) if evidence else best[column]
-            row.append(max(best[column + 1], row[-1], paired, key=lambda option: option[0]))
-        best = row
-    return dict(best[-1][1])
-
-
-def _evidence(known: KnownCell, cell: Cell, shared_words: float, has_landmark: bool) -> float:
-    has_mark = bool(set(known.marks) & set(cell.marks))
-    if not known.places:
-        is_alike = known.is_code == cell.is_code and not known.closes and shared_words >= _ALIKE
-        return 3 * has_mark + 2 * shared_words * is_alike
-    if known.is_code != cell.is_code:
-        return 3 * has_mark
-    mentioned = [name for name in known.variables if name in cell.source]
-    sets_them = bool(mentioned) and alters(cell.source, mentioned)
-    is_answer_cell = tag_mark("otter_answer_cell") in cell.marks
-    by_position = _BY_POSITION_ALONE * (1 + has_more_than(cell.source, known.text) + 2 * is_answer_cell) * has_landmark
-    return 3 * has_mark + 2 * sets_them + shared_words * (shared_words >= _ALIKE) + by_position
-
-
-def locate(notebook: Notebook, layout: Layout) -> Located:
-    return _Locating(notebook, layout).located() if layout.cells else Located()
-
-
-class _Locating:
-    """Known cells are given by their index in the layout, and the student's by their position in the notebook."""
-
-    def __init__(self, notebook: Notebook, layout: Layout) -> None:
-        self._layout, self._known = layout, layout.cells
-        added_by_teacher = {look_of(text, is_code=False) for text in layout.other_texts}
-        self._cells = [c for c in notebook.cells if c.is_code or look_of(c.source, False) not in added_by_teacher]
-        self._cells = [cell for cell in self._cells if cell.is_code or not is_otters_footer(cell.source)]
-        self._sure = sure_pairs(self._known, self._cells)
-        self._pairs = dict(self._sure)
-        self._added: dict[int, list[int]] = defaultdict(list)  # the cells that the student added to a known one
-        self._own: dict[str, list[int]] = defaultdict(list)  # the known cells of each place
-        for index, known in enumerate(self._known):
-            for place in known.places:
-                self._own[place].append(index)
-        for gap in list(gaps(len(self._known), len(self._cells), self._sure)):
-            self._fill(gap)
-        self._known_at = {position: index for index, position in self._pairs.items()}
-
-    def _fill(self, gap: Gap) -> None:
-        likely = likely_pairs(gap, self._known, self._cells)
-        self._pairs |= likely
-        index_at = {position: index for index, position in likely.items()}
-        above = gap.above
-        for position in gap.cells:
-            if position in index_at:
-                above = index_at[position]
-            elif (owner := self._owner(above, gap)) is not None:
-                self._added[owner].append(position)
-
-    def _owner(self, above: int | None, gap: Gap) -> int | None:
-        """An added cell goes with the answer cell above it, or else with the one below."""
-        if above is not None and self._known[above].places:
-            return above
-        if above is None and gap.below is None:  # nothing in the notebook is known
-            return None
-        following = [
-            index for index in (*gap.known, gap.below) if index is not None and (above is None or index > above)
-        ]
-        return next((index for index in following if self._known[index].places), above)
-
-    def located(self) -> Located:
-        closed = (known.closes for known in self._known if known.closes)
-        paired = [(self._known[index], self._cells[position]) for index, position in self._pairs.items()]
-        return Located(
-            places={place: self._whereabouts(place) for place in {*self._own, *closed}},
-            given=_numbers_where(paired, _is_as_given) | _numbers_where(paired, _is_read_only),
-            tests=_numbers_where(paired, lambda known, _: known.is_test),
-            may_raise=_numbers_where(paired, lambda known, _: known.may_raise),
-            restored={c.number: k.text for k, c in paired if _is_read_only(k, c) and c.source != k.text},
-        )
-
-    def _whereabouts(self, place: str) -> Whereabouts:
-        own = self._own.get(place, [])
-        added = sorted({position for index in own for position in self._added[index]})
-        cells = [*added, *sorted(self._pairs[index] for index in own if index in self._pairs)]
-        handed_out = "\n".join(self._known[index].text for index in own)
-        written = [position for position in cells if has_more_than(self._cells[position].source, handed_out)]
-        if not written:
-            written = self._written_elsewhere(own, handed_out)
-            cells += written
-        after = self._after(self._known[own[0]].places[0] if own and "/" in place else place, own, cells)
-        return Whereabouts(self._numbers(cells), self._numbers(sorted(written)), after)
-
-    def _numbers(self, positions: Collection[int]) -> tuple[int, ...]:
-        return tuple(self._cells[position].number for position in positions)
-
-    def _written_elsewhere(self, own: list[int], handed_out: str) -> list[int]:
-        """In a copy of the answer cell that is now somewhere else, or at the end of the question's own Markdown."""
-        if copies := self._copies_of(own):
-            return [position for position in copies if has_more_than(self._cells[position].source, handed_out)]
-        if not own or own[0] - 1 not in self._pairs or self._known[own[0]].is_code:
-            return []
-        question, position = self._known[own[0] - 1], self._pairs[own[0] - 1]
-        return [position] if _was_written_in(question, self._cells[position]) else []
-
-    def _copies_of(self, own: list[int]) -> list[int]:
-        marks = {mark for index in own for mark in self._known[index].marks}
-        others = (position for position in range(len(self._cells)) if position not in self._known_at)
-        return [p for p in others if marks & set(self._cells[p].marks) and not self._is_added_to_another(p, own)]
-
-    def _is_added_to_another(self, position: int, own: list[int]) -> bool:
-        return any(position in added and self._known[i].places and i not in own for i, added in self._added.items())
-
-    def _after(self, exercise: str, own: list[int], cells: list[int]) -> int | None:
-        """The number of the cell after which the exercise is checked, or None for the end."""
-        closers = [index for index, known in enumerate(self._known) if known.closes == exercise]
-        first = own[0] if own else closers[0]
-        closing = self._closing_cell(exercise, closers, max(cells, default=-1))
-        is_sure = closing is not None or any(index in self._sure for index in range(first - 1, closers[-1] + 1))
-        if not is_sure and exercise not in self._layout.reused:
-            return None
-        last = closing if closing is not None else self._last_cell_before(closers[0], first, cells)
-        if last is None:
-            return None
-        variables = {name for index in own for name in self._known[index].variables}
-        last = max([last, *(self._late_setter(name, last, exercise) for name in variables)])
-        return self._cells[last].number if last >= 0 else BEFORE_ALL_CELLS
-
-    def _closing_cell(self, exercise: str, closers: list[int], last_own: int) -> int | None:
-        """The exercise's test or check cell, unless it is above the answer or has another exercise before it."""
-        marks = marks_that_close(exercise)
-        tests = [self._pairs[index] for index in closers if index in self._pairs and self._known[index].is_test]
-        for position in range(max(last_own, 0), len(self._cells)):
-            if position == max(tests, default=None) or marks & closing_marks(self._cells[position]):
-                return position
-            if 0 <= last_own < position and self._is_anothers(position, exercise):
-                return None
-        return None
-
-    def _is_anothers(self, position: int, exercise: str) -> bool:
-        index = self._known_at.get(position)
-        return index is not None and bool(self._known[index].places) and exercise not in self._known[index].places
-
-    def _last_cell_before(self, closer: int, first: int, cells: list[int]) -> int | None:
-        """Without its check cell, an exercise ends with its answer or with the given cells that follow that."""
-        indexes = [index for index in range(first if cells else 0, closer) if index in self._pairs][-1:]
-        found = [position for index in indexes for position in (self._pairs[index], *self._added[index])]
-        return max([*cells, *found], default=None)
-
-    def _late_setter(self, name: str, last: int, exercise: str) -> int:
-        """A student may leave the placeholder, and answer further down. Returns that cell, or else `last`."""
-        if any(_works_out(cell, name) for cell in self._cells[: last + 1]):
-            return last
-        users = {place for known in self._known if name in known.variables for place in known.places} - {exercise}
-        theirs = {p for place in users for i in self._own[place] for p in (self._pairs.get(i), *self._added[i])}
-        later = [p for p in range(last + 1, len(self._cells)) if p not in theirs and _works_out(self._cells[p], name)]
-        return later[-1] if later and not users else next(iter(later), last)
-
-
-def _works_out(cell: Cell, name: str) -> bool:
-    if not cell.is_code or name not in cell.source or not alters(cell.source, [name]):
-        return False
-    setting = settings(cell.source).get(name)
-    return setting is None or not setting.is_placeholder
-
-
-def _is_as_given(known: KnownCell, cell: Cell) -> bool:
-    return not known.places and look_of(known.text, known.is_code) == look_of(cell.source, cell.is_code)
-
-
-def _is_read_only(known: KnownCell, cell: Cell) -> bool:
-    """Only a mark is sure enough to replace a student's code by."""
-    return known.is_read_only and bool(set(known.marks) & set(cell.marks))
-
-
-def _was_written_in(question: KnownCell, cell: Cell) -> bool:
-    is_whole = not question.is_code and not question.places and len(question.text) < 2 * MAX_PROSE_CHARACTERS
-    return is_whole and has_more_than(cell.source, question.text)
-
-
-def _numbers_where(paired: list[tuple[KnownCell, Cell]], holds: Callable[[KnownCell, Cell], bool]) -> frozenset[int]:
-    return frozenset(cell.number for known, cell in paired if holds(known, cell))
+def _words_of(text: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\w+", text[: 4 * MAX_PROSE_CHARACTERS]))

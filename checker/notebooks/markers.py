@@ -1,14 +1,12 @@
-"""Solution regions in a cell, as nbgrader and otter mark them.
+"""The markers by which nbgrader and otter set apart what is for the staff: solutions, hidden tests and mark schemes.
 
-A region runs from a line with `BEGIN SOLUTION` to a line with `END SOLUTION`. A comment `# SOLUTION` at the end of a
-line makes a region of the whole statement that the line belongs to.
-
-The other lines of a cell that are for the staff alone: hidden tests, mark schemes, and otter's notes.
+A solution region runs from a line with `BEGIN SOLUTION` to a line with `END SOLUTION`. A comment `# SOLUTION` at the
+end of a line makes a region of the whole statement that the line belongs to.
 """
 
 import ast
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from checker.errors import Unusable
@@ -31,22 +29,37 @@ _BEGIN, _END = marker("BEGIN SOLUTION"), marker("END SOLUTION")
 _COMMENT = re.compile(r"(?<!#)#+[ \t]*(SOLUTION\b.*|(?i:solution)(\s*:.*|(?i: no prompt))?[\s#]*)$")
 _STRING = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
 
+_MODEL_ANSWER = r"(\*\*|<(strong|b)>)[ \t]*SOLUTION[ \t]*:?[ \t]*(\*\*|</(strong|b)>):?"
+MODEL_ANSWER = re.compile(_MODEL_ANSWER)
+MODEL_ANSWER_IN_ANY_CASE = re.compile(_MODEL_ANSWER, re.IGNORECASE)
+_SIGNS_OF_STAFF_LINES = {
+    "a hidden test": re.compile(marker("BEGIN HIDDEN TESTS").pattern + r"|(?im:^#+[ \t]*hidden[ \t]*tests?[ \t#]*$)"),
+    "a test's settings": marker("BEGIN TEST CONFIG"),
+    "a mark scheme": marker("BEGIN MARK SCHEME"),
+    "a block of tests": re.compile(r"\A\s*#\s*BEGIN TESTS\b", re.IGNORECASE),
+    "a model answer": MODEL_ANSWER,
+}
+
 Prompt = Literal["for_answers", "for_line", "none"]  # what a starter gets in a solution's stead
 
 
 class Region(NamedTuple):
+    """Lines of a cell that are all a solution, or all given."""
+
     is_solution: bool
     text: str
     prompt: Prompt = "for_answers"
 
 
 def has_solution(text: str) -> bool:
+    """Whether the text has a solution marker of either form."""
     if "solution" not in text.lower():
         return False
     return bool(_BEGIN.search(text)) or any(map(_marked_line, text.split("\n")))
 
 
 def as_solution(text: str) -> str:
+    """The text with solution markers around it."""
     return f"{BEGIN}\n{text}\n{END}"
 
 
@@ -81,6 +94,11 @@ def unmarked(text: str) -> str:
     return "\n".join(region.text for region in regions(text))
 
 
+def solutions_in(text: str) -> list[str]:
+    """The text of each solution region."""
+    return [region.text for region in regions(text) if region.is_solution]
+
+
 def _marked_line(line: str) -> re.Match[str] | None:
     """The comment, if it is a marker that follows code."""
     if "solution" not in line.lower() or line.lstrip().startswith("#"):
@@ -100,7 +118,8 @@ def _with_begin_and_end(text: str) -> list[str]:
         lines[index] = line[: marked.start()].rstrip()
         if _leaves_region_open(lines[:index]) or any(index in span for span in spans):
             continue
-        statement = _smallest_span_around(index, statements)
+        # In code that does not parse, no statement holds the line, and it is a region by itself.
+        statement = min((span for span in statements if index in span), key=len, default=range(index, index + 1))
         spans = {span: opening for span, opening in spans.items() if span.start not in statement}  # they cannot nest
         spans[statement] = BEGIN + (NO_PROMPT if NO_PROMPT in marked[0].upper() else _ONE_LINE)
     for span, opening in reversed(spans.items()):  # from the bottom, so that new lines move no span that is to come
@@ -114,32 +133,14 @@ def _statement_spans(code: str) -> list[range]:
     return [range(statement.lineno - 1, statement.end_lineno or 0) for statement in statements]
 
 
-def _smallest_span_around(index: int, spans: Sequence[range]) -> range:
-    """If no span holds the line, as in code that does not parse, then the line alone."""
-    around = [span for span in spans if index in span]
-    return min(around, key=len, default=range(index, index + 1))
-
-
 def _leaves_region_open(lines: Sequence[str]) -> bool:
     text = "\n".join(lines)
     return len(_BEGIN.findall(text)) > len(_END.findall(text))
 
 
-_MODEL_ANSWER = r"(\*\*|<(strong|b)>)[ \t]*SOLUTION[ \t]*:?[ \t]*(\*\*|</(strong|b)>):?"
-MODEL_ANSWER = re.compile(_MODEL_ANSWER)
-MODEL_ANSWER_IN_ANY_CASE = re.compile(_MODEL_ANSWER, re.IGNORECASE)
-_SIGNS = {
-    "a hidden test": re.compile(marker("BEGIN HIDDEN TESTS").pattern + r"|(?im:^#+[ \t]*hidden[ \t]*tests?[ \t#]*$)"),
-    "a test's settings": marker("BEGIN TEST CONFIG"),
-    "a mark scheme": marker("BEGIN MARK SCHEME"),
-    "a block of tests": re.compile(r"\A\s*#\s*BEGIN TESTS\b", re.IGNORECASE),
-    "a model answer": MODEL_ANSWER,
-}
-
-
-def signs_of_staff_lines(text: str) -> Iterator[str]:
-    """What the text holds that no student should see, other than solution regions."""
-    return (what for what, sign in _SIGNS.items() if sign.search(text))
+def staff_lines_in(text: str) -> str | None:
+    """Names what the text holds that no student should see, such as "a mark scheme". Solution regions do not count."""
+    return next((what for what, sign in _SIGNS_OF_STAFF_LINES.items() if sign.search(text)), None)
 
 
 def lines_within(words: str, text: str) -> set[int]:
@@ -155,17 +156,18 @@ def lines_within(words: str, text: str) -> set[int]:
 
 
 def without(words: str, text: str) -> str:
+    """The text without the lines from each `BEGIN words` to its `END words`."""
     left_out = lines_within(words, text)
     return "\n".join(line for number, line in enumerate(text.split("\n"), 1) if number not in left_out)
 
 
 def within(words: str, text: str) -> str:
-    """The text between the markers."""
+    """The text between each `BEGIN words` and its `END words`."""
     lines, markers = text.split("\n"), marker(f"(BEGIN|END) {words}")
     inside = (lines[number - 1] for number in sorted(lines_within(words, text)))
     return "\n".join(line for line in inside if not markers.search(line))
 
 
 def without_lines_ending_in(words: str, text: str) -> str:
-    """Such as otter's `np.random.seed(42)  # SEED`. `words` is a pattern."""
+    """The text without lines such as otter's `np.random.seed(42)  # SEED`. `words` is a pattern."""
     return re.sub(rf"(?m)^.*#+[ \t]*({words})[ \t]*(\n|\Z)", "", text)

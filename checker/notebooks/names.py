@@ -1,9 +1,4 @@
-"""The names that code sets, alters, uses and imports.
-
-Which names code takes from the code before it.
-
-The names that an expression passes to functions.
-"""
+"""The names that code sets, alters, reads, imports and passes to functions."""
 
 import ast
 import builtins
@@ -12,10 +7,18 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from checker.notebooks.parsing import is_stub, literal_of, parse, try_parse
+from checker.notebooks.parsing import (
+    COMPREHENSIONS,
+    DEFINITIONS,
+    FUNCTIONS,
+    is_stub,
+    literal_of,
+    parse,
+    try_parse,
+    walk_outside,
+)
 
 _LOOKS_ASSIGNED = re.compile(r"[ \t]*(?:def (?P<function>\w+)|(?P<names>\w+(?:, ?\w+)*)[ \t]*=(?!=)(?P<value>.*))")
-_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _ALWAYS_AT_HAND = {"np", "pd"}  # an answer's expression may use these without the notebook importing them
 
 
@@ -41,6 +44,7 @@ def settings(source: str) -> dict[str, Setting]:
 
 
 def sets(source: str, name: str) -> bool:
+    """Whether the code sets this global name."""
     return name in source and name in settings(source)  # the first test spares most cells a parse
 
 
@@ -62,7 +66,7 @@ def settings_in(tree: ast.AST) -> Iterator[tuple[str, Setting]]:
     pending: list[tuple[ast.AST, ast.AST | None]] = [(tree, None)]  # each node, with the assignment that it is in
     while pending:
         node, assignment = pending.pop()
-        if isinstance(node, _DEFINITIONS):
+        if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
             yield node.name, Setting(node.lineno, is_stub(node), literal_of(node))
         elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
             yield node.id, Setting(node.lineno, is_stub(assignment), literal_of(assignment))
@@ -73,6 +77,38 @@ def settings_in(tree: ast.AST) -> Iterator[tuple[str, Setting]]:
             pending += [(child, assignment) for child in reversed(list(ast.iter_child_nodes(node)))]
 
 
+def names_bound_by(node: ast.AST) -> list[str]:
+    """The names that this node itself binds, leaving out the nodes inside it."""
+    match node:
+        case ast.Name(name, ast.Store()) | ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
+            return [name]
+        case ast.ExceptHandler(_, str(name)):
+            return [name]
+        case ast.alias(name, other):
+            return [other or name.partition(".")[0]]
+    return []
+
+
+def alters(source: str, names: Collection[str]) -> bool:
+    """Whether the code sets one of the names, assigns into it, or has a statement such as `model.fit(X, y)`."""
+    if settings(source).keys() & names:
+        return True
+    for node in walk_outside(parse(source), DEFINITIONS):
+        match node:
+            case ast.Assign([part, *_]) | ast.AugAssign(part) | ast.Expr(ast.Call(ast.Attribute(part))):
+                start = _start_of(part)
+                if isinstance(start, ast.Name) and start.id in names:
+                    return True
+    return False
+
+
+def _start_of(expression: ast.expr) -> ast.expr:
+    """`stacks` in `stacks[0].pop`."""
+    while isinstance(expression, ast.Attribute | ast.Subscript):
+        expression = expression.value
+    return expression
+
+
 @functools.lru_cache(maxsize=512)
 def roots(expression: str) -> tuple[str, ...]:
     """The notebook's names that an expression starts from: `model`, `X` and `y` in `model.score(X, y)`.
@@ -81,88 +117,22 @@ def roots(expression: str) -> tuple[str, ...]:
     """
     if expression.isidentifier():
         return (expression,)
-    names = _free_names(expression)
-    return tuple(name for name in names if not hasattr(builtins, name)) or tuple(names[:1])
-
-
-def _free_names(expression: str) -> list[str]:
     nodes = [node for node in ast.walk(parse(expression)) if isinstance(node, ast.Name)]
     nodes.sort(key=lambda node: node.col_offset)
     bound = {node.id for node in nodes if isinstance(node.ctx, ast.Store)} | _ALWAYS_AT_HAND
-    return list(dict.fromkeys(node.id for node in nodes if node.id not in bound))
+    names = list(dict.fromkeys(node.id for node in nodes if node.id not in bound))
+    return tuple(name for name in names if not hasattr(builtins, name)) or tuple(names[:1])
 
 
 @functools.lru_cache(maxsize=512)
 def used_names(source: str) -> frozenset[str]:
+    """Every name in the code, whether it is read or set."""
     return frozenset(node.id for node in ast.walk(parse(source)) if isinstance(node, ast.Name))
-
-
-def imports(source: str) -> Iterator[str]:
-    """The modules that the code imports at its top level."""
-    statements = parse(source).body if "import" in source else []
-    return (module for statement in statements for module in _imported_by(statement))
-
-
-@functools.lru_cache(maxsize=512)
-def needed_imports(source: str) -> frozenset[str]:
-    """The packages that the code imports anywhere but under `try`, where it can do without them."""
-    packages = set()
-    pending: list[ast.AST] = [parse(source)] if "import" in source else []
-    while pending:
-        node = pending.pop()
-        packages |= {module.partition(".")[0] for module in _imported_by(node)}
-        if not isinstance(node, ast.Try):
-            pending += ast.iter_child_nodes(node)
-    return frozenset(packages)
-
-
-def full_names_bound_by(node: ast.AST) -> dict[str, str]:
-    """What each name that an import binds stands for: {"plt": "matplotlib.pyplot"}. Any other node gives nothing."""
-    match node:
-        case ast.Import(names):
-            packages = {alias: alias.name.partition(".")[0] for alias in names}
-            return {alias.asname or top: alias.name if alias.asname else top for alias, top in packages.items()}
-        case ast.ImportFrom(str(module), names):
-            return {alias.asname or alias.name: f"{module}.{alias.name}" for alias in names}
-    return {}
-
-
-def _imported_by(node: ast.AST) -> list[str]:
-    if isinstance(node, ast.Import):
-        return [alias.name for alias in node.names]
-    return [node.module] if isinstance(node, ast.ImportFrom) and node.module and not node.level else []
-
-
-def alters(source: str, names: Collection[str]) -> bool:
-    """Whether the code sets one of the names, assigns into it, or has a statement such as `model.fit(X, y)`."""
-    if settings(source).keys() & names:
-        return True
-    pending: list[ast.AST] = [parse(source)]
-    while pending:
-        node = pending.pop()
-        if _altered_name(node) in names:
-            return True
-        if not isinstance(node, _DEFINITIONS):
-            pending += ast.iter_child_nodes(node)
-    return False
-
-
-def _altered_name(statement: ast.AST) -> str | None:
-    match statement:
-        case ast.Assign(targets=[part, *_]) | ast.AugAssign(target=part) | ast.Expr(ast.Call(ast.Attribute(part))):
-            while isinstance(part, ast.Attribute | ast.Subscript):
-                part = part.value
-            return part.id if isinstance(part, ast.Name) else None
-    return None
 
 
 def mentions(source: str, name: str) -> bool:
     """Whether the name stands in the text as a whole word."""
     return name in source and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", source) is not None
-
-
-_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
-_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 
 
 def names_read_first(code: Sequence[ast.AST]) -> list[str]:
@@ -178,7 +148,7 @@ def _read_first(code: Sequence[ast.AST], bound: set[str]) -> Iterator[str]:
         bound.update(names_bound_by(node))
         if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Store) and node.id not in bound:
             yield node.id
-        elif isinstance(node, _FUNCTIONS + _COMPREHENSIONS):
+        elif isinstance(node, FUNCTIONS + COMPREHENSIONS):
             yield from _read_first(_in_order_of_running(node), bound | _local_names(node))
         else:
             pending += reversed(_in_order_of_running(node))
@@ -195,18 +165,6 @@ def _in_order_of_running(node: ast.AST) -> list[ast.AST]:
         case ast.For(target, source, body, otherwise):
             return [source, target, *body, *otherwise]
     return list(ast.iter_child_nodes(node))
-
-
-def names_bound_by(node: ast.AST) -> list[str]:
-    """By this node itself, and not by those inside it."""
-    match node:
-        case ast.Name(name, ast.Store()) | ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
-            return [name]
-        case ast.ExceptHandler(_, str(name)):
-            return [name]
-        case ast.alias(name, other):
-            return [other or name.partition(".")[0]]
-    return []
 
 
 def _local_names(scope: ast.AST) -> set[str]:
@@ -228,18 +186,41 @@ def names_in_arguments(expression: str) -> tuple[str, ...]:
     return tuple(sorted({node.id for node in passed if isinstance(node, ast.Name)}))
 
 
-def _start_of(function: ast.expr) -> ast.expr:
-    """`stacks` in `stacks[0].pop`."""
-    while isinstance(function, ast.Attribute | ast.Subscript):
-        function = function.value
-    return function
-
-
 def positional_names(expression: str) -> tuple[str, ...]:
-    """Only those that are a whole positional argument: `xs` in `f(xs, first=rows[0])`."""
+    """The names that are a whole positional argument: `xs` in `f(xs, first=rows[0])`."""
     arguments = (argument for call in _calls(expression) for argument in call.args)
     return tuple(sorted({argument.id for argument in arguments if isinstance(argument, ast.Name)}))
 
 
 def _calls(expression: str) -> list[ast.Call]:
     return [node for node in ast.walk(parse(expression)) if isinstance(node, ast.Call)]
+
+
+def imports(source: str) -> Iterator[str]:
+    """The modules that the code imports at its top level."""
+    statements = parse(source).body if "import" in source else []
+    return (module for statement in statements for module in _imported_by(statement))
+
+
+@functools.lru_cache(maxsize=512)
+def needed_imports(source: str) -> frozenset[str]:
+    """The packages that the code imports anywhere but under `try`, where it can do without them."""
+    nodes = walk_outside(parse(source), (ast.Try,)) if "import" in source else ()
+    return frozenset(module.partition(".")[0] for node in nodes for module in _imported_by(node))
+
+
+def full_names_bound_by(node: ast.AST) -> dict[str, str]:
+    """What each name that an import binds stands for: {"plt": "matplotlib.pyplot"}. Any other node gives nothing."""
+    match node:
+        case ast.Import(names):
+            packages = {alias: alias.name.partition(".")[0] for alias in names}
+            return {alias.asname or top: alias.name if alias.asname else top for alias, top in packages.items()}
+        case ast.ImportFrom(str(module), names):
+            return {alias.asname or alias.name: f"{module}.{alias.name}" for alias in names}
+    return {}
+
+
+def _imported_by(node: ast.AST) -> list[str]:
+    if isinstance(node, ast.Import):
+        return [alias.name for alias in node.names]
+    return [node.module] if isinstance(node, ast.ImportFrom) and node.module and not node.level else []

@@ -1,7 +1,4 @@
-"""The files and addresses that code reads and writes, as far as that shows without running it.
-
-The modules that code will load, as far as the code alone tells.
-"""
+"""What code needs from outside, as far as that shows without running it: files, addresses and modules."""
 
 import ast
 import functools
@@ -19,24 +16,33 @@ _WRITES = re.compile(r"^to_|save|write|dump")
 _ADDRESS_IN_COMMAND = re.compile(r"^\s*!.*?\b(?:wget|curl|gdown|git clone)\b.*?(https?://[^\s\"']+)", re.MULTILINE)
 
 
-class Use(NamedTuple):
+# What libraries load only as the first figure is made.
+_FOR_A_FIGURE = ("matplotlib.pyplot", "matplotlib.backends.backend_agg", "matplotlib_inline.backend_inline")
+_FOR_A_PLOT_BY_PANDAS = (*_FOR_A_FIGURE, "pandas.plotting._matplotlib")
+_PLOTS_BY_PANDAS = re.compile(r"^[^#\n]*(?<!plt)(?<!pyplot)(?<!ax)\.(plot[.(]|hist\(|boxplot\()", re.MULTILINE)
+_DOTTED_NAME = re.compile(r"(?<![\w.])(\w+)((?:\.\w+){1,8})")  # eight levels are more than packages have
+ON_FIRST_USE = frozenset(_FOR_A_PLOT_BY_PANDAS)
+
+
+class FileUse(NamedTuple):
     path: str  # or an address
     is_written: bool
 
 
-def uses(source: str, texts: Mapping[str, str]) -> Iterator[Use]:
-    """`texts` holds the value of each variable that is a text or a path."""
-    yield from (Use(address, False) for address in _ADDRESS_IN_COMMAND.findall(source))
-    calls = [node for node in ast.walk(parse(source)) if isinstance(node, ast.Call)]
-    yield from filter(None, (_use_by(call, texts) for call in calls))
+def uses(source: str, texts: Mapping[str, str]) -> Iterator[FileUse]:
+    """The files and addresses that the code reads or writes, going by function names such as `read_csv`.
 
-
-def _use_by(call: ast.Call, texts: Mapping[str, str]) -> Use | None:
-    """Going by the function's name, such as `read_csv` or `savefig`."""
-    name = getattr(call.func, "attr", None) or getattr(call.func, "id", "")
-    is_written = bool(_WRITES.search(name)) or (name == "open" and _has_writing_mode(call))
-    path = _path_in(call, texts) if is_written or _READS.search(name) else None
-    return Use(path, is_written) if path else None
+    `texts` holds the value of each variable that is a text or a path.
+    """
+    for address in _ADDRESS_IN_COMMAND.findall(source):
+        yield FileUse(address, False)
+    for call in ast.walk(parse(source)):
+        if not isinstance(call, ast.Call):
+            continue
+        name = getattr(call.func, "attr", None) or getattr(call.func, "id", "")
+        is_written = bool(_WRITES.search(name)) or (name == "open" and _has_writing_mode(call))
+        if (is_written or _READS.search(name)) and (path := _path_in(call, texts)):
+            yield FileUse(path, is_written)
 
 
 def _has_writing_mode(call: ast.Call) -> bool:
@@ -52,6 +58,7 @@ def _path_in(call: ast.Call, texts: Mapping[str, str]) -> str | None:
 
 
 def _text_of(node: ast.AST, texts: Mapping[str, str]) -> str | None:
+    """The text or path that an expression gives, if it is made only of literals and of `texts`."""
     match node:
         case ast.Constant(str(text)):
             return text
@@ -73,17 +80,9 @@ def _joined(separator: str, nodes: list[ast.expr], texts: Mapping[str, str]) -> 
     return None if None in parts else separator.join(map(str, parts))
 
 
-# What libraries load only as the first figure is made.
-_FOR_A_FIGURE = ("matplotlib.pyplot", "matplotlib.backends.backend_agg", "matplotlib_inline.backend_inline")
-_FOR_A_PLOT_BY_PANDAS = (*_FOR_A_FIGURE, "pandas.plotting._matplotlib")
-_PLOTS_BY_PANDAS = re.compile(r"^[^#\n]*(?<!plt)(?<!pyplot)(?<!ax)\.(plot[.(]|hist\(|boxplot\()", re.MULTILINE)
-_DOTTED_NAME = re.compile(r"(?<![\w.])(\w+)((?:\.\w+){1,8})")  # eight levels are more than packages have
-ON_FIRST_USE = frozenset(_FOR_A_PLOT_BY_PANDAS)
-
-
 @functools.lru_cache(maxsize=512)
 def modules_loaded_by(source: str) -> frozenset[str]:
-    """For `from a import b`, it has `a.b` too, although that may be no module."""
+    """The modules that running the code loads. For `from a import b` it has `a.b` too, which may be no module."""
     found = set(_FOR_A_PLOT_BY_PANDAS if _PLOTS_BY_PANDAS.search(source) else ())
     for statement in parse(source).body if "import" in source else ():
         if isinstance(statement, ast.Import):
@@ -94,7 +93,7 @@ def modules_loaded_by(source: str) -> frozenset[str]:
 
 
 def sets_up_libraries(source: str) -> bool:
-    """Whether it may have to run before an import."""
+    """Whether the code may change how libraries load, and so has to run before they are imported."""
     return any(word in source for word in ("environ", "putenv", "sys.path", "%env"))
 
 
@@ -121,4 +120,5 @@ def _names_for_modules(source: str) -> tuple[tuple[str, str], ...]:
 
 
 def _with_its_packages(name: str) -> Iterable[str]:
+    """`a`, `a.b` and `a.b.c` for `a.b.c`."""
     return itertools.accumulate(name.split("."), lambda package, part: f"{package}.{part}")

@@ -1,14 +1,18 @@
-"""A cell's code as a syntax tree.
-
-Code that only holds a place for a student's work.
-"""
+"""Parses a cell's code, and recognises code that only holds a place for a student's work."""
 
 import ast
 import functools
 import re
 import threading
+from collections.abc import Iterator
 
 from checker.files import fingerprint
+
+MAX_LITERAL_CHARACTERS = 100
+
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
+DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
+COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 _MAGIC_LINE = re.compile(r"^([ \t]*)(?:%%?[A-Za-z]|![^=\n]|\?).*$", re.MULTILINE)  # %pip install x
 _TIMED = re.compile(r"^([ \t]*)%time[ \t]+", re.MULTILINE)  # %time x = f()
@@ -40,17 +44,25 @@ def _parse_python(source: str) -> ast.Module | None:
         return None
 
 
+def walk_outside(tree: ast.AST, closed: tuple[type[ast.AST], ...]) -> Iterator[ast.AST]:
+    """Like `ast.walk`, but it does not go into nodes of the `closed` types, such as DEFINITIONS."""
+    pending = [tree]
+    while pending:
+        node = pending.pop()
+        yield node
+        if not isinstance(node, closed):
+            pending += ast.iter_child_nodes(node)
+
+
 def lines_before_python(code: str) -> int:
-    """IPython numbers from the first line that is neither blank nor a cell magic."""
+    """Counts the blank lines and the cell magic at the top, which IPython leaves out of its line numbers."""
     body = code.lstrip().partition("\n")[2] if code.lstrip().startswith("%%") else code
     return code[: len(code) - len(body.lstrip())].count("\n")
 
 
 def statement_fingerprint(statement: ast.stmt) -> str:
+    """A short name for a statement, which its spacing and its comments do not change."""
     return fingerprint(ast.unparse(statement))[:12]
-
-
-MAX_LITERAL_CHARACTERS = 100
 
 
 def is_stub(statement: ast.AST | None) -> bool:

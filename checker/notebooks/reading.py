@@ -1,4 +1,4 @@
-"""A notebook's cells from a file's bytes, going by content and asking nothing of its metadata."""
+"""Reads a notebook's cells from a file's bytes, going by the content and requiring no metadata."""
 
 import json
 import re
@@ -78,7 +78,7 @@ def _cell(number: int, cell: dict[str, Any]) -> Cell:
 
 
 def _marks(cell: dict[str, Any]) -> Iterator[str]:
-    """Metadata may hold anything, and what has another shape than expected is passed over."""
+    """The marks in a cell's metadata. That may hold anything, and what has an unexpected shape is passed over."""
     metadata = cell["metadata"] if isinstance(cell.get("metadata"), dict) else {}
     ids = [cell.get("id"), metadata.get("id")]  # the second is Colab's
     yield from map(id_mark, _texts(ids))

@@ -1,0 +1,48 @@
+import pytest
+import yaml
+from assignments import imported, solution_notebook
+from helpers import markdown
+
+from checker.author.build import built_starter
+from checker.author.new import draft_course
+from checker.catalogue.course import open_course
+
+
+def test_regions_that_only_display_or_print_become_exercises(tmp_path, warm):
+    def cells(double, following):
+        return ["k = 4", markdown("Double it."), double, markdown("Print the next."), following]
+
+    region = "### BEGIN SOLUTION\n{}\n### END SOLUTION"
+    course = imported(tmp_path, warm, *cells(region.format("k * 2"), region.format("print(k + 1)")))
+    assert course.scores(*cells("k + k", "print(5)")) == {"1": 1, "2": 1}
+    assert course.scores(*cells("k", "print(6)")) == {"1": 0, "2": 0}
+
+
+def test_without_markers_the_answers_are_what_cells_set_or_display(tmp_path, warm):
+    load = "with open('data/numbers.txt') as file:\n    lines = file.readlines()"
+    cells = [load, markdown("Set `total`."), "total = sum(map(int, lines))", markdown("Show the last."), "max(lines)"]
+    course = imported(tmp_path, warm, *cells)
+    first, second = yaml.safe_load((course.folder / "exercises.yaml").read_text())["exercises"]
+    assert first["answers"] == [{"name": "total", "at": "cell"}]
+    assert second["answers"] == [{"name": "the result", "cell": "shown"}]
+    assert course.in_starter("sum(", "max(", "numbers.txt") == ["numbers.txt"]
+
+
+@pytest.mark.parametrize("label", ["**Answer:** ", "Why?\n\n*Model answer*: ", "### Solution\n"])
+def test_text_after_an_answers_label_becomes_the_rubric(tmp_path, label):
+    draft = draft_course(tmp_path / "new", solution_notebook(tmp_path, markdown(f"{label}Because of Walden.")))
+    assert draft.exercises[0].answers == [{"name": "your answer", "cell": "text", "review": "Because of Walden."}]
+    assert b"Walden" not in built_starter(open_course(draft.folder), "hw.ipynb")
+
+
+def test_without_markers_written_answers_are_kept_back_and_marked_by_hand(tmp_path, warm):
+    course = imported(
+        tmp_path,
+        warm,
+        *(markdown("Answer these: all of them."), markdown("**Answer:** Because of Walden.")),
+        *(markdown("Set `why`."), "why = 'One very long loan pulls the mean up.'"),
+        *(markdown("Set `n`."), markdown("Solution: take the root."), "n = 49 ** 0.5"),
+    )
+    result = course.result("why = 'An outlier drags it.'", "n = 7")
+    assert course.in_starter("Walden", "long loan", "root", "all of them", "why = ...") == ["all of them", "why = ..."]
+    assert [exercise.status for exercise in result.exercises] == ["not_attempted", "needs_review", "passed"]

@@ -1,0 +1,95 @@
+import base64
+import zlib
+
+import pytest
+from helpers import cli, make_course, notebook, released_files, write
+
+from checker.author.release import write_release
+from checker.catalogue.course import open_course
+from checker.errors import Unusable
+from checker.student.hints import solution_code
+
+CATALOGUE = """
+    files: [lib/tools.py]
+    second_data: other
+    exercises:
+      - id: 1.10
+        notebook: lab.ipynb
+        answers:
+          - {name: total, mistakes: [{value: total - SEVEN, say: A row is missing.}]}
+          - {name: city, expect: Ouagadougou}
+          - {name: why, review: Mentions aardvarks.}
+      - id: "no"
+        notebook: lab.ipynb
+        solution: "def twice(x):\\n    return x + x"
+        answers: [twice(2), {name: twice(None), raises: TypeError}, {name: twice(31337), hidden: true}]
+      - {id: secret, notebook: lab.ipynb, hidden: true, answers: [twice(99991)]}
+"""
+REFERENCE = ["import tools", "### BEGIN SOLUTION\nSEVEN = 7\ntotal = sum(tools.load())\n### END SOLUTION"]
+
+
+@pytest.fixture(scope="module")
+def release(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("release")
+    course = make_course(folder / "course", CATALOGUE, REFERENCE)
+    write(course / "lib" / "tools.py", "def load(): return map(int, open('data/numbers.txt'))")
+    write(course / "other" / "numbers.txt", "1\n")
+    assert cli("release", folder / "out", cwd=course).returncode == 0
+    return folder / "out"
+
+
+def test_a_release_has_the_starter_the_files_and_a_key(release):
+    usual = {"exercises.yaml", "exercises.key", "exercises/lab.ipynb", "data/numbers.txt", "tools.py"}
+    assert set(released_files(release)) == usual | {"colab/lab.ipynb"}
+
+
+def test_no_answer_can_be_read_in_a_release(release):
+    secrets = [
+        "SEVEN",
+        "sum(",
+        "Ouagadougou",
+        "aardvarks",
+        "x + x",
+        "31337",
+        "99991",
+        "expect",
+        "solution:",
+        "TypeError",
+    ]
+    everything = b"\n".join(released_files(release).values())
+    assert [word for word in secrets if word.encode() in everything] == []
+
+
+def test_the_key_holds_no_hidden_answer(release):
+    key = zlib.decompress(base64.b64decode((release / "exercises.key").read_bytes().partition(b"\n")[2]))
+    assert b"Ouagadougou" in key
+    assert b"31337" not in key and b"62674" not in key
+
+
+def test_a_release_checks_work_by_itself(release, tmp_path):
+    code = "import tools\ntotal, city, why = 25, 'Ouagadougou', 'So.'\ntwice = lambda x: 2 * x"
+    said = cli("exercise", "1.10", "no", "--notebook", notebook(tmp_path / "a.ipynb", code), cwd=release).stdout
+    assert "A row is missing." in said
+    assert "city is right" in said
+    assert "(twice(2), twice(None)) is right" in said
+
+
+def test_a_release_has_no_solution_to_show(release):
+    course = open_course(release)
+    with pytest.raises(Unusable, match="does not include a solution"):
+        solution_code(course, *course.exercises(["no"]))
+
+
+def test_a_folder_that_is_not_empty_is_refused(course, release):
+    with pytest.raises(Unusable, match="is not empty"):
+        write_release(open_course(course), release, confined=False)
+
+
+def test_nothing_is_released_of_a_course_with_a_problem(tmp_path):
+    course = make_course(tmp_path / "course", "exercises: [{id: 1, notebook: lab.ipynb, answers: [x]}]", ["x = 1"])
+    notebook(course / "exercises" / "lab.ipynb", "x = ...", "w = 42 # SOLUTION: add one", "## Hidden Test ##\nw == 42")
+    done = cli("release", tmp_path / "out", cwd=course)
+    assert done.returncode == 1
+    assert "exercises/lab.ipynb still has a solution region" in done.stdout
+    assert "exercises/lab.ipynb has a hidden test in its cell 3" in done.stdout
+    assert not (tmp_path / "out").exists()

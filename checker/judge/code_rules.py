@@ -8,7 +8,6 @@ from collections.abc import Collection, Sequence
 from checker.judge import diagnoses
 from checker.judge.finding import Finding
 from checker.judge.notebook_run import NotebookRun
-from checker.notebooks.cells import Place
 from checker.notebooks.dependence import Constructs, depended_on
 from checker.notebooks.names import imports, names_bound_by, names_read_first
 from checker.notebooks.parsing import parse
@@ -17,34 +16,28 @@ from checker.notebooks.parsing import parse
 def broken_rule(
     uses: Sequence[str], avoids: Sequence[str], names: Collection[str], cells: Collection[int], run: NotebookRun
 ) -> Finding | None:
-    """The answer is worked out from `names`, or is the output of `cells`."""
-    cell_of = _statements(run)
-    needed = _needed(cell_of, names, cells)
+    """The first rule that is broken by the code behind an answer, which is what sets `names` and what is in `cells`."""
+    cell_of: dict[ast.stmt, int | None] = {}
+    for cell in run.notebook.code:
+        if cell.number not in run.located.tests:
+            cell_of |= dict.fromkeys(parse(cell.source).body, cell.number)
+    in_cells = [statement for statement, number in cell_of.items() if number in cells]
+    needed = [*depended_on(list(cell_of), [*names, *names_read_first(in_cells)]), *in_cells]
     in_modules = _in_own_modules(needed, run)
     needed, cell_of = needed + in_modules, cell_of | dict.fromkeys(in_modules)
+
     own = [statement for statement in needed if cell_of[statement] not in run.located.given]
     constructs = Constructs(cell_of)
     forbidden = [term for term in avoids if term not in _replaced_builtins(needed)]
     for term, statement in itertools.product(forbidden, own):
         if node := constructs.find(term, statement):
-            return Finding(
-                diagnoses.FORBIDDEN, {"construct": _shown(term)}, place=_place(cell_of[statement], node, run)
-            )
-    return _unused(uses, own, constructs)
-
-
-def _unused(uses: Sequence[str], own: Sequence[ast.stmt], constructs: Constructs) -> Finding | None:
-    lacking = [term for term in uses if not any(constructs.find(term, statement) for statement in own)]
-    return Finding(diagnoses.UNUSED, {"construct": _shown(lacking[0])}) if lacking else None
-
-
-def _place(cell: int | None, node: ast.AST, run: NotebookRun) -> Place | None:
-    return run.notebook.place(cell, getattr(node, "lineno", None)) if cell else None
-
-
-def _needed(cell_of: dict[ast.stmt, int | None], names: Collection[str], cells: Collection[int]) -> list[ast.stmt]:
-    in_cells = [statement for statement, cell in cell_of.items() if cell in cells]
-    return [*depended_on(list(cell_of), [*names, *names_read_first(in_cells)]), *in_cells]
+            number = cell_of[statement]
+            place = run.notebook.place(number, getattr(node, "lineno", None)) if number else None
+            return Finding(diagnoses.FORBIDDEN, {"construct": _shown(term)}, place=place)
+    for term in uses:
+        if not any(constructs.find(term, statement) for statement in own):
+            return Finding(diagnoses.UNUSED, {"construct": _shown(term)})
+    return None
 
 
 def _in_own_modules(needed: Sequence[ast.stmt], run: NotebookRun) -> list[ast.stmt]:
@@ -55,18 +48,9 @@ def _in_own_modules(needed: Sequence[ast.stmt], run: NotebookRun) -> list[ast.st
 
 
 def _replaced_builtins(needed: Sequence[ast.stmt]) -> set[str]:
-    """The student's own `sum` is not Python's."""
+    """The built-in names that the student has set. Their own `sum` is not Python's."""
     defined = {name for statement in needed if not _is_import(statement) for name in _set_by(statement)}
     return defined & set(vars(builtins))
-
-
-def _statements(run: NotebookRun) -> dict[ast.stmt, int | None]:
-    """Each with its cell."""
-    statements: dict[ast.stmt, int | None] = {}
-    for cell in run.notebook.code:
-        if cell.number not in run.located.tests:
-            statements |= dict.fromkeys(parse(cell.source).body, cell.number)
-    return statements
 
 
 def _is_import(statement: ast.stmt) -> bool:

@@ -1,4 +1,4 @@
-"""What is the matter with an answer, as data. Words are made from it in feedback/words.py."""
+"""What is the matter with an answer, as data. Words are made from it in grade/sentences.py."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -35,6 +35,8 @@ class Step:
 
 @dataclass(frozen=True)
 class Finding:
+    """A diagnosis as it applies to one answer, with the facts that fill in its sentence."""
+
     diagnosis: Diagnosis
     facts: Mapping[str, object] = field(default_factory=dict)  # from the student's work, and never a right value
     path: tuple[Step, ...] = ()  # the way to the part of the value that differs

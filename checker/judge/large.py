@@ -1,34 +1,30 @@
 """Shortcuts through large values, by NumPy. They only pass over what is sure, and leave the rest to the usual rules.
 
 Import these where a value turns out to be in buffers, so that a small one never waits for NumPy to load.
-
-Finds the items that are surely the same. Each rule here is narrower than its model in numbers.py or scalars.py.
-
-Numbers the items of two values, so that items which could be the same get the same number.
-
-Lines up the items or the labels of two large values, where their order may differ.
-
-The changes that comparing and diagnosing make to a value, made to whole columns at once.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy
 
 from checker.judge import numbers
-from checker.judge.numbers import Compare, Options, widest_difference
-from checker.values import Buffered, Value, is_missing, is_number
-from checker.values.buffers import Array, Column, Rows, columns_of
+from checker.judge.matching import Compare
+from checker.judge.numbers import Options, widest_difference
+from checker.values import Buffered, Node, Value, is_missing, is_number
+from checker.values.buffers import Array, Column, Rows
 
 NUMBER_FORMS = ("float", "int", "bool")
+ITEMS_SAMPLED = 20  # for a stray one, before all are sorted
 _MAX_DIGITS = 1e9  # up to here, NumPy's rounding and Python's differ by less than the noise that is forgiven
 
 
+# Items in order. Each rule here is narrower than its model in numbers.py or compare.py.
+
+
 def doubtful_positions(given: Buffered, right: Buffered, options: Options) -> Iterator[int]:
-    """The two have the same length."""
+    """The positions at which two values of one length are not surely the same."""
     is_same = numpy.full(len(given), _have_one_shape(given, right, options))
-    for mine, wanted in zip(columns_of(given), columns_of(right), strict=False):
+    for mine, wanted in zip(given.columns, right.columns, strict=False):
         is_same &= _are_same(mine, wanted, options) | (mine.missing() & wanted.missing())
     return map(int, numpy.flatnonzero(~is_same))
 
@@ -58,7 +54,7 @@ def _as_key(value: Value) -> tuple[str, Value]:
 
 
 def _equals_itself(value: Value, options: Options) -> bool:
-    """A number with too many decimals is wrong even if the solution has it too."""
+    # A number with too many decimals is wrong even if the solution has it too.
     return not is_missing(value) and (options.decimals is None or not is_number(value))
 
 
@@ -85,12 +81,74 @@ def _are_rounded_alike(given: Array, right: Array, is_equal: Array, decimals: in
     return numpy.asarray(is_rounded & (is_equal | is_near))
 
 
-def groups_of(given: Buffered, right: Buffered, options: Options | None) -> tuple[Array, Array] | None:
-    """Without options, only equal items share a number. None if the columns are of types that cannot be lined up."""
+# Items and labels in any order. Each function gives None if it cannot tell.
+
+
+def first_of_each(items: Buffered) -> list[int] | None:
+    """The positions of the items that repeat no earlier one."""
+    groups = _groups_of(items, items.take([]), None)
+    return None if groups is None else sorted(numpy.unique(groups[0], return_index=True)[1].tolist())
+
+
+def find_strays(given: Buffered, right: Buffered, options: Options, compare: Compare) -> list[int] | None:
+    """The position of an item that can have no partner, in a list that is empty if all have one."""
+    stray = _with_foreign_number(given, right, options)
+    if stray is not None:
+        return [stray]
+    groups = _groups_of(given, right, options)
+    if groups is None:
+        return None
+    if not numpy.array_equal(numpy.sort(groups[0]), numpy.sort(groups[1])):
+        return [_one_too_many(*groups)]
+    mine, wanted = _sorted(given, groups[0]), _sorted(right, groups[1])
+    is_unpaired = any(compare(mine[n], wanted[n], options) for n in doubtful_positions(mine, wanted, options))
+    return None if is_unpaired else []
+
+
+def _with_foreign_number(given: Buffered, right: Buffered, options: Options) -> int | None:
+    """A quick look at a few items, for one with a number that is near none in its column of the right value."""
+    positions = numpy.linspace(0, len(given) - 1, ITEMS_SAMPLED, dtype=int)
+    for mine, wanted in zip(given.columns, right.columns, strict=False):
+        if given.width == right.width and mine.form == wanted.form == "float":
+            for position in positions[numpy.isfinite(mine.array[positions])]:
+                number = float(mine.array[position])
+                reach = widest_difference(number, options)
+                if not ((wanted.array >= number - reach) & (wanted.array <= number + reach)).any():
+                    return int(position)
+    return None
+
+
+def _one_too_many(given: Array, right: Array) -> int:
+    """The first of a group that the right value lacks, or else the first that a group has too many of."""
+    is_foreign = ~numpy.isin(given, right)
+    return int((is_foreign if is_foreign.any() else ~numpy.isin(*_told_apart(given, right))).argmax())
+
+
+def _sorted(items: Buffered, groups: Array) -> Buffered:
+    numbers = [column.array for column in items.columns if column.form in ("float", "int")]
+    return items.take(numpy.lexsort([*numbers, groups]).tolist())
+
+
+def pair_labels(given: Buffered, right: Buffered) -> tuple[list[int], list[int], list[int]] | None:
+    """What an Alignment needs: the order, and the positions of the missing and the extra labels."""
+    if repr(given) == repr(right):
+        return list(range(len(given))), [], []
+    has_floats = any(column.form == "float" for column in (*given.columns, *right.columns))
+    groups = None if has_floats else _groups_of(given, right, None)  # floats are matched to a few digits
+    if groups is None:
+        return None
+    mine, wanted = _told_apart(*groups)
+    by_label, is_there = numpy.argsort(mine), numpy.isin(wanted, mine)
+    order = by_label[numpy.searchsorted(mine[by_label], wanted[is_there])]
+    return order.tolist(), numpy.flatnonzero(~is_there).tolist(), numpy.flatnonzero(~numpy.isin(mine, wanted)).tolist()
+
+
+def _groups_of(given: Buffered, right: Buffered, options: Options | None) -> tuple[Array, Array] | None:
+    """Numbers the items of both, so that those which could be the same share a number: without options, equal ones."""
     if given.width != right.width:
         return None
     groups = numpy.zeros(len(given) + len(right), "i8")
-    for mine, wanted in zip(columns_of(given), columns_of(right), strict=True):
+    for mine, wanted in zip(given.columns, right.columns, strict=True):
         in_column = _groups_in_column(mine, wanted, options)
         if in_column is None:
             return None
@@ -128,7 +186,7 @@ def _ranks(array: Array) -> Array:
 
 
 def _clusters(numbers: Array, options: Options) -> Array:
-    """A cluster ends at a gap that no number on either side can reach across."""
+    """Numbers the clusters of numbers. A cluster ends at a gap that no number on either side can reach across."""
     distinct, ranks = numpy.unique(numbers, return_inverse=True)
     with numpy.errstate(all="ignore"):
         reach = numpy.where(numpy.isfinite(distinct), widest_difference(distinct, options), 0)  # type: ignore[arg-type]
@@ -137,7 +195,7 @@ def _clusters(numbers: Array, options: Options) -> Array:
     return numpy.concatenate([[0], numpy.cumsum(~(from_below | from_above))])[ranks]
 
 
-def told_apart(given: Array, right: Array) -> tuple[Array, Array]:
+def _told_apart(given: Array, right: Array) -> tuple[Array, Array]:
     """New numbers, in which the second item of a group is told from the first, on each side by itself."""
     both = _ranks(numpy.concatenate([given, right]))
     mine, wanted = (side * len(both) + _counts_so_far(side) for side in (both[: len(given)], both[len(given) :]))
@@ -151,99 +209,22 @@ def _counts_so_far(groups: Array) -> Array:
     return counts
 
 
-def first_of_each(items: Buffered) -> list[int] | None:
-    """The positions of the items that repeat no earlier one."""
-    groups = groups_of(items, items.take([]), None)
-    return None if groups is None else sorted(numpy.unique(groups[0], return_index=True)[1].tolist())
+# The changes that a diagnosis tries
 
 
-FEW_ITEMS = 20
-
-
-@dataclass(frozen=True)
-class Pairing:
-    stray: int | None  # the position of an item that can have no partner
-
-
-def pair_items(given: Buffered, right: Buffered, options: Options, compare: Compare) -> Pairing | None:
-    """The two have the same length. None if this way cannot tell."""
-    stray = _with_foreign_number(given, right, options)
-    if stray is not None:
-        return Pairing(stray)
-    groups = groups_of(given, right, options)
-    if groups is None:
-        return None
-    if not numpy.array_equal(numpy.sort(groups[0]), numpy.sort(groups[1])):
-        return Pairing(_one_too_many(*groups))
-    mine, wanted = _sorted(given, groups[0]), _sorted(right, groups[1])
-    is_unpaired = any(compare(mine[n], wanted[n], options) for n in doubtful_positions(mine, wanted, options))
-    return None if is_unpaired else Pairing(None)
-
-
-def _with_foreign_number(given: Buffered, right: Buffered, options: Options) -> int | None:
-    """A quick look at a few items, for one with a number that is near none in its column of the right value."""
-    positions = numpy.linspace(0, len(given) - 1, FEW_ITEMS, dtype=int)
-    for mine, wanted in zip(columns_of(given), columns_of(right), strict=False):
-        if given.width == right.width and mine.form == wanted.form == "float":
-            for position in positions[numpy.isfinite(mine.array[positions])]:
-                number = float(mine.array[position])
-                reach = widest_difference(number, options)
-                if not ((wanted.array >= number - reach) & (wanted.array <= number + reach)).any():
-                    return int(position)
-    return None
-
-
-def _one_too_many(given: Array, right: Array) -> int:
-    """The first of a group that the right value lacks, or else the first that a group has too many of."""
-    is_foreign = ~numpy.isin(given, right)
-    return int((is_foreign if is_foreign.any() else ~numpy.isin(*told_apart(given, right))).argmax())
-
-
-def _sorted(items: Buffered, groups: Array) -> Buffered:
-    numbers = [column.array for column in columns_of(items) if column.form in ("float", "int")]
-    return items.take(numpy.lexsort([*numbers, groups]).tolist())
-
-
-def pair_labels(given: Buffered, right: Buffered) -> tuple[list[int], list[int], list[int]] | None:
-    """For an Alignment: the order, and the positions of the missing and the extra labels. None if it cannot tell."""
-    if repr(given) == repr(right):
-        return list(range(len(given))), [], []
-    has_floats = any(column.form == "float" for column in (*columns_of(given), *columns_of(right)))
-    groups = None if has_floats else groups_of(given, right, None)  # floats are matched to a few digits
-    if groups is None:
-        return None
-    mine, wanted = told_apart(*groups)
-    by_label, is_there = numpy.argsort(mine), numpy.isin(wanted, mine)
-    order = by_label[numpy.searchsorted(mine[by_label], wanted[is_there])]
-    return order.tolist(), numpy.flatnonzero(~is_there).tolist(), numpy.flatnonzero(~numpy.isin(mine, wanted)).tolist()
-
-
-def selected(rows: Buffered, positions: Sequence[int]) -> Buffered:
-    return Rows([columns_of(rows)[position] for position in positions])
-
-
-def side_by_side(labels: Buffered, rows: Buffered) -> Buffered:
-    return Rows([*columns_of(labels), *columns_of(rows)])
-
-
-def mapped(items: Buffered, change: Callable[[Value], Value], change_column: Callable[[Column], Column]) -> Buffered:
-    """The two functions make the same change. The first is for coded columns, and the second for the others."""
-    columns = [
-        Column("coded", c.array, tuple(map(change, c.values))) if c.form == "coded" else change_column(c)
-        for c in columns_of(items)
-    ]
+def changed(items: Buffered, change: Callable[[Value], Value]) -> Buffered:
+    """The items with `change` made to each leaf. It may only fill in a missing number, or change a date's day."""
+    columns = [_changed_column(column, change) for column in items.columns]
     return Rows(columns, items.row_type) if isinstance(items, Rows) else columns[0]
 
 
-def with_zero_for_missing(column: Column) -> Column:
-    return Column("float", numpy.where(column.missing(), 0, column.array)) if column.form == "float" else column
-
-
-def with_day_for_month(column: Column) -> Column:
-    if column.form != "date":
-        return column
-    moments = numpy.where(column.missing(), numpy.datetime64("2000-01-01"), column.array)
-    years, months, days = (moments.astype(f"M8[{unit}]") for unit in "YMD")
-    month, day = (months - years).astype(int), (days - months).astype(int)  # each counted from 0
-    exchanged = (years.astype("M8[M]") + day).astype("M8[D]") + month + (moments - days)
-    return Column("date", numpy.where((day < 12) & ~column.missing(), exchanged, column.array))
+def _changed_column(column: Column, change: Callable[[Value], Value]) -> Column:
+    if column.form == "coded":
+        return Column("coded", column.array, tuple(map(change, column.values)))
+    if column.form == "float" and is_number(filling := change(None)):
+        return Column("float", numpy.where(column.missing(), filling, column.array))
+    if column.form == "date":
+        days, positions = numpy.unique(column.array.astype("M8[D]"), return_inverse=True)
+        texts = [day.items[0] if isinstance(day, Node) else "NaT" for day in map(change, Column("date", days))]
+        return Column("date", column.array + (numpy.array(texts, "M8[D]") - days)[positions])
+    return column

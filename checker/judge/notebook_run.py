@@ -24,13 +24,14 @@ class NotebookRun:
     located: Located = field(default_factory=Located)
 
     def until(self, cell: int | None) -> "NotebookRun":
-        """As it stood after this cell."""
+        """The same run, without the code cells below this one."""
         if cell is None:
             return self
         cells = tuple(other for other in self.notebook.cells if other.number <= cell or not other.is_code)
         return replace(self, notebook=self.notebook.model_copy(update={"cells": cells}))
 
     def text_of(self, numbers: Collection[int], is_code: bool) -> str:
+        """The sources of those of these cells that are code, or that are not."""
         cells = (cell for cell in self.notebook.cells if cell.number in numbers and cell.is_code == is_code)
         return "\n\n".join(cell.source.strip() for cell in cells)
 

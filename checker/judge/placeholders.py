@@ -13,7 +13,7 @@ from checker.values.capture import capture
 _INVITATION = re.compile(r"[\W_]*(write )?your (answer|code|text|sentence)( goes)? here[\W_]*", re.I)
 _FILLER = re.compile(r"\s*[.…?_][.…?_\s]*|[\W_]*(todo|tbd)[\W_]*", re.I)
 _MAX_PLACEHOLDER_CHARACTERS = 100
-# The literals that a starter can have as placeholders, as syntax/stubs.py writes them.
+# The literals that a starter can have as placeholders, as a Setting has them.
 BLANK_LITERALS = ("None", "''", "0", "0.0", "False", "[]", "()", "{}")
 
 

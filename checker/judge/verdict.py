@@ -13,6 +13,8 @@ DONE: tuple[Status, ...] = ("passed", "needs_review")  # nothing is left for the
 
 @dataclass(frozen=True)
 class Verdict:
+    """The status of one answer, what it earns, and why."""
+
     status: Status
     credit: float = 0  # the share of its points that the answer earns
     finding: Finding | None = None
@@ -34,5 +36,5 @@ def not_passed(finding: Finding, credit: float = 0) -> Verdict:
 
 
 def fault(reason: str) -> Verdict:
-    """No verdict, because the checker or the course failed. It has no score, not a score of zero."""
+    """The verdict for when the checker or the course has failed. It has no score, not a score of zero."""
     return not_passed(Finding(diagnoses.FAULT, {"reason": reason.rstrip(".")}))

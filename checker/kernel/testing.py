@@ -18,22 +18,24 @@ from checker.kernel.failures import QUESTION_FILE, describe_error
 from checker.kernel.question import NO_ERROR_RAISED, TEST_RECORDER, Question
 from checker.notebooks.names import names_bound_by
 from checker.values import Node, Value, leaves
-from checker.values.capture import MAX_ITEMS, capture
+from checker.values.capture import MAX_ITEMS, capture, type_name
 from checker.values.exact import MAX_PACKED_ITEMS, pack
 
 MAX_RECORDS = 10_000
 USUAL_IMPORTS = {"np": "numpy", "pd": "pandas"}
-_AT_HAND = {**USUAL_IMPORTS, "math": "math", "pytest": "pytest"}
+_AT_HAND = {**USUAL_IMPORTS, "math": "math", "pytest": "pytest"}  # a test need not import these
 
 
 def run_test(namespace: dict[str, Any], question: Question) -> tuple[Report, BaseException | None]:
-    """It runs among the student's own names, as a cell would. Those that it sets are put back afterwards."""
-    recorder, stopped_by = Recorder(), None
+    """Runs a test among the student's own names, as a cell would. Gives its reading, and the error that ended it."""
+    recorder, stopped_by = _OperandRecorder(), None
     tree = _SurvivingBuiltins(namespace).visit(ast.parse(question.code))
     with _names_put_back(namespace, tree, question), _figures_closed(), contextlib.redirect_stdout(Printed(False)):
         namespace[TEST_RECORDER] = recorder
         try:
-            _import_what_is_at_hand(namespace, tree)
+            for node in ast.walk(tree):
+                if isinstance(node, ast.Name) and node.id in _AT_HAND and node.id not in namespace:
+                    namespace[node.id] = importlib.import_module(_AT_HAND[node.id])
             exec(compile(ast.fix_missing_locations(tree), QUESTION_FILE, "exec"), namespace)
         except BaseException as error:
             stopped_by = error
@@ -44,8 +46,8 @@ def run_test(namespace: dict[str, Any], question: Question) -> tuple[Report, Bas
     return report, stopped_by
 
 
-def _describe(error: BaseException, recorder: "Recorder", namespace: dict[str, Any]) -> Report:
-    """An objection of the test, or of a module of tests, may name the right value. So it loses its words."""
+def _describe(error: BaseException, recorder: "_OperandRecorder", namespace: dict[str, Any]) -> Report:
+    """Describes the error. One from the test, or from a module of tests, loses its words: they may hold the answer."""
     frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
     is_students = any(f.f_globals is namespace and f.f_code.co_filename != QUESTION_FILE for f in frames)
     last_module = str(frames[-1].f_globals.get("__name__"))
@@ -55,15 +57,9 @@ def _describe(error: BaseException, recorder: "Recorder", namespace: dict[str, A
     return report | {"message": "", "is_from_test": True} if is_objection and not is_students else report
 
 
-def _import_what_is_at_hand(namespace: dict[str, Any], tree: ast.Module) -> None:
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Name) and node.id in _AT_HAND and node.id not in namespace:
-            namespace[node.id] = importlib.import_module(_AT_HAND[node.id])
-
-
 @contextlib.contextmanager
 def _names_put_back(namespace: dict[str, Any], tree: ast.Module, question: Question) -> Iterator[None]:
-    """A module that the test imports stays, as students may have come to rely on it in a notebook of nbgrader's."""
+    """Undoes what the test does to names. A module that it imports stays, as it does in a notebook of nbgrader's."""
     before, nodes = dict(namespace), list(ast.walk(tree))
     names = {name for node in nodes for name in names_bound_by(node)}
     names |= {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Del)}
@@ -80,7 +76,7 @@ def _names_put_back(namespace: dict[str, Any], tree: ast.Module, question: Quest
 
 @contextlib.contextmanager
 def _figures_closed() -> Iterator[None]:
-    """Jupyter closes them after each cell. Left open, the next cell would draw into them."""
+    """Closes the figures that the test opens, as Jupyter would. Otherwise the next cell would draw into them."""
     before = _open_figures()
     yield
     for number in _open_figures() - before:
@@ -93,7 +89,7 @@ def _open_figures() -> set[int]:
 
 
 class _SurvivingBuiltins(ast.NodeTransformer):
-    """The author's `len(...)` must survive a student's `len = 3`."""
+    """Makes the author's `len(...)` survive a student's `len = 3`."""
 
     def __init__(self, namespace: dict[str, Any]) -> None:
         self._lost = {name for name in vars(builtins) if name in namespace and not callable(namespace[name])}
@@ -106,14 +102,14 @@ class _SurvivingBuiltins(ast.NodeTransformer):
 
 
 @dataclass(frozen=True)
-class _Ready:
-    """An operand that needs no packing."""
+class _Packed:
+    """An operand whose report is already made."""
 
     report: Report
 
 
-class Recorder:
-    """What the kernel code of a test calls. assertions/splitting.py writes those calls."""
+class _OperandRecorder:
+    """What the kernel code of a test calls. judge/assertions/ writes those calls."""
 
     builtins = builtins
 
@@ -138,17 +134,18 @@ class Recorder:
             self.records.append({"assertion": number, "parts": [{"value": Node("too_large")} for _ in operands]})
 
     def _packed(self, operand: object) -> Report:
-        if isinstance(operand, _Ready):
+        if isinstance(operand, _Packed):
             return operand.report
         value = pack(operand, max(1, min(MAX_PACKED_ITEMS, self._items_left)))
         self._items_left -= len(leaves(value))
         return {"value": value}
 
     def attempt(self, operand: Callable[[], object]) -> object:
+        """Evaluates an operand that `and` or `or` may never reach, and records an error in place of raising it."""
         try:
             return operand()
         except Exception as error:
-            return _Ready({"failure": describe_error(error, self.line)})
+            return _Packed({"failure": describe_error(error, self.line)})
 
     # The forms of an operand
 
@@ -156,7 +153,7 @@ class Recorder:
         return thing if thing is Ellipsis else bool(thing)
 
     def singleton(self, thing: object) -> object:
-        """For `is None` and `is True`, any other thing need only be some other thing."""
+        """The operand of `is None` or `is True`. Anything large is replaced, as it need only be some other thing."""
         is_small = type(thing) in (type(None), bool, int, float, type(...)) or type(thing).__name__ in ("bool", "bool_")
         return thing if is_small else ()
 
@@ -165,15 +162,16 @@ class Recorder:
         return list(container.keys()) if looks_at_keys else container
 
     def bases(self, thing: object) -> list[str]:
-        return [f"{str(base.__module__).partition('.')[0]}.{base.__name__}" for base in type(thing).__mro__]
+        return list(map(type_name, type(thing).__mro__))
 
     def meaning(self, thing: object) -> object:
-        return _Ready({"value": capture(thing.__name__ if isinstance(thing, type) else thing)})
+        return _Packed({"value": capture(thing.__name__ if isinstance(thing, type) else thing)})
 
     # Assertions that the kernel decides
 
     @contextlib.contextmanager
     def asserting(self, number: int) -> Iterator[None]:
+        """Stands around an assertion, to note that the test stopped there."""
         try:
             yield
         except BaseException as error:
@@ -182,7 +180,7 @@ class Recorder:
 
     @contextlib.contextmanager
     def objecting(self, number: int) -> Iterator[None]:
-        """Around a `raise` of the test's own."""
+        """Stands around a `raise` of the test's own."""
         try:
             yield
         except BaseException as error:
@@ -190,6 +188,7 @@ class Recorder:
             raise
 
     def honest(self, thing: Any) -> object:
+        """Passes an operand on, but fails the assertion if it is a placeholder or claims to equal everything."""
         equals_everything = False
         with contextlib.suppress(Exception):
             equals_everything = not hasattr(thing, "shape") and (thing == object()) is True
@@ -201,7 +200,7 @@ class Recorder:
 
     def raises(self, wanted: Any, function: Any = None, *args: Any, **kwargs: Any) -> Any:
         """pytest's `raises` and unittest's `assertRaises`, as a context or with a function to call."""
-        context = _Raises(wanted, kwargs.pop("match", None))
+        context = _ExpectedError(wanted, kwargs.pop("match", None))
         if function is None:
             return context
         with context:
@@ -212,6 +211,7 @@ class Recorder:
 
     @contextlib.contextmanager
     def example(self, number: int, expects_error: bool) -> Iterator[None]:
+        """Stands around an example of a doctest, and records what it prints, shows and raises."""
         printed, error, self._shown = Printed(), "", ""
         try:
             with contextlib.redirect_stdout(printed):
@@ -236,11 +236,13 @@ class Recorder:
         self.last_value = capture(thing, 1000)
 
 
-class _Raises:
+class _ExpectedError:
+    """A context that must end in an error of the wanted type."""
+
     def __init__(self, wanted: Any, pattern: str | None) -> None:
         self._wanted, self._pattern = wanted, pattern
 
-    def __enter__(self) -> "_Raises":
+    def __enter__(self) -> "_ExpectedError":
         return self
 
     def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, _: object) -> bool:

@@ -1,10 +1,17 @@
-"""Values as plain data. Nothing else ever leaves a kernel, so nothing that comes from one can run."""
+"""Values as plain data. Nothing else ever leaves a kernel, so nothing that comes from one can run.
+
+None, truth values, real numbers and text stand for themselves. Anything else is a Node: `[1, "a"]` is
+`Node("sequence", (1, "a"), type="list")`. Keys and results store the JSON of a Value, so its fields cannot change.
+"""
 
 import math
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Self, TypeAlias, TypeGuard, overload
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, TypeGuard, overload
+
+if TYPE_CHECKING:
+    from checker.values.buffers import Column
 
 Kind = Literal[
     "sequence", "set", "mapping", "series", "table",
@@ -15,17 +22,36 @@ Kind = Literal[
 ]  # fmt: skip
 _LABELLED: tuple[Kind, ...] = ("mapping", "series", "table", "object")
 HOLDING_ITEMS: tuple[Kind, ...] = ("sequence", "set", *_LABELLED)
+
 MAX_UNBUFFERED = 5000  # a value with more items is worth keeping in buffers
+BufferForm = Literal["float", "int", "bool", "date", "coded"]
+_READ_AT_A_TIME = 1024  # items are made from a buffer only as they are asked for, since most loops end early
+
+
+class TooLarge(Exception):
+    """The value is past a limit of size or depth."""
 
 
 class Buffered(Sequence["Value"]):
-    """Many items in typed buffers. They read as a tuple of them would. See buffers.py, which needs NumPy."""
+    """The items of a large value, in NumPy's arrays. They read as a tuple of them would. See buffers.py."""
+
+    @property
+    @abstractmethod
+    def columns(self) -> "tuple[Column, ...]": ...
+
+    @property
+    @abstractmethod
+    def width(self) -> int | None:
+        """How many items each row has, or None if the items are no rows."""
 
     @abstractmethod
     def take(self, positions: Sequence[int]) -> Self: ...
 
     @abstractmethod
     def as_tuple(self) -> "tuple[Value, ...]": ...
+
+    def __len__(self) -> int:
+        return len(self.columns[0].array)
 
     @overload
     def __getitem__(self, where: int) -> "Value": ...
@@ -35,13 +61,19 @@ class Buffered(Sequence["Value"]):
         positions = range(len(self))[where]
         return self.take([positions]).as_tuple()[0] if isinstance(positions, int) else self.take(positions)
 
-    @abstractmethod
-    def sorts_of_leaves(self) -> "list[Value]": ...
+    def __iter__(self) -> "Iterator[Value]":
+        for start in range(0, len(self), _READ_AT_A_TIME):
+            yield from self[start : start + _READ_AT_A_TIME].as_tuple()
 
-    @property
-    @abstractmethod
-    def width(self) -> int | None:
-        """How many items each row has, or None if the items are no rows."""
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, tuple | Buffered) or len(other) != len(self):
+            return False
+        is_identical = isinstance(other, Buffered) and repr(self) == repr(other)  # it holds a digest of the bytes
+        return is_identical or all(mine == theirs for mine, theirs in zip(self, other, strict=True))
+
+    def __hash__(self) -> int:
+        # An equal tuple's hash would take a look at every item. So a set may miss a match with a tuple.
+        return len(self)
 
     @classmethod
     def __get_pydantic_core_schema__(cls, *arguments: object) -> Any:
@@ -52,9 +84,9 @@ class Buffered(Sequence["Value"]):
 
 @dataclass(frozen=True)
 class Node:
-    """Any value but None, a truth value, a real number or text, which stand for themselves.
+    """Any value but None, a truth value, a real number or text.
 
-    Stored marks hold a fingerprint of a Node's repr, so a new field needs `repr=False`.
+    The marks of earlier releases hold a fingerprint of its repr, which must stay as it is for those to be found.
     """
 
     kind: Kind
@@ -86,6 +118,7 @@ def is_a(value: Value, *kinds: Kind) -> TypeGuard[Node]:
 
 
 def is_number(value: Value) -> TypeGuard[int | float]:
+    """Whether it is a real number. A truth value and NaN are not."""
     return isinstance(value, int | float) and not isinstance(value, bool) and value == value
 
 
@@ -117,11 +150,11 @@ def count_leaves(value: Value) -> int:
 
 
 def sorts_of_leaves(value: Value) -> list[Value]:
-    """Enough leaves to tell whether any is of some type, is missing or is infinite. It is quick for a large value."""
+    """Enough of its leaves to tell whether any is of some type, is missing or is infinite, without reading all."""
     if not is_a(value, *HOLDING_ITEMS):
         return [value]
     if isinstance(value.items, Buffered):
-        return value.items.sorts_of_leaves()
+        return [leaf for column in value.items.columns for leaf in column.one_of_each_sort]
     return [leaf for item in value.items for leaf in sorts_of_leaves(item)]
 
 
@@ -129,11 +162,17 @@ def sorts_of_items(items: Sequence[Value]) -> Sequence[Value]:
     """The same for items, which may be rows. Of rows in buffers it gives one, as all have the same type and length."""
     if not isinstance(items, Buffered):
         return items
-    return items.sorts_of_leaves() if items.width is None else items[:1]
+    return items.columns[0].one_of_each_sort if items.width is None else items[:1]
 
 
 def items_at(items: Items, positions: Sequence[int]) -> Items:
     return items.take(positions) if isinstance(items, Buffered) else tuple(items[position] for position in positions)
+
+
+def column_of(table: Node, position: int) -> Items:
+    if isinstance(table.items, Buffered):
+        return table.items.columns[position]
+    return tuple(row[position] for row in rows_of(table))
 
 
 def rows_of(table: Node) -> list[Items]:

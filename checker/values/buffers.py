@@ -1,56 +1,39 @@
-"""The items of a large value, in NumPy's arrays. Only a large value makes anything import this.
+"""Keeps the items of a large value in NumPy's arrays, and reads many items at once into those.
 
-Buffers as JSON. A kernel can send anything, so nothing is believed: the types are ours, and each size is checked.
-
-Reads many items at once into buffers. Each function gives None where the items must be read one by one.
+Import this only where a value turns out to be large, so that a small one never waits for NumPy to load.
 """
 
-import contextlib
 import hashlib
-import zlib
-from abc import abstractmethod
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from typing import Any, Self
 
 import numpy
 
-from checker.values import HOLDING_ITEMS, Buffered, Items, Node, Value, is_a, is_missing
-from checker.values.buffers_in_json import MAX_CELLS, MAX_CHARACTERS, Form, count_characters
-from checker.values.readers import Parts, TooLarge, read_moment, type_name
+from checker.values import Buffered, BufferForm, Items, Node, TooLarge, Value, is_missing
+from checker.values.capture import Parts, read_moment, type_name
 
 Array = numpy.ndarray[Any, Any]
-DTYPES: dict[Form, str] = {"float": "<f8", "int": "<i8", "bool": "?", "date": "<M8[us]", "coded": "<i4"}
-_AT_A_TIME = 1024  # items are made only as they are asked for, since most loops end early
+
+MIN_LENGTH = 50  # a shorter buffer saves nothing
+MAX_CELLS = 2_000_000
+MAX_CHARACTERS = 100_000_000  # in all cells together, so that one long text cannot stand for a million
+
+DTYPES: dict[BufferForm, str] = {"float": "<f8", "int": "<i8", "bool": "?", "date": "<M8[us]", "coded": "<i4"}
+_FORMS: dict[str, BufferForm] = {"f": "float", "i": "int", "u": "int", "b": "bool", "M": "date"}  # by the kind of dtype
+_NUMBERS = {"builtins.float": "f8", "builtins.int": "i8", "builtins.bool": "?"}
+_NUMBERS |= {"numpy.float64": "f8", "numpy.int64": "i8"}
+_MAY_HAVE_A_ZONE = {"datetime.datetime", "datetime.time", "pandas.Timestamp"}
+_MAY_BE_CODED = {
+    *_NUMBERS, *_MAY_HAVE_A_ZONE, "builtins.str", "builtins.NoneType", "pandas.NAType", "pandas.NaTType",
+    "datetime.date", "datetime.timedelta", "pandas.Timedelta", "pandas.Interval", "pandas.Period",
+}  # fmt: skip
 
 
-class _InArrays(Buffered):
-    @property
-    @abstractmethod
-    def columns(self) -> "tuple[Column, ...]": ...
-
-    def __len__(self) -> int:
-        return len(self.columns[0].array)
-
-    def __iter__(self) -> Iterator[Value]:
-        for start in range(0, len(self), _AT_A_TIME):
-            yield from self[start : start + _AT_A_TIME].as_tuple()
-
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, tuple | _InArrays) or len(other) != len(self):
-            return False
-        is_identical = isinstance(other, _InArrays) and repr(self) == repr(other)  # it holds a digest of the bytes
-        return is_identical or all(mine == theirs for mine, theirs in zip(self, other, strict=True))
-
-    def __hash__(self) -> int:
-        """Unlike an equal tuple's, which would take a look at every item. So a set may miss a match with a tuple."""
-        return len(self)
-
-
-class Column(_InArrays):
+class Column(Buffered):
     """Items of one type. If they are coded, the array holds positions in `values`, which may be of any plain type."""
 
-    def __init__(self, form: Form, array: Array, values: tuple[Value, ...] = ()) -> None:
+    def __init__(self, form: BufferForm, array: Array, values: tuple[Value, ...] = ()) -> None:
         self.form, self.values = form, values
         self.array = numpy.ascontiguousarray(array, DTYPES[form])
 
@@ -63,7 +46,7 @@ class Column(_InArrays):
         return (self,)
 
     def take(self, positions: Sequence[int] | Array) -> Self:
-        return type(self)(self.form, self.array[as_array(positions)], self.values)
+        return type(self)(self.form, self.array[_as_array(positions)], self.values)
 
     def as_tuple(self) -> tuple[Value, ...]:
         plain = self.array.tolist()
@@ -71,11 +54,9 @@ class Column(_InArrays):
             return tuple(map(self.values.__getitem__, plain))
         return tuple(moment and read_moment(moment) for moment in plain) if self.form == "date" else tuple(plain)
 
-    def sorts_of_leaves(self) -> list[Value]:
-        return self._sorts
-
     @cached_property
-    def _sorts(self) -> list[Value]:
+    def one_of_each_sort(self) -> list[Value]:
+        """Enough items to tell whether any is of some type, is missing or is infinite."""
         if self.form == "coded":
             return [self.values[code] for code in numpy.flatnonzero(numpy.bincount(self.array)).tolist()]
         if self.form in ("int", "bool"):
@@ -83,7 +64,14 @@ class Column(_InArrays):
         sorts = (numpy.isfinite(self.array), numpy.isnan(self.array), numpy.isinf(self.array))
         return [self[int(is_of_sort.argmax())] for is_of_sort in sorts if is_of_sort.any()]
 
+    def count_characters(self) -> int:
+        if self.form != "coded":
+            return 0
+        lengths = [len(value if isinstance(value, str) else repr(value)) for value in self.values]
+        return int(numpy.array(lengths, "i8")[self.array].sum())
+
     def missing(self) -> Array:
+        """True for each item that is a missing value."""
         if self.form == "coded":
             return numpy.array(list(map(is_missing, self.values)), bool).take(self.array)
         return numpy.asarray(numpy.isnan(self.array))
@@ -93,11 +81,10 @@ class Column(_InArrays):
         return hashlib.sha256(self.array.tobytes() + ascii(self.values).encode()).hexdigest()
 
     def __repr__(self) -> str:
-        """Stored marks hold a fingerprint of this."""
         return f"Column({self.form}, {self._digest})"
 
 
-class Rows(_InArrays):
+class Rows(Buffered):
     """Each item is a sequence of the given type, with one item from each column."""
 
     def __init__(self, columns: Sequence[Column], row_type: str = "") -> None:
@@ -112,29 +99,21 @@ class Rows(_InArrays):
         return self._columns
 
     def take(self, positions: Sequence[int] | Array) -> Self:
-        chosen = as_array(positions)
+        chosen = _as_array(positions)
         return type(self)([column.take(chosen) for column in self._columns], self.row_type)
 
     def as_tuple(self) -> tuple[Value, ...]:
         rows = zip(*(column.as_tuple() for column in self._columns), strict=True)
         return tuple(Node("sequence", row, type=self.row_type) for row in rows)
 
-    def sorts_of_leaves(self) -> list[Value]:
-        return [leaf for column in self._columns for leaf in column.sorts_of_leaves()]
-
     def __repr__(self) -> str:
         return f"Rows({self.row_type!r}, {self._columns})"
 
 
-def as_array(positions: Sequence[int] | Array) -> Array:
+def _as_array(positions: Sequence[int] | Array) -> Array:
     if isinstance(positions, range):
         return numpy.arange(positions.start, positions.stop, positions.step)
     return numpy.asarray(positions, numpy.intp)
-
-
-def columns_of(items: Buffered) -> tuple[Column, ...]:
-    assert isinstance(items, _InArrays)
-    return items.columns
 
 
 def is_in_calendar(moments: Array) -> bool:
@@ -143,80 +122,75 @@ def is_in_calendar(moments: Array) -> bool:
     return not (too_early | too_late).any()
 
 
-MIN_LENGTH = 50  # a shorter buffer saves nothing
-_FORMS: dict[str, Form] = {"f": "float", "i": "int", "u": "int", "b": "bool", "M": "date"}  # by the kind of dtype
-_NUMBERS = {"builtins.float": "f8", "builtins.int": "i8", "builtins.bool": "?"}
-_NUMBERS |= {"numpy.float64": "f8", "numpy.int64": "i8"}
-_MAY_HAVE_A_ZONE = {"datetime.datetime", "datetime.time", "pandas.Timestamp"}
-_MAY_BE_CODED = {
-    *_NUMBERS, *_MAY_HAVE_A_ZONE, "builtins.str", "builtins.NoneType", "pandas.NAType", "pandas.NaTType",
-    "datetime.date", "datetime.timedelta", "pandas.Timedelta", "pandas.Interval", "pandas.Period",
-}  # fmt: skip
+def is_too_large(columns: Sequence[Column]) -> bool:
+    return sum(map(len, columns)) > MAX_CELLS or sum(map(Column.count_characters, columns)) > MAX_CHARACTERS
+
+
+# Reading. Each function gives None where the items must be read one by one.
+
+
+def read_column(things: Any, parts: Parts) -> Items | None:
+    """The items of a list, a flat array or a column of pandas."""
+    return _counted(_column(things, parts), parts)
+
+
+def read_rows(columns: Iterable[Any], parts: Parts, row_type: str = "") -> Items | None:
+    """The rows of a table with these columns."""
+    return _counted(_rows(columns, parts, row_type), parts)
 
 
 def read_array(array: Array, parts: Parts) -> Items | None:
     """The items of an array of any number of dimensions."""
     if array.ndim == 1:
-        return _counted(_column_of_array(array, parts), parts)
+        return read_column(array, parts)
     if array.ndim == 2 and len(array) >= array.shape[1]:
-        return _counted(_rows([_column_of_array(column, parts) for column in array.T], "list"), parts)
+        return read_rows(array.T, parts, "list")
     if array[0].size < MIN_LENGTH or array.dtype.kind not in "fib":
         return None
     inner = [read_array(part, parts) or parts.read_each(part.tolist()) for part in array]
     return tuple(Node("sequence", items, type="list") for items in inner)
 
 
-def read_list(things: Sequence[object], parts: Parts) -> Items | None:
-    return _counted(_column_of_list(things, parts), parts)
-
-
-def read_pandas_column(column: Any, parts: Parts) -> Items | None:
-    return _counted(_column_of_pandas(column, parts), parts)
-
-
-def read_pandas_index(index: Any, parts: Parts) -> Items | None:
-    """It does not count toward the limit, as it is no longer than what it labels."""
-    if index.nlevels == 1 and type(index).__name__ != "MultiIndex":
-        return _column_of_pandas(index, parts)
-    return _rows([_column_of_pandas(index.get_level_values(n), parts) for n in range(index.nlevels)], "tuple")
-
-
-def read_pandas_rows(table: Any, parts: Parts) -> Items | None:
-    if len(table) < MIN_LENGTH:
-        return None
-    return _counted(_rows([_column_of_pandas(column, parts) for _, column in table.items()], ""), parts)
-
-
-def read_rows(columns: Sequence[Sequence[object]], parts: Parts) -> Items | None:
-    return _counted(_rows([_column_of_list(column, parts) for column in columns], ""), parts)
+def read_index(index: Any, parts: Parts) -> Items | None:
+    """The labels of a pandas index. They do not count toward the limit, as they are no more than what they label."""
+    if type(index).__name__ == "MultiIndex":
+        return _rows(map(index.get_level_values, range(index.nlevels)), parts, "tuple")
+    return _column(index, parts)
 
 
 def row_numbers(count: int) -> Column:
     return Column("int", numpy.arange(count))
 
 
-def _counted(items: Column | Rows | None, parts: Parts) -> Items | None:
+def _counted(items: Buffered | None, parts: Parts) -> Items | None:
     if items is not None:
         parts.spend(len(items) * len(items.columns))
     return items
 
 
-def _rows(columns: Sequence[Column | None], row_type: str) -> Rows | None:
-    whole = [column for column in columns if column is not None]
-    if not whole or len(whole) < len(columns) or len(whole[0]) < MIN_LENGTH:
-        return None
-    if sum(map(len, whole)) > MAX_CELLS or sum(map(count_characters, whole)) > MAX_CHARACTERS:
+def _rows(columns: Iterable[Any], parts: Parts, row_type: str) -> Rows | None:
+    buffered = []
+    for things in columns:
+        column = _column(things, parts) if len(things) >= MIN_LENGTH else None
+        if column is None:
+            return None
+        buffered.append(column)
+    if is_too_large(buffered):
         raise TooLarge
-    return Rows(whole, row_type)
+    return Rows(buffered, row_type)
 
 
-def _column_of_pandas(column: Any, parts: Parts) -> Column | None:
-    if isinstance(column.dtype, numpy.dtype) and column.dtype.kind in _FORMS:
-        return _column_of_array(column.to_numpy(), parts)
-    if type(column.dtype).__name__ == "StringDtype":
-        codes, texts = column.factorize(use_na_sentinel=False)
+def _column(things: Any, parts: Parts) -> Column | None:
+    if isinstance(things, list):
+        return _column_of_list(things, parts)
+    if isinstance(things, numpy.ndarray):
+        return _column_of_array(things, parts)
+    if isinstance(things.dtype, numpy.dtype) and things.dtype.kind in _FORMS:
+        return _column_of_array(things.to_numpy(), parts)
+    if type(things.dtype).__name__ == "StringDtype":
+        codes, texts = things.factorize(use_na_sentinel=False)
         return _coded(codes, texts.tolist(), parts)
-    return _column_of_list(column.to_numpy(dtype=object).tolist(), parts)
+    return _column_of_list(things.to_numpy(dtype=object).tolist(), parts)
 
 
 def _column_of_array(array: Array, parts: Parts) -> Column | None:
@@ -243,65 +217,15 @@ def _column_of_list(things: Sequence[object], parts: Parts) -> Column | None:
 
 
 def _with_offset(thing: Any) -> object:
-    """Python takes the two half past twos of a night when clocks go back to be equal, and we do not."""
+    """Tells apart the two half past twos of a night when clocks go back, which Python takes to be equal."""
     return (thing, thing.utcoffset()) if getattr(thing, "tzinfo", None) else thing
 
 
 def _coded(codes: Array, distinct: Collection[object], parts: Parts) -> Column | None:
-    values = parts.read_apart(distinct)
-    if not all(map(_is_plain, values)):
+    values = parts.read_uncounted(distinct)
+    if any(isinstance(value, Node) and value.kind != "special" for value in values):
         return None
     column = Column("coded", codes, values)
-    if count_characters(column) > MAX_CHARACTERS:
+    if column.count_characters() > MAX_CHARACTERS:
         raise TooLarge
     return column
-
-
-def _is_plain(value: Value) -> bool:
-    return not isinstance(value, Node) or is_a(value, "special")
-
-
-_LARGEST = 1e100
-_WEIGHTS = numpy.arange(1, 98) / 97
-_A_DAY = numpy.timedelta64(1, "D")
-_NEAR_MOST_DATES = numpy.datetime64("2020-01-01", "us")
-
-
-def sums_of(items: Sequence[Value]) -> Node:
-    """The count of the leaves, their sum, the sum of their sizes, and a sum that depends on their order."""
-    numbers = _as_numbers(items)
-    in_order = numbers @ numpy.resize(_WEIGHTS, len(numbers))
-    return Node("sequence", (len(numbers), float(numbers.sum()), float(abs(numbers).sum()), float(in_order)))
-
-
-def _as_numbers(items: Sequence[Value]) -> Array:
-    if isinstance(items, Column):
-        return _numbers_in(items)
-    if isinstance(items, Buffered):
-        return numpy.column_stack(list(map(_numbers_in, columns_of(items)))).ravel()
-    if not any(map(_holds_items, items)):
-        return numpy.array(list(map(_as_number, items)), float)
-    parts = (item.items if isinstance(item, Node) and _holds_items(item) else [item] for item in items)
-    return numpy.concatenate(list(map(_as_numbers, parts)))
-
-
-def _holds_items(item: Value) -> bool:
-    return is_a(item, *HOLDING_ITEMS)
-
-
-def _numbers_in(column: Column) -> Array:
-    if column.form == "coded":
-        return numpy.array(list(map(_as_number, column.values)), float).take(column.array)
-    numbers = (column.array - _NEAR_MOST_DATES) / _A_DAY if column.form == "date" else column.array.astype(float)
-    return numpy.where(numpy.isnan(numbers), _as_number(None), numbers.clip(-_LARGEST, _LARGEST))
-
-
-def _as_number(item: Value) -> float:
-    if isinstance(item, int | float) and not is_missing(item):
-        return max(-_LARGEST, min(item, _LARGEST))
-    if is_a(item, "special") and item.type == "date":
-        with contextlib.suppress(ValueError, IndexError):
-            moment = numpy.datetime64(str(item.items[0]).partition("+")[0], "us")
-            return float((moment - _NEAR_MOST_DATES) / _A_DAY)
-    text = "missing" if is_missing(item) else repr(item.items if isinstance(item, Node) else item)
-    return zlib.crc32(text.encode(errors="replace")) / 2**25

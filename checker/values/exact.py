@@ -1,11 +1,8 @@
-"""Values that can be made again as the objects that they were, with their types and dtypes.
+"""Packs an object so that it can be made again, with its types and dtypes.
 
-An ordinary Value says what an answer means. A test's operands and a function's inputs need more, since there a list
-is not a tuple. They are packed into the same inert Nodes: each is a sequence of parts, under its type's name.
-
-Packs an object. One that is not plain data becomes opaque, whatever it claims to equal.
-
-Makes a packed object again. The Node may be forged, so only the types in one table are made, from checked parts.
+`capture` keeps what a value means, and forgets the rest. A test's operands and a function's inputs are handed to
+Python again, where `Decimal("0.1")` is not 0.1 and a float32 is no float64. So they are read with another table, into
+the same inert Nodes: each is a sequence of parts, under its type's name. Released keys hold inputs in this form.
 """
 
 import collections
@@ -14,15 +11,34 @@ import decimal
 import fractions
 import json
 import re
-from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from checker.values import Node, Value, is_a, leaves
-from checker.values.capture import READERS, capture
-from checker.values.readers import Parts, Reader, type_name
+from checker.values.capture import READERS, Parts, Reader, read_unknown, type_name
+
+MAX_PACKED_ITEMS = 200_000
+_ARRAY_KINDS = "biufcUSMmO"
+_DTYPE = re.compile(
+    r"[USO]|bool(ean)?|object|category|str(ing)?|(u?int|float|complex)\d{1,3}|(datetime|timedelta)64(\[\w+(, UTC)?\])?",
+    re.IGNORECASE,
+)
+_MAX_DECIMAL_EXPONENT = 5000
+_MAX_ARRAY_CHARACTERS = 20_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Unknown:
+    """Stands for an object that could not be packed. It equals nothing."""
+
+    value: Node
+
+
+def pack(thing: object, max_items: int = MAX_PACKED_ITEMS) -> Value:
+    """Packs plain data. Any other object becomes opaque, whatever it claims to equal."""
+    return Parts(_PACKERS, read_unknown, max_items).read_whole(thing)
 
 
 def is_exact(packed: Value) -> bool:
@@ -30,20 +46,27 @@ def is_exact(packed: Value) -> bool:
     return not any(is_a(leaf, "opaque", "too_large", "placeholder", "function") for leaf in leaves(packed))
 
 
-MAX_PACKED_ITEMS = 200_000
-ARRAY_KINDS = "biufcUSMmO"
+def unpack(packed: Value) -> Any:
+    """Makes the object again. The Node may be forged, so this makes only the types of one table, or raises an error."""
+    if not isinstance(packed, Node):
+        return packed
+    if packed.kind != "sequence":
+        return Unknown(packed)
+    return _MAKERS[packed.type](*map(unpack, packed.items))
 
 
-def pack(thing: object, max_items: int = MAX_PACKED_ITEMS) -> Value:
-    return capture(thing, max_items, _packer_for)
+def as_json(packed: Value) -> str:
+    """Writes it for `unpack_json`, which a kernel can call without loading pydantic."""
+    return json.dumps(packed, default=lambda node: {"kind": node.kind, "items": node.items, "type": node.type})
 
 
-def _packer_for(cls: type) -> Reader:
-    return next(filter(None, (_PACKERS.get(type_name(base)) for base in cls.__mro__)), _pack_unknown)
+def unpack_json(text: str) -> Any:
+    return unpack(
+        json.loads(text, object_hook=lambda node: Node(node["kind"], tuple(node["items"]), type=node["type"]))
+    )
 
 
-def _pack_unknown(thing: object, parts: Parts) -> Value:
-    return Node("function" if callable(thing) else "opaque", type=type(thing).__name__)
+# Packing
 
 
 def _node(name: str, things: Iterable[object], parts: Parts) -> Value:
@@ -57,7 +80,7 @@ def _pack_collection(base: Any, collection: Any, parts: Parts) -> Value:
 
 def _pack_dict(mapping: Any, parts: Parts) -> Value:
     if dict.__len__(mapping) != len(mapping):  # it keeps its content somewhere else
-        return _pack_unknown(mapping, parts)
+        return read_unknown(mapping, parts)
     kind = next(
         (base.__name__ for base in type(mapping).__mro__ if base.__name__ in ("Counter", "OrderedDict")), "dict"
     )
@@ -73,8 +96,8 @@ def _pack_array(array: Any, parts: Parts) -> Value:
     import numpy
 
     array = numpy.asarray(array)
-    if array.dtype.kind not in ARRAY_KINDS:
-        return _pack_unknown(array, parts)
+    if array.dtype.kind not in _ARRAY_KINDS:
+        return read_unknown(array, parts)
     parts.require_room(array.size)
     items = array.astype("int64") if array.dtype.kind in "Mm" else array
     dtype = array.dtype.kind if array.dtype.kind in "USO" else array.dtype.name
@@ -86,8 +109,8 @@ def _pack_numpy_scalar(number: Any, parts: Parts) -> Value:
 
 
 def _pack_tensor(tensor: Any, parts: Parts) -> Value:
-    """Only a single number. For more, PyTorch's operators differ from NumPy's."""
-    return parts.read(tensor.item()) if tensor.ndim == 0 else _pack_unknown(tensor, parts)
+    """Packs only a single number. For more, PyTorch's operators differ from NumPy's."""
+    return parts.read(tensor.item()) if tensor.ndim == 0 else read_unknown(tensor, parts)
 
 
 def _column(column: Any) -> tuple[object, ...]:
@@ -122,9 +145,10 @@ def _named(name: str, take_apart: Any) -> Reader:
 
 
 _AS_ORDINARY_VALUES = ("NoneType", "bool", "int", "float", "str", "ellipsis")
+_COLLECTIONS = (list, tuple, set, frozenset, collections.deque, range)
 _PACKERS: dict[str, Reader] = {
     **{f"builtins.{name}": READERS[f"builtins.{name}"] for name in _AS_ORDINARY_VALUES},
-    **{type_name(base): partial(_pack_collection, base) for base in (list, tuple, set, frozenset, deque, range)},
+    **{type_name(base): partial(_pack_collection, base) for base in _COLLECTIONS},
     "builtins.dict": _pack_dict,
     "builtins.dict_keys": _named("dict_keys", list),
     "builtins.dict_values": _named("dict_values", list),
@@ -137,7 +161,7 @@ _PACKERS: dict[str, Reader] = {
     type_name(datetime.date): _named("date", lambda date: [date.isoformat()]),
     type_name(datetime.timedelta): _named("timedelta", lambda span: (span.days, span.seconds, span.microseconds)),
     "numpy.ndarray": _pack_array,
-    "numpy.MaskedArray": _pack_unknown,
+    "numpy.MaskedArray": read_unknown,
     "numpy.generic": _pack_numpy_scalar,
     "numpy.str_": READERS["builtins.str"],
     "numpy.dtype": _named("dtype", lambda dtype: [dtype.name]),
@@ -154,50 +178,7 @@ _PACKERS: dict[str, Reader] = {
 }
 
 
-_DTYPE = re.compile(
-    r"[USO]|bool(ean)?|object|category|str(ing)?|(u?int|float|complex)\d{1,3}|(datetime|timedelta)64(\[\w+(, UTC)?\])?",
-    re.IGNORECASE,
-)
-_MAX_DECIMAL_EXPONENT = 5000
-_MAX_ARRAY_CHARACTERS = 20_000_000
-
-
-class CannotUnpack(Exception):
-    pass
-
-
-@dataclass(frozen=True, eq=False)
-class Unknown:
-    """Stands for an object that could not be packed. It equals nothing."""
-
-    value: Node
-
-
-def unpack(packed: Value) -> Any:
-    try:
-        return _unpack(packed)
-    except ImportError:
-        raise
-    except Exception as error:
-        raise CannotUnpack from error
-
-
-def as_json(packed: Value) -> str:
-    return json.dumps(packed, default=lambda node: {"kind": node.kind, "items": node.items, "type": node.type})
-
-
-def unpack_json(text: str) -> Any:
-    return unpack(
-        json.loads(text, object_hook=lambda node: Node(node["kind"], tuple(node["items"]), type=node["type"]))
-    )
-
-
-def _unpack(packed: Value) -> Any:
-    if not isinstance(packed, Node):
-        return packed
-    if packed.kind != "sequence":
-        return Unknown(packed)
-    return _MAKERS[packed.type](*map(_unpack, packed.items))
+# Unpacking
 
 
 def _checked(dtype: str) -> str:
@@ -254,7 +235,7 @@ def _as_index(index: Any) -> Any:
 
 
 def _make_range(*items: int) -> range:
-    """It is sent item by item, so that the limit on size holds for it too."""
+    """Makes a range from its items. It is sent that way so that the limit on size holds for it too."""
     step = items[1] - items[0] if len(items) > 1 else 1
     return range(items[0], items[0] + step * len(items), step) if items else range(0)
 

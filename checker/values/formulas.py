@@ -4,14 +4,18 @@ An expression leaves the kernel as its values at fixed points, so two that are m
 Value, and no text of it is ever evaluated. The value that a symbol takes at a point depends on its name alone.
 """
 
+from __future__ import annotations
+
 import cmath
 import random
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from checker.values import Node, Value
-from checker.values.readers import Parts, Reader
 from checker.values.show import MAX_SHOWN_CHARACTERS, shorten
+
+if TYPE_CHECKING:
+    from checker.values.capture import Parts, Reader
 
 POINTS_OF_EACH_SORT = 8
 TRUTH_POINTS = 256
@@ -20,7 +24,7 @@ _NEGLIGIBLE = 1e-22  # what is left, at so many digits, of terms that cancel
 
 
 def _sympy() -> Any:
-    """It is loaded by the time that one of its values is met, and need not be installed otherwise."""
+    """The module, which is loaded by the time that one of its values is met, and need not be installed otherwise."""
     return sys.modules["sympy"]
 
 
@@ -40,14 +44,14 @@ def _read_expression(expression: Any, parts: Parts) -> Value:
 
 
 def _is_constant(expression: Any) -> bool:
-    """Such as sin(x)**2 + cos(x)**2. A step function may only look constant at our points."""
+    """Whether one that has the same value at all our points is constant. A step function may only look so."""
     sympy = _sympy()
     steps = (sympy.Piecewise, sympy.Heaviside, sympy.Min, sympy.Max, sympy.floor, sympy.ceiling)
     return not expression.free_symbols or not expression.has(*steps)
 
 
 def _read_relation(relation: Any, parts: Parts) -> Value:
-    """`2*x = 4` is the same as `x = 2`, and `x > 1` as `1 < x`."""
+    """Reads an equation or inequality, so that `2*x = 4` is the same as `x = 2`, and `x > 1` as `1 < x`."""
     sign = -1 if relation.rel_op.startswith("<") else 1
     samples = _samples(sign * (relation.lhs - relation.rhs))
     scale = next((sample for sample in samples if sample), 1)
@@ -72,7 +76,7 @@ def _formula(shown: Any, sort: str, samples: list[complex | None], parts: Parts)
 
 
 def _samples(expression: Any) -> list[complex | None]:
-    """None stands for a point at which it has no value, or that its symbols' assumptions rule out."""
+    """Its value at each point, or None where it has none or its symbols' assumptions rule the point out."""
     concrete = _without_unknown_functions(expression).doit()
     if not concrete.free_symbols:
         return [_value_at(concrete, {})] * (3 * POINTS_OF_EACH_SORT)

@@ -1,39 +1,35 @@
-"""Readers for NumPy's arrays and numbers.
+"""Readers for the arrays and tables of NumPy, PyTorch, pandas, SciPy, polars and datascience.
 
-Readers for pandas' types. Its Timestamp and Timedelta are read as the Python types that they inherit from.
-
-The reader for SciPy's sparse arrays and matrices.
-
-Readers for the tables of polars and datascience. Each is the same value as a DataFrame with numbered rows.
+Each imports its library only when it is called, so that none need be installed.
 """
+
+from __future__ import annotations
 
 import math
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from checker.values import MAX_UNBUFFERED, Buffered, Items, Node, Value
-from checker.values.readers import Parts, Reader, read_float
+
+if TYPE_CHECKING:
+    from checker.values.capture import Parts, Reader
 
 # By the kind of an array's dtype, the one whose items become Python's own types without loss.
 # Dates in nanoseconds, for one, would become bare integers.
 _PLAIN_DTYPES = {"M": "datetime64[us]", "m": "timedelta64[us]", "f": "float64", "c": "complex128"}
 
 
-def _read_array_in_numpy(thing: Any, parts: Parts) -> Value:
+# Arrays
+
+
+def _read_as_ndarray(thing: Any, parts: Parts) -> Value:
     import numpy
 
-    return _read_items(numpy.asarray(thing), parts)
+    return _read_array(numpy.asarray(thing), parts)
 
 
-def _read_tensor(tensor: Any, parts: Parts) -> Value:
-    """PyTorch converts a tensor only once it is apart from its gradients, and from its device."""
-    parts.require_room(tensor.numel())
-    plain = tensor.detach().cpu().to_dense()
-    return _read_array_in_numpy(plain.double() if plain.is_floating_point() else plain, parts)
-
-
-def _read_items(array: Any, parts: Parts) -> Value:
+def _read_array(array: Any, parts: Parts) -> Value:
     parts.require_room(max(array.size, *array.shape, 0))
     if array.dtype.kind in _PLAIN_DTYPES:
         array = array.astype(_PLAIN_DTYPES[array.dtype.kind])
@@ -47,24 +43,35 @@ def _read_items(array: Any, parts: Parts) -> Value:
     return Node("sequence", parts.read_each(array.tolist()), type="array")
 
 
-NUMPY_READERS: dict[str, Reader] = {
-    "numpy.ndarray": _read_array_in_numpy,
-    "numpy.generic": _read_array_in_numpy,
-    "torch.Tensor": _read_tensor,
-    "numpy.float64": read_float,
-    "numpy.MaskedArray": _read_items,  # a masked item is a missing value
-}
+def _read_tensor(tensor: Any, parts: Parts) -> Value:
+    parts.require_room(tensor.numel())
+    plain = tensor.detach().cpu().to_dense()  # PyTorch converts it only apart from its gradients and its device
+    return _read_as_ndarray(plain.double() if plain.is_floating_point() else plain, parts)
 
 
-def _read_missing(thing: object, parts: Parts) -> Value:
-    return None
+def _read_sparse(matrix: Any, parts: Parts) -> Value:
+    """The same value as the ordinary array, whatever format it is stored in.
+
+    If that would be too large, it is a dict of its shape and its entries other than zero.
+    """
+    if parts.has_room(math.prod(matrix.shape) + matrix.shape[0] + 1):
+        return parts.read(matrix.toarray())
+    parts.require_room(matrix.nnz)
+    entries = matrix.tocoo(copy=True)
+    entries.sum_duplicates()
+    entries.eliminate_zeros()
+    places = (f"{row}, {column}" for row, column in zip(entries.row.tolist(), entries.col.tolist(), strict=True))
+    return parts.read({"shape": matrix.shape, **dict(zip(places, entries.data.tolist(), strict=True))})
+
+
+# pandas. Its Timestamp and Timedelta are read as the Python types that they inherit from.
 
 
 def _read_as_text(thing: object, parts: Parts) -> Value:
     return re.sub(r"\.0\b", "", str(thing))  # the interval (0, 3] is the same as (0.0, 3.0]
 
 
-def _read_array_in_pandas(array: Any, parts: Parts) -> Value:
+def _read_pandas_array(array: Any, parts: Parts) -> Value:
     parts.require_room(len(array))
     return Node("sequence", _items_of(array, parts), type="array")
 
@@ -85,72 +92,42 @@ def _read_table(thing: object, parts: Parts) -> Value:
 
     table = pandas.DataFrame(thing)
     parts.require_room(max(table.size, len(table)))
-    rows, index_names = _rows_of(table, parts), parts.read_each(table.index.names)
-    labels = _labels_for(rows, table.index, parts)
+    rows: Items | None = None
+    if table.size > MAX_UNBUFFERED:
+        from checker.values.buffers import read_rows
+
+        rows = read_rows((column for _, column in table.items()), parts)
+    if rows is None:
+        parts.require_room(table.size + sum(table.shape))
+        rows = tuple(Node("sequence", parts.read_each(row)) for row in table.to_numpy(dtype=object).tolist())
+    index_names, labels = parts.read_each(table.index.names), _labels_for(rows, table.index, parts)
     return Node("table", rows, labels, parts.read_each(table.columns.tolist()), index_names)
 
 
 def _items_of(column: Any, parts: Parts) -> Items:
     if len(column) > MAX_UNBUFFERED:
-        from checker.values.buffers import read_pandas_column
+        from checker.values.buffers import read_column
 
-        if buffered := read_pandas_column(column, parts):
+        if buffered := read_column(column, parts):
             return buffered
     return parts.read_each(column.tolist())
 
 
-def _rows_of(table: Any, parts: Parts) -> Items:
-    if table.size > MAX_UNBUFFERED:
-        from checker.values.buffers import read_pandas_rows
-
-        if buffered := read_pandas_rows(table, parts):
-            return buffered
-    parts.require_room(table.size + sum(table.shape))
-    return tuple(Node("sequence", parts.read_each(row)) for row in table.to_numpy(dtype=object).tolist())
-
-
 def _labels_for(items: Items, index: Any, parts: Parts) -> Items:
     if isinstance(items, Buffered):
-        from checker.values.buffers import read_pandas_index
+        from checker.values.buffers import read_index
 
-        if buffered := read_pandas_index(index, parts):
+        if buffered := read_index(index, parts):
             return buffered
     return parts.read_each(index.tolist())
 
 
-PANDAS_READERS: dict[str, Reader] = {
-    "pandas.NAType": _read_missing,
-    "pandas.NaTType": _read_missing,
-    "pandas.Interval": _read_as_text,
-    "pandas.Period": _read_as_text,
-    "pandas.Index": _read_array_in_pandas,
-    "pandas.ExtensionArray": _read_array_in_pandas,
-    "pandas.Series": _read_series,
-    "pandas.DataFrame": _read_table,
-}
-
-
-def _read_sparse(matrix: Any, parts: Parts) -> Value:
-    """The same value as the ordinary array, whatever format it is stored in.
-
-    If that would be too large, it is a dict of its shape and its entries other than zero.
-    """
-    if parts.has_room(math.prod(matrix.shape) + matrix.shape[0] + 1):
-        return parts.read(matrix.toarray())
-    parts.require_room(matrix.nnz)
-    entries = matrix.tocoo(copy=True)
-    entries.sum_duplicates()
-    entries.eliminate_zeros()
-    places = (f"{row}, {column}" for row, column in zip(entries.row.tolist(), entries.col.tolist(), strict=True))
-    return parts.read({"shape": matrix.shape, **dict(zip(places, entries.data.tolist(), strict=True))})
-
-
-SCIPY_READERS: dict[str, Reader] = {"scipy._spbase": _read_sparse, "scipy.spmatrix": _read_sparse}
+# Other tables. Each is the same value as a DataFrame with numbered rows.
 
 
 def _read_polars_table(table: Any, parts: Parts) -> Value:
     parts.require_room(table.height * max(table.width, 1))
-    return _table(table.columns, [column.to_list() for column in table.get_columns()], parts)
+    return _read_columns(table.columns, [column.to_list() for column in table.get_columns()], parts)
 
 
 def _read_polars_series(series: Any, parts: Parts) -> Value:
@@ -162,10 +139,10 @@ def _read_polars_series(series: Any, parts: Parts) -> Value:
 
 def _read_datascience_table(table: Any, parts: Parts) -> Value:
     parts.require_room(table.num_rows * table.num_columns)
-    return _table(table.labels, [column.tolist() for column in table.columns], parts)
+    return _read_columns(table.labels, [column.tolist() for column in table.columns], parts)
 
 
-def _table(names: Sequence[object], columns: Sequence[Sequence[object]], parts: Parts) -> Value:
+def _read_columns(names: Sequence[object], columns: Sequence[Sequence[object]], parts: Parts) -> Value:
     if sum(map(len, columns)) > MAX_UNBUFFERED:
         from checker.values.buffers import read_rows, row_numbers
 
@@ -175,7 +152,22 @@ def _table(names: Sequence[object], columns: Sequence[Sequence[object]], parts: 
     return Node("table", rows, tuple(range(len(rows))), parts.read_each(names), (None,))
 
 
-TABLES_READERS: dict[str, Reader] = {
+READERS: dict[str, Reader] = {
+    "numpy.ndarray": _read_as_ndarray,
+    "numpy.generic": _read_as_ndarray,
+    "numpy.float64": lambda number, parts: float.__float__(number),
+    "numpy.MaskedArray": _read_array,  # a masked item is a missing value
+    "torch.Tensor": _read_tensor,
+    "scipy._spbase": _read_sparse,
+    "scipy.spmatrix": _read_sparse,
+    "pandas.NAType": lambda missing, parts: None,
+    "pandas.NaTType": lambda missing, parts: None,
+    "pandas.Interval": _read_as_text,
+    "pandas.Period": _read_as_text,
+    "pandas.Index": _read_pandas_array,
+    "pandas.ExtensionArray": _read_pandas_array,
+    "pandas.Series": _read_series,
+    "pandas.DataFrame": _read_table,
     "polars.DataFrame": _read_polars_table,
     "polars.Series": _read_polars_series,
     "datascience.Table": _read_datascience_table,

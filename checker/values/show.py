@@ -1,4 +1,4 @@
-"""Values as a person would write them."""
+"""Writes values for people: in short for a message, by their kind, or as Python."""
 
 import math
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ MAX_WRITTEN_ITEMS = 50
 
 
 def show(value: Value) -> str:
-    """A short form. Structures are described and not printed, as they may hold right values too."""
+    """A short form, such as `0.4568966`. A structure is only described, as it may hold right values too."""
     if is_a(value, "special"):
         return " ".join(show(item).strip("'") for item in value.items) + f" ({value.type})"
     if isinstance(value, Node):
@@ -31,6 +31,7 @@ def shorten(text: str, width: int) -> str:
 
 
 def plural(number: float, noun: str) -> str:
+    """A count with its noun: "1 row" or "3 rows"."""
     return f"{number:g} {noun}{'' if number == 1 else 's'}"
 
 
@@ -75,10 +76,6 @@ def _expression(value: Value) -> str:
         return repr(value)
     if len(value.items) > MAX_WRITTEN_ITEMS:
         raise _NoExpression
-    return _structure(value)
-
-
-def _structure(value: Node) -> str:
     items = _listed(value.items)
     match value.kind:
         case "sequence":

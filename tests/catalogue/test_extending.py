@@ -9,9 +9,9 @@ from without_kernel import judge_value
 from checker.catalogue.answers import base, raises
 from checker.catalogue.key import Expected
 from checker.grade.sentences import message
-from checker.judge import scalars as number_relations
+from checker.judge import numbers as number_relations
 from checker.kernel.observation import Reading
-from checker.values import libraries as for_pandas
+from checker.values import capture as for_pandas
 from checker.values.capture import READERS
 
 GUIDE = next(path for folder in Path(__file__).parents if (path := folder / "docs" / "architecture.md").exists())

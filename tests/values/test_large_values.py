@@ -19,12 +19,9 @@ from checker.judge.numbers import Options
 from checker.judge.relations import diagnose
 from checker.kernel.observation import Reading
 from checker.values import Buffered, Node, without_buffers
-from checker.values import libraries as for_numpy
-from checker.values import libraries as for_pandas
-from checker.values import libraries as for_tables
-from checker.values import readers as for_python
-from checker.values.buffers import Column, sums_of
+from checker.values.buffers import Column
 from checker.values.capture import capture
+from checker.values.sketch import _sums_of as sums_of
 
 ROWS = 60
 
@@ -43,8 +40,8 @@ def table():
 
 def read(thing, is_buffered):
     with pytest.MonkeyPatch.context() as patch:
-        for module in (for_numpy, for_pandas, for_python, for_tables):
-            patch.setattr(module, "MAX_UNBUFFERED", 50 if is_buffered else 10**9)
+        for module in ("capture", "libraries"):
+            patch.setattr(f"checker.values.{module}.MAX_UNBUFFERED", 50 if is_buffered else 10**9)
         return capture(thing)
 
 

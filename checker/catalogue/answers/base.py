@@ -1,11 +1,9 @@
-"""What every kind of answer has and does.
-
-What the kinds share whose answer is an exercise's own cell, or its output.
-"""
+"""What every kind of answer has and does."""
 
 import ast
 import functools
 from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -20,40 +18,25 @@ from checker.judge.verdict import Verdict
 from checker.kernel.observation import Observation, Reading
 from checker.kernel.question import Question
 from checker.notebooks.dependence import is_construct
-from checker.notebooks.layout import Whereabouts
 from checker.notebooks.names import names_in_arguments, roots
 
-
-def require_expression(code: str) -> None:
-    """Raises a ValueError that tells the author why the code is not a Python expression."""
-    try:
-        ast.parse(code, mode="eval")
-    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        reason = error.msg if isinstance(error, SyntaxError) else "too deeply nested"
-        raise ValueError(
-            f"{code[:60]!r} is not a Python expression ({reason}). Inside [ ] or {{ }}, quote one that has commas"
-        ) from None
-
-
-@functools.lru_cache(maxsize=4096)
-def question_about(code: str, keeps_output: bool = False) -> Question:
-    subject = next(iter(roots(code)), None)
-    return Question(code, code, names_in_arguments(code), subject=subject, keeps_output=keeps_output)
+CellKey = Annotated[
+    Literal["shown", "printed", "text", "figure", "code", "notebook"] | None,
+    Field(description="The answer is what the exercise's cell displays or prints, or is marked by hand."),
+]
 
 
 class Answer(Section):
     """One thing that an exercise asks for. The fields of a subclass are the YAML keys that its kind adds."""
 
     chosen_by: ClassVar[tuple[str, ...]] = ()  # an answer with one of these keys is of this kind
-    shared_keys: ClassVar[tuple[str, ...]] = (
-        "hidden",
-        "at",
-        "uses",
-        "avoids",
-    )  # an exercise may set these for all its answers
+    # An exercise may set these for all its answers.
+    shared_keys: ClassVar[tuple[str, ...]] = ("hidden", "at", "uses", "avoids")
     # A release shows these, and so never a key that is added later.
     released_keys: ClassVar[tuple[str, ...]] = ("name", "at", "uses", "avoids")
-    name_is_code: ClassVar[bool] = True
+    name_is_code: ClassVar[bool] = True  # if not, its name is any words
+    gives_one_value: ClassVar[bool] = True  # its reading is one value of the student's, and not many calls or a text
+    is_marked_cell: ClassVar[bool] = False  # a teacher marks the cell itself
     diagnoses: ClassVar[tuple[Diagnosis, ...]] = ()  # the rows that this kind adds to the table of findings
 
     name: Label = Field(description="A variable, or any expression. With `test` or `cell`, any words.")
@@ -68,6 +51,7 @@ class Answer(Section):
 
     @classmethod
     def is_chosen(cls, keys: dict[str, Any]) -> bool:
+        """Whether an answer with these YAML keys is of this kind."""
         return any(keys.get(key) not in (None, ()) for key in cls.chosen_by)
 
     @property
@@ -77,8 +61,8 @@ class Answer(Section):
 
     @property
     def code(self) -> str:
-        """What the kernel evaluates."""
-        return self.name
+        """What the kernel evaluates. That is nothing if the answer is a cell or its output."""
+        return "" if self.own_cell else self.name
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -100,7 +84,7 @@ class Answer(Section):
         return self.question
 
     def _placed(self, question: Question, is_its_own: bool = False) -> Question:
-        """Answers that ask the same thing at the end share one question. Any other is `is_its_own`."""
+        """The question with an id and a place. Answers that ask the same at the end share one, unless `is_its_own`."""
         if not self.is_placed and not is_its_own:
             return question
         place = (self.exercise, self.key) if self.is_placed else ()
@@ -109,7 +93,7 @@ class Answer(Section):
     @property
     def is_placed(self) -> bool:
         """Whether it is asked at its exercise's place in the notebook, and not at the end."""
-        return self.at == "cell"
+        return self.at == "cell" or self.own_cell is not None
 
     @property
     def needs_layout(self) -> bool:
@@ -122,7 +106,13 @@ class Answer(Section):
         return None
 
     @property
+    def own_output(self) -> Literal["shown", "printed"] | None:
+        """The output of its cell that the answer is."""
+        return None
+
+    @property
     def own_points(self) -> float | None:
+        """Its points, or None if it has an equal share of its exercise's."""
         return self.points
 
     def visible(self) -> Self | None:
@@ -154,13 +144,14 @@ class Answer(Section):
         return Expected()
 
     def after_second_run(self, expected: Expected, again: Reading | None) -> Expected:
-        """`again` is the solution's answer when asked as a student is. What it does not give twice cannot be asked."""
+        """What the key holds once the solution, asked as a student is, has given `again`. That must pass too."""
         if not self.needs_solution or (again and self.judge(again, expected).status == "passed"):
             return expected
         return Expected(fault="the course's own solution gives another value each time it runs, and needs a seed")
 
     @property
     def needs_second_run(self) -> bool:
+        """Whether `after_second_run` has anything to look at."""
         return self.needs_solution
 
     def reading_in(self, run: NotebookRun) -> Reading | None:
@@ -169,7 +160,16 @@ class Answer(Section):
 
     def without_reading(self, run: NotebookRun) -> Finding:
         """What to say if they gave nothing."""
-        return Finding(diagnoses.NOT_SET, {"variable": self.variable or self.label})
+        if not self.own_cell:
+            return Finding(diagnoses.NOT_SET, {"variable": self.variable or self.label})
+        cells = run.located.of_answer(self.exercise, self.key).cells
+        return (
+            Finding(diagnoses.NOT_WRITTEN, place=run.notebook.place(cells[-1])) if cells else Finding(diagnoses.NO_CELL)
+        )
+
+    def written_cells(self, run: NotebookRun) -> Sequence[int]:
+        """The cells at its place in which the student has written something."""
+        return run.located.of_answer(self.exercise, self.key).written
 
     @abstractmethod
     def judge(self, reading: Reading, expected: Expected) -> Verdict:
@@ -197,22 +197,19 @@ class Answer(Section):
         return released | ({} if self.own_points is None else {"points": self.own_points})
 
 
-CellKey = Annotated[
-    Literal["shown", "printed", "text", "figure", "code", "notebook"] | None,
-    Field(description="The answer is what the exercise's cell displays or prints, or is marked by hand."),
-]
+def require_expression(code: str) -> None:
+    """Raises a ValueError that tells the author why the code is not a Python expression."""
+    try:
+        ast.parse(code, mode="eval")
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        reason = error.msg if isinstance(error, SyntaxError) else "too deeply nested"
+        raise ValueError(
+            f"{code[:60]!r} is not a Python expression ({reason}). Inside [ ] or {{ }}, quote one that has commas"
+        ) from None
 
 
-def whereabouts(answer: Answer, run: NotebookRun) -> Whereabouts:
-    return run.located.of_answer(answer.exercise, answer.key)
-
-
-def nothing_written(answer: Answer, run: NotebookRun) -> Finding | None:
-    found = whereabouts(answer, run)
-    if found.written:
-        return None
-    return (
-        Finding(diagnoses.NOT_WRITTEN, place=run.notebook.place(found.cells[-1]))
-        if found.cells
-        else Finding(diagnoses.NO_CELL)
-    )
+@functools.lru_cache(maxsize=4096)
+def question_about(code: str, keeps_output: bool = False) -> Question:
+    """The question that asks for the value of an expression."""
+    subject = next(iter(roots(code)), None)
+    return Question(code, code, names_in_arguments(code), subject=subject, keeps_output=keeps_output)

@@ -13,6 +13,8 @@ from checker.values import Value, is_number
 
 
 class BoundedAnswer(ValueAnswer):
+    """An answer with `at_least` or `at_most`."""
+
     chosen_by: ClassVar = ("at_least", "at_most")
     shared_keys: ClassVar = (*ValueAnswer.shared_keys, "at_least", "at_most")
     released_keys: ClassVar = (*ValueAnswer.released_keys, "at_least", "at_most")
@@ -51,6 +53,6 @@ class BoundedAnswer(ValueAnswer):
         return super().contradiction()
 
     def effective_keys(self, expected: Expected) -> set[str]:
-        """A tolerance does not widen the bounds. It only helps to recognise a known mistake."""
+        # A tolerance does not widen the bounds. It only helps to recognise a known mistake.
         idle = {"any_order"} if self.mistakes else {"any_order", "tolerance"}
         return set(type(self).model_fields) - idle

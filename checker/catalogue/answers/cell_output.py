@@ -3,14 +3,14 @@
 from dataclasses import replace
 from typing import Any, ClassVar, Literal
 
-from checker.catalogue.answers.base import CellKey, nothing_written, whereabouts
+from checker.catalogue.answers.base import CellKey
 from checker.catalogue.answers.value import ValueAnswer
 from checker.catalogue.key import Expected
 from checker.catalogue.yaml_text import typed
 from checker.judge import diagnoses
 from checker.judge.finding import Finding
 from checker.judge.notebook_run import NotebookRun
-from checker.judge.printed_text import compare_printed
+from checker.judge.texts import compare_printed
 from checker.judge.verdict import PASSED, Verdict
 from checker.kernel.observation import Reading
 from checker.kernel.question import MAX_OUTPUT_CHARACTERS, Question
@@ -18,6 +18,8 @@ from checker.values import Value
 
 
 class CellOutputAnswer(ValueAnswer):
+    """An answer with `cell: shown` or `cell: printed`."""
+
     chosen_by: ClassVar = ("cell",)
     released_keys: ClassVar = (*ValueAnswer.released_keys, "cell")
     name_is_code: ClassVar = False
@@ -29,20 +31,16 @@ class CellOutputAnswer(ValueAnswer):
         return keys.get("cell") in ("shown", "printed")
 
     @property
-    def code(self) -> str:
-        return ""
-
-    @property
-    def is_placed(self) -> bool:
-        return True
-
-    @property
     def own_cell(self) -> Literal["code"]:
         return "code"
 
     @property
+    def own_output(self) -> Literal["shown", "printed"]:
+        return "shown" if self.cell == "shown" else "printed"
+
+    @property
     def question(self) -> Question:
-        return self._placed(Question("", "", kind="shown" if self.cell == "shown" else "printed"))
+        return self._placed(Question("", "", kind=self.own_output))
 
     @property
     def needs_solution(self) -> bool:
@@ -50,11 +48,9 @@ class CellOutputAnswer(ValueAnswer):
 
     @property
     def written_value(self) -> Value:
-        return (
-            str(self.expect)
-            if self.cell == "printed" and isinstance(typed(self.expect), str | int | float)
-            else super().written_value
-        )
+        if self.cell == "printed" and isinstance(typed(self.expect), str | int | float):
+            return str(self.expect)
+        return super().written_value
 
     def why_unusable(self, right: Value) -> str | None:
         if self.cell == "printed" and len(str(right)) > MAX_OUTPUT_CHARACTERS:
@@ -62,15 +58,15 @@ class CellOutputAnswer(ValueAnswer):
         return super().why_unusable(right)
 
     def without_reading(self, run: NotebookRun) -> Finding:
-        if finding := nothing_written(self, run):
-            return finding
-        place = run.notebook.place(whereabouts(self, run).written[-1])
-        return Finding(
-            diagnoses.SHOWS_NOTHING if self.cell == "shown" else diagnoses.PRINTS_NOTHING, place=place, label=str(place)
-        )
+        written = self.written_cells(run)
+        if not written:
+            return super().without_reading(run)
+        place = run.notebook.place(written[-1])
+        diagnosis = diagnoses.SHOWS_NOTHING if self.cell == "shown" else diagnoses.PRINTS_NOTHING
+        return Finding(diagnosis, place=place, label=str(place))
 
     def judge(self, reading: Reading, expected: Expected) -> Verdict:
-        """The answer may be in a cell that the student added, beside others. But True and False cannot both count."""
+        # The answer may be in a cell that the student added, beside others. But True and False cannot both count.
         others = () if str(expected.value).strip() in ("True", "False") else reading.parts
         if any(self.compare(other.value, expected.value) is None for other in others):
             return PASSED
@@ -85,11 +81,9 @@ class CellOutputAnswer(ValueAnswer):
         return super().compare(given, right)
 
     def contradiction(self) -> str | None:
-        return (
-            "`at: end` cannot go with `cell`"
-            if self.at == "end" and "at" in self.written_keys
-            else super().contradiction()
-        )
+        if self.at == "end" and "at" in self.written_keys:
+            return "`at: end` cannot go with `cell`"
+        return super().contradiction()
 
     def effective_keys(self, expected: Expected) -> set[str]:
         if self.cell == "printed":

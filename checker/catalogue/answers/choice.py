@@ -19,6 +19,8 @@ NOT_A_CHOICE = Diagnosis(
 
 
 class ChoiceAnswer(ValueAnswer):
+    """An answer with `choices`."""
+
     chosen_by: ClassVar = ("choices",)
     shared_keys: ClassVar = (*ValueAnswer.shared_keys, "choices")
     released_keys: ClassVar = (*ValueAnswer.released_keys, "choices")
@@ -35,7 +37,7 @@ class ChoiceAnswer(ValueAnswer):
 
     @property
     def written_value(self) -> Value:
-        """Choices stay as they were typed, so `1.10` is not read as a number."""
+        # Choices stay as they were typed, so `1.10` is not read as a number.
         return capture(self.expect) if isinstance(self.expect, str | list) else super().written_value
 
     def code_of(self, mistake: Mistake) -> str:

@@ -23,16 +23,17 @@ MAX_ARGUMENT_CHARACTERS = 80
 
 
 class InputsAnswer(ValueAnswer):
-    """The key's `value` holds the inputs, packed, and its `parts` what the solution gave for each."""
+    """An answer with `inputs`. The key's `value` holds them, packed, and its `parts` what the solution gave."""
 
     chosen_by: ClassVar = ("inputs",)
     released_keys: ClassVar = (*ValueAnswer.released_keys, "inputs")
+    gives_one_value: ClassVar = False
 
     inputs: Text | None = Field(None, description="An expression that gives tuples of arguments for the function.")
 
     @property
     def key(self) -> str:
-        """One function may have both visible inputs and hidden ones."""
+        # One function may have both visible inputs and hidden ones.
         return f"{self.name} (hidden)" if self.hidden else self.name
 
     @property
@@ -41,7 +42,7 @@ class InputsAnswer(ValueAnswer):
         return self._placed(question, is_its_own=True)
 
     def question_for_student(self, expected: Expected) -> Question:
-        """The inputs go as values, so they are the same for everyone. Only those that are no plain data go as code."""
+        # The inputs go as values, so they are the same for everyone. Only those that are no plain data go as code.
         if expected.fault or not is_exact(expected.value):
             return self.question
         return replace(self.question, inputs="", packed_inputs=as_json(expected.value))
@@ -71,7 +72,7 @@ class InputsAnswer(ValueAnswer):
         return PASSED
 
     def fault_in(self, given: Reading, right: Reading) -> Finding | None:
-        """Where the solution raises an error, the student's function must raise that kind too."""
+        """What is wrong with one call. Where the solution raises an error, the student must raise that kind too."""
         is_unfinished = looks_like_placeholder(given.failure) if given.failure else is_a(given.value, "placeholder")
         if is_unfinished:
             return Finding(diagnoses.PLACEHOLDER, {"variable": self.variable or self.label})
@@ -103,11 +104,12 @@ class InputsAnswer(ValueAnswer):
 
 
 def _bare(failure: Failure | None) -> Failure | None:
-    """A release must not hold the solution's own words."""
+    """The failure without the solution's own words, which a release must not hold."""
     return failure and Failure(cause=failure.cause, type=failure.type)
 
 
 def _size(arguments: Value) -> tuple[int, float]:
+    """Sorts calls by how many leaves their arguments have, and then by how long or large those are."""
     parts = leaves(arguments)
     sizes = (len(part) if isinstance(part, str) else abs(part) for part in parts if isinstance(part, str | int | float))
     return len(parts), sum(min(size, 1e100) for size in sizes if size == size)

@@ -2,7 +2,7 @@
 
 import builtins
 import re
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 from pydantic import Field
 
@@ -14,8 +14,7 @@ from checker.judge.finding import Diagnosis, Finding
 from checker.judge.placeholders import looks_like_placeholder
 from checker.judge.verdict import PASSED, Verdict, not_passed
 from checker.kernel.observation import Failure, Observation, Reading
-from checker.values import Node, Value
-from checker.values.capture import capture
+from checker.values import Node
 
 PRINTS_ERROR = Diagnosis(
     "prints_error",
@@ -32,19 +31,9 @@ _MISTAKEN_CALL = re.compile(
 )
 
 
-class _Wanted(NamedTuple):
-    """What the key holds."""
-
-    error: str
-    may_be_a_slip: bool  # the solution fails that way too, as `Point(1)` may be meant to
-
-    @classmethod
-    def from_value(cls, value: Value) -> "_Wanted":
-        assert isinstance(value, Node)
-        return cls(str(value.items[0]), bool(value.items[1]))
-
-
 class RaisesAnswer(Answer):
+    """An answer with `raises`. The key holds the error's name, and whether the solution raises it by a slip too."""
+
     chosen_by: ClassVar = ("raises",)
     diagnoses: ClassVar = (PRINTS_ERROR, OTHER_ERROR)
 
@@ -55,16 +44,19 @@ class RaisesAnswer(Answer):
         name = getattr(getattr(builtins, name, None), "__name__", name)  # IOError is another name for OSError
         reading = solution.readings.get(self.question.id)
         failure = reading.failure if reading else None
+        # A call such as `Point(1)` may be meant to fail in a way that is otherwise a slip.
         solution_slips = failure is not None and failure.type == name and _is_slip(failure)
-        return Expected(value=capture(_Wanted(name, solution_slips)))
+        return Expected(value=Node("sequence", (name, solution_slips), type="tuple", fields=("error", "may_be_a_slip")))
 
     def judge(self, reading: Reading, expected: Expected) -> Verdict:
-        wanted, failure = _Wanted.from_value(expected.value), reading.failure
+        assert isinstance(expected.value, Node)
+        wanted, may_be_a_slip = expected.value.items
+        failure = reading.failure
         if failure is None:
             return not_passed(Finding(PRINTS_ERROR if reading.printed else diagnoses.NO_ERROR))
-        if _is_beside_the_task(failure, wanted.error) or (_is_slip(failure) and not wanted.may_be_a_slip):
+        if _is_beside_the_task(failure, str(wanted)) or (_is_slip(failure) and not may_be_a_slip):
             return not_passed(Finding(diagnoses.CALL_FAILED, {"failure": failure}))
-        return PASSED if wanted.error in failure.bases else not_passed(Finding(OTHER_ERROR, {"failure": failure}))
+        return PASSED if wanted in failure.bases else not_passed(Finding(OTHER_ERROR, {"failure": failure}))
 
     def contradiction(self) -> str | None:
         if self.question.is_variable:

@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 from pydantic import Field
 
-from checker.catalogue.answers.base import Answer, whereabouts
+from checker.catalogue.answers.base import Answer
 from checker.catalogue.key import Expected
 from checker.catalogue.yaml_text import Section, Text
 from checker.judge import diagnoses
@@ -22,7 +22,7 @@ class RubricItem(Section):
 
 
 class ReviewAnswer(Answer):
-    """Text in a variable."""
+    """An answer with `review`: text in a variable."""
 
     chosen_by: ClassVar = ("review",)
 
@@ -47,13 +47,13 @@ class ReviewAnswer(Answer):
         return True
 
     def reading_in(self, run: NotebookRun) -> Reading | None:
-        """A student who writes in a Markdown cell instead has still answered."""
+        """The variable's text, or else what the student has written in a Markdown cell in its place."""
         reading, variable = super().reading_in(run), str(self.variable)
         if reading and _is_text(reading) and not is_placeholder_value(reading.value, variable, run):
             return reading
         prose = [cell for cell in run.notebook.cells if not cell.is_code and cell.number not in run.located.given]
         setting_it = [cell.number for cell in prose if _answers_in_prose(cell.source, variable)]
-        written = setting_it or [cell.number for cell in prose if cell.number in whereabouts(self, run).written]
+        written = setting_it or [cell.number for cell in prose if cell.number in self.written_cells(run)]
         return Reading(value=run.text_of(written, is_code=False), cell=written[-1]) if written else reading
 
     def judge(self, reading: Reading, expected: Expected) -> Verdict:

@@ -14,9 +14,9 @@ from checker.catalogue.answers.base import Answer
 from checker.catalogue.key import Expected
 from checker.catalogue.yaml_text import Text
 from checker.judge import diagnoses
+from checker.judge.assertions import SplitTest
 from checker.judge.assertions.deciding import Decision, diagnose_assertion
 from checker.judge.assertions.splitting import split
-from checker.judge.assertions.templates import SplitTest
 from checker.judge.finding import Diagnosis, Finding
 from checker.judge.verdict import PASSED, Verdict, fault, not_passed
 from checker.kernel.observation import Failure, Observation, Reading
@@ -41,7 +41,7 @@ _MAX_TEST_BYTES = 2**21
 
 
 def _unpacked(text: str) -> str:
-    """A release holds its tests as it holds its key: not secret, but not readable at a glance."""
+    """Decodes the test of a release, which holds it as it holds its key: not secret, but not readable at a glance."""
     if not text.startswith(_PACKED):
         return text
     try:
@@ -51,11 +51,14 @@ def _unpacked(text: str) -> str:
 
 
 class TestAnswer(Answer):
+    """An answer with `test`. Its reading has one part for each record that the kernel made."""
+
     __test__ = False  # for pytest
     chosen_by: ClassVar = ("test",)
     released_keys: ClassVar = (*Answer.released_keys, "provides", "gives_points", "say_if_wrong", "say_if_right")
     diagnoses: ClassVar = (TEST_FAILED, HIDDEN_TEST_FAILED, EXPECTED_ERROR, PARTLY_RIGHT)
     name_is_code: ClassVar = False
+    gives_one_value: ClassVar = False
 
     test: Annotated[str, StringConstraints(min_length=1), AfterValidator(_unpacked)] | None = Field(
         None, description="Assertions in Python, or a doctest. All must hold."
@@ -89,7 +92,7 @@ class TestAnswer(Answer):
         return replace(self.question, code=self.split(expected.unsplit).code)
 
     def visible(self) -> Self | None:
-        """None if nothing is left that could fail or that later cells need, since it would pass untried."""
+        """The test without its hidden lines, or None if nothing is left that could fail or that later cells need."""
         if self.hidden or not lines_within(HIDDEN, str(self.test)):
             return super().visible()
         shown = self.model_copy(update={"test": without(HIDDEN, str(self.test)) or "pass"})
@@ -110,21 +113,19 @@ class TestAnswer(Answer):
     # The key
 
     def expected(self, solution: Observation) -> Expected:
-        """Where the solution's operands are no plain data, or plain copies of them fail, the kernel has to decide."""
         reading = solution.readings.get(self.question.id, Reading())
         assertions = self.split().assertions
         kept = tuple(record for record in reading.parts if assertions[record.assertion or 0].needs_solution)
         if self.needs_solution and (reading.failure or not all(is_exact(o.value) for r in kept for o in r.parts)):
             return Expected(fault="the course's own solution gives no value that can be compared")
-        return Expected(parts=kept, unsplit=self._for_the_kernel(reading, Expected(parts=kept)))
 
-    def _for_the_kernel(self, reading: Reading, expected: Expected) -> tuple[int, ...]:
-        assertions, unsplit = self.split().assertions, set()
-        for number, decision in self._decisions(reading, expected):
+        # Where the solution's operands are no plain data, or plain copies of them fail, the kernel has to decide.
+        unsplit = set()
+        for number, decision in self._decisions(reading, Expected(parts=kept)):
             holds_outside = decision and all(is_exact(part.value) for part in decision.operands) and decision.holds
             if not assertions[number].is_always_split and not holds_outside:
                 unsplit.add(number)
-        return tuple(sorted(unsplit))
+        return Expected(parts=kept, unsplit=tuple(sorted(unsplit)))
 
     def after_second_run(self, expected: Expected, again: Reading | None) -> Expected:
         if self.needs_solution:
@@ -149,12 +150,12 @@ class TestAnswer(Answer):
         return not_passed(replace(finding, advice=self.say_if_wrong))
 
     def failing_line(self, reading: Reading, expected: Expected) -> int:
-        """For the author, who may see hidden lines."""
+        """The line at which the test failed. It is for the author, who may see hidden lines."""
         line, _ = self._first_fault(reading, expected) or (None, None)
         return line or 1
 
     def _first_fault(self, reading: Reading, expected: Expected) -> tuple[int | None, Finding] | None:
-        """With the line of the test at which it was found."""
+        """The first thing that is wrong, with the line of the test at which it was found."""
         assertions = self.split(expected.unsplit).assertions
         for number, decision in self._decisions(reading, expected):
             if decision is None:
@@ -171,7 +172,7 @@ class TestAnswer(Answer):
         return None if is_complete else (None, Finding(TEST_FAILED))
 
     def _decisions(self, reading: Reading, expected: Expected) -> Iterator[tuple[int, Decision | None]]:
-        """One for each record, with its assertion's number. None is for a record that the test cannot have made."""
+        """A decision for each record, with its assertion's number. None is for one that the test cannot have made."""
         assertions = dict(enumerate(self.split(expected.unsplit).assertions))
         of_solution = {n: iter([r.parts for r in expected.parts if r.assertion == n]) for n in assertions}
         for record in reading.parts:
@@ -197,7 +198,7 @@ class TestAnswer(Answer):
         return Finding(diagnoses.CALL_FAILED, {"failure": failure}, label=f'the test "{self.label}"')
 
     def _is_hidden_line(self, line: int | None) -> bool:
-        """If it is not known where the test stopped, that may have been in a hidden part."""
+        """Whether a failure at this line could show something hidden. An unknown line may be a hidden one."""
         hidden = lines_within(HIDDEN, str(self.test))
         if not hidden or line is None:
             return bool(hidden)
@@ -209,12 +210,9 @@ class TestAnswer(Answer):
     def _verdict_by_last_value(self, reading: Reading) -> Verdict:
         if not is_number(reading.value) or not self.points or reading.value == self.points:
             return PASSED
-        is_in_range = 0 <= reading.value < self.points
-        return (
-            not_passed(Finding(PARTLY_RIGHT), reading.value / self.points)
-            if is_in_range
-            else not_passed(Finding(TEST_FAILED))
-        )
+        if 0 <= reading.value < self.points:
+            return not_passed(Finding(PARTLY_RIGHT), reading.value / self.points)
+        return not_passed(Finding(TEST_FAILED))
 
     # Checks on the catalogue
 

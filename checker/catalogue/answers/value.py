@@ -14,8 +14,8 @@ from checker.judge import diagnoses
 from checker.judge.compare import difference
 from checker.judge.finding import Diagnosis, Finding
 from checker.judge.numbers import Options, Strictness
-from checker.judge.printed_text import compare_printed
 from checker.judge.relations import diagnose
+from checker.judge.texts import compare_printed
 from checker.judge.verdict import PASSED, Verdict, not_passed
 from checker.kernel.observation import Observation, Reading
 from checker.kernel.question import MAX_OUTPUT_CHARACTERS, Question
@@ -50,6 +50,8 @@ def _as_strictness(raw: Any) -> Any:
 
 
 class ValueAnswer(Answer):
+    """An answer that is compared with one right value. It is the kind for any answer that no other kind chooses."""
+
     shared_keys: ClassVar = (*Answer.shared_keys, "tolerance", "decimals", "any_order", "strict", "printed")
     released_keys: ClassVar = (*Answer.released_keys, "tolerance", "decimals", "any_order", "strict", "printed")
     diagnoses: ClassVar[tuple[Diagnosis, ...]] = (RETURNS,)
@@ -81,6 +83,7 @@ class ValueAnswer(Answer):
 
     @property
     def has_one_right_value(self) -> bool:
+        """Whether its value alone decides, so that it can be mixed up with another answer's."""
         return not self.printed
 
     @property
@@ -107,6 +110,7 @@ class ValueAnswer(Answer):
         return repr(typed(mistake.value)) if expects_text and not code.startswith(("'", '"')) else code
 
     def read_mistake(self, mistake: Mistake, solution: Observation) -> Reading | None:
+        """The value that a mistake stands for."""
         code = self.code_of(mistake)
         return _read_literal(code) or solution.readings.get(code)
 
@@ -159,7 +163,7 @@ class ValueAnswer(Answer):
         return not_passed(replace(finding, label=self.label)) if finding else PASSED
 
     def compare(self, given: Value, right: Value) -> Finding | None:
-        """None if the student's value is right."""
+        """What is wrong with the student's value, or None if it is right."""
         return diagnose(given, right, self.options)
 
     def is_mistake(self, given: Value, mistake: KnownMistake) -> bool:
@@ -185,7 +189,7 @@ class ValueAnswer(Answer):
 
     def effective_keys(self, expected: Expected) -> set[str]:
         parts = sorts_of_leaves(expected.value)
-        has_numbers = any(map(is_number, parts)) or self._prints_numbers(expected)
+        has_numbers = any(map(is_number, parts)) or any(map(str.isdigit, expected.output or ""))
         has_amounts = any(
             is_a(part, "formula") or getattr(part, "type", "") in ("duration", "complex") for part in parts
         )
@@ -196,9 +200,6 @@ class ValueAnswer(Answer):
         }
         return {key for key in super().effective_keys(expected) if applies.get(key, True)}
 
-    def _prints_numbers(self, expected: Expected) -> bool:
-        return any(character.isdigit() for character in expected.output or "")
-
 
 def _has_an_order(value: Value) -> bool:
     if is_a(value, "mapping"):
@@ -207,7 +208,7 @@ def _has_an_order(value: Value) -> bool:
 
 
 def _read_literal(code: str) -> Reading | None:
-    """A mistake that is written out needs no kernel."""
+    """The reading of a mistake that is written out, which needs no kernel."""
     try:
         return Reading(value=capture(ast.literal_eval(code)))
     except (ValueError, TypeError):

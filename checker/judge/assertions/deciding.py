@@ -1,7 +1,4 @@
-"""Decides one recorded assertion, by evaluating its template on plain copies of the operands.
-
-Says why an assertion did not hold, where one of its operands is plainly the student's.
-"""
+"""Decides one recorded assertion by evaluating its template on plain copies of the operands, and says why it failed."""
 
 import ast
 import builtins
@@ -19,9 +16,7 @@ from functools import cached_property
 from typing import Any
 
 from checker.judge import diagnoses
-from checker.judge.assertions import building
-from checker.judge.assertions.names import LIBRARY
-from checker.judge.assertions.templates import OPERAND, SAME_AS_SOLUTION, Assertion
+from checker.judge.assertions import LIBRARY, OPERAND, SAME_AS_SOLUTION, Assertion, names_in
 from checker.judge.compare import wrong_type
 from checker.judge.finding import Finding
 from checker.judge.numbers import Options
@@ -33,9 +28,13 @@ from checker.values.exact import Unknown, unpack
 
 MAX_BROADCAST_ITEMS = 5_000_000
 _NUMPY_SCALAR = re.compile(r"np\.(?:(?:float|u?int|str_)\d*\(([^()]*)\)|(True|False)_)")
+# These do not ask that their two arguments be the same.
+_NOT_FOR_SAMENESS = ("numpy.testing.assert_array_less", "unittest.assertNotAlmostEqual", "any", "numpy.any")
 
 
 class Decision:
+    """One assertion, with the operands that were recorded for it once."""
+
     def __init__(self, assertion: Assertion, operands: Sequence[Reading], solution: Sequence[Reading]) -> None:
         """`solution` holds the operands that the solution recorded here, if the assertion compares with them."""
         self.assertion, self.operands, self._solution = assertion, operands, solution
@@ -44,18 +43,18 @@ class Decision:
 
     @cached_property
     def holds(self) -> bool:
-        """As in plain Python, a comparison that raises has failed. A library that we lack is our own fault."""
+        """Whether the assertion is true. As in plain Python, a comparison that raises has failed."""
         assert self.assertion.template
         try:
             with warnings.catch_warnings(action="ignore"):
                 return not self._would_be_huge() and bool(self.evaluate(self.assertion.template))
-        except ImportError:
+        except ImportError:  # a library that we lack is our own fault
             raise
         except Exception:
             return False
 
     def evaluate(self, template: ast.expr) -> Any:
-        """A template is the author's text. It has no names but these, and calls only what constants.py lists."""
+        """Evaluates a template: the author's text, with no names but these and no calls but what names.py allows."""
         functions = {
             OPERAND: self._operand,
             LIBRARY: _library,
@@ -88,7 +87,7 @@ class Decision:
         return self.difference is None
 
     def _would_be_huge(self) -> bool:
-        """A column against a row makes a square."""
+        """Whether broadcasting the operands would make too many items, as a column against a row does."""
         shapes = [_shape(thing) for thing in self._unpacked if not isinstance(thing, Unknown)]
         sides = itertools.zip_longest(*map(reversed, shapes), fillvalue=1)
         return math.prod(map(max, sides)) > MAX_BROADCAST_ITEMS
@@ -105,7 +104,7 @@ def _library(name: str) -> Any:
 
 
 def _helper(name: str) -> Callable[..., bool]:
-    """The library's own helper, which raises unless the assertion holds."""
+    """The library's own helper, made to return True where it does not raise."""
     is_method = name.startswith("unittest.")
     function = getattr(unittest.TestCase(), name.removeprefix("unittest.")) if is_method else _library(name)
 
@@ -117,7 +116,7 @@ def _helper(name: str) -> Callable[..., bool]:
 
 
 def _shows(recorded: tuple[str, str, str], want: str, flags: int) -> bool:
-    """For an example of a doctest. What the student prints beside the right value does no harm."""
+    """Whether an example of a doctest gave the text `want`. What is printed beside the right value does no harm."""
     printed, shown, error = recorded
     if want.startswith("Traceback"):
         want, candidates = want.strip().rpartition("\n")[2] + "\n", [error]
@@ -131,7 +130,7 @@ def _shows(recorded: tuple[str, str, str], want: str, flags: int) -> bool:
 
 
 def _as_shown_today(want: str) -> str | None:
-    """Jupyter breaks a long list into lines, and older libraries wrote 0.17 as 0.17000000000000001."""
+    """A literal as Python shows it. Jupyter breaks a long list into lines, and older libraries wrote more digits."""
     try:
         return f"{ast.literal_eval(want)!r}\n"
     except (ValueError, SyntaxError, TypeError):
@@ -139,28 +138,30 @@ def _as_shown_today(want: str) -> str | None:
 
 
 def _plain(text: str) -> str:
-    """NumPy 2 shows 3.5 as np.float64(3.5), and spaces at the end of a line cannot be seen."""
+    """The text without spaces at the ends of lines, and with 3.5 where NumPy 2 shows np.float64(3.5)."""
     lines = _NUMPY_SCALAR.sub(lambda match: match[1] or match[2] or "", text).rstrip().split("\n")
     return "".join(f"{line.rstrip()}\n" for line in lines) if text.strip() else ""
 
 
-_DIFFERENT_FOR_TESTS = ("numpy.testing.assert_array_less", "unittest.assertNotAlmostEqual", "any", "numpy.any")
+# Why an assertion did not hold
 
 
 def diagnose_assertion(decision: Decision) -> Finding | None:
-    """None if there is nothing to say that is both sure and safe."""
+    """What is wrong with the student's operand, or None if there is nothing to say that is both sure and safe."""
     labels, template = decision.assertion.labels, decision.assertion.template
     # With two such operands, either could be the right value.
     if not labels or labels[0] is None or any(labels[1:]) or template is None:
         return None
     with contextlib.suppress(Exception):  # the comparison itself may have failed by raising
-        finding = decision.difference or _Diagnosing(decision).of(template)
-        others = building.names_in(*(operand.expression for operand in decision.assertion.operands[1:]))
+        finding = decision.difference or _FailedAssertion(decision).of(template)
+        others = names_in(*(operand.expression for operand in decision.assertion.operands[1:]))
         return finding and replace(finding.with_facts(compared_with=others), label=labels[0])
     return None
 
 
-class _Diagnosing:
+class _FailedAssertion:
+    """Finds in a template what the first operand, the student's, was compared with, and how it differs."""
+
     def __init__(self, decision: Decision) -> None:
         self._decision = decision
         self._given = decision.evaluate(ast.parse(f"{OPERAND}(0)", mode="eval").body)
@@ -188,7 +189,7 @@ class _Diagnosing:
 
     def _of_call(self, template: ast.Call) -> Finding | None:
         match template:
-            case ast.Call(ast.Call(args=[ast.Constant(name)])) if name in _DIFFERENT_FOR_TESTS:
+            case ast.Call(ast.Call(args=[ast.Constant(name)])) if name in _NOT_FOR_SAMENESS:
                 return None
             case ast.Call(ast.Call(), [inner]) | ast.Call(ast.Attribute(inner, "all")):
                 return self.of(inner)

@@ -1,11 +1,4 @@
-"""Tells which library's function a name in a test stands for.
-
-Expressions that need nothing of the student's, and so can be evaluated outside the kernel.
-
-This is the only code of a test that runs in the grader, so it may call nothing but what is listed here.
-
-What a message may call an operand. Only a plain use of the student's own names will do, such as `len(pair)`.
-"""
+"""Tells what the names in a test stand for: a library's function, a constant, or something of the student's."""
 
 import ast
 import builtins
@@ -13,7 +6,7 @@ import copy
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from checker.judge.assertions import building
+from checker.judge.assertions import LIBRARY, call, names_in
 from checker.notebooks.names import full_names_bound_by
 
 # A test may use these without importing them. The helpers' names belong to one library only.
@@ -31,8 +24,34 @@ _AT_HAND = {
 }
 _MOVED = {"pandas.util.testing.": "pandas.testing.", "pandas._testing.": "pandas.testing."}
 
+# A constant is evaluated in the grader, so it may call nothing but these.
+# Not `abs`, `sum`, `sorted` and the like, which courses ask students to write.
+_ALLOWED_BY_MODULE = {
+    "": "list tuple set frozenset dict range float int complex str bool object",
+    "numpy.": "array asarray arange linspace zeros ones eye full sqrt exp log nan inf pi e "
+    "dtype float32 float64 int32 int64 uint8 bool_ datetime64",
+    "pandas.": "Series DataFrame Index Timestamp Timedelta Categorical to_datetime NA NaT",
+    "math.": "sqrt exp log sin cos tan factorial nan inf pi e tau",
+    "datetime.": "date datetime timedelta",
+    "fractions.": "Fraction",
+    "decimal.": "Decimal",
+    "collections.": "Counter OrderedDict",
+    "pytest.": "approx",
+}
+_ALLOWED = {module + name for module, names in _ALLOWED_BY_MODULE.items() for name in names.split()}
+_STRUCTURES = (ast.List, ast.Tuple, ast.Set, ast.Dict, ast.UnaryOp, ast.BinOp, ast.Call, ast.keyword)
+
+MAX_LABEL_CHARACTERS = 70
+_DESCRIBING = {"len", "sum", "min", "max", "round", "sorted", "list", "set", "tuple", "str", "int", "float", "next"}
+_PLAIN_NODES = (
+    ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.keyword, ast.Constant, ast.List, ast.Tuple, ast.Set, ast.Dict,
+    ast.Slice, ast.UnaryOp, ast.USub, ast.Load,
+)  # fmt: skip
+
 
 class Libraries:
+    """Knows which library's function a name stands for, from the test's imports."""
+
     def __init__(self, statements: Iterable[ast.stmt]) -> None:
         nodes = [node for statement in statements for node in ast.walk(statement)]
         imported = {name: meaning for node in nodes for name, meaning in imported_by(node).items()}
@@ -40,7 +59,7 @@ class Libraries:
         self._meanings = {name: full for name, full in (_AT_HAND | imported).items() if name not in self.own_names}
 
     def full_name(self, expression: ast.AST) -> str | None:
-        """ "numpy.testing.assert_allclose" for `npt.assert_allclose`, or "len" for a bare name that is not imported."""
+        """Gives "numpy.allclose" for `np.allclose`, and "len" for a bare name that is not imported."""
         match expression:
             case ast.Name(name) if name not in self.own_names:
                 return self._meanings.get(name, name)
@@ -70,64 +89,48 @@ def _bound_by(node: ast.AST) -> list[str]:
     return []
 
 
-LIBRARY = "_library"  # `_library("numpy.array")` is that function, in a template
-
-
-def _names(module: str, names: str) -> set[str]:
-    return {f"{module}.{name}" for name in names.split()}
-
-
-# Not `abs`, `sum`, `sorted` and the like, which courses ask students to write.
-_MAKERS = {
-    *("list", "tuple", "set", "frozenset", "dict", "range", "float", "int", "complex", "str", "bool", "object"),
-    *_names("numpy", "array asarray arange linspace zeros ones eye full sqrt exp log nan inf pi e"),
-    *_names("numpy", "dtype float32 float64 int32 int64 uint8 bool_ datetime64"),
-    *_names("pandas", "Series DataFrame Index Timestamp Timedelta Categorical to_datetime NA NaT"),
-    *_names("math", "sqrt exp log sin cos tan factorial nan inf pi e tau"),
-    *_names("datetime", "date datetime timedelta"),
-    *("fractions.Fraction", "decimal.Decimal", "collections.Counter", "collections.OrderedDict", "pytest.approx"),
-}
-_STRUCTURES = (ast.List, ast.Tuple, ast.Set, ast.Dict, ast.UnaryOp, ast.BinOp, ast.Call, ast.keyword)
-
-
 def from_library(name: str) -> ast.expr:
-    return building.call(LIBRARY, ast.Constant(name))
+    """The syntax by which a template reaches what has that full name."""
+    return call(LIBRARY, ast.Constant(name))
 
 
 @dataclass
 class Constants:
-    """The names that hold a constant, at one point of a test."""
+    """The names that hold a constant at one point of a test. A constant needs nothing of the student's."""
 
     libraries: Libraries
     values: dict[str, ast.expr] = field(default_factory=dict)  # as they were written, without other names
     used_outside: set[str] = field(default_factory=set)
 
     def for_block(self) -> "Constants":
+        """A copy, for a block that may not run."""
         return Constants(self.libraries, dict(self.values), self.used_outside)
 
     def for_function(self) -> "Constants":
-        """It may be called when any name has changed."""
+        """The constants inside a function: none, since it may be called when any name has changed."""
         return Constants(self.libraries, {}, self.used_outside)
 
     def is_constant(self, node: ast.AST) -> bool:
         if isinstance(node, ast.Constant | ast.operator | ast.unaryop | ast.expr_context):
             return True
         if isinstance(node, ast.Name | ast.Attribute):
-            return getattr(node, "id", None) in self.values or self.libraries.full_name(node) in _MAKERS
+            return getattr(node, "id", None) in self.values or self.libraries.full_name(node) in _ALLOWED
         return isinstance(node, _STRUCTURES) and all(map(self.is_constant, ast.iter_child_nodes(node)))
 
     def for_template(self, expression: ast.expr) -> ast.expr:
-        self.used_outside |= building.names_in(expression) & self.values.keys()
+        """The constant expression as a template has it."""
+        self.used_outside |= names_in(expression) & self.values.keys()
         rewritten: ast.expr = _LibraryNames(self.libraries).visit(self.written_out(expression))
         return rewritten
 
     def written_out(self, expression: ast.expr) -> ast.expr:
+        """A copy of the expression, with each constant in place of its name."""
         rewritten: ast.expr = _Substitution(self.values).visit(copy.deepcopy(expression))
         return rewritten
 
     def assign(self, name: str, value: ast.expr) -> bool:
-        """Returns whether the name now holds a constant. Two names for one list would change together."""
-        self.expose(value)
+        """Notes an assignment, and returns whether the name now holds a constant."""
+        self.expose(value)  # two names for one list would change together
         if not self.is_constant(value):
             self.values.pop(name, None)
             return False
@@ -166,30 +169,24 @@ class _LibraryNames(ast.NodeTransformer):
     visit_Attribute = visit_Name
 
 
-MAX_LABEL_CHARACTERS = 70
-_DESCRIBING = {"len", "sum", "min", "max", "round", "sorted", "list", "set", "tuple", "str", "int", "float", "next"}
-_PLAIN_NODES = (
-    ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.keyword, ast.Constant, ast.List, ast.Tuple, ast.Set, ast.Dict,
-    ast.Slice, ast.UnaryOp, ast.USub, ast.Load,
-)  # fmt: skip
-
-
 class Labels:
+    """Finds what a message may call an operand. Only a plain use of the student's names will do, as `len(pair)`."""
+
     def __init__(self, libraries: Libraries) -> None:
         self._libraries = libraries
         self._results: dict[str, ast.expr] = {}  # after `result = f(3)`, a student knows `result` as `f(3)`
         self._parameters: set[str] = set()
 
     def note(self, statement: ast.stmt, constants: Constants) -> None:
-        """Call this for each statement that is no assertion."""
+        """Follows what a statement that is no assertion does to the test's own names."""
         match statement:
             case ast.Assign([ast.Name(name)], value) if not constants.is_constant(value):
                 self._results[name] = self._spelled_out(value, constants)
             case _:  # it may change any object that it mentions
-                for name in building.names_in(statement):
+                for name in names_in(statement):
                     self._results.pop(name, None)
 
-    def forget(self, parameters: Iterable[str]) -> None:
+    def note_parameters(self, parameters: Iterable[str]) -> None:
         self._parameters.update(parameters)
 
     def of(self, operand: ast.expr, constants: Constants) -> str | None:
@@ -218,7 +215,7 @@ class Labels:
         return not is_known and expression.id not in self._libraries.own_names | self._parameters
 
     def _is_plain(self, expression: ast.expr) -> bool:
-        has_own_names = building.names_in(expression) & (self._libraries.own_names | self._parameters)
+        has_own_names = names_in(expression) & (self._libraries.own_names | self._parameters)
         is_short = len(ast.unparse(expression)) <= MAX_LABEL_CHARACTERS
         return is_short and not has_own_names and all(isinstance(node, _PLAIN_NODES) for node in ast.walk(expression))
 

@@ -1,17 +1,13 @@
 """Turns an assertion's condition into a template for outside, and the operands that the kernel records for it.
 
-A test after splitting.
+A condition in which no known comparison shows is one operand: the kernel evaluates it, and records its truth.
 """
 
 import ast
-from dataclasses import dataclass
-from typing import Literal
 
-from checker.judge.assertions import building, helpers
+from checker.judge.assertions import OPERAND, SAME_AS_SOLUTION, Form, Operand, call, names_in
 from checker.judge.assertions.names import Constants, from_library
-
-OPERAND = "_operand"  # `_operand(0)` is the first thing that was recorded
-SAME_AS_SOLUTION = "matches_solution"
+from checker.judge.assertions.script import comparing_helper
 
 _CLOSENESS = {"numpy.isclose", "numpy.allclose", "numpy.array_equal", "numpy.array_equiv", "math.isclose"}
 _REDUCERS = {"all", "any", "bool", "numpy.all", "numpy.any"}
@@ -23,38 +19,25 @@ _PLAIN_TYPES = {"int", "float", "complex", "bool", "str", "bytes", "list", "tupl
 _LIBRARY_TYPES = {"numpy.ndarray", "pandas.Series", "pandas.DataFrame"}
 _NEEDS_ITS_SCOPE = {"dir", "locals", "vars", "super"}
 
-# What is recorded of an operand. Each but the first is a method of the recorder in kernel/testing.py.
-Form = Literal["whole", "truth", "singleton", "members", "bases", "meaning"]
-
-
-@dataclass(frozen=True)
-class Operand:
-    expression: ast.expr
-    form: Form = "whole"
-    is_optional: bool = False  # `and` or `or` may never reach it, so an error in it is only recorded
-
-    def for_kernel(self) -> ast.expr:
-        recorded = self.expression if self.form == "whole" else building.to_kernel(self.form, self.expression)
-        return building.to_kernel("attempt", building.delayed(recorded)) if self.is_optional else recorded
-
 
 def make_template(condition: ast.expr, constants: Constants) -> tuple[ast.expr, list[Operand]]:
-    """A name is no constant once an operand could change it, and then the template is made again."""
-    while True:
-        maker = _Templates(constants)
+    """For `f(3) == 9`, the template `_operand(0) == 9` and the operand `f(3)`."""
+    while True:  # a name is no constant once an operand could change it, and then the template is made again
+        maker = _TemplateMaker(constants)
         template = maker.condition(condition)
         if not maker.operands or any(map(_cannot_wait, maker.operands)):
-            template, maker.operands = building.call(OPERAND, ast.Constant(0)), [Operand(condition, "truth")]
+            template, maker.operands = call(OPERAND, ast.Constant(0)), [Operand(condition, "truth")]
         if not constants.expose(*(operand.expression for operand in maker.operands)):
             return template, maker.operands
 
 
 def _cannot_wait(operand: Operand) -> bool:
+    """Whether it is optional, and would mean something else inside the lambda that an optional operand is put in."""
     has_walrus = any(isinstance(node, ast.NamedExpr) for node in ast.walk(operand.expression))
-    return operand.is_optional and (has_walrus or bool(building.names_in(operand.expression) & _NEEDS_ITS_SCOPE))
+    return operand.is_optional and (has_walrus or bool(names_in(operand.expression) & _NEEDS_ITS_SCOPE))
 
 
-class _Templates:
+class _TemplateMaker:
     def __init__(self, constants: Constants) -> None:
         self.operands: list[Operand] = []
         self._constants = constants
@@ -65,7 +48,7 @@ class _Templates:
         return self._comparison(node) or self._operand(node, "truth")
 
     def _comparison(self, node: ast.expr) -> ast.expr | None:
-        """None if no comparison shows in it."""
+        """The template for a condition, or None if no comparison shows in it."""
         match node:
             case ast.BoolOp(operator, [first, *others]):
                 return ast.BoolOp(operator, [self.condition(first), *self._optional(others)])
@@ -109,7 +92,7 @@ class _Templates:
         if not set(names) <= _PLAIN_TYPES | _LIBRARY_TYPES:
             return self._operand(node, "truth")
         full_names = [f"builtins.{name}" if name in _PLAIN_TYPES else name for name in names]
-        return building.call(function, self._operand(thing, "bases"), *map(ast.Constant, full_names))
+        return call(function, self._operand(thing, "bases"), *map(ast.Constant, full_names))
 
     def _call(self, node: ast.Call) -> ast.expr | None:
         name = self._name_of(node.func)
@@ -118,8 +101,8 @@ class _Templates:
             return ast.Call(ast.Name(SAME_AS_SOLUTION, ast.Load()), [self._operand(node.args[0], "meaning")], options)
         if name in _CLOSENESS:
             return self._with_terms(from_library(str(name)), node)
-        if helper := helpers.comparing_helper(node, self._constants.libraries):
-            return self._with_terms(building.call("_helper", ast.Constant(helper)), node)
+        if helper := comparing_helper(node, self._constants.libraries):
+            return self._with_terms(call("_helper", ast.Constant(helper)), node)
         if name in _REDUCERS and len(node.args) == 1 and not node.keywords:
             inner = self._elementwise(node.args[0])
             return inner and ast.Call(from_library(str(name)), [inner], [])
@@ -135,7 +118,7 @@ class _Templates:
         return None
 
     def _elementwise(self, node: ast.expr) -> ast.expr | None:
-        """A comparison that may give an array, which must not be asked for its truth."""
+        """The template for a comparison that may give an array, which must not be asked for its truth."""
         return self._comparison(node) if isinstance(node, ast.Compare | ast.Call) else None
 
     def _with_terms(self, function: ast.expr, node: ast.Call) -> ast.expr:
@@ -143,6 +126,7 @@ class _Templates:
         return ast.Call(function, arguments, [ast.keyword(k.arg, self._term(k.value)) for k in node.keywords])
 
     def _term(self, node: ast.expr, form: Form = "whole") -> ast.expr:
+        """The template for one side of a comparison."""
         if self._constants.is_constant(node):
             return self._constants.for_template(node)
         match node:
@@ -156,6 +140,7 @@ class _Templates:
         return self._name_of(node.func) == "pytest.approx" and not _has_stars(node)
 
     def _is_difference(self, node: ast.expr) -> bool:
+        """Whether it measures how far apart two things are, as `abs(x - 5) / 5` does."""
         match node:
             case ast.BinOp(_, ast.Sub(), _):
                 return not self._constants.is_constant(node)
@@ -167,42 +152,8 @@ class _Templates:
 
     def _operand(self, node: ast.expr, form: Form) -> ast.expr:
         self.operands.append(Operand(node, form, self._is_optional))
-        return building.call(OPERAND, ast.Constant(len(self.operands) - 1))
+        return call(OPERAND, ast.Constant(len(self.operands) - 1))
 
 
 def _has_stars(node: ast.Call) -> bool:
     return any(isinstance(item, ast.Starred) for item in node.args) or any(k.arg is None for k in node.keywords)
-
-
-@dataclass(frozen=True)
-class Assertion:
-    line: int
-    template: ast.expr | None  # None if the kernel decides it
-    operands: tuple[Operand, ...] = ()
-    labels: tuple[str | None, ...] = ()  # what a message may call each operand
-    message: str | None = None  # the author's
-    is_certain: bool = False  # a run without an error is sure to reach it
-    is_example: bool = False  # of a doctest
-    is_only_a_truth: bool = False  # it compares something, and the kernel tells only how that came out
-
-    @property
-    def needs_solution(self) -> bool:
-        return any(operand.form == "meaning" for operand in self.operands)
-
-    @property
-    def is_always_split(self) -> bool:
-        """The kernel cannot decide one that compares with the solution, or with a doctest's text."""
-        return self.needs_solution or self.is_example
-
-
-@dataclass(frozen=True)
-class SplitTest:
-    code: str  # for the kernel
-    assertions: tuple[Assertion, ...]  # each is known by its position here
-    names: tuple[str, ...]  # the notebook's names that it uses, the likeliest answer first
-    spans: tuple[range, ...]  # the lines of each top-level statement
-    can_fail: bool
-
-    def lines_of_statement_at(self, line: int) -> set[int]:
-        """An error is known only by the first line of its top-level statement, and may be anywhere in that."""
-        return {line, *(number for span in self.spans if span.start == line for number in span)}

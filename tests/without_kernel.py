@@ -1,4 +1,4 @@
-"""Grades values and small notebooks in this process. The tests in this folder need no kernel."""
+"""Grades values and small notebooks in this process, for the tests that need no kernel."""
 
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from checker.grade.grader import Grader
 from checker.grade.key import key_from
 from checker.grade.placeholders import placeholders_in
 from checker.grade.plan import make_job, plan_for_solution
+from checker.judge.notebook_run import NotebookRun
 from checker.kernel.answering import answer_questions
 from checker.kernel.cells import Watcher
 from checker.kernel.failures import describe_error, line_in_cell
@@ -18,7 +19,7 @@ from checker.kernel.question import Search
 from checker.kernel.searching import run_search
 from checker.kernel.seeding import Seeder
 from checker.notebooks.cells import Cell, Files, Notebook, Submission
-from checker.notebooks.layout import Located
+from checker.notebooks.layout import Located, Whereabouts
 from checker.run.recorder import CellReply, Recorder
 from checker.values.capture import capture
 
@@ -31,6 +32,21 @@ def course_of(*exercises, supplied=(), **top):
     course = Course(Path("nowhere"), Catalogue.model_validate({"exercises": entries, **top}), None)
     vars(course)["supplied"] = Files(dict.fromkeys(supplied, b""))
     return course
+
+
+def answer_with(**keys):
+    """The answer `x` with these YAML keys, in exercise 1."""
+    return course_of({"answers": [{"name": "x", **keys}]}).catalogue.exercises[0].answers[0]
+
+
+def markdown_cell(text):
+    return {"source": text, "is_code": False}
+
+
+def run_of(cells, readings=(), own=(), written=(), given=(), tests=(), **fields):
+    """A notebook as if it had run. `own` are the cells of exercise 1, and `written` those that the student changed."""
+    located = Located({"1": Whereabouts(own or written, written)}, frozenset(given), frozenset(tests))
+    return NotebookRun(notebook_of(cells), Observation(readings=dict(readings)), located=located, **fields)
 
 
 def notebook_of(cells):
@@ -119,6 +135,10 @@ def judge_answer(answer, solution, student):
     """One answer's result. The solution and the student's notebook are one cell each."""
     [result] = judge_against([solution], [student], course_of({"answers": [answer]}), hidden=True).values()
     return result
+
+
+def judge_test(test, solution, student, **keys):
+    return judge_answer({"name": "it works", "test": test, **keys}, solution, student)
 
 
 def judge_against(solution, cells, course, ids=(), hidden=False):

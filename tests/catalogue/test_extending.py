@@ -9,9 +9,9 @@ from without_kernel import judge_value
 from checker.catalogue.answers import base, raises
 from checker.catalogue.key import Expected
 from checker.grade.sentences import message
-from checker.judge import numbers as number_relations
+from checker.judge import numbers
 from checker.kernel.observation import Reading
-from checker.values import capture as for_pandas
+from checker.values import capture
 from checker.values.capture import READERS
 
 GUIDE = next(path for folder in Path(__file__).parents if (path := folder / "docs" / "architecture.md").exists())
@@ -33,11 +33,11 @@ def test_the_kind_of_answer():
 
 
 def test_the_diagnosis(monkeypatch):
-    added = names_from(DIAGNOSIS, base, number_relations)
-    monkeypatch.setattr(number_relations, "_RELATIONS", [(added["DOUBLED"], added["_is_doubled"])])
+    added = names_from(DIAGNOSIS, base, numbers)
+    monkeypatch.setattr(numbers, "_RELATIONS", [(added["DOUBLED"], added["_is_doubled"])])
     assert judge_value(14, 7).message == "Not yet: x is 14. Did you count everything twice?"
 
 
 def test_the_value_type(monkeypatch):
-    monkeypatch.setitem(READERS, *names_from(READER, for_pandas)["READERS"].popitem())
+    monkeypatch.setitem(READERS, *names_from(READER, capture)["READERS"].popitem())
     assert [judge_value(uuid.UUID(int=n), uuid.UUID(int=1)).status for n in (1, 2)] == ["passed", "wrong"]

@@ -2,9 +2,10 @@
 
 import pytest
 from helpers import named
-from without_kernel import course_of, judge_against
+from without_kernel import answer_with, course_of, judge_against
 
 from checker.kernel.observation import Failure, Observation, Reading
+from checker.values import Node
 
 SOLUTION = "def mean(xs):\n    raise ValueError('no items')"
 POINT = "import dataclasses\n@dataclasses.dataclass\nclass mean:\n    x: int\n    y: int"
@@ -72,4 +73,21 @@ def test_an_absent_method_or_an_empty_class_is_no_attribute_error_that_was_asked
 def test_a_limit_is_no_error_that_was_asked_for():
     [answer] = course_of({"answers": [{"name": "f()", "raises": "Exception"}]}).catalogue.exercises[0].answers
     failure = Failure(cause="memory", type="MemoryError", bases=("MemoryError", "Exception"))
+    assert answer.judge(Reading(failure=failure), answer.expected(Observation())).status == "error"
+
+
+@pytest.mark.parametrize(
+    ("error", "words", "is_a_slip"),
+    [("TypeError", "f() takes 1 argument", True), ("TypeError", "no items", False), ("NameError", "", False)],
+)
+def test_the_key_holds_the_error_and_whether_the_solution_raises_it_by_a_slip(error, words, is_a_slip):
+    failure = Failure(cause="exception", type=error, bases=(error,), message=words)
+    answer = answer_with(name="f()", raises="a.b.TypeError")
+    stored = answer.expected(Observation(readings={"f()": Reading(failure=failure)})).value
+    assert stored == Node("sequence", ("TypeError", is_a_slip), type="tuple", fields=("error", "may_be_a_slip"))
+
+
+def test_an_attribute_error_on_dots_is_not_the_one_that_was_asked_for():
+    failure = Failure(cause="exception", type="AttributeError", bases=("AttributeError",), message="'ellipsis' object")
+    answer = answer_with(name="f()", raises="AttributeError")
     assert answer.judge(Reading(failure=failure), answer.expected(Observation())).status == "error"

@@ -1,4 +1,4 @@
-"""Values from other libraries, objects, and `strict`. Each case is the student's value and the right one."""
+"""Values from other libraries, and instances of classes. Each case is the student's value and the right one."""
 
 import collections
 import dataclasses
@@ -96,16 +96,6 @@ DIFFERENT = {
     "a field behind a property": (instance(owner="Bo", _balance=1), instance(owner="Bo", _balance=2)),
     "only private fields": (instance(_items=[1]), instance(_items=[2])),
 }
-# These pass unless the answer is strict about the third thing.
-LENIENCIES = {
-    "a tuple for a list": ((1, 2), [1, 2], "types"),
-    "a float for an int": ([1.0], [1], "types"),
-    "a column of floats": (FRAME.astype({"a": float}), FRAME, "types"),
-    "columns in another order": (FRAME[["b", "a"]], FRAME, "column_order"),
-    "other row numbers": (FRAME.set_axis([5, 6]), FRAME, "labels"),
-    "an index as a column": (FRAME, FRAME.set_index("b"), "labels"),
-    "a list for a Series": ([1, 2], FRAME["a"], "labels"),
-}
 
 
 @pytest.mark.parametrize(("given", "right"), **named(SAME))
@@ -116,12 +106,4 @@ def test_the_same_value_passes(given, right):
 @pytest.mark.parametrize(("given", "right"), **named(DIFFERENT))
 def test_a_near_miss_is_wrong(given, right, snapshot):
     result = judge_value(given, right)
-    assert result.status == "wrong" and result.message == snapshot
-
-
-@pytest.mark.parametrize(("given", "right", "strictness"), **named(LENIENCIES))
-def test_strict_turns_off_one_leniency(given, right, strictness, snapshot):
-    assert judge_value(right, right, strict=True).status == "passed"
-    assert judge_value(given, right).status == "passed"
-    result = judge_value(given, right, strict=strictness)
     assert result.status == "wrong" and result.message == snapshot

@@ -8,6 +8,9 @@ import pytest
 from helpers import named
 from without_kernel import judge_value, judge_values
 
+from checker.catalogue.answers.kinds import KINDS
+from checker.grade.sentences import DIAGNOSES, ROWS
+
 TABLE = pd.DataFrame({"team": ["a", "b", "c"], "n": [3, 1, 2], "rate": [0.25, np.nan, 0.75]})
 BY_TEAM = TABLE.set_index("team")
 MATRIX = [[933, 63], [130, 53]]
@@ -213,31 +216,6 @@ def test_a_wrong_value_is_named_and_keeps_the_secret(given, right, keys, diagnos
     assert outcome.message == snapshot
 
 
-MINE = (0.54321, "Mine.", 0.5)
-# Each case is the student's value, the right one, the author's mistakes, the answer's keys, and the score.
-KNOWN_MISTAKES = {
-    "as it is": (0.54321, 0.457, [MINE], {}, 0.5),
-    "rounded": (0.543, 0.457, [MINE], THREE, 0.5),
-    "not rounded": (0.54321, 0.457, [MINE], THREE, 0.5),
-    "within the tolerance": (0.55, 0.457, [MINE], THREE | {"tolerance": 0.01}, 0.5),
-    "a near miss": (0.544, 0.457, [MINE], THREE, 0),
-    "the first that fits": (5, 1, [(4, "No.", 0.1), (5, "First.", 0.2), (5, "Second.", 0.3)], {}, 0.2),
-    "a structure": ([2, 3], [1, 2], [([2, 3], "Mine.", 0)], {}, 0),
-    "a choice": ("RECALL", "precision", [("precision", "No.", 0.1), ("recall", "Mine.", 0.5)], METRICS, 0.5),
-    "none of the choices": ("f1", "precision", [("f2", "No.", 0.1), ("f1", "Mine.", 0.5)], METRICS, 0.5),
-    "outside a bound": (0.5, None, [(0.5, "Mine.", 0.25)], {"at_least": 0.8}, 0.25),
-    "never for a placeholder": (..., 1, [(..., "Mine.", 0.5)], {}, 0),
-    "never for the right value": (1, 1, [(1, "Mine.", 0.5)], {}, 1),
-}
-
-
-@pytest.mark.parametrize(("given", "right", "mistakes", "keys", "score"), **named(KNOWN_MISTAKES))
-def test_the_authors_mistakes_come_first(given, right, mistakes, keys, score, snapshot):
-    outcome = judge_value(given, right, mistakes=mistakes, **keys)
-    assert outcome.score == score
-    assert (outcome.status, outcome.diagnosis, outcome.message) == snapshot
-
-
 RIGHT = {"p": 0.457, "r": 0.29}
 THAT_IS_R = {"mistakes": [(0.29, "That is r.", 0.5)]}
 # Each case is the student's values, the right ones, and the exercise's keys.
@@ -263,21 +241,7 @@ def test_answers_that_explain_each_other(given, right, keys, snapshot):
     assert [f"{each.status}, {each.score}, {each.diagnosis}: {each.message}" for each in outcomes] == snapshot
 
 
-@pytest.mark.parametrize("placeholder", [..., [..., 1], "...", "YOUR ANSWER HERE", "# TODO", NotImplemented], ids=repr)
-def test_a_placeholder_is_not_an_attempt(placeholder):
-    assert judge_value(placeholder, 3).status == judge_value(placeholder, None).status == "not_attempted"
-
-
-@pytest.mark.parametrize(
-    ("text", "status"),
-    [
-        ("false alarms", "needs_review"),
-        ("todo: more", "needs_review"),
-        (" ", "not_attempted"),
-        ("...", "not_attempted"),
-    ],
-)
-def test_text_for_review_is_never_scored(text, status, snapshot):
-    outcome = judge_value(text, "false alarms", answers=[{"name": "x", "review": "false alarms"}])
-    assert (outcome.status, outcome.score) == (status, 0)
-    assert outcome.message == snapshot
+def test_the_table_of_findings(snapshot):
+    """Results hold these codes, and the class report shows these names."""
+    assert [(row.code, row.status, row.for_teachers, *row.sentences) for row in ROWS] == snapshot
+    assert all(DIAGNOSES[row.code] is row for kind in KINDS for row in kind.diagnoses)

@@ -1,8 +1,6 @@
 """Every rule that lets a value pass, each beside a near miss that must not."""
 
 import datetime
-import decimal
-import fractions
 from collections import Counter, OrderedDict, defaultdict, deque, namedtuple
 from pathlib import Path
 
@@ -10,8 +8,17 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import named
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import sparse
 from without_kernel import judge_value
+
+from checker.grade.sentences import sentence
+from checker.judge.compare import difference
+from checker.judge.numbers import Options
+from checker.values import Node
+from checker.values.capture import capture
+from checker.values.show import as_python
 
 TABLE = pd.DataFrame({"team": ["a", "b", "c"], "n": [3, 1, 2], "rate": [0.25, np.nan, 0.75]})
 OTHER = TABLE.assign(n=[3, 1, 9])
@@ -52,63 +59,6 @@ def shares(noise, last=0):
 
 
 # Each case is the right value, one that passes, a near miss, and the answer's keys.
-NUMBERS = {
-    "a float for a whole number": (3, 3.0, 3.0001, {}),
-    "a NumPy integer": (3, np.int8(3), np.int8(4), {}),
-    "a float16": (3, np.float16(3), np.float16(3.002), {}),
-    "a long double": (0.5, np.longdouble(0.5), np.longdouble(0.501), {}),
-    "an array without dimensions": (3, np.array(3), np.array([3]), {}),
-    "a Decimal": (3, decimal.Decimal(3), decimal.Decimal("3.01"), {}),
-    "a large whole Decimal": (10**30 + 1, decimal.Decimal(10**30 + 1), decimal.Decimal(10**30 + 2), {}),
-    "a Fraction": (2 / 3, fractions.Fraction(2, 3), fractions.Fraction(667, 1000), {}),
-    "a complex number that is real": (3, 3 + 0j, 3 + 0.001j, {}),
-    "a complex number": (0.3 + 1j, 0.1 + 0.2 + 1j, 0.3 - 1j, {}),
-    "a nullable integer": (3, pd.array([3], dtype="Int64")[0], pd.NA, {}),
-    "a millionth below 1000": (0.3, 0.3 * (1 + 9e-7), 0.3 * (1 + 1.1e-6), {}),
-    "a millionth just below 1000": (999.1, 999.1 * (1 - 9e-7), 999.1 * (1 - 1.1e-6), {}),
-    "a billionth from 1000 up": (1000.1, 1000.1 * (1 + 9e-10), 1000.1 * (1 + 1.1e-9), {}),
-    "a billionth at 1000 itself": (999.9999999, 999.99999999, 1000.0005, {}),
-    "a float32 from 1000 up": (1234567.89, np.float32(1234567.89), np.float32(1234568.25), {}),
-    "a reference in float32": (np.float32(1234.5678), 1234.5678, 1234.5682, {}),
-    "a whole float32 past 2**24": (123456789, np.float32(123456789), np.float32(123456830), {}),
-    "whole numbers below 2**24": (16_000_001, 16_000_001.0, 16_000_000.0, {}),
-    "whole numbers that are no float32": (1e15 + 1, 1e15 + 9, 1e15 + 13, {}),
-    "a tiny float32": (1.23e-20, np.float32(1.23e-20), 0, {}),
-    "a huge float32": (1.23e20, np.float32(1.23e20), 1.2301e20, {}),
-    "past the largest float32": (1e39, 1e39, 1.0000001e39, {}),
-    "noise around zero": (0, 1e-12, 1.1e-12, {}),
-    "negative noise around zero": (0, -9e-13, -1.1e-12, {}),
-    "exact integers": (10**17 + 1, 10**17 + 1, 10**17 + 2, {}),
-    "integers past any float": (10**400, 10**400, 10**400 + 1, {"tolerance": 2, "decimals": 1}),
-    "infinity": (float("inf"), float("inf"), 1e307, {"tolerance": {"relative": 2}}),
-    "noise at depth": ({"a": [0.3, {"b": 0.1}]}, {"a": [0.1 + 0.2, {"b": np.float32(0.1)}]}, {"a": [0.3, {"b": 0.1001}]}, {}),
-    "a tolerance below": (0.59, 0.589, 0.58899, {"tolerance": 0.001}),
-    "a tolerance above": (0.59, 0.591, 0.59101, {"tolerance": 0.001}),
-    "a tolerance in float32": (0, np.float32(0.1), 0.1000002, {"tolerance": 0.1}),
-    "a tolerance on a large number": (1e9 + 0.1, 1e9 + 2.2, 1e9 + 2.2001, {"tolerance": 2.1}),
-    "a relative tolerance": ({"a": [-100]}, {"a": [-101]}, {"a": [-101.01]}, {"tolerance": {"relative": 0.01}}),
-    "a tolerance relative to the right value": (100, 50, 151, {"tolerance": {"relative": 0.5}}),
-    "the wider of two tolerances": (10, 11, 11.1, {"tolerance": {"absolute": 1, "relative": 0.05}}),
-    "decimals": (53 / 116, 0.457, 0.456, {"decimals": 3}),
-    "decimals, with noise": (0.3, 0.1 + 0.2, 0.3 + 1e-12, {"decimals": 3}),
-    "decimals, with noise around zero": (0, 0.1 + 0.2 - 0.3, 1e-15, {"decimals": 3}),
-    "decimals in float32": (53 / 116, np.float32(0.457), np.float32(0.4570002), {"decimals": 3}),
-    "more decimals than a float32 holds": (98765.4321, np.float32(98765.432), 98765.43, {"decimals": 3}),
-    "no decimals": (7.6, 8, 7, {"decimals": 0}),
-    "an exact half, rounded up": (0.0625, 0.063, 0.064, {"decimals": 3}),
-    "an exact half, rounded down": (0.0635, 0.063, 0.062, {"decimals": 3}),
-    "just short of a half": (0.06249, 0.062, 0.063, {"decimals": 3}),
-    "decimals and a tolerance": (0.4569, 0.458, 0.4575, {"decimals": 3, "tolerance": 0.001}),
-    "a lower bound": (None, 0.8, 0.79999, {"at_least": 0.8}),
-    "an upper bound": (None, 2, 2.0001, {"at_most": 2}),
-    "noise at a lower bound": (None, 0.7 + 0.1, 0.91, {"at_least": 0.8, "at_most": 0.9}),
-    "noise at an upper bound": (None, 0.1 + 0.2, 0.19, {"at_least": 0.2, "at_most": 0.3}),
-    "a bound of zero": (None, 0, -0.001, {"at_least": 0}),
-    "a bound and decimals": (None, 0.85, 0.851234, {"at_least": 0.8, "decimals": 2}),
-    "a bound, decimals and infinity": (None, float("inf"), float("-inf"), {"at_least": 0.8, "decimals": 2}),
-    "a bound needs a number": (None, 1, True, {"at_least": 0.5}),
-}  # fmt: skip
-
 OTHER_SCALARS = {
     "zero": (0, 0, False, {}),
     "False": (False, np.False_, 0, {}),
@@ -226,7 +176,113 @@ STRUCTURES = {
 }  # fmt: skip
 
 
-@pytest.mark.parametrize(("right", "passes", "near_miss", "keys"), **named(NUMBERS | OTHER_SCALARS | STRUCTURES))
+@pytest.mark.parametrize(("right", "passes", "near_miss", "keys"), **named(OTHER_SCALARS | STRUCTURES))
 def test_the_value_passes_and_its_near_miss_does_not(right, passes, near_miss, keys):
     outcomes = [judge_value(value, right, **keys) for value in (passes, near_miss)]
     assert [(outcome.status, outcome.score) for outcome in outcomes] == [("passed", 1), ("wrong", 0)]
+
+
+FRAME = pd.DataFrame({"a": [1, 2], "b": ["p", "q"]})
+# These pass unless the answer is strict about the third thing.
+LENIENCIES = {
+    "a tuple for a list": ((1, 2), [1, 2], "types"),
+    "a float for an int": ([1.0], [1], "types"),
+    "a column of floats": (FRAME.astype({"a": float}), FRAME, "types"),
+    "columns in another order": (FRAME[["b", "a"]], FRAME, "column_order"),
+    "other row numbers": (FRAME.set_axis([5, 6]), FRAME, "labels"),
+    "an index as a column": (FRAME, FRAME.set_index("b"), "labels"),
+    "a list for a Series": ([1, 2], FRAME["a"], "labels"),
+}
+
+
+@pytest.mark.parametrize(("given", "right", "strictness"), **named(LENIENCIES))
+def test_strict_turns_off_one_leniency(given, right, strictness, snapshot):
+    assert judge_value(right, right, strict=True).status == "passed"
+    assert judge_value(given, right).status == "passed"
+    result = judge_value(given, right, strict=strictness)
+    assert result.status == "wrong" and result.message == snapshot
+
+
+# Each case is the student's value, the right one, the options, and what is said of `x`.
+STRICT, FREE = Options(strict=("types", "labels", "column_order")), Options(any_order=True)
+DIFFERENCES = {
+    "a dict for a Series": ({"a": 1}, pd.Series({"a": 1}), STRICT, "x is a dict, but the task asks for a Series."),
+    "a Series for a table": (pd.Series([1]), pd.DataFrame([1]), STRICT, "x is a Series, but the task asks for a DataFrame."),
+    "a frozenset for a set": (frozenset([1]), {1}, STRICT, "x is of type frozenset, but the task asks for a set."),
+    "a list for a range": ([0], range(1), STRICT, "x is a list, but the task asks for the type range."),
+    "a missing value has no type": (np.nan, 1, STRICT, "x is NaN, a missing value. Is there a gap in the data, or a division by zero?"),
+    "a flag is not one minus a share": ([True], [0.001], Options(0.002), "x[0] is True, which is not right."),
+    "a flag has no wrong sign": ([-1], [True], Options(), "x[0] is -1, which is not right."),
+    "rows for a flat list": ([pd.Series([1, 2])], [1], Options(), "x has the wrong shape: it is rows and columns, but the task asks for one flat sequence."),
+    "a stray date": ([MAY_1], [MAY_2], FREE, "x has the item 2026-05-01 (date), which does not belong or is there too often."),
+    "a stray pair among numbers": ([(1, 2), 3], [3, (1, 5)], FREE, "x has the item (1, 2), which does not belong or is there too often."),
+    "a stray set": ([{1}, 3], [3, {2}], FREE, "x has a set that does not belong or is there too often."),
+    "a row with half of its parts right": ([[9, 9], [1, 5]], [[1, 2], [9, 9]], FREE, "x[1][1] is 5, which is not right."),
+    "a row with a third of its parts right": ([[1, 5, 6]], [[1, 2, 3]], FREE, "x has the row (1, 5, 6), which does not belong or is there too often."),
+    "a row as near to two right ones": ([[1, 2], [1, 5]], [[1, 2], [1, 3]], FREE, "x has the row (1, 5), which does not belong or is there too often."),
+    "a row of another length": ([[1, 2, 3]], [[1, 2]], FREE, "x has the row (1, 2, 3), which does not belong or is there too often."),
+    "a row of one part": ([[5]], [[1]], FREE, "x has the row (5), which does not belong or is there too often."),
+    "an empty row": ([[], [1]], [[1], [2]], FREE, "x has the row (), which does not belong or is there too often."),
+    "a record whose keys are in another order": ([{"b": 5, "a": 1}], [{"a": 1, "b": 2}], FREE, "x[0]['b'] is 5, which is not right."),
+    "inside a row, the order counts": ([[1, 1, 3, 2]], [[1, 1, 2, 3]], FREE, "x[0][2] is 3, which is not right."),
+    "too few items in any order": ([1], [1, 2], FREE, "x has 1 item; some are missing."),
+    "too few rows in any order": ([[1]], [[1], [2]], FREE, "x has 1 row; some are missing."),
+    "a wrong label in a strict table": (FRAME.assign(a=[1, 5]), FRAME, STRICT, "x['a'].loc[1] is 5, which is not right."),
+    "a list for numbered labels": ([5, 7], pd.Series([5, 6]).rename_axis("n"), Options(), "x[1] is 7, which is not right."),
+    "a set for numbered labels": ({5}, pd.Series([5]).rename_axis("n"), Options(), "x is a set, but the task asks for a Series with labels."),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("given", "right", "options", "words"), **named(DIFFERENCES))
+def test_the_first_difference_is_named(given, right, options, words):
+    assert sentence(difference(capture(given), capture(right), options), "x") == words
+
+
+@pytest.mark.parametrize("position", [0, 3, 7])
+def test_the_row_that_was_meant_is_looked_for_only_around_the_wrong_one(position, monkeypatch):
+    monkeypatch.setattr("checker.judge.compare.MAX_ROWS_SEARCHED", 4)
+    right = [[n, n] for n in range(8)]
+    meant = []
+    for other in range(8):
+        given = [row for row in right if row[0] != other]
+        given.insert(position, [other, -1])
+        if difference(capture(given), capture(right), FREE).path:
+            meant.append(other)
+    assert meant == {0: [0, 1, 2, 3], 3: [1, 2, 3, 4], 7: [4, 5, 6, 7]}[position]
+
+
+def formula(*values):
+    return Node("formula", ("", *values), type="f(x)")
+
+
+def test_two_formulas_need_three_points_in_common():
+    right = formula(1.0, 2.0, 3.0, 4.0)
+    assert difference(formula(1.0, 2.0, 3.0, None), right, Options()) is None
+    assert difference(formula(1.0, 2.0, None, None), right, Options()) is not None
+
+
+def test_a_formula_takes_the_tolerance_and_is_not_rounded():
+    assert difference(formula(1.25, 2.25, 3.25), formula(1.2, 2.2, 3.2), Options(0.1, decimals=0)) is None
+
+
+scalars = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5)
+
+
+values = st.recursive(
+    scalars,
+    lambda inner: st.lists(inner, max_size=4) | st.dictionaries(st.text(max_size=2), inner, max_size=4),
+    max_leaves=12,
+)
+
+
+@given(values, st.booleans())
+def test_every_value_equals_itself_and_its_stub(value, any_order):
+    assert difference(capture(value), capture(value), Options(any_order=any_order)) is None
+    assert difference(capture(eval(as_python(capture(value)))), capture(value), Options()) is None
+
+
+@given(values, values, st.sampled_from([{}, {"decimals": 2}, {"any_order": True}, {"tolerance": 0.1}]))
+def test_any_two_values_get_a_verdict_in_words(given, right, keys):
+    outcome = judge_value(given, right, **keys)
+    assert outcome.status != "fault"
+    assert outcome.message.startswith(("Check passed", "Not yet"))

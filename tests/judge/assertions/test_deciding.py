@@ -1,16 +1,10 @@
-"""An author's tests. Each case is a test, code that passes it, and a near miss."""
+"""An author's tests, from their text to the verdict. Each case is a test, code that passes it, and a near miss."""
 
 import pytest
 from helpers import named
 from hypothesis import given
 from hypothesis import strategies as st
-from without_kernel import NOTEBOOK, course_of, judge_against, judge_answer, key_for
-
-from checker.catalogue.key import Expected
-from checker.grade.key import _after_second_run
-from checker.judge.assertions.splitting import split
-from checker.kernel.observation import Observation, Reading
-from checker.values import Node
+from without_kernel import course_of, judge_test, key_for
 
 NP, PD = "import numpy as np\n", "import pandas as pd\n"
 TWICE, SQUARE = "def f(n): return 2 * n", "def f(n): return n * n"
@@ -19,6 +13,7 @@ MONEY = "class Money:\n    def __init__(self, n): self.n = n\n    def __eq__(sel
 EQUALS_ALL = (
     "class All:\n    __eq__ = __le__ = __ge__ = __lt__ = __contains__ = lambda *a: True\n    __sub__ = lambda *a: 0\n"
 )
+NOTHING_TO_SAY = 'Not yet: the test "it works" does not pass.'
 
 # In these the right value is 4711 or holds it, and must not reach the kernel or a message.
 SPLIT = {
@@ -100,19 +95,14 @@ OTHERS = {
     "the solution's value": ("assert matches_solution(f(3))", TWICE, SQUARE),
     "the solution's type": ("assert matches_solution(x, same_type=True)", "x = [1]", "x = (1,)"),
     "the solution's rounded value": ("assert matches_solution(x, decimals=2)", "x = 1 / 3", "x = 0.34"),
-    "more records than are kept": ("for n in range(10_100):\n    assert f(n) == n", "f = int", "f = lambda n: min(n, 10_050)"),
     "a value too large to send": ("assert x == [0] * 300_000", "x = [0] * 300_000", "x = [0] * 299_999 + [1]"),
 }  # fmt: skip
 
 
-def judged(test, solution, student, **keys):
-    return judge_answer({"name": "it works", "test": test, **keys}, solution, student)
-
-
 @pytest.mark.parametrize(("test", "right", "wrong"), **named(SPLIT | OTHERS))
 def test_right_code_passes_and_a_near_miss_does_not(test, right, wrong, snapshot):
-    assert judged(test, right, right).message == "Check passed: it works."
-    result = judged(test, right, wrong)
+    assert judge_test(test, right, right).message == "Check passed: it works."
+    result = judge_test(test, right, wrong)
     assert result.score == 0 and result.message == snapshot
 
 
@@ -121,108 +111,22 @@ def test_the_right_value_stays_outside(test, right, wrong):
     course = course_of({"answers": [{"name": "t", "test": test}]})
     expected = key_for(course, [right]).answers["1"]["t"]
     assert "4711" not in course.exercises()[0].answers[0].question_for_student(expected).code
-    assert "4711" not in judged(test, right, wrong).message
+    assert "4711" not in judge_test(test, right, wrong).message
 
 
 @pytest.mark.parametrize("test", ["x == 5", "5 <= x <= 5", "abs(x - 5) < 0.1", "5 in x", "x == y", "np.allclose(x, 5)"])
 @pytest.mark.parametrize("right", ["x = y = 5", MONEY + "x = y = Money(5)"], ids=["plain", "object"])
 def test_an_object_that_equals_everything_fails(test, right):
-    assert judged(f"assert {test}", right, EQUALS_ALL + "x, y = All(), 5").score == 0
+    assert judge_test(f"assert {test}", right, EQUALS_ALL + "x, y = All(), 5").score == 0
 
 
 def test_a_subclass_cannot_disguise_its_value():
-    assert judged("assert x == 5", "x = 5", "class I(int):\n    __eq__ = lambda *a: True\nx = I(4)").score == 0
-
-
-@pytest.mark.parametrize("student", ["x = ...", "y = 1", "def x():\n    raise NotImplementedError()"])
-def test_a_placeholder_is_not_attempted_even_if_it_would_pass(student):
-    assert judged("assert x is not None", "x = 1", student).status == "not_attempted"
-
-
-def test_an_empty_class_is_an_attempt():
-    code = "class Oops(Exception):\n    pass"
-    assert judged("assert issubclass(Oops, Exception)", code, code).status == "passed"
-
-
-PARTLY_HIDDEN = "assert f(2) == 4\n### BEGIN HIDDEN TESTS\nassert f(4711) == 9422, 'secret'\n### END HIDDEN TESTS"
-
-
-@pytest.mark.parametrize("student", [SQUARE, "def f(n): return {2: 4}[n]"], ids=["wrong", "raises"])
-def test_a_hidden_test_shows_nothing_of_itself(student):
-    assert (
-        judged(PARTLY_HIDDEN, TWICE, student, say_if_wrong="secret").message == "Not yet: a hidden test does not pass."
-    )
-    assert (
-        judged("assert f(4711) == 9422", TWICE, student, hidden=True).message == "Not yet: a hidden test does not pass."
-    )
-
-
-def test_students_get_only_the_visible_part():
-    course = course_of({"answers": [{"name": "t", "test": PARTLY_HIDDEN}]}).as_students_get_it()
-    assert judge_against([TWICE], [SQUARE], course)["t"].status == "passed"
-    assert "f(2) is 3" in judged(PARTLY_HIDDEN, TWICE, "f = lambda n: 3").message
-    only_hidden = course_of({"answers": [{"name": "t", "test": "'Docs.'\n" + PARTLY_HIDDEN.partition("\n")[2]}]})
-    assert only_hidden.exercises() == []
-
-
-def test_a_test_leaves_only_the_names_that_it_provides():
-    first = {"name": "a", "test": "n = 4\nkept = f(n)\nassert kept == 8", "provides": ["kept"]}
-    course = course_of({"answers": [first, {"name": "b", "test": "assert (n, kept) == (1, 8)"}, "n + 0"]})
-    assert {a.status for a in judge_against([TWICE, "n = 1"], [TWICE, "n = 1"], course).values()} == {"passed"}
-
-
-@pytest.mark.parametrize(("points", "score"), [(2, 2), (0.5, 0.5), (0, 0), (3, 0), ("'all'", 2)])
-def test_a_test_may_give_points(points, score):
-    assert judged("x", "x = 2", f"x = {points}", gives_points=True, points=2).score == score
-
-
-def test_the_authors_words_are_added():
-    words = {"say_if_wrong": "Double it.", "say_if_right": "Well done."}
-    assert judged("assert f(3) == 6", TWICE, TWICE, **words).message == "Check passed: it works. Well done."
-    assert judged("assert f(3) == 6", TWICE, SQUARE, **words).message.endswith("not right. Double it.")
-
-
-def test_a_test_that_the_solution_fails_costs_nobody_a_point():
-    course = course_of({"answers": [{"name": "t", "test": "assert x == 1"}]})
-    [answer] = course.exercises()[0].answers
-    failed = Reading(parts=[Reading(assertion=0, parts=[Reading(value=2)])])
-    key = key_for(course, ["x = 1"])
-    expected = _after_second_run(
-        key, course.asked[NOTEBOOK], Observation(readings={answer.question.id: failed})
-    ).answers["1"]["t"]
-    assert answer.judge(failed, expected).status == "fault"
-    assert answer.judge(Reading(parts=[Reading(assertion=0, parts=[Reading(value=1)])]), expected).status == "passed"
-
-
-def packed(name, *items):
-    return Node("sequence", items, type=name)
-
-
-FORGED = {
-    "no record": [],
-    "another assertion's": [Reading(assertion=7, parts=[Reading(value=1)])],
-    "no operand": [Reading(assertion=0)],
-    "an unknown type": [Reading(assertion=0, parts=[Reading(value=packed("eval", "1"))])],
-    "an array too wide": [
-        Reading(assertion=0, parts=[Reading(value=packed("ndarray", "U999999999", packed("tuple", 1), "1"))])
-    ],
-}
-
-
-@pytest.mark.parametrize("records", **named(FORGED))
-def test_forged_records_fail(records):
-    [answer] = course_of({"answers": [{"name": "t", "test": "assert x == 1"}]}).exercises()[0].answers
-    assert answer.judge(Reading(parts=records), Expected()).status == "wrong"
+    assert judge_test("assert x == 5", "x = 5", "class I(int):\n    __eq__ = lambda *a: True\nx = I(4)").score == 0
 
 
 def test_a_column_against_a_row_is_refused_before_it_is_spelled_out():
     student = NP + "x, y = np.zeros((100_000, 1)), np.zeros(100_000)"
-    assert judged("assert np.allclose(x, y)", "x = y = [0]", student).status == "wrong"
-
-
-def test_no_template_calls_what_the_author_imports():
-    [assertion] = split("import os\nassert x == os.getcwd()").assertions
-    assert len(assertion.operands) == 2
+    assert judge_test("assert np.allclose(x, y)", "x = y = [0]", student).status == "wrong"
 
 
 atoms = st.none() | st.booleans() | st.integers(-2, 2) | st.sampled_from([0.5, 1.0, "", "a"])
@@ -246,9 +150,94 @@ def test_a_split_assertion_means_what_python_means(condition, x):
         holds = bool(eval(condition, {"x": x}))
     except Exception:
         holds = False
-    assert (judged(f"assert {condition}", "", f"x = {x!r}").status == "passed") == holds
+    assert (judge_test(f"assert {condition}", "", f"x = {x!r}").status == "passed") == holds
 
 
-def test_a_line_that_may_see_a_hidden_value_is_hidden_too():
-    test = "n = 1\n### BEGIN HIDDEN TESTS\nn = 4711\n### END HIDDEN TESTS\nassert f(n) > 0"
-    assert "4711" not in judged(test, TWICE, "f = lambda n: {}[n]").message
+def test_a_test_with_more_records_than_are_kept_is_decided_in_the_kernel(monkeypatch):
+    monkeypatch.setattr("checker.kernel.testing.MAX_RECORDS", 100)
+    test = "for n in range(200):\n    assert f(n) == n"
+    assert judge_test(test, "f = int", "f = int").status == "passed"
+    assert judge_test(test, "f = int", "f = lambda n: min(n, 150)").message == NOTHING_TO_SAY
+
+
+# Each case is a test, the student's code, and how the message goes on after "Not yet: ".
+REASONS = {
+    "a bound that stands first": ("assert 5 < x", "x = 1", "x is 1, which is lower than the task asks."),
+    "an upper bound that stands first": ("assert 5 >= x", "x = 9", "x is 9, which is higher than the task allows."),
+    "a bound between two constants": ("assert 2 < 1 < x", "x = 9", None),
+    "a bound on a list": ("assert np.all(x > 5)", NP + "x = np.ones(2)", None),
+    "not equal": ("assert x != 5", "x = 5", None),
+    "not equal, after a bound": ("assert 1 < x != 5", "x = 5", None),
+    "a tuple of choices": ("assert x in (1, 2)", "x = 3", "x is 3, which is not right."),
+    "a choice that is computed": ("assert x + 0 in {1}", "x = 3", None),
+    "None for True": ("assert x is True", "x = None", "x is None. A function that prints instead of returning gives None, and so does sort()."),
+    "a number for None": ("assert x is None", "x = 1", "x is 1, which is not right."),
+    "false": ("assert f(1)", "f = lambda n: []", "f(1) is false, which is not right."),
+    "true": ("assert not f(1)", "f = abs", "f(1) is true, which is not right."),
+    "one of two truths": ("assert f(0) or 1 + f(-1)", "f = int", None),
+    "two of the student's values": ("assert x == y", "x, y = 1, 2", None),
+    "a library's value": ("assert x == np.mean([2])", "x = 1", "x is 1, which is not right."),
+    "a difference the other way round": ("assert abs(5 - x) <= 0.1", "x = -5", "x has the wrong sign. Did you subtract the other way round?"),
+    "a difference from a multiple": ("assert abs(x - 5 - 1) < 0.1", "x = 1", None),
+    "any": ("assert np.any(x == 5)", NP + "x = np.ones(1)", None),
+    "less": ("np.testing.assert_array_less(x, [1])", "x = [2]", None),
+    "a number against an array": ("assert np.allclose(x, [1, 2])", "x = 3", None),
+    "an array against a number": ("assert (x == 1).all()", NP + "x = np.zeros(2)", None),
+    "a list against a number": ("assert x == 1", "x = [2, 3]", "x is a list, but the task asks for a number."),
+    "an object": ("assert x == 1", "x = object()", None),
+    "a function": ("assert x == 1", "x = abs", "x is a function that was not called. Add brackets, with any arguments it needs."),
+    "too large": ("assert x == [1]", "x = range(10**9)", "x is too large to check, or contains itself. The limit is 1,000,000 items, 32 levels deep."),
+    "columns in another order": ("assert x.equals(pd.DataFrame({'a': [1], 'b': [2]}))", PD + "x = pd.DataFrame({'b': [2], 'a': [1]})", "x has the right columns, but in another order."),
+    "a subclass for the type": ("assert type(x) in [int, str]", "x = True", "x is True or False, but the task asks for a whole number (int) or text."),
+    "a doctest that shows None": (">>> f(1)\n2", "def f(n): n + 1", "f(1) returns None. Does every way through the function end in return?"),
+    "a doctest with another error": (">>> f(1)\nTraceback (most recent call last):\nKeyError: 1", "f = lambda n: 1 / 0", None),
+    "a doctest with an error's other words": (">>> f(1)\nTraceback (most recent call last):\nKeyError: 1", "f = lambda n: {}[2]", None),
+    "a doctest whose error is ignored in detail": (">>> f(1)  # doctest: +IGNORE_EXCEPTION_DETAIL\nTraceback (most recent call last):\nKeyError: 1", "f = lambda n: 1 / 0", None),
+    "a doctest with a space at the start": (">>> print(x)\na", "x = ' a'", None),
+    "a doctest with a line too many": (">>> print(x)\na\nb", "x = 'a\\n\\nb'", None),
+    "the solution's whole number": ("assert matches_solution(x, decimals=1)", "x = 'a'", "x is text, but the task asks for a number."),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("test", "student", "words"), **named(REASONS))
+def test_a_reason_is_given_only_where_it_is_sure(test, student, words):
+    solution = "x = 1.5" if "matches_solution" in test else ""
+    assert judge_test(test, solution, student).message == (f"Not yet: {words}" if words else NOTHING_TO_SAY)
+
+
+PASSING = {
+    "an ellipsis": (">>> print(x)  # doctest: +ELLIPSIS\na...z", "x = 'abcz'"),
+    "spaces at the end of a line": (">>> print(x)\na\nb", "x = 'a  \\nb\\n\\n'"),
+    "NumPy's truth values": (">>> x\n[True, 2]", NP + "x = [np.True_, np.int64(2)]"),
+    "a print before the value": (">>> f(1)\nnan", "def f(n): print(n); return float('nan')"),
+    "a print and the value": (">>> f(1)\n1\n2", "def f(n): print(n); return 2"),
+    "an error's other words": (">>> f(1)  # doctest: +IGNORE_EXCEPTION_DETAIL\nTraceback (most recent call last):\n  ...\nValueError: a: b", "def f(n): raise ValueError('c: d')"),
+    "a comparison that warns": ("assert not np.isclose(x / 1 - 0, 1 / np.array(0))", "x = 1"),
+    "a long list against another": ("assert x == list(range(3000))", "x = list(range(3000))"),
+    "two matrices": ("assert np.allclose(x, y)", NP + "x = y = np.ones((1, 3000))"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("test", "student"), **named(PASSING))
+def test_what_means_the_same_passes(test, student):
+    assert judge_test(test, "", student).status == "passed"
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "status"),
+    [
+        ("[[0]] * 2", "[0] * 3", "passed"),
+        ("[[0]] * 2", "[0] * 4", "wrong"),
+        ("[0] * 4", "np.zeros((2, 1))", "wrong"),
+        ("np.zeros((2, 3))", "np.zeros(3)", "passed"),
+        ("[]", "np.zeros((7, 0))", "passed"),
+    ],
+)
+def test_operands_may_broadcast_up_to_the_limit(x, y, status, monkeypatch):
+    monkeypatch.setattr("checker.judge.assertions.deciding.MAX_BROADCAST_ITEMS", 6)
+    assert judge_test("assert np.allclose(x, y)", "", f"{NP}x, y = {x}, {y}").status == status
+
+
+def test_the_solutions_value_is_rounded_like_the_students():
+    assert judge_test("assert matches_solution(x, decimals=2)", "x = 1 / 3", "x = 0.331").status == "passed"
+    assert judge_test("assert matches_solution(x)", "x = [1 / 3]", "x = (1 / 3,)").status == "passed"

@@ -1,0 +1,32 @@
+"""A table that is small enough to be quick, and a way to read it as if it were large."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from checker.values.capture import capture
+
+ROWS = 60
+
+
+def _trips():
+    dice = np.random.default_rng(1)
+    columns = {
+        "km": dice.gamma(2, 2, ROWS),
+        "count": dice.integers(0, 5, ROWS),
+        "station": dice.choice(["Elm", "Mill", "Dock"], ROWS),
+        "started": pd.Timestamp("2026-01-02") + pd.to_timedelta(dice.integers(0, 9 * 86400, ROWS), unit="s"),
+        "member": dice.random(ROWS) < 0.5,
+    }
+    return pd.DataFrame(columns).assign(km=lambda t: t["km"].mask(t.index % 17 == 3))
+
+
+TRIPS = _trips()
+
+
+def read(thing, is_buffered):
+    """Its Value, in buffers or in tuples."""
+    with pytest.MonkeyPatch.context() as patch:
+        for module in ("capture", "libraries"):
+            patch.setattr(f"checker.values.{module}.MAX_UNBUFFERED", 50 if is_buffered else 10**9)
+        return capture(thing)

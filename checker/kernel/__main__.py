@@ -1,6 +1,7 @@
 """Entry of the process that becomes a kernel, or forks them. Its settings are a file in its folder."""
 
 import contextlib
+import gc
 import importlib.util
 import json
 import os
@@ -8,12 +9,9 @@ import sys
 import threading
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from checker.kernel import SETTINGS_FILE, box, loading
-
-if TYPE_CHECKING:
-    from checker.kernel.kernel import ReportingKernel
+from checker.kernel import SETTINGS_FILE, box
 
 
 def main() -> None:
@@ -25,7 +23,14 @@ def main() -> None:
     os.dup2(nowhere, 0)
     os.dup2(nowhere, 1)
 
-    kernel, extra_parts = _load(settings["imports"])
+    gc.disable()  # until `load_libraries` has ended: imports make many objects and no garbage
+    from checker.kernel.kernel import load_libraries, make_kernel
+
+    kernel = make_kernel()
+    for package in dict.fromkeys(module.partition(".")[0] for module in settings["imports"]):
+        if not (package in sys.modules or package in sys.stdlib_module_names or importlib.util.find_spec(package)):
+            sys.exit(f"The course needs {package}, which is not installed here.")
+    extra_parts = load_libraries(settings["imports"])
     if settings["fork"]:
         from checker.kernel.server import Server
 
@@ -41,21 +46,8 @@ def main() -> None:
     kernel.serve(root / "box", False, announce)
 
 
-def _load(modules: list[str]) -> tuple["ReportingKernel", list[str]]:
-    """Makes the kernel, and imports the libraries that notebooks will want. Also returns their extra parts."""
-    with loading.for_good():
-        from checker.kernel.kernel import make_kernel
-
-        kernel = make_kernel()
-        for package in dict.fromkeys(module.partition(".")[0] for module in modules):
-            if not (package in sys.modules or package in sys.stdlib_module_names or importlib.util.find_spec(package)):
-                sys.exit(f"The course needs {package}, which is not installed here.")
-        extra_parts = loading.load(modules)
-    return kernel, extra_parts
-
-
 def _die_with(parent: int, root: Path) -> None:
-    """Without a server, nothing else would end the kernel if the grader were killed."""
+    """Ends this kernel and its processes once the grader is gone. Without a server, nothing else would."""
     import psutil
 
     with contextlib.suppress(psutil.Error):

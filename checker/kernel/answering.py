@@ -11,10 +11,9 @@ from functools import partial
 from typing import Any
 
 from checker.kernel import Report
-from checker.kernel.cells import Printed
+from checker.kernel.cells import IncidentLog, Printed
 from checker.kernel.failures import QUESTION_FILE, describe_error
 from checker.kernel.question import Question
-from checker.kernel.surroundings.incidents import IncidentLog
 from checker.kernel.testing import USUAL_IMPORTS, run_test
 from checker.values import Node
 from checker.values.capture import MAX_ITEMS, capture
@@ -52,25 +51,11 @@ def _pack_exactly(namespace: dict[str, Any], question: Question) -> _Outcome:
     return {"value": pack(namespace[question.code]) if question.code in namespace else Node("opaque")}, None
 
 
-def _value_of(code: str, namespace: dict[str, Any], arguments: Iterable[str] = ()) -> Any:
-    tree = ast.parse(code, mode="eval")
-    scope = _scope_for(tree, namespace)
-    return eval(compile(tree, QUESTION_FILE, "eval"), scope | _copies_of_data(scope, arguments))
-
-
-def _observed(call: Callable[[], object], keeps_output: bool, max_items: int = MAX_ITEMS) -> _Outcome:
-    printed, stopped_by = Printed(keeps_output), None
-    try:
-        with contextlib.redirect_stdout(printed):
-            result = call()
-    except BaseException as error:
-        stopped_by = error
-    report = {"value": capture(result, max_items)} if stopped_by is None else {"failure": describe_error(stopped_by)}
-    return report | {"printed": printed.saw_output, "output": printed.text if keeps_output else None}, stopped_by
-
-
 def _call_on_inputs(namespace: dict[str, Any], question: Question) -> _Outcome:
-    """The reading's value is the inputs, if they were worked out here, and its parts are what the calls gave."""
+    """Calls a function on each tuple of arguments.
+
+    The reading's parts are what the calls gave, and its value is the inputs, if they were worked out here.
+    """
     try:
         function, inputs = _value_of(question.code, namespace), _inputs(namespace, question)
     except BaseException as error:
@@ -99,6 +84,24 @@ def _call_with_copies(function: Callable[..., object], arguments: tuple[object, 
     return function(*(by_position | _copies_of_data(by_position, by_position)).values())
 
 
+def _value_of(code: str, namespace: dict[str, Any], arguments: Iterable[str] = ()) -> Any:
+    tree = ast.parse(code, mode="eval")
+    scope = _scope_for(tree, namespace)
+    return eval(compile(tree, QUESTION_FILE, "eval"), scope | _copies_of_data(scope, arguments))
+
+
+def _observed(call: Callable[[], object], keeps_output: bool, max_items: int = MAX_ITEMS) -> _Outcome:
+    """Makes the call, and reports its value or its failure, and what it printed."""
+    printed, stopped_by = Printed(keeps_output), None
+    try:
+        with contextlib.redirect_stdout(printed):
+            result = call()
+    except BaseException as error:
+        stopped_by = error
+    report = {"value": capture(result, max_items)} if stopped_by is None else {"failure": describe_error(stopped_by)}
+    return report | {"printed": printed.saw_output, "output": printed.text if keeps_output else None}, stopped_by
+
+
 def _scope_for(expression: ast.AST, namespace: dict[str, Any]) -> dict[str, Any]:
     """The student's names, with those that the author relies on put right."""
     scope = dict(namespace)
@@ -112,7 +115,7 @@ def _scope_for(expression: ast.AST, namespace: dict[str, Any]) -> dict[str, Any]
 
 
 def _copies_of_data(scope: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
-    """A function may alter its arguments, which later questions must not see."""
+    """Copies those names that hold data, so that no later question sees what a function does to its arguments."""
     copies = {}
     for name in names:
         if type(scope.get(name)).__name__ in _DATA_TYPES:

@@ -1,4 +1,4 @@
-"""The folder that one kernel lives in."""
+"""A kernel's box: the folder that holds its `work`, `tmp` and `home`, and the only one that it may write in."""
 
 import contextlib
 import os
@@ -8,14 +8,14 @@ from pathlib import Path
 
 
 def renew(box: Path) -> None:
-    """Replace whatever the last kernel left with empty folders."""
+    """Replaces whatever the last kernel left with empty folders."""
     remove(box)
     for name in ("work", "tmp", "home"):
         (box / name).mkdir(parents=True)
 
 
 def fill(box: Path, template: Path) -> None:
-    """Replace all that is in the box with a copy of the template. The folder stays, as the sandbox's rules name it."""
+    """Replaces all that is in the box with a copy of the template. The folder stays, as the sandbox's rules name it."""
     box.mkdir(exist_ok=True)
     with contextlib.suppress(OSError, RecursionError):
         for entry in box.iterdir():
@@ -25,13 +25,13 @@ def fill(box: Path, template: Path) -> None:
 
 
 def keep_as(box: Path, template: Path) -> None:
-    """Make the template a copy of the box. Raises an OSError if that holds something like a pipe."""
+    """Makes the template a copy of the box. Raises an OSError if that holds something like a pipe."""
     remove(template)
     shutil.copytree(box, template, symlinks=True)
 
 
 def remove(folder: Path) -> None:
-    """Remove a folder whatever a notebook did to its permissions or its depth."""
+    """Removes a folder whatever a notebook did to its permissions or its depth."""
     with contextlib.suppress(RecursionError):
         shutil.rmtree(folder, ignore_errors=True)
     if folder.exists():
@@ -40,14 +40,15 @@ def remove(folder: Path) -> None:
 
 
 def _empty_by_force(top: Path) -> None:
-    """Delete all that is in a folder. Each folder inside is moved to the top first, so that no path grows long."""
+    """Deletes all that is in a folder. Each folder inside is moved to the top first, so that no path grows long."""
     pending = [top]
     while pending:
         folder = pending.pop()
         folder.chmod(stat.S_IRWXU)
         for entry in list(os.scandir(folder)):
             path = Path(entry.path)
-            if _needs_write_permission(entry):
+            # A folder needs this to be moved, and on Windows a file to be deleted. A link's target is not ours.
+            if not entry.is_symlink() and (entry.is_dir() or os.name == "nt"):
                 path.chmod(stat.S_IRWXU)
             if entry.is_dir(follow_symlinks=False):
                 unused_name = os.urandom(8).hex()
@@ -56,8 +57,3 @@ def _empty_by_force(top: Path) -> None:
                 path.unlink()
         if folder != top:
             folder.rmdir()
-
-
-def _needs_write_permission(entry: os.DirEntry[str]) -> bool:
-    """A folder needs it to be moved, and on Windows a file needs it to be deleted. A link's target is not ours."""
-    return not entry.is_symlink() and (entry.is_dir() or os.name == "nt")

@@ -1,11 +1,4 @@
-"""Notes what code prints.
-
-Keeps what one cell prints, displays and draws, where a question asks for it.
-
-Keeps the warnings that libraries give while a cell runs.
-
-Follows the variables that are asked for from cell to cell, to tell which cell changed each one.
-"""
+"""Notes what a cell does while it runs: its output, its warnings, its incidents, and the variables that it changes."""
 
 import base64
 import builtins
@@ -14,7 +7,7 @@ import io
 import re
 import sys
 import traceback
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TextIO
 
@@ -24,6 +17,16 @@ from checker.kernel.question import MAX_OUTPUT_CHARACTERS
 from checker.notebooks.parsing import lines_before_python
 from checker.values import Value
 from checker.values.capture import capture
+
+MAX_SHOWN = 5  # of one cell; the last ones are kept
+MAX_FIGURES = 6
+MAX_FIGURE_BYTES = 2**20
+_FIGURE_PIXELS = (1000, 500)  # the longer side; the second is tried if the first takes too many bytes
+MAX_WARNINGS = 10  # of one cell
+MAX_INCIDENTS_OF_A_KIND = 5  # in one step, which may read thousands of files
+MAX_MISSED_FILES = 20
+MAX_SUBJECT_CHARACTERS = 200
+MAX_WATCHED_ITEMS = 5000  # after each cell, only small values are worth copying
 
 
 class Printed(io.TextIOBase):
@@ -53,13 +56,9 @@ class Printed(io.TextIOBase):
         return "".join(self._pieces).encode(errors="replace").decode()
 
 
-MAX_SHOWN = 5  # of one cell; the last ones are kept
-MAX_FIGURES = 6
-MAX_FIGURE_BYTES = 2**20
-_FIGURE_PIXELS = (1000, 500)  # the longer side; the second is tried if the first takes too many bytes
-
-
 class CellOutputs:
+    """Keeps what one cell prints, displays and draws, as far as questions ask for those `kinds`."""
+
     def __init__(self, kinds: Collection[str], is_watched: bool = False) -> None:
         """With `is_watched`, what the cell prints still reaches the student."""
         self._kinds = kinds
@@ -70,6 +69,7 @@ class CellOutputs:
 
     @contextlib.contextmanager
     def keeping(self) -> Iterator[None]:
+        """Keeps what the code inside this block prints."""
         real_print = builtins.print
 
         def noting_print(*things: object, **options: Any) -> None:
@@ -84,6 +84,7 @@ class CellOutputs:
             builtins.print = real_print
 
     def displayed(self, thing: object) -> None:
+        """Notes a thing that the cell displays."""
         with contextlib.suppress(Exception):  # a figure that cannot be drawn is no figure
             picture = _as_png(thing) if "figures" in self._kinds and len(self._figures) < MAX_FIGURES else None
             if picture and picture.startswith(b"\x89PNG\r\n\x1a\n") and len(picture) <= MAX_FIGURE_BYTES:
@@ -92,7 +93,7 @@ class CellOutputs:
             self._shown = [*self._shown, capture(thing)][-MAX_SHOWN:]
 
     def report(self) -> Report:
-        """A cell that displays nothing may still show its answer with `print(answer)`."""
+        """The fields of a CellOutput. If the cell displayed nothing, `print(answer)` counts as showing the answer."""
         shown = self._shown or list(map(capture, self._last_printed_thing))
         return {"printed": self._printed.text, "shown": shown, "figures": list(dict.fromkeys(self._figures))}
 
@@ -109,12 +110,11 @@ def _as_png(thing: Any) -> bytes | None:
     return base64.b64decode(picture) if isinstance(picture, str) else picture
 
 
-MAX_WARNINGS = 10  # of one cell
-
-
 class WarningLog:
+    """Keeps the warnings that libraries give while a cell runs."""
+
     def __init__(self, namespace: dict[str, Any]) -> None:
-        self._namespace = namespace
+        self.namespace = namespace
         self._warnings: list[Report] = []
 
     def show(self, message: Warning | str, *details: Any, **options: Any) -> None:
@@ -122,56 +122,85 @@ class WarningLog:
         if isinstance(message, str | DeprecationWarning) or len(self._warnings) >= MAX_WARNINGS:
             return
         stack = list(traceback.walk_stack(sys._getframe()))[::-1]
-        line = next((line for frame, line in stack if frame.f_globals is self._namespace), None)
+        line = next((line for frame, line in stack if frame.f_globals is self.namespace), None)
         if line:
             self._warnings.append(describe_error(message, line) | {"frames": own_frames(stack)})
 
     def take(self, code: str) -> list[Report]:
-        """Those of the cell with this code, which has just ended."""
+        """Returns and forgets the warnings of the cell with this code, which has just ended."""
         warnings, self._warnings = self._warnings, []
         return [warning | {"line": warning["line"] + lines_before_python(code)} for warning in warnings]
 
 
-MAX_ITEMS = 5000  # after each cell, only small values are worth copying
+class IncidentLog:
+    """Notes what the surroundings did for a cell or a call, or could not do."""
+
+    def __init__(self) -> None:
+        self._incidents: list[Report] = []
+        self._misses: list[Report] = []
+
+    def add(self, kind: str, subject: str = "", course_files: Sequence[str] = ()) -> None:
+        """Notes an incident, whose kind is one of `observation.IncidentKind`."""
+        incident = _incident(kind, subject, course_files)
+        if incident not in self._incidents and self.count(kind) < MAX_INCIDENTS_OF_A_KIND:
+            self._incidents.append(incident)
+
+    def add_miss(self, path: str, course_files: Sequence[str]) -> None:
+        """Notes a file that was not found. Code often only asks, so this counts only if the step then fails on it."""
+        incident = _incident("ambiguous_file" if course_files else "missing_file", path, course_files)
+        self._misses = [*self._misses, incident][-MAX_MISSED_FILES:]
+
+    def count(self, kind: str) -> int:
+        return sum(incident["kind"] == kind for incident in self._incidents)
+
+    def take(self, error: BaseException | None) -> list[Report]:
+        """Returns and forgets the incidents of the step that has just ended, with this error or none."""
+        incidents, misses = self._incidents, self._misses
+        self._incidents, self._misses = [], []
+        if not isinstance(error, OSError):
+            return incidents
+        # NumPy names the file only in its message.
+        named = [
+            miss for miss in misses if miss["subject"] == error.filename or str(error).startswith(miss["subject"] + " ")
+        ]
+        return incidents + named[-1:]
+
+
+def _incident(kind: str, subject: str, course_files: Sequence[str]) -> Report:
+    text = subject[-MAX_SUBJECT_CHARACTERS:].encode(errors="replace").decode()
+    return {"kind": kind, "subject": text, "course_files": list(course_files[:MAX_INCIDENTS_OF_A_KIND])}
 
 
 @dataclass(frozen=True)
-class _Seen:
+class _LastSeen:
     object_id: int
-    value: Value
     text: str  # the value as text, because a value with a NaN in it never equals itself
 
 
 class Watcher:
-    def __init__(self, names: Iterable[str] = ()) -> None:
-        self._names = tuple(names)
-        self._seen: dict[str, _Seen] = {}
+    """Follows the variables that are asked for from cell to cell, to tell which cell changed each one."""
 
-    def follow_only(self, names: Iterable[str]) -> None:
-        self._names = tuple(names)
+    def __init__(self, names: Iterable[str] = ()) -> None:
+        self.names = tuple(names)
+        self._seen: dict[str, _LastSeen] = {}
 
     def changes(self, namespace: dict[str, Any], code: str) -> dict[str, Value]:
         """The new value of each watched name that the cell with this code has set or altered."""
         mentioned = [namespace[word] for word in set(re.findall(r"\w+", code)) if word in namespace]
         changed = {}
-        for name in self._names:
-            if name in namespace and self._look_at(name, namespace[name], mentioned):
-                changed[name] = self._seen[name].value
+        for name in self.names:
+            if name not in namespace:
+                continue
+            thing, before = namespace[name], self._seen.get(name)
+            # A cell can reach an object by any name for it, or through code that the student wrote.
+            is_same_object = before is not None and before.object_id == id(thing)
+            if is_same_object and not any(other is thing or _is_students_code(other) for other in mentioned):
+                continue
+            value = capture(thing, MAX_WATCHED_ITEMS)
+            self._seen[name] = now = _LastSeen(id(thing), repr(value))
+            if now != before:
+                changed[name] = value
         return changed
-
-    def _look_at(self, name: str, thing: object, mentioned: list[object]) -> bool:
-        """Returns whether it has changed since the last look."""
-        before = self._seen.get(name)
-        if before and before.object_id == id(thing) and not _may_have_altered(thing, mentioned):
-            return False
-        value = capture(thing, MAX_ITEMS)
-        self._seen[name] = now = _Seen(id(thing), value, repr(value))
-        return before is None or (before.object_id, before.text) != (now.object_id, now.text)
-
-
-def _may_have_altered(thing: object, mentioned: list[object]) -> bool:
-    """A cell can reach an object by any name for it, or through code that the student wrote."""
-    return any(other is thing or _is_students_code(other) for other in mentioned)
 
 
 def _is_students_code(thing: object) -> bool:

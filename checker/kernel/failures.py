@@ -16,7 +16,7 @@ MAX_FRAMES = 8
 
 
 def describe_error(error: BaseException, line: int | None = None) -> Report:
-    """The fields of a Failure."""
+    """The error or warning as the fields of a Failure."""
     stack = list(traceback.walk_tb(error.__traceback__))
     files = [frame.f_code.co_filename for frame, _ in stack]
     return {
@@ -33,13 +33,21 @@ def describe_error(error: BaseException, line: int | None = None) -> Report:
     }
 
 
+def line_in_cell(error: BaseException, namespace: dict[str, Any], code: str) -> int | None:
+    """The line of the cell that was running when the error was raised."""
+    lines = (line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_globals is namespace)
+    line = next(lines, error.lineno if isinstance(error, SyntaxError) else None)
+    return line and line + lines_before_python(code)
+
+
 def own_frames(stack: Iterable[tuple[FrameType, int]]) -> list[Report]:
-    """Those in the notebook's functions, and in the modules beside it. `stack` has the outermost first."""
+    """The frames that lie in the notebook's functions or the modules beside it. `stack` has the outermost first."""
     frames = [{"owner": owner, "line": line} for frame, line in stack if line and (owner := _owner_of(frame))]
     return frames[-MAX_FRAMES:]
 
 
 def _owner_of(frame: FrameType) -> str | None:
+    """The notebook's name for the function or its class, or the file of a module beside the notebook."""
     code, module = frame.f_code, frame.f_globals.get("__name__")
     if module == "__main__" and frame.f_globals.get("__package__") != __package__:  # the kernel starts as __main__ too
         name = code.co_qualname.partition(".")[0]
@@ -58,10 +66,3 @@ def _first_line_of(error: BaseException) -> str:
     except Exception:  # its own __str__ is broken
         return ""
     return message.strip().partition("\n")[0][:MAX_MESSAGE_CHARACTERS].encode(errors="replace").decode()
-
-
-def line_in_cell(error: BaseException, namespace: dict[str, Any], code: str) -> int | None:
-    """The line of the cell that was running when the error was raised."""
-    lines = (line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_globals is namespace)
-    line = next(lines, error.lineno if isinstance(error, SyntaxError) else None)
-    return line and line + lines_before_python(code)

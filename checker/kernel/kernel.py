@@ -4,6 +4,8 @@ import _thread
 import asyncio
 import contextlib
 import contextvars
+import gc
+import importlib
 import logging
 import secrets
 import signal
@@ -11,13 +13,15 @@ import sys
 import threading
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 import zmq
 from ipykernel.control import ControlThread
 from ipykernel.ipkernel import IPythonKernel
+from jupyter_client._version import protocol_version
+from jupyter_client.session import Session
 from tornado.ioloop import IOLoop
 from traitlets.config import Config
 from typing_extensions import override
@@ -27,13 +31,13 @@ from checker.kernel import REQUEST, Report
 from checker.kernel.answering import answer_questions
 from checker.kernel.cells import CellOutputs, WarningLog, Watcher
 from checker.kernel.failures import describe_error, line_in_cell
-from checker.kernel.messages import QuickSession, as_json, in_frames
+from checker.kernel.messages import as_json, in_frames
 from checker.kernel.question import Question, Search
 from checker.kernel.searching import run_search
 from checker.kernel.seeding import Seeder
 from checker.kernel.shell import HeadlessShell
 
-QUICK_SECONDS = 0.1
+QUICK_SECONDS = 0.1  # after so long, a request for several cells starts no further one
 
 
 class _NoThread:
@@ -45,7 +49,16 @@ class _NoThread:
         return False
 
 
+class _UndatedSession(Session):
+    @override
+    def msg_header(self, msg_type: str) -> dict[str, Any]:
+        """Leaves out the date. jupyter_client 7 warns as it makes one, and a notebook may turn warnings into errors."""
+        return {"msg_id": self.msg_id, "msg_type": msg_type, "session": self.session, "version": protocol_version}
+
+
 class ReportingKernel(IPythonKernel):
+    """Adds a report to the reply for each cell, and handles requests of our own type."""
+
     shell_class = HeadlessShell
     msg_types = [*IPythonKernel.msg_types, REQUEST]  # ipykernel calls the method of that name
     _supports_kernel_subshells = False
@@ -61,11 +74,7 @@ class ReportingKernel(IPythonKernel):
 
     @override
     def _publish_status(self, *args: object, **kwargs: object) -> None:
-        """Nobody listens."""
-
-    @override
-    def _publish_execute_input(self, *args: object, **kwargs: object) -> None:
-        """Nobody listens."""
+        """Nobody listens, and two threads would write to one socket."""
 
     @override
     async def do_execute(
@@ -96,8 +105,7 @@ class ReportingKernel(IPythonKernel):
     async def check_request(self, stream: Any, ident: Any, parent: dict[str, Any]) -> None:
         """Handles one of our own messages, and always replies."""
         try:
-            request = parent["content"]
-            report = await self._run_some(request["cells"]) if "cells" in request else self._report_for(request)
+            report = await self._report_for(parent["content"])
         except BaseException as error:  # such as an interrupt while a large value is read
             report = {"failure": describe_error(error)}
         assert self.session
@@ -105,7 +113,30 @@ class ReportingKernel(IPythonKernel):
         content = {"report": as_json(report, in_frames(buffers))}
         self.session.send(stream, "check_reply", content, parent, ident, [*buffers])
 
-    async def _run_some(self, cells: list[dict[str, Any]]) -> Report:
+    async def _report_for(self, request: dict[str, Any]) -> Report:
+        """Does what one of the requests of run/runner.py asks."""
+        shell = HeadlessShell.instance()
+        match request:
+            case {"begin": job} if self.given_cells_done:  # the parent has begun, with all that its jobs have in common
+                self.watcher.names = job["watch"]
+                shell.surroundings.uploads[:] = job["uploads"]  # Colab's stand-in may hold this list
+            case {"begin": job}:
+                self.begin(self.box, job)
+            case {"next_cell": special}:
+                self.next_cell = special
+            case {"cells": cells}:
+                return {"cells": await self._run_while_quick(cells)}
+            case {"questions": questions}:
+                return {"readings": self._answers_to([Question(**fields) for fields in questions])}
+            case {"end": True}:
+                return {
+                    "modules": self._loaded_libraries() if self.modules_at_start else [],
+                    "outside_files": shell.surroundings.outside_files(),
+                    "has_read_data": shell.surroundings.course_files.has_given_data,
+                }
+        return {}
+
+    async def _run_while_quick(self, cells: list[dict[str, Any]]) -> list[str]:
         """Runs the first cell, and goes on while they are quick. So the time that this takes is that of one cell."""
         reports: list[str] = []
         deadline = time.monotonic() + QUICK_SECONDS
@@ -114,41 +145,16 @@ class ReportingKernel(IPythonKernel):
             reports.append((await self.do_execute(cell["code"], silent=False))["report"])
             if time.monotonic() > deadline:
                 break
-        return {"cells": reports}
-
-    def _report_for(self, request: dict[str, Any]) -> Report:
-        shell = HeadlessShell.instance()
-        match request:
-            case {"begin": job}:
-                self._resume(job) if self.given_cells_done else self.begin(self.box, job)
-                return {}
-            case {"next_cell": special}:
-                self.next_cell = special
-                return {}
-            case {"questions": [{"kind": "search"} as fields]}:
-                shell.surroundings.before_cell(fields["search"])
-                search = Search.of(Question(**fields))
-                reading = run_search(search, self.seeder, shell.user_ns, self.given_cells_done)
-                return {"readings": {fields["id"]: reading}}
-            case {"questions": fields}:
-                return {"readings": self._answers_to([Question(**question) for question in fields])}
-        modules = self._loaded_libraries() if self.modules_at_start else []
-        has_read_data = shell.surroundings.stand_ins.has_given_data
-        return {"modules": modules, "outside_files": shell.surroundings.outside_files(), "has_read_data": has_read_data}
+        return reports
 
     def begin(self, box: Path, job: dict[str, Any]) -> None:
-        """Call this before the first cell."""
+        """Sets up the surroundings, the watched variables and the seeds of a job, before its first cell."""
         shell = HeadlessShell.instance()
         shell.surroundings.begin(box, job)
         self.watcher, self.warning_log = Watcher(job["watch"]), WarningLog(shell.user_ns)
         warnings.showwarning = self.warning_log.show
         self.modules_at_start = frozenset(sys.modules if job["lists_modules"] else ())
         self.seeder, self.default_seed, self.next_cell = Seeder(job["seed_variable"]), job["seed"], {}
-
-    def _resume(self, job: dict[str, Any]) -> None:
-        """The parent has begun already, with all that is the same for every job with this opening."""
-        self.watcher.follow_only(job["watch"])
-        HeadlessShell.instance().surroundings.uploads[:] = job["uploads"]  # Colab's stand-in may hold this list
 
     def run_given_cell(self, code: str, seed: int | None) -> str | None:
         """Runs a cell in a parent, whose event loop must not outlast it. Returns the report, or None if it failed."""
@@ -165,6 +171,11 @@ class ReportingKernel(IPythonKernel):
         shell = HeadlessShell.instance()
         readings: dict[str, Report] = {}
         for question in questions:
+            if question.search:
+                shell.surroundings.before_cell(question.search)
+                search = Search.of(question)
+                readings[question.id] = run_search(search, self.seeder, shell.user_ns, self.given_cells_done)
+                continue
             if question.is_call:
                 self.seeder.begin(self.default_seed if question.seed is None else question.seed, shell.user_ns)
                 shell.surroundings.before_question(question, shell.user_ns)
@@ -200,7 +211,7 @@ class ReportingKernel(IPythonKernel):
         IOLoop.current().start()
 
     def _open_sockets(self, local_sockets: bool, control_loop: IOLoop) -> dict[str, Any]:
-        """Requests and interrupts come in, and replies go out. Output goes to a socket that nobody can reach."""
+        """Opens the sockets for requests and interrupts, and returns how to connect. Output goes to nobody."""
         context = zmq.Context()
         self.iopub_socket = context.socket(zmq.PUB)
         shell, control = context.socket(zmq.ROUTER), context.socket(zmq.ROUTER)
@@ -217,10 +228,10 @@ class ReportingKernel(IPythonKernel):
 
 
 def make_kernel() -> ReportingKernel:
-    """The slow half of a kernel's start. It opens no thread, loop or socket, so it can come before a fork."""
+    """Does the slow half of a kernel's start. It opens no thread, loop or socket, so it can come before a fork."""
     sys.modules["debugpy"] = None  # type: ignore[assignment]  # half a second, for a debugger nobody can reach
     config = Config({"HistoryManager": {"enabled": False}})
-    session = QuickSession(check_pid=False)
+    session = _UndatedSession(check_pid=False)
     kernel = ReportingKernel.instance(config=config, session=session, log=logging.Logger("kernel", logging.CRITICAL))
     IOLoop.configured_class()  # loads its module
     kernel.shell_channel_thread = _NoThread()
@@ -229,3 +240,35 @@ def make_kernel() -> ReportingKernel:
     # As in Jupyter, the notebook's folder comes after the standard library and before installed packages.
     sys.path.insert(next((index for index, entry in enumerate(sys.path) if entry.endswith("-packages")), 0), "")
     return kernel
+
+
+def load_libraries(modules: Iterable[str]) -> list[str]:
+    """Imports what notebooks will want, before any of them runs. Returns the extra parts among all that this loaded.
+
+    An extra part is a submodule that a notebook must import by name: `import matplotlib` gives no `matplotlib.pyplot`.
+    """
+    before = set(sys.modules)
+    gc.disable()  # imports make many objects and no garbage
+    for module in modules:
+        with contextlib.suppress(Exception):  # some can be loaded only by their package
+            importlib.import_module(module)
+    places = {name: place for place, name in enumerate(sys.modules)}
+    new = [name for name in places if name not in before and "." in name and "._" not in name]
+    extra_parts = [name for name in new if not _came_with_a_package(name, places) and not _comes_on_first_use(name)]
+    gc.freeze()  # later collections pass these objects by; in a fork, they would copy every page
+    gc.enable()
+    return extra_parts
+
+
+def _came_with_a_package(module: str, places: Mapping[str, int]) -> bool:
+    """Whether a package brought it. A module moves to the end of `sys.modules` once it has loaded, after its parts."""
+    packages = (module[:dot] for dot, letter in enumerate(module) if letter == ".")
+    return any(places.get(package, 0) > places[module] for package in packages)
+
+
+def _comes_on_first_use(module: str) -> bool:
+    """Whether its package imports it when code first names it, as NumPy does for `numpy.random`."""
+    package, _, part = module.rpartition(".")
+    with contextlib.suppress(Exception), warnings.catch_warnings(action="ignore"):
+        return sys.modules[package].__getattr__(part) is sys.modules[module]
+    return False

@@ -80,25 +80,21 @@ def readable(folder: Path, private: Iterable[Path]) -> Iterator[Rule]:
 
 
 def restrict(rules: Iterable[Rule], version: int) -> None:
-    """Limit this process and its future children, for good, to what the rules grant."""
+    """Limits this process and its future children, for good, to what the rules grant."""
     known_rights = sum(rights for since, rights in _RIGHTS_BY_ABI.items() if since <= version)
-    ruleset = _create_ruleset(known_rights, version)
+    network_rights = 0  # the network is left to seccomp
+    scopes = (_SCOPE_ABSTRACT_SOCKETS | _SCOPE_SIGNALS) if version >= SCOPES_ABI else 0
+    # struct landlock_ruleset_attr: all this is denied wherever no rule grants it.
+    attributes = struct.pack("QQQ", known_rights, network_rights, scopes)
+    ruleset = call("syscall", _CREATE_RULESET, attributes, len(attributes), 0)
     for rule in rules:
         _add_rule(ruleset, rule.path, rule.rights & known_rights)
     call("syscall", _RESTRICT_SELF, ruleset, 0)
     os.close(ruleset)
 
 
-def _create_ruleset(denied_rights: int, version: int) -> int:
-    """The descriptor of a new ruleset, which denies these rights wherever no rule grants them."""
-    network_rights = 0  # the network is left to seccomp
-    scopes = (_SCOPE_ABSTRACT_SOCKETS | _SCOPE_SIGNALS) if version >= SCOPES_ABI else 0
-    attributes = struct.pack("QQQ", denied_rights, network_rights, scopes)  # struct landlock_ruleset_attr
-    return call("syscall", _CREATE_RULESET, attributes, len(attributes), 0)
-
-
 def _add_rule(ruleset: int, path: str, rights: int) -> None:
-    """Grant rights on a path, unless it is missing or out of reach anyway."""
+    """Grants rights on a path, unless it is missing or out of reach anyway."""
     try:
         descriptor = call("open", os.fsencode(path), os.O_PATH)  # in a kernel, os.open has a hook
     except (FileNotFoundError, PermissionError):

@@ -1,7 +1,4 @@
-"""Something that a notebook asked of its surroundings, and that went otherwise than on the student's machine.
-
-What comes out of one run of a notebook: values and errors, and no verdict.
-"""
+"""What comes out of one run of a notebook: values and errors, and no verdict."""
 
 from typing import Literal
 
@@ -22,15 +19,15 @@ IncidentKind = Literal[
     "colab",
     "upload",  # Colab's files.upload() gave the course's data files
 ]
+FailureCause = Literal["exception", "timeout", "notebook_timeout", "memory", "disk", "crash", "not_run"]
 
 
 class Incident(Record):
+    """Something that a notebook asked of its surroundings, and that went otherwise than on the student's machine."""
+
     kind: IncidentKind
     subject: str = ""  # the path, address or module, as the notebook named it
     course_files: tuple[str, ...] = ()  # those that it stands for
-
-
-FailureCause = Literal["exception", "timeout", "notebook_timeout", "memory", "disk", "crash", "not_run"]
 
 
 class Frame(Record):
@@ -70,6 +67,8 @@ class Reading(Record):
 
 
 class Observation(Record):
+    """All that one run of a notebook gave."""
+
     readings: dict[str, Reading] = {}  # by the question's id; a variable that was never set is absent
     history: dict[str, tuple[Reading, ...]] = {}  # what each variable held, oldest first
     failures: dict[int, Failure] = {}  # by cell

@@ -1,6 +1,6 @@
-"""Finds what a process holds that its forks would have in common, or would lose. Linux only.
+"""A parent of kernels, on Linux: a confined process that runs an opening once, and then forks a kernel for each job.
 
-Linux: a confined process that runs an opening once, and then forks kernels. It never reads a submission.
+It never reads a submission.
 """
 
 import contextlib
@@ -8,9 +8,12 @@ import gc
 import importlib
 import json
 import os
+import pickle
+import random
 import resource
 import signal
 import socket
+import sys
 import time
 import traceback
 from pathlib import Path
@@ -20,85 +23,40 @@ import psutil
 
 from checker.kernel import Report, linux, sandbox
 from checker.kernel.kernel import ReportingKernel
-from checker.kernel.seeding import Generators, seed_afresh
 from checker.kernel.shell import HeadlessShell
 from checker.kernel.surroundings.paths import Places
 
 _TIMERS = (signal.ITIMER_REAL, signal.ITIMER_VIRTUAL, signal.ITIMER_PROF)
 
 
-class Leftovers:
-    """Make this before the code in question runs."""
-
-    def __init__(self, box: Path) -> None:
-        self._box = str(box)
-        self._descriptors = _open_descriptors()
-        self._mappings = self._common_mappings()
-
-    def are_there_any(self) -> bool:
-        gc.collect()  # a file that nothing refers to any more is closed by this
-        return (
-            _has_threads()
-            or _has_children()
-            or _open_descriptors() != self._descriptors
-            or self._common_mappings() != self._mappings
-            or any(signal.getitimer(timer)[0] for timer in _TIMERS)
-            or signal.getsignal(signal.SIGCHLD) != signal.SIG_DFL  # the parent could not wait for its kernels
-        )
-
-    def _common_mappings(self) -> list[str]:
-        """Memory that a fork could write to for all, and files of the box, which each kernel gets a copy of."""
-        lines = Path("/proc/self/maps").read_text(errors="replace").splitlines()
-        return [line for line in lines if self._box in line or _is_shared_memory(line)]
-
-
-def _is_shared_memory(mapping: str) -> bool:
-    """Memory without a file is listed as deleted. It can be made writable later, which a library's file cannot."""
-    permissions = mapping.split()[1]
-    return permissions.endswith("s") and ("w" in permissions or mapping.endswith("(deleted)"))
-
-
-def _has_threads() -> bool:
-    return len(list(Path("/proc/self/task").iterdir())) > 1
-
-
-def _has_children() -> bool:
-    try:
-        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
-    except ChildProcessError:
-        return False
-    return True
-
-
-def _open_descriptors() -> dict[str, Path]:
-    links = list(Path("/proc/self/fd").iterdir())
-    return {link.name: link.readlink() for link in links if link.is_symlink()}
-
-
 # What the server and a parent say to each other.
-GATE, READY, FORK, REAP, REAPED = b"g", b"r", b"f", b"w", b"e"
+LISTENER, READY, FORK, REAP, REAPED = b"g", b"r", b"f", b"w", b"e"
 REPORT_FILE = "opening.json"  # in the box; it may be too long for a message
 
 
 class Parent:
+    """The work of one parent process, which is a fresh fork of the server."""
+
     def __init__(
         self, kernel: ReportingKernel, box: Path, confinement: sandbox.Confinement | None, server: socket.socket
     ) -> None:
         self._kernel, self._box, self._confinement, self._server = kernel, box, confinement, server
+        # A generator that the opening has seeded or drawn from goes on from there. Any other is seeded afresh.
+        self._python_random_state: tuple[Any, ...] | None = None
+        self._keeps_numpy_random_state = False
 
-    def live(self, opening: dict[str, Any] | None) -> NoReturn:
-        """Call this in a fresh fork of the server."""
+    def serve(self, opening: dict[str, Any] | None) -> NoReturn:
+        """Confines this process, runs the opening if there is one, and then forks kernels as the server asks."""
         try:
-            _stand_apart()
+            _start_own_session()
             linux.prctl(linux.SET_CHILD_SUBREAPER, 1)  # a kernel's orphans come to us, so none can slip away
             if self._confinement and (listener := self._confinement.apply(self._box)):
-                socket.send_fds(self._server, [GATE], [listener])
+                socket.send_fds(self._server, [LISTENER], [listener])
                 os.close(listener)
             os.chdir(self._box / "work")
-            seed_afresh()
-            self._generators = Generators()
+            _reseed_numpy()
             if opening:
-                self._open(opening)
+                self._run_opening(opening)
             self._folder = Path.cwd()
             HeadlessShell.instance().surroundings.note_modules(Places())
             self._server.send(READY)
@@ -108,25 +66,28 @@ class Parent:
         finally:
             os._exit(1)
 
-    def _open(self, opening: dict[str, Any]) -> None:
+    def _run_opening(self, opening: dict[str, Any]) -> None:
+        """Runs it within its memory limit, and leaves a report in the box."""
         report_file = os.open(self._box / REPORT_FILE, os.O_WRONLY | os.O_CREAT)
         log = os.dup(2)
         os.dup2(1, 2)  # as in a kernel
         memory_before = psutil.Process().memory_info()
         _limit_memory(memory_before.data + opening["memory_bytes"])
-        report = self._run(opening)
+        python_before, numpy_before = random.getstate(), _numpy_random_state()
+        report = self._run_given_cells(opening)
         report["added_bytes"] = max(psutil.Process().memory_info().rss - memory_before.rss, 0)
         _limit_memory(None)
-        self._generators.note_changes()
+        self._python_random_state = None if random.getstate() == python_before else random.getstate()
+        self._keeps_numpy_random_state = _numpy_random_state() != numpy_before
         gc.freeze()
         os.dup2(log, 2)
         os.close(log)
         with os.fdopen(report_file, "wb") as file:
             file.write(json.dumps(report).encode())
 
-    def _run(self, opening: dict[str, Any]) -> Report:
-        """`cells` has the outcome of those cells that can be shared, and `is_whole` says whether that holds for all."""
-        leftovers = Leftovers(self._box)
+    def _run_given_cells(self, opening: dict[str, Any]) -> Report:
+        """Returns the outcome of those `cells` that can be shared, and whether the opening `is_whole`."""
+        held_at_start = _files_and_memory(self._box)
         outcomes: list[Report] = []
         shareable = 0
         if opening["cells"]:
@@ -137,8 +98,14 @@ class Parent:
             if reply is None or time.monotonic() - began > opening["cell_seconds"]:
                 break
             outcomes.append({"reply": reply, "seconds": time.process_time() - used})
-            shareable = shareable if leftovers.are_there_any() else len(outcomes)
-        is_whole = shareable == len(opening["cells"]) and _load(opening["imports"]) and not leftovers.are_there_any()
+            if _is_safe_to_fork(self._box, held_at_start):
+                shareable = len(outcomes)
+        is_whole = False
+        if shareable == len(opening["cells"]):
+            with contextlib.suppress(Exception):  # each notebook is to meet this error by itself
+                for module in opening["imports"]:
+                    importlib.import_module(module)
+                is_whole = _is_safe_to_fork(self._box, held_at_start)
         return {"cells": outcomes[:shareable], "is_whole": is_whole}
 
     def _follow_orders(self) -> None:
@@ -159,37 +126,69 @@ class Parent:
     def _become_kernel(self, server: socket.socket) -> NoReturn:
         def announce(connection: dict[str, Any]) -> None:
             os.dup2(1, 2)
-            isolation = self._confinement.applied if self._confinement else []
+            isolation = self._confinement.guards if self._confinement else []
             server.send(json.dumps({"connection": connection, "pid": os.getpid(), "isolation": isolation}).encode())
             server.close()
 
         self._server.close()
-        _stand_apart()
+        _start_own_session()
         if self._confinement:
             self._confinement.narrow()
-        self._generators.after_fork()
+        if self._python_random_state:  # at a fork, Python seeds its own generator afresh
+            random.setstate(self._python_random_state)
+        if not self._keeps_numpy_random_state:
+            _reseed_numpy()
         linux.call("chdir", bytes(self._folder))  # its copy is a new folder, and os.chdir has a hook by now
         self._kernel.serve(self._box, True, announce)
         os._exit(1)
 
 
-def _stand_apart() -> None:
-    """A group of its own, and no life after its parent's."""
+def _start_own_session() -> None:
+    """Gives this process a group of its own, and has it killed when its parent dies."""
     os.setsid()
     linux.prctl(linux.SET_PDEATHSIG, signal.SIGKILL)
 
 
 def _limit_memory(limit: int | None) -> None:
-    """Nothing watches an opening from outside. One that meets this limit runs in each kernel, where it is judged."""
+    """Limits the opening, which nothing watches from outside. One that needs more is run and judged in each kernel."""
     _, highest = resource.getrlimit(resource.RLIMIT_DATA)
     is_lower = limit is not None and (highest == resource.RLIM_INFINITY or limit < highest)
     resource.setrlimit(resource.RLIMIT_DATA, (limit if limit and is_lower else highest, highest))
 
 
-def _load(modules: list[str]) -> bool:
-    try:
-        for module in modules:
-            importlib.import_module(module)
-    except Exception:  # each notebook is to meet this error by itself
-        return False
-    return True
+def _is_safe_to_fork(box: Path, held_at_start: set[str]) -> bool:
+    """Whether the opening has left nothing that forks would have in common, or would lose."""
+    gc.collect()  # a file that nothing refers to any more is closed by this
+    with contextlib.suppress(ChildProcessError):
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+        return False  # there is a child process
+    return (
+        len(list(Path("/proc/self/task").iterdir())) == 1  # thread
+        and _files_and_memory(box) == held_at_start
+        and not any(signal.getitimer(timer)[0] for timer in _TIMERS)
+        and signal.getsignal(signal.SIGCHLD) == signal.SIG_DFL  # or the parent could not wait for its kernels
+    )
+
+
+def _files_and_memory(box: Path) -> set[str]:
+    """This process's open files, the files of the box that it has mapped, and memory that a fork would share."""
+    links = list(Path("/proc/self/fd").iterdir())
+    held = {f"{link.name} {link.readlink()}" for link in links if link.is_symlink()}
+    for mapping in Path("/proc/self/maps").read_text(errors="replace").splitlines():
+        permissions = mapping.split()[1]
+        # Memory without a file is listed as deleted. It can be made writable later, which a library's file cannot.
+        is_shared = permissions.endswith("s") and ("w" in permissions or mapping.endswith("(deleted)"))
+        if is_shared or str(box) in mapping:
+            held.add(mapping)
+    return held
+
+
+def _numpy_random_state() -> bytes | None:
+    numpy_random = sys.modules.get("numpy.random")
+    return pickle.dumps(numpy_random.get_state(legacy=False)) if numpy_random else None
+
+
+def _reseed_numpy() -> None:
+    """Seeds NumPy afresh. Otherwise every fork would draw the same numbers, and a missing seed would not show."""
+    if numpy_random := sys.modules.get("numpy.random"):
+        numpy_random.seed()

@@ -1,8 +1,9 @@
-"""What a kernel is asked. Kernels import this file, so it needs nothing that is slow to load.
+"""What a kernel is asked: a Question, or a Search among edits to a small program.
 
-A small program, and edits to try on it. Kernels import this file, so it needs nothing that is slow to load.
+Kernels import this file, so it needs nothing that is slow to load.
 """
 
+import ast
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -21,6 +22,7 @@ OUTPUT_KINDS = ("shown", "printed", "figures")
 MAX_OUTPUT_CHARACTERS = 100_000  # that are kept of what is printed
 TEST_RECORDER = "__check__"  # the name by which a test's code reaches its recorder
 NO_ERROR_RAISED = "NoErrorRaised"  # the type of the failure when a test waited for an error in vain
+STEP_COUNTER = "__count_step__"  # the program's loops and functions call this, so that an endless one can be ended
 
 
 @dataclass(frozen=True)
@@ -48,16 +50,28 @@ class Question:
     cells: Sequence[int] = ()  # the one that is likeliest to hold the answer comes last
 
     @property
+    def is_expression(self) -> bool:
+        return self.kind == "value"
+
+    @property
     def is_variable(self) -> bool:
-        return self.kind == "value" and self.code.isidentifier()
+        return self.is_expression and self.code.isidentifier()
+
+    @property
+    def is_output(self) -> bool:
+        """Whether it asks for what its `cells` display, print or draw."""
+        return self.kind in OUTPUT_KINDS
 
     @property
     def is_call(self) -> bool:
         """Whether it runs code, and so may change what later questions see."""
         return self.kind in ("value", "test", "inputs", "exact", "search") and not self.is_variable
 
-
-STEP_COUNTER = "__count_step__"  # the program's loops and functions call this, so that an endless one can be ended
+    @property
+    def literals(self) -> list[object]:
+        """The constants that the author wrote into the call. A test is no call, but code like any cell's."""
+        nodes = () if self.kind == "test" else ast.walk(ast.parse(self.code))
+        return [node.value for node in nodes if isinstance(node, ast.Constant)]
 
 
 @dataclass(frozen=True)
@@ -76,13 +90,18 @@ class Step:
 
 @dataclass(frozen=True)
 class Try:
+    """One edit to try on the program."""
+
     replacements: Sequence[tuple[int, str]]  # the new code for the steps at these positions, in order
     alike: Sequence[str] = ()  # it is worth making only if these names hold the same sort of thing
 
 
 @dataclass(frozen=True)
 class Search:
-    """Its Reading has a part for the unedited program, and one for each try. Their parts are the replies."""
+    """A small program, and edits to try on it.
+
+    Its Reading has a part for the unedited program, and one for each try. Their parts are the replies.
+    """
 
     steps: Sequence[Step]
     tries: Sequence[Try]  # the likeliest first
@@ -93,6 +112,7 @@ class Search:
 
     @classmethod
     def of(cls, question: Question) -> Self:
+        """The search that `as_question` has put into this question."""
         fields = json.loads(question.search)
         steps = [
             Step(**step | {"question": step["question"] and Question(**step["question"])}) for step in fields["steps"]

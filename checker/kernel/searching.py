@@ -1,8 +1,7 @@
-"""Bounds the work of a search by counting, so that it ends at the same point on every machine.
-
-Tries edits on the student's statements, and sends back what each gives. It cannot tell which is right.
+"""Tries edits on the student's statements, and sends back what each gives. It cannot tell which is right.
 
 There is no fork here. Each try works on copies of the objects that it mentions, and the names are put back after it.
+The work is bounded by counting, so that a search ends at the same point on every machine.
 """
 
 import contextlib
@@ -14,31 +13,56 @@ import re
 import sys
 import time
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from types import CodeType
 from typing import Any
+
+from packaging.version import Version
 
 from checker.kernel import Report
 from checker.kernel.answering import answer_questions
 from checker.kernel.cells import Printed
-from checker.kernel.question import STEP_COUNTER, Question, Search, Step, Try
+from checker.kernel.question import STEP_COUNTER, Question, Search, Try
 from checker.kernel.seeding import Seeder
 from checker.values import count_leaves
 from checker.values.capture import MAX_ITEMS
 from checker.values.sketch import sketched
+
+MAX_EFFORT = 7_000_000  # function calls and returns in all tries together; about a second
+TRIES_IN_A_ROUND = 40
+EFFORT_OF_A_TRY = 4000
+MAX_SECONDS = 10  # of computing; for work that makes few calls
+# An edit that makes a variable far larger than it was is not worth the time that reading it would take.
+MIN_ITEMS, GROWTH = 50_000, 100
 
 FIRST_STEP_LIMIT = 200_000  # passes through a loop or a function, in one statement or question
 MIN_STEP_LIMIT = 1500
 _STEP_MARGIN = 10  # an edit may make so many times the passes of the student's own code
 _MIN_SECONDS, _TIME_MARGIN = 0.15, 20  # only against a list or a number that doubles in every pass
 
+_SORTS = {"int": "number", "float": "number", "int64": "number", "float64": "number", "tuple": "list"}
+_Replies = list[Report]  # one for each question
 
-class TooLong(BaseException):
+
+def run_search(search: Search, seeder: Seeder, namespace: dict[str, Any], given_cells_done: int) -> Report:
+    """Makes the tries, in a namespace where so many cells of the opening have run. That is left as it was."""
+    gc.freeze()  # or a collection among the libraries' objects would look like a slow try
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            searching = _SearchRun(search, seeder, namespace if given_cells_done else {"__name__": "__main__"})
+            return {"parts": [{"parts": replies} for replies in searching.run(given_cells_done)]}
+    finally:
+        gc.unfreeze()
+
+
+class _TooLong(BaseException):
+    """A statement has made too many passes. It is no Exception, so that the student's `except` lets it through."""
+
     pass
 
 
-class StepCounter:
-    """It is called in each pass through one of the student's loops or functions."""
+class _StepCounter:
+    """Ends endless code. It is called in each pass through one of the student's loops or functions."""
 
     def __init__(self) -> None:
         self._limit, self._seconds = FIRST_STEP_LIMIT, 2.0
@@ -54,10 +78,10 @@ class StepCounter:
         if self._steps > self._limit or (is_late and time.process_time() - self._cpu_at_start > self._seconds):
             self._steps = FIRST_STEP_LIMIT + 1
             self._limit = min(self._limit, max(MIN_STEP_LIMIT, _STEP_MARGIN * self._most_steps))
-            raise TooLong
+            raise _TooLong
 
     def note_as_usual(self) -> None:
-        """What has run since the restart was the student's own code."""
+        """Takes what has run since the restart for the student's own code, by which `tighten` sets the limits."""
         if self._steps <= self._limit:
             self._most_steps = max(self._most_steps, self._steps)
             self._most_seconds = max(self._most_seconds, time.process_time() - self._cpu_at_start)
@@ -67,53 +91,10 @@ class StepCounter:
         self._seconds = max(_MIN_SECONDS, _TIME_MARGIN * self._most_seconds)
 
 
-@contextlib.contextmanager
-def counting_calls(counts: dict[int, int], position: int) -> Iterator[None]:
-    """Adds the number of function calls and returns to `counts[position]`."""
-
-    def count(*event: object) -> None:
-        counts[position] += 1
-
-    counts.setdefault(position, 0)
-    sys.setprofile(count)
-    try:
-        yield
-    finally:
-        sys.setprofile(None)
-
-
-def cost_of_data(thing: object) -> int:
-    """Work on a large table or array makes few calls. This is worth about as many as would take that long."""
-    size = getattr(thing, "size", 0) if type(thing).__name__ in ("DataFrame", "Series", "ndarray") else 0
-    return int(size) // 20
-
-
-MAX_EFFORT = 7_000_000  # function calls and returns in all tries together; about a second
-TRIES_IN_A_ROUND = 40
-EFFORT_OF_A_TRY = 4000
-MAX_SECONDS = 10  # of computing; for work that makes few calls
-# An edit that makes a variable far larger than it was is not worth the time that reading it would take.
-MIN_ITEMS, GROWTH = 50_000, 100
-_SORTS = {"int": "number", "float": "number", "int64": "number", "float64": "number", "tuple": "list"}
-
-_Replies = list[Report]  # one for each question
-
-
-def run_search(search: Search, seeder: Seeder, namespace: dict[str, Any], given_cells_done: int) -> Report:
-    """So many cells of the opening have run in the namespace. It is left as it was, for the next search."""
-    gc.freeze()  # or a collection among the libraries' objects would look like a slow try
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            searching = _Searching(search, seeder, namespace if given_cells_done else {"__name__": "__main__"})
-            return {"parts": [{"parts": replies} for replies in searching.run(given_cells_done)]}
-    finally:
-        gc.unfreeze()
-
-
-class _Searching:
+class _SearchRun:
     def __init__(self, search: Search, seeder: Seeder, namespace: dict[str, Any]) -> None:
         self._search, self._steps, self._seeder = search, search.steps, seeder
-        self._counter = StepCounter()
+        self._counter = _StepCounter()
         self._namespace = namespace
         self._namespace[STEP_COUNTER] = self._counter
         self._printed: dict[int, str] = {}  # by step
@@ -129,7 +110,7 @@ class _Searching:
         """The replies of the unedited program, and of each try. One that was not made, or ended early, has none."""
         first = min(one.replacements[0][0] for one in self._search.tries)
         before = [n for n, step in enumerate(self._steps[:first]) if not 0 < step.given_cell <= given_cells_done]
-        with self._on_copies(self._in_functions.union(*(_words(_code_of(self._steps[n])) for n in before))):
+        with self._on_copies(self._names_in(before)):
             for position in before:
                 self._run_as_it_is(position)
             return self._make_tries(first)
@@ -137,7 +118,8 @@ class _Searching:
     def _make_tries(self, first: int) -> list[_Replies]:
         self._measure(first)
         tries = self._search.tries
-        worth_making = [number for number, one in enumerate(tries) if self._are_alike(one.alike)]
+        sorts = [{self._sorts[name] for name in one.alike if name in self._sorts} for one in tries]
+        worth_making = [number for number in range(len(tries)) if len(sorts[number]) <= 1]
         deadline = time.process_time() + MAX_SECONDS
         outcomes: dict[int, _Replies] = {}
         for start in range(0, len(worth_making), TRIES_IN_A_ROUND):
@@ -153,7 +135,7 @@ class _Searching:
         last = max(one.replacements[0][0] for one in tries.values())
         if not self._may_go_on(deadline):
             return outcomes
-        with self._on_copies(self._words_from(first, {}, only_repeated=False)):
+        with self._on_copies(self._names_in(range(first, len(self._steps)))):
             for position in range(first, last + 1):
                 for number, one in tries.items():
                     if one.replacements[0][0] == position and self._may_go_on(deadline):
@@ -165,61 +147,58 @@ class _Searching:
     def _may_go_on(self, deadline: float) -> bool:
         return self._effort_left > 0 and time.process_time() < deadline
 
-    def _are_alike(self, names: Sequence[str]) -> bool:
-        return len({self._sorts[name] for name in names if name in self._sorts}) <= 1
-
     def _run_as_it_is(self, position: int) -> None:
-        with contextlib.suppress(Exception, TooLong):
+        with contextlib.suppress(Exception, _TooLong):
             if reply := self._run(position, self._steps[position].code):
                 self._unedited.setdefault(position, reply)
         self._counter.note_as_usual()
 
     def _measure(self, first: int) -> None:
-        """The first pass loads what libraries load on first use, so that the second counts only the work."""
+        """Runs the unedited program twice: to load what libraries load on first use, and then to count its work."""
         rest = range(first, len(self._steps))
-        with self._on_copies(self._words_from(first, {}, only_repeated=False)):
+        with self._on_copies(self._names_in(rest)):
             for position in rest:
                 self._run_as_it_is(position)
-            self._sorts = {name: _sort_of(thing) for name, thing in self._namespace.items()}
+            types = {name: type(thing).__name__ for name, thing in self._namespace.items()}
+            self._sorts = {name: _SORTS.get(type_name, type_name) for name, type_name in types.items()}
         self._counter.tighten()
-        with self._on_copies(self._words_from(first, {}, only_repeated=False)):
+        with self._on_copies(self._names_in(rest)):
             for position in rest:
-                with counting_calls(self._efforts, position), contextlib.suppress(Exception, TooLong):
+                with _counting_calls(self._efforts, position), contextlib.suppress(Exception, _TooLong):
                     self._run(position, self._steps[position].code)
                 words = _words(self._steps[position].code)
-                self._efforts[position] += sum(cost_of_data(self._namespace.get(word)) for word in words)
+                self._efforts[position] += sum(_cost_of_data(self._namespace.get(word)) for word in words)
 
     def _make(self, one: Try) -> _Replies:
+        """Makes one try, and returns its replies. One that fails, or does not change what it must, has none."""
         first, replacements = one.replacements[0][0], dict(one.replacements)
         self._effort_left -= EFFORT_OF_A_TRY
         replies = {position: reply for position, reply in self._unedited.items() if position < first}
-        with self._on_copies(self._words_from(first, replacements, only_repeated=True)):
-            for position in self._steps_of(first, replacements):
+        positions = [n for n in range(first, len(self._steps)) if self._steps[n].is_repeated or n in replacements]
+        names = self._names_in(n for n in positions if n not in replacements).union(*map(_words, replacements.values()))
+        with self._on_copies(names):
+            for position in positions:
                 try:
                     reply = self._run(position, replacements.get(position, self._steps[position].code))
-                except (Exception, TooLong, SystemExit):
+                except (Exception, _TooLong, SystemExit):
                     if self._search.goes_past_errors:
                         continue
                     return []
-                if reply and not self._is_promising(position, reply):
-                    return []
-                replies |= {position: reply} if reply else {}
+                if reply:
+                    must, is_same = self._steps[position].must, repr(reply) == repr(self._unedited.get(position))
+                    if must and is_same != (must == "stay"):
+                        return []
+                    replies[position] = reply
         return list(replies.values())
 
-    def _is_promising(self, position: int, reply: Report) -> bool:
-        must, is_same = self._steps[position].must, repr(reply) == repr(self._unedited.get(position))
-        return not must or is_same == (must == "stay")
-
-    def _steps_of(self, first: int, replacements: Mapping[int, str]) -> list[int]:
-        return [n for n in range(first, len(self._steps)) if self._steps[n].is_repeated or n in replacements]
-
-    def _words_from(self, first: int, replacements: Mapping[int, str], only_repeated: bool) -> frozenset[str]:
-        positions = self._steps_of(first, replacements) if only_repeated else range(first, len(self._steps))
-        codes = (replacements.get(position, _code_of(self._steps[position])) for position in positions)
-        return self._in_functions.union(*map(_words, codes))
+    def _names_in(self, positions: Iterable[int]) -> frozenset[str]:
+        """All the words that these steps, or any function that they may call, could use as names."""
+        steps = (self._steps[position] for position in positions)
+        return self._in_functions.union(*(_words(step.question.code if step.question else step.code) for step in steps))
 
     @contextlib.contextmanager
     def _on_copies(self, names: frozenset[str]) -> Iterator[None]:
+        """Gives the block copies of these names' objects, and then puts back all names and the random generators."""
         before, printed = dict(self._namespace), dict(self._printed)
         python_state, numpy_random = random.getstate(), sys.modules.get("numpy.random")
         numpy_state = numpy_random and numpy_random.get_state()
@@ -239,6 +218,7 @@ class _Searching:
                 numpy_random.set_state(numpy_state)
 
     def _run(self, position: int, code: str) -> Report | None:
+        """Runs this code for the step at the position. Returns the reply, if the step is a question."""
         step = self._steps[position]
         self._counter.restart()
         self._effort_left -= self._efforts.get(position, 0)
@@ -250,7 +230,7 @@ class _Searching:
                 exec(_compiled(code), self._namespace)
             self._printed[position] = printed.text
             return None
-        if step.question.kind == "printed":
+        if step.question.is_output:  # what is shown is asked for as a variable, so this is what was printed
             return {"value": "".join(self._printed[earlier] for earlier in sorted(self._printed))}
         return self._ask(position, step.question)
 
@@ -260,17 +240,38 @@ class _Searching:
         reply = readings.get(question.id, {"failure": {"cause": "not_run"}})
         if reply.get("failure", {}).get("type") == "KeyboardInterrupt":
             raise KeyboardInterrupt
-        if question.kind != "value":
+        if not question.is_expression:
             return reply
         self._sizes.setdefault(position, count_leaves(reply.get("value")))
         return reply | {"value": sketched(reply.get("value"))}
 
 
 @contextlib.contextmanager
+def _counting_calls(counts: dict[int, int], position: int) -> Iterator[None]:
+    """Adds the number of function calls and returns to `counts[position]`."""
+
+    def count(*event: object) -> None:
+        counts[position] += 1
+
+    counts.setdefault(position, 0)
+    sys.setprofile(count)
+    try:
+        yield
+    finally:
+        sys.setprofile(None)
+
+
+def _cost_of_data(thing: object) -> int:
+    """How many calls take as long as work on this table or array, which itself makes few."""
+    size = getattr(thing, "size", 0) if type(thing).__name__ in ("DataFrame", "Series", "ndarray") else 0
+    return int(size) // 20
+
+
+@contextlib.contextmanager
 def _copying_tables_lazily() -> Iterator[None]:
-    """From its version 3, a shallow copy in pandas is as good as a deep one: data is copied when it is written to."""
+    """Has `deepcopy` make shallow copies of tables from pandas 3 on, which copies data when it is written to."""
     pandas = sys.modules.get("pandas")
-    is_lazy = int(getattr(pandas, "__version__", "0").partition(".")[0]) >= 3
+    is_lazy = Version(getattr(pandas, "__version__", "0")).major >= 3
     types = (pandas.DataFrame, pandas.Series) if pandas and is_lazy else ()
     for cls in types:
         cls.__deepcopy__ = lambda table, memo=None: table.copy(deep=False)
@@ -279,14 +280,6 @@ def _copying_tables_lazily() -> Iterator[None]:
     finally:
         for cls in types:
             del cls.__deepcopy__  # the inherited one applies again
-
-
-def _code_of(step: Step) -> str:
-    return step.question.code if step.question else step.code
-
-
-def _sort_of(thing: object) -> str:
-    return _SORTS.get(type(thing).__name__, type(thing).__name__)
 
 
 @functools.lru_cache(maxsize=256)

@@ -1,11 +1,10 @@
-"""Pieces of a seccomp filter, in the classic BPF language.
+"""The seccomp filter, which guards what Landlock leaves open: the network, other processes, metadata and forks.
 
-A filter sees one system call at a time. It loads a number into its only register, compares it, and returns an action.
-Each function here gives a list of instructions, and `+` joins them. This allows a call if its first argument is 0:
+A filter is a program in the classic BPF language, and sees one system call at a time. It loads a number into its only
+register, compares it, and returns an action. The functions at the end of this file each give a list of instructions,
+and `+` joins them. This allows a call if its first argument is 0:
 
-    load_argument(0) + if_equal(0, finish(ALLOW)) + finish(fail_with(errno.EPERM))
-
-The seccomp filter, which guards what Landlock leaves open: the network, other processes, metadata and forks.
+    _load_argument(0) + _if_equal(0, _finish(_ALLOW)) + _fail(errno.EPERM)
 """
 
 import ctypes
@@ -17,22 +16,19 @@ import struct
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from checker.kernel import landlock
-from checker.kernel import linux as syscalls
-from checker.kernel.linux import call
+from checker.kernel import landlock, linux
 
 Code = list[bytes]
 
 # What a filter can return (SECCOMP_RET_* in linux/seccomp.h).
-ALLOW = 0x7FFF0000
-ASK_LISTENER = 0x7FC00000
-KILL_PROCESS = 0x80000000
+_ALLOW = 0x7FFF0000
+_ASK_LISTENER = 0x7FC00000
+_KILL_PROCESS = 0x80000000
 _RETURN_ERRNO = 0x00050000
-PRETEND_SUCCESS = _RETURN_ERRNO  # with an error number of 0: the call does nothing, and returns 0
+_PRETEND_SUCCESS = _RETURN_ERRNO  # with an error number of 0: the call does nothing, and returns 0
 
 # struct sock_filter: the operation, how many instructions to skip if true and if false, and the operand.
 _INSTRUCTION = struct.Struct("HBBI")
-INSTRUCTION_BYTES = _INSTRUCTION.size
 _LOAD = 0x20
 _AND = 0x54
 _JUMP_IF_EQUAL = 0x15
@@ -44,56 +40,6 @@ _CALL_NUMBER_OFFSET = 0
 _ARCHITECTURE_OFFSET = 4
 _ARGUMENTS_OFFSET = 16
 _ARGUMENT_BYTES = 8
-
-
-def fail_with(error_number: int) -> int:
-    """The action that makes a call fail with this `errno`."""
-    return _RETURN_ERRNO | error_number
-
-
-def load_call_number() -> Code:
-    return _instruction(_LOAD, _CALL_NUMBER_OFFSET)
-
-
-def load_architecture() -> Code:
-    return _instruction(_LOAD, _ARCHITECTURE_OFFSET)
-
-
-def load_argument(index: int) -> Code:
-    """Load the low 32 bits of an argument. The first has index 0."""
-    return _instruction(_LOAD, _ARGUMENTS_OFFSET + _ARGUMENT_BYTES * index)
-
-
-def keep_bits(mask: int) -> Code:
-    return _instruction(_AND, mask)
-
-
-def if_equal(value: int, then: Code) -> Code:
-    return _instruction(_JUMP_IF_EQUAL, value, skip_if_false=len(then)) + then
-
-
-def if_not_equal(value: int, then: Code) -> Code:
-    return _instruction(_JUMP_IF_EQUAL, value, skip_if_true=len(then)) + then
-
-
-def if_above(value: int, then: Code) -> Code:
-    return _instruction(_JUMP_IF_ABOVE, value, skip_if_false=len(then)) + then
-
-
-def if_among(values: Iterable[int], then: Code, otherwise: Code) -> Code:
-    """`then` must end in `finish`, or the filter would run on into `otherwise`."""
-    code: Code = []
-    for value in values:
-        code += if_equal(value, then)
-    return code + otherwise
-
-
-def finish(action: int) -> Code:
-    return _instruction(_RETURN, action)
-
-
-def _instruction(operation: int, operand: int, skip_if_true: int = 0, skip_if_false: int = 0) -> Code:
-    return [_INSTRUCTION.pack(operation, skip_if_true, skip_if_false, operand)]
 
 
 # Libraries fall back on something else when these are absent.
@@ -139,102 +85,140 @@ _SET_MODE_FILTER = 1
 _FLAG_NEW_LISTENER = 8
 
 
-class _Rule(NamedTuple):
+class _CallRule(NamedTuple):
     calls: Sequence[str]
     response: Code
 
 
-def program(abi: int, has_gate: bool) -> bytes:
-    """The filter. It also stands in for what this version of Landlock lacks."""
-    rules = _rules()
+def program(abi: int, has_listener: bool) -> bytes:
+    """The filter for a parent and all its kernels. It also stands in for what this version of Landlock lacks."""
+    rules = _rules_for_every_system()
     if abi < landlock.TRUNCATE_ABI:
         rules += _against_truncating()
     if abi < landlock.SOCKET_PATHS_ABI:
-        rules.append(_Rule(["connect"], _fail(errno.EPERM)))
-    if has_gate:
+        rules.append(_CallRule(["connect"], _fail(errno.EPERM)))
+    if has_listener:
         asked = (*FORKS, *_SIGNALS) if abi < landlock.SCOPES_ABI else FORKS
-        rules.append(_Rule(asked, finish(ASK_LISTENER)))
+        rules.append(_CallRule(asked, _finish(_ASK_LISTENER)))
     return _compiled(rules)
 
 
-def in_place_of_gate(abi: int) -> bytes:
-    """A further filter for this very process, which leads a group, where no gate can be asked.
+def program_without_listener(abi: int) -> bytes:
+    """A further filter for this very process, which leads a group, where the server cannot be asked about its forks.
 
     Nothing can leave the group, so one signal ends it all. Processes that are older than it cannot be signalled.
     """
-    rules = [_Rule(["setsid", "setpgid"], finish(PRETEND_SUCCESS))]
+    rules = [_CallRule(["setsid", "setpgid"], _finish(_PRETEND_SUCCESS))]
     if abi < landlock.SCOPES_ABI:
-        allow, refuse, pid = finish(ALLOW), _fail(errno.EPERM), os.getpid()
-        by_age = if_above(_HIGHEST_PID, refuse) + if_above(pid - 1, allow) + refuse
-        rules.append(_Rule(_SIGNALS, _if_argument(0, [_THE_CALLER, -pid % 2**32], then=allow, otherwise=by_age)))
+        allow, refuse, pid = _finish(_ALLOW), _fail(errno.EPERM), os.getpid()
+        by_age = _if_above(_HIGHEST_PID, refuse) + _if_above(pid - 1, allow) + refuse
+        rules.append(_CallRule(_SIGNALS, _if_argument(0, [_THE_CALLER, -pid % 2**32], then=allow, otherwise=by_age)))
     return _compiled(rules)
 
 
-def _compiled(rules: Iterable[_Rule]) -> bytes:
-    """It allows what no rule names."""
-    architecture = syscalls.ARCHITECTURES[platform.machine()]
-    # Under another architecture the same numbers would mean other calls.
-    code = load_architecture() + if_not_equal(architecture, finish(KILL_PROCESS))
-    # Later calls, and the x32 ones, are reported as absent.
-    code += load_call_number() + if_above(syscalls.NEWEST_KNOWN, _fail(errno.ENOSYS))
-    for rule in rules:
-        for name in rule.calls:
-            number = syscalls.number(name)
-            if number is not None:
-                code += if_equal(number, rule.response)
-    return b"".join(code + finish(ALLOW))
+def install(code: bytes, with_listener: bool = False) -> int:
+    """Applies the filter for good. Returns the listener, if any: the descriptor on which its requests arrive."""
+    buffer = ctypes.create_string_buffer(code)
+    header = struct.pack("HP", len(code) // _INSTRUCTION.size, ctypes.addressof(buffer))  # struct sock_fprog
+    flags = _FLAG_NEW_LISTENER if with_listener else 0
+    return linux.call("syscall", linux.number("seccomp"), _SET_MODE_FILTER, flags, header)
 
 
-def _against_truncating() -> list[_Rule]:
-    """A file can then be shortened only by opening it for writing, which every version of Landlock limits."""
-    refuse = _fail(errno.EACCES)
-    without_writing = [os.O_TRUNC | os.O_RDONLY, os.O_TRUNC | os.O_ACCMODE]
-    by_flags = keep_bits(os.O_TRUNC | os.O_ACCMODE) + if_among(without_writing, refuse, finish(ALLOW))
-    return [
-        _Rule(["truncate"], refuse),
-        _Rule(["open"], load_argument(1) + by_flags),
-        _Rule(["openat"], load_argument(2) + by_flags),
-        _Rule(["openat2"], _fail(errno.ENOSYS)),  # a filter cannot see its flags
-    ]
-
-
-def _rules() -> list[_Rule]:
-    allow = finish(ALLOW)
+def _rules_for_every_system() -> list[_CallRule]:
+    allow = _finish(_ALLOW)
     refuse = _fail(errno.EPERM)
-    ignore = finish(PRETEND_SUCCESS)
+    ignore = _finish(_PRETEND_SUCCESS)
 
     allow_on_the_caller = _if_argument(1, [_THE_CALLER], then=allow, otherwise=refuse)
     # Not datagram sockets, which can send to a path without connecting.
     allow_streams = (
-        load_argument(1)
-        + keep_bits(_SOCKET_TYPE_BITS)
-        + if_among([socket.SOCK_STREAM, socket.SOCK_SEQPACKET], then=allow, otherwise=refuse)
+        _load_argument(1)
+        + _keep_bits(_SOCKET_TYPE_BITS)
+        + _if_among([socket.SOCK_STREAM, socket.SOCK_SEQPACKET], then=allow, otherwise=refuse)
     )
     return [
-        _Rule(_ABSENT, _fail(errno.ENOSYS)),
-        _Rule(_UNSUPPORTED, _fail(errno.EOPNOTSUPP)),
-        _Rule(_REFUSED, refuse),
-        _Rule(_IGNORED, ignore),
-        _Rule(_SCHEDULING, _if_argument(0, [_THE_CALLER], then=allow, otherwise=ignore)),
-        _Rule(["prlimit64"], _if_argument(0, [_THE_CALLER], then=allow, otherwise=refuse)),
-        _Rule(["setpriority"], _if_argument(0, [os.PRIO_PROCESS], then=allow_on_the_caller, otherwise=refuse)),
-        _Rule(["socket", "socketpair"], _if_argument(0, [socket.AF_UNIX], then=allow_streams, otherwise=refuse)),
-        _Rule(["fcntl"], _if_argument(1, _REFUSED_FCNTLS.values(), then=refuse, otherwise=allow)),
-        _Rule(["ioctl"], _if_argument(1, _REFUSED_IOCTLS.values(), then=refuse, otherwise=allow)),
+        _CallRule(_ABSENT, _fail(errno.ENOSYS)),
+        _CallRule(_UNSUPPORTED, _fail(errno.EOPNOTSUPP)),
+        _CallRule(_REFUSED, refuse),
+        _CallRule(_IGNORED, ignore),
+        _CallRule(_SCHEDULING, _if_argument(0, [_THE_CALLER], then=allow, otherwise=ignore)),
+        _CallRule(["prlimit64"], _if_argument(0, [_THE_CALLER], then=allow, otherwise=refuse)),
+        _CallRule(["setpriority"], _if_argument(0, [os.PRIO_PROCESS], then=allow_on_the_caller, otherwise=refuse)),
+        _CallRule(["socket", "socketpair"], _if_argument(0, [socket.AF_UNIX], then=allow_streams, otherwise=refuse)),
+        _CallRule(["fcntl"], _if_argument(1, _REFUSED_FCNTLS.values(), then=refuse, otherwise=allow)),
+        _CallRule(["ioctl"], _if_argument(1, _REFUSED_IOCTLS.values(), then=refuse, otherwise=allow)),
     ]
 
 
-def _fail(error_number: int) -> Code:
-    return finish(fail_with(error_number))
+def _against_truncating() -> list[_CallRule]:
+    """Lets a file be shortened only by opening it for writing, which every version of Landlock limits."""
+    refuse = _fail(errno.EACCES)
+    without_writing = [os.O_TRUNC | os.O_RDONLY, os.O_TRUNC | os.O_ACCMODE]
+    by_flags = _keep_bits(os.O_TRUNC | os.O_ACCMODE) + _if_among(without_writing, refuse, _finish(_ALLOW))
+    return [
+        _CallRule(["truncate"], refuse),
+        _CallRule(["open"], _load_argument(1) + by_flags),
+        _CallRule(["openat"], _load_argument(2) + by_flags),
+        _CallRule(["openat2"], _fail(errno.ENOSYS)),  # a filter cannot see its flags
+    ]
+
+
+def _compiled(rules: Iterable[_CallRule]) -> bytes:
+    """The rules as one filter, which allows every call that they do not name."""
+    architecture = linux.ARCHITECTURES[platform.machine()]
+    # Under another architecture the same numbers would mean other calls.
+    code = _instruction(_LOAD, _ARCHITECTURE_OFFSET) + _if_not_equal(architecture, _finish(_KILL_PROCESS))
+    # Later calls, and the x32 ones, are reported as absent.
+    code += _instruction(_LOAD, _CALL_NUMBER_OFFSET) + _if_above(linux.NEWEST_KNOWN, _fail(errno.ENOSYS))
+    for rule in rules:
+        for name in rule.calls:
+            number = linux.number(name)
+            if number is not None:
+                code += _if_equal(number, rule.response)
+    return b"".join(code + _finish(_ALLOW))
 
 
 def _if_argument(index: int, values: Iterable[int], then: Code, otherwise: Code) -> Code:
-    return load_argument(index) + if_among(values, then, otherwise)
+    return _load_argument(index) + _if_among(values, then, otherwise)
 
 
-def install(code: bytes, with_listener: bool = False) -> int:
-    """Apply the filter for good. Returns the listener, if any: the descriptor on which its requests arrive."""
-    buffer = ctypes.create_string_buffer(code)
-    header = struct.pack("HP", len(code) // INSTRUCTION_BYTES, ctypes.addressof(buffer))  # struct sock_fprog
-    flags = _FLAG_NEW_LISTENER if with_listener else 0
-    return call("syscall", syscalls.number("seccomp"), _SET_MODE_FILTER, flags, header)
+def _load_argument(index: int) -> Code:
+    """Loads the low 32 bits of an argument. The first has index 0."""
+    return _instruction(_LOAD, _ARGUMENTS_OFFSET + _ARGUMENT_BYTES * index)
+
+
+def _keep_bits(mask: int) -> Code:
+    return _instruction(_AND, mask)
+
+
+def _if_equal(value: int, then: Code) -> Code:
+    return _instruction(_JUMP_IF_EQUAL, value, skip_if_false=len(then)) + then
+
+
+def _if_not_equal(value: int, then: Code) -> Code:
+    return _instruction(_JUMP_IF_EQUAL, value, skip_if_true=len(then)) + then
+
+
+def _if_above(value: int, then: Code) -> Code:
+    return _instruction(_JUMP_IF_ABOVE, value, skip_if_false=len(then)) + then
+
+
+def _if_among(values: Iterable[int], then: Code, otherwise: Code) -> Code:
+    """Runs `then` if the register holds one of the values. That must return, or it would run on into `otherwise`."""
+    code: Code = []
+    for value in values:
+        code += _if_equal(value, then)
+    return code + otherwise
+
+
+def _fail(error_number: int) -> Code:
+    """Makes the call fail with this `errno`."""
+    return _finish(_RETURN_ERRNO | error_number)
+
+
+def _finish(action: int) -> Code:
+    return _instruction(_RETURN, action)
+
+
+def _instruction(operation: int, operand: int, skip_if_true: int = 0, skip_if_false: int = 0) -> Code:
+    return [_INSTRUCTION.pack(operation, skip_if_true, skip_if_false, operand)]

@@ -1,6 +1,5 @@
 """IPython for a run that nobody watches: it shows nothing and waits for nobody."""
 
-import ast
 import builtins
 import contextlib
 import os
@@ -8,33 +7,31 @@ import pdb
 import re
 import subprocess
 import sys
-from typing import Any, cast
+from typing import Any
 
 from ipykernel.zmqshell import ZMQInteractiveShell
 from IPython.core import debugger
 from typing_extensions import override
 
 from checker.kernel.cells import CellOutputs
-from checker.kernel.surroundings.whole import Surroundings
+from checker.kernel.surroundings import Surroundings
 
 _PERHAPS_MAGIC = re.compile(r"^[ \t]*([%!?,;/]|>>>|In \[)|=[\s\\]*[%!]|\?[ \t]*$", re.MULTILINE)
 _BACKEND_CHOICE = re.compile(r"\b(matplotlib|mpl)\.use\(|\.switch_backend\(")
 
 
-def _nothing(*args: object, **kwargs: object) -> None:
-    return None
-
-
 class HeadlessShell(ZMQInteractiveShell):
+    """Runs cells, keeps each one's first error in place of showing it, and gives them the course's surroundings."""
+
     error: BaseException | None = None  # the first one in the current cell
     surroundings: Surroundings
     outputs: CellOutputs | None = None  # of the current cell, if a question needs them
 
     def go_headless(self) -> None:
+        """Turns off output, installs and debuggers. Call this once, before any library is loaded."""
         shell: Any = self
         shell.display_formatter.format = self._display
         shell.display_pub.publish = shell.display_pub.clear_output = _nothing
-        shell.displayhook.start_displayhook = shell.displayhook.write_output_prompt = _nothing
         shell.displayhook.finish_displayhook = _nothing
         shell.system = self.run_command
         for magic in ("pip", "conda", "mamba", "micromamba", "uv"):
@@ -55,6 +52,7 @@ class HeadlessShell(ZMQInteractiveShell):
         self.error = self.error or error
 
     def before_cell(self, code: str) -> None:
+        """Gets ready for a cell. One that chooses a backend for its plots is kept to ours, which opens no window."""
         self.error = None
         self.surroundings.before_cell(code)
         if _BACKEND_CHOICE.search(code):
@@ -63,23 +61,22 @@ class HeadlessShell(ZMQInteractiveShell):
             matplotlib.pyplot.switch_backend(os.environ["MPLBACKEND"])
             matplotlib.use = matplotlib.pyplot.switch_backend = _nothing
 
+    def run_command(self, command: str) -> None:
+        self.user_ns["_exit_code"] = subprocess.call(self.var_expand(command, depth=1), shell=True)
+
+    def skip_install(self, line: str = "") -> None:
+        self.surroundings.log.add("install")
+
     @override
     def transform_cell(self, raw_cell: str) -> str:
-        """Plain Python needs no translation, and IPython's tokenizer is slow. A single line may be `pwd`."""
+        """Skips IPython's tokenizer for plain Python, which saves 5% of a short run. A single line may be `pwd`."""
         if "\n" in raw_cell.strip() and not raw_cell.lstrip("\n")[0].isspace() and not _PERHAPS_MAGIC.search(raw_cell):
             return raw_cell.lstrip() + "\n"
         return str(super().transform_cell(raw_cell))
 
     @override
-    def transform_ast(self, node: ast.Module) -> ast.Module:
-        """Ours changes only imports, and the stock method goes through the whole tree afterwards."""
-        has_import = any(isinstance(statement, ast.Import | ast.ImportFrom) for statement in node.body)
-        is_needed = has_import or self.ast_transformers != [self.surroundings.failed_imports]
-        return cast(ast.Module, super().transform_ast(node)) if is_needed else node
-
-    @override
     def should_run_async(self, raw_cell: str, **kwargs: Any) -> bool:
-        """The stock test compiles every cell twice more."""
+        """Looks for the words first, since the stock test compiles every cell twice more."""
         return bool(re.search(r"\b(await|async)\b", raw_cell)) and super().should_run_async(raw_cell, **kwargs)
 
     @override
@@ -114,9 +111,6 @@ class HeadlessShell(ZMQInteractiveShell):
     def enable_matplotlib(self, gui: str | None = None) -> Any:
         return super().enable_matplotlib("inline")
 
-    def run_command(self, command: str) -> None:
-        self.user_ns["_exit_code"] = subprocess.call(self.var_expand(command, depth=1), shell=True)
-
     @override
     def getoutput(self, cmd: str, split: bool = True, depth: int = 0) -> Any:
         from IPython.utils.text import LSString, SList
@@ -130,5 +124,6 @@ class HeadlessShell(ZMQInteractiveShell):
             cell = self.surroundings.commands.rewritten(cell)
         return super().run_cell_magic(magic_name, line, cell)
 
-    def skip_install(self, line: str = "") -> None:
-        self.surroundings.log.add("install")
+
+def _nothing(*args: object, **kwargs: object) -> None:
+    return None

@@ -1,1 +1,1 @@
-"""Job in, Observation out. Nothing here knows a right answer."""
+"""Runs a Job in a kernel, within its limits, and returns an Observation. Nothing here knows a right answer."""

@@ -1,6 +1,6 @@
-"""What runs on a Dask worker. It gets a Job, which holds no answer, and sends back an Observation.
+"""Runs jobs on a Dask cluster, on those of its workers that have the same libraries as this machine.
 
-Runs jobs on a Dask cluster, on those of its workers that have the same libraries as this machine.
+A worker gets a Job, which holds no answer, and sends back an Observation.
 """
 
 import contextlib
@@ -8,7 +8,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, Future, wait
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -23,6 +23,11 @@ from checker.run.pool import LocalPool
 from checker.run.saved_runs import key_folder
 from checker.run.software import Software, differences, modules_imported_by
 
+CONNECT_SECONDS = 30
+LOOK_SECONDS = 0.5
+ANSWER_SECONDS = 10  # for the scheduler to answer
+CLOSE_SECONDS = 2
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -34,72 +39,20 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class Needs:
+class NeededLibraries:
     modules: tuple[str, ...]  # those that the solution or the job's notebook imports
     versions: dict[str, str]  # of the libraries behind them, on the machine that made the key
 
 
-class Refused(Exception):
+class WorkerRefused(Exception):
     """The worker must not run the job. The arguments are its address and the reason."""
 
 
-class Kernels(WorkerPlugin):
-    """Keeps a worker's fork servers warm from one notebook to the next."""
-
-    name = "check-kernels"
-    idempotent = True
-
-    def setup(self, worker: Any) -> None:
-        self.software = Software()
-        self._is_shared = worker.state.nthreads > 1
-        self._pools: dict[Settings, LocalPool] = {}
-        self._lock = threading.Lock()
-
-    def pool(self, settings: Settings) -> LocalPool:
-        with self._lock:
-            if settings not in self._pools:
-                for earlier in [other for other, pool in self._pools.items() if pool.is_idle]:
-                    self._pools.pop(earlier).close()
-                private = settings.private
-                sandbox = None if private is None else require_sandbox([*private, key_folder()])
-                self._pools[settings] = LocalPool(settings.imports, sandbox, self._is_shared)
-            return self._pools[settings]
-
-    def teardown(self, worker: Any) -> None:
-        for pool in self._pools.values():
-            pool.close()
-
-
-def forget_libraries(dask_worker: Any) -> None:
-    """A library may have been installed on the worker since the last command."""
-    dask_worker.plugins[Kernels.name].software = Software()
-
-
-def run_on_worker(job: Job, course_files: dict[str, bytes], settings: Settings, needs: Needs) -> str:
-    worker = get_worker()
-    kernels = worker.plugins[Kernels.name]
-    assert isinstance(kernels, Kernels)
-    if found := differences(needs.versions, kernels.software.versions(needs.modules)):
-        raise Refused(worker.address, f"{'; '.join(found)}.")
-    try:
-        pool = kernels.pool(settings)
-    except Unusable as problem:
-        raise Refused(worker.address, str(problem)) from None
-    return pool.run(replace(job, course_files=Files(course_files))).model_dump_json(exclude_defaults=True)
-
-
-def content_of(files: Files) -> dict[str, bytes]:
-    return dict(files.content)
-
-
-CONNECT_SECONDS = 30
-LOOK_SECONDS = 0.5
-ANSWER_SECONDS = 10  # for the scheduler to answer
-CLOSE_SECONDS = 2
-
-
 class ClusterPool:
-    """A call to Dask can wait for long when the scheduler is gone, so no thread that we wait for makes one."""
+    """A Runner that sends each job to a worker.
+
+    A call to Dask can wait for long when the scheduler is gone, so no thread that we wait for makes one.
+    """
 
     def __init__(self, address: str, settings: Settings, tell: Callable[[str], None]) -> None:
         """`tell` shows the teacher a sentence at once."""
@@ -116,12 +69,12 @@ class ClusterPool:
 
     def run(self, job: Job) -> Observation:
         modules = (*self._settings.imports, *modules_imported_by(job))
-        needs = Needs(modules, self._software.versions(modules))
+        needs = NeededLibraries(modules, self._software.versions(modules))
         while True:
             try:
                 if reply := self._try(job, needs):
                     return Observation.model_validate_json(reply)
-            except Refused as refusal:
+            except WorkerRefused as refusal:
                 self._refuse(*refusal.args)
             except (KilledWorker, CancelledError, OSError) as error:
                 raise Fault(f"The cluster lost this run ({type(error).__name__}).") from error
@@ -132,24 +85,21 @@ class ClusterPool:
         closing.start()
         closing.join(CLOSE_SECONDS)
 
-    def _try(self, job: Job, needs: Needs) -> str | None:
-        """None if the workers that the job was meant for are gone."""
+    def _try(self, job: Job, needs: NeededLibraries) -> str | None:
+        """Returns the Observation as JSON, or None if the workers that the job was meant for are gone."""
         allowed = self._allowed_workers()
         arguments = (replace(job, course_files=Files()), self._shared(job.course_files), self._settings, needs)
         task = self._client.submit(run_on_worker, *arguments, pure=False, workers=allowed)
-        done = threading.Event()
-        outcome: list[Any] = []
-        threading.Thread(target=_wait_for, args=(task, outcome, done), daemon=True).start()
-        while not done.wait(LOOK_SECONDS):
+        outcome: Future[str] = Future()
+        threading.Thread(target=_wait_for, args=(task, outcome), daemon=True).start()
+        while not wait([outcome], LOOK_SECONDS).done:
             self._require_connection()
             if allowed and not self._threads.keys() & allowed:
                 return None
-        if isinstance(outcome[0], BaseException):
-            raise outcome[0]
-        return str(outcome[0])
+        return outcome.result()
 
     def _allowed_workers(self) -> list[str] | None:
-        """None means any, including those that join later."""
+        """Those that have not been refused. None means any, including those that join later."""
         self._require_connection()
         if not self._refused:
             return None
@@ -168,7 +118,7 @@ class ClusterPool:
             raise Fault(f"The scheduler at {self._address} is gone.")
 
     def _shared(self, files: Files) -> Any:
-        """As a task, and not as scattered data: the scheduler can then make it again when its worker dies."""
+        """Sends the course's files once. They go as a task, which the scheduler makes again if its worker dies."""
         with self._lock:
             if files.digest not in self._course_files:
                 self._course_files[files.digest] = self._client.submit(content_of, files, pure=False)
@@ -181,7 +131,7 @@ class ClusterPool:
                 self._tell(f"The worker at {worker} is refused: {reason}")
 
     def _watch(self) -> None:
-        """Says so whenever grading has to wait."""
+        """Tells the teacher whenever grading has to wait for a worker or for the scheduler."""
         told = None
         while not self._closed.wait(LOOK_SECONDS):
             waiting_for = self._what_is_lacking()
@@ -211,14 +161,66 @@ def _connect(address: str) -> Client:
     except TimeoutError:
         client.close()
         raise Unusable(f"The scheduler at {address} has no worker. Start `dask worker {address}`.") from None
-    client.register_plugin(Kernels())
+    client.register_plugin(WorkerPools())
     client.run(forget_libraries)
     return client
 
 
-def _wait_for(task: Any, outcome: list[Any], done: threading.Event) -> None:
+def _wait_for(task: Any, outcome: "Future[str]") -> None:
     try:
-        outcome.append(task.result())
+        outcome.set_result(task.result())
     except BaseException as error:
-        outcome.append(error)
-    done.set()
+        outcome.set_exception(error)
+
+
+# What follows runs on a worker.
+
+
+def run_on_worker(job: Job, course_files: dict[str, bytes], settings: Settings, needs: NeededLibraries) -> str:
+    """Returns the job's Observation as JSON, unless this worker has other libraries or no sandbox."""
+    worker = get_worker()
+    pools = worker.plugins[WorkerPools.name]
+    assert isinstance(pools, WorkerPools)
+    if found := differences(needs.versions, pools.software.versions(needs.modules)):
+        raise WorkerRefused(worker.address, f"{'; '.join(found)}.")
+    try:
+        pool = pools.pool(settings)
+    except Unusable as problem:
+        raise WorkerRefused(worker.address, str(problem)) from None
+    return pool.run(replace(job, course_files=Files(course_files))).model_dump_json(exclude_defaults=True)
+
+
+class WorkerPools(WorkerPlugin):
+    """Keeps a worker's fork servers warm from one notebook to the next."""
+
+    name = "check-pools"
+    idempotent = True
+
+    def setup(self, worker: Any) -> None:
+        self.software = Software()
+        self._is_shared = worker.state.nthreads > 1
+        self._pools: dict[Settings, LocalPool] = {}
+        self._lock = threading.Lock()
+
+    def pool(self, settings: Settings) -> LocalPool:
+        with self._lock:
+            if settings not in self._pools:
+                for earlier in [other for other, pool in self._pools.items() if pool.is_idle]:
+                    self._pools.pop(earlier).close()
+                private = settings.private
+                sandbox = None if private is None else require_sandbox([*private, key_folder()])
+                self._pools[settings] = LocalPool(settings.imports, sandbox, self._is_shared)
+            return self._pools[settings]
+
+    def teardown(self, worker: Any) -> None:
+        for pool in self._pools.values():
+            pool.close()
+
+
+def forget_libraries(dask_worker: Any) -> None:
+    """Has a worker read its versions anew, since a library may have been installed since the last command."""
+    dask_worker.plugins[WorkerPools.name].software = Software()
+
+
+def content_of(files: Files) -> dict[str, bytes]:
+    return dict(files.content)

@@ -18,10 +18,13 @@ WAYS_TO_GRADE = (
 
 
 def require_sandbox(private: Iterable[Path | str], *ways_out: str) -> Sandbox:
-    """`ways_out` are the sentences that say what to do if there is none."""
+    """The strongest sandbox that works here, which hides the `private` paths too.
+
+    If there is none, it raises Unusable, with the `ways_out` as the sentences that say what to do.
+    """
     if sys.platform != "linux":
         raise Unusable("The sandbox needs Linux.", *ways_out)
-    command = [sys.executable, "-P", "-m", "checker.kernel.probe"]
+    command = [sys.executable, "-P", "-m", "checker.kernel.sandbox"]
     try:
         probe = subprocess.run(command, capture_output=True, text=True, timeout=PROBE_SECONDS)
     except subprocess.TimeoutExpired:

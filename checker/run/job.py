@@ -1,7 +1,4 @@
-"""What many notebooks begin with, and what a server may therefore do once for all of them.
-
-What goes into one run of a notebook.
-"""
+"""What goes into one run of a notebook."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -15,12 +12,16 @@ from checker.notebooks.cells import Files
 
 @dataclass(frozen=True)
 class GivenCell:
+    """One of the starter's first cells, which the student has left as it was."""
+
     code: str  # the starter's own text, and never a student's
     seed: int | None
 
 
 @dataclass(frozen=True)
 class Opening:
+    """What many notebooks begin with, and what a server may therefore do once for all of them."""
+
     cells: tuple[GivenCell, ...] = ()  # the notebook's first cells, as far as they are the starter's
     imports: tuple[str, ...] = ()  # libraries that this notebook imports, and much of its class does too
     variables: tuple[str, ...] = ()  # all that the course asks for; they are followed through the cells
@@ -38,6 +39,8 @@ class Limits:
 
 @dataclass(frozen=True)
 class Seeds:
+    """The seeds of the random generators, for each cell and question."""
+
     default: int | None = None
     by_cell: dict[int, int] = field(default_factory=dict)
     variable: str | None = None  # if there is one, it is set to the seed, and the generators are left alone
@@ -60,11 +63,12 @@ class Job:
 
     @property
     def is_search(self) -> bool:
-        """Then no mark depends on it."""
-        return any(question.kind == "search" for question in self.questions)
+        """Whether it searches for a cause, so that no mark depends on it."""
+        return any(question.search for question in self.questions)
 
     @cached_property
     def digest(self) -> str:
+        """A fingerprint of all that the run's outcome depends on, under which it is saved."""
         settings = ascii(
             (self.cells, self.questions, self.limits, self.urls, self.lists_modules, self.seeds, self.may_raise)
         )

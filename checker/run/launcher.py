@@ -1,9 +1,4 @@
-"""The environment variables of a kernel.
-
-The grader's hold on one `python -m checker.kernel`, which is a server of kernels or a kernel itself.
-
-Starts kernels and ends them. It imports little, so that a kernel starts while the rest loads.
-"""
+"""Starts kernels and ends them. It imports little, so that a kernel starts while the rest loads."""
 
 import contextlib
 import json
@@ -24,20 +19,232 @@ from checker.errors import Fault
 from checker.kernel import HEADLESS, SETTINGS_FILE, box
 
 if TYPE_CHECKING:
-    from checker.run.parents import Prepared
+    from checker.run.parents import KnownParent
 
+
+START_SECONDS = 120
+PLAIN = "plain"  # the name of the parent that has run no opening
 
 KEPT_IN_SANDBOX = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "TZ", "PYTHONHOME")
 _DROPPED = ("GITHUB_", "ACTIONS_", "JPY_", "PYTEST_", "VIRTUAL_ENV", "DISPLAY", "WAYLAND_DISPLAY", "PYTHONWARNINGS")
 _THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
-def python_path() -> list[str]:
-    """As absolute paths, since a kernel starts in another folder."""
-    return [str(Path(entry).resolve()) for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry]
+@dataclass(frozen=True)
+class Sandbox:
+    """How kernels are to be confined. `require_sandbox` finds the strongest way that works."""
+
+    private: tuple[str, ...] = ()  # closed even where they lie inside a library folder
+    abi: int | None = None  # the version of Landlock to use, if not the one that the system claims
+    has_listener: bool = True  # whether the server can be asked about each fork
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """A kernel that has started, and waits for its first cell."""
+
+    pid: int
+    connection: Any  # as jupyter_client takes it
+    isolation: Sequence[str]
+    extra_parts: Sequence[str]  # submodules that are loaded already, but that a notebook must import by name
+    box: Path
+    parent: int  # the process from which all that it starts descends, orphans too; without a fork, it may be itself
+    server: int  # the process whose consent it needs to start any; without a fork, the same
+    exit_status: Callable[[], int | None]  # once it has died: as subprocess gives it, or None if its parent died too
+
+
+class KernelProcess:
+    """One `python -m checker.kernel`, which is a server of kernels or a kernel itself."""
+
+    def __init__(self, settings: dict[str, Any]) -> None:
+        """The settings say whether to `fork`, its `imports`, and the `sandbox`."""
+        self.fork: bool = settings["fork"]
+        self.served = False
+        self.root = Path(tempfile.mkdtemp(prefix="check-")).resolve()
+        try:
+            box.renew(self.root / "box")
+            (self.root / SETTINGS_FILE).write_text(
+                json.dumps(settings | {"root": str(self.root), "grader": os.getpid()})
+            )
+            self.log = tempfile.TemporaryFile()  # noqa: SIM115  # closed by stop()
+            self.popen = subprocess.Popen(
+                [sys.executable, "-P", "-m", "checker.kernel"],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=self.log,
+                cwd=self.root,
+                env=environment(self.root, settings["sandbox"]),
+                start_new_session=True,  # Ctrl-C reaches us alone, and we tidy up
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # the same on Windows
+            )
+        except OSError:
+            box.remove(self.root)
+            raise
+
+    def tell(self, order: dict[str, Any]) -> None:
+        assert self.popen.stdin
+        with contextlib.suppress(OSError, ValueError):  # its death shows when we wait for its reply
+            self.popen.stdin.write(json.dumps(order).encode() + b"\n")
+            self.popen.stdin.flush()
+
+    def reply(self, further_seconds: float = 0) -> dict[str, Any]:
+        """Waits for its next line. Raises a Fault if it has died, or takes too long."""
+        assert self.popen.stdout
+        deadline = threading.Timer(START_SECONDS + further_seconds, self.popen.kill)
+        deadline.daemon = True
+        deadline.start()
+        try:
+            message: dict[str, Any] = json.loads(self.popen.stdout.readline())
+        except ValueError:
+            raise Fault(f"The kernel did not start. {self._last_words()}") from None
+        finally:
+            deadline.cancel()
+        self.served = True
+        return message
+
+    def _last_words(self) -> str:
+        with contextlib.suppress(ValueError):  # another thread has stopped it
+            self.log.seek(0)
+            return self.log.read().decode(errors="replace").strip().rpartition("\n")[2]
+        return ""
+
+    def exit_status_of_fork(self, pid: int, parent: int) -> int | None:
+        """Reads the status of a dead kernel from Linux, which has it until the parent is told to reap the kernel."""
+        try:
+            fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b") ")[2].split()
+        except OSError:
+            return None
+        is_parent_alive = int(fields[1]) == parent and self.popen.poll() is None
+        return os.waitstatus_to_exitcode(int(fields[-1])) if is_parent_alive else None
+
+    def stop(self) -> None:
+        """Ends it with all that it has started, and removes its folder."""
+        assert self.popen.stdin
+        with contextlib.suppress(OSError):
+            self.popen.stdin.close()
+        if self.fork and self.served:  # the server ends its kernel's tree and proves it
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self.popen.wait(30)
+        if self.popen.returncode is None:
+            _kill_tree(self.popen)
+        with contextlib.suppress(OSError):
+            box.remove(self.root)
+        self.log.close()
+        assert self.popen.stdout
+        self.popen.stdout.close()
+
+
+class Launcher:
+    """Hands out fresh kernels, one at a time: forked from a server on Linux, else each a new interpreter."""
+
+    def __init__(self, imports: Sequence[str] = (), sandbox: Sandbox | None = None, cold: bool = False) -> None:
+        self.is_cold = cold or sys.platform != "linux" or os.environ.get("CHECK_LAUNCHER") == "cold"
+        # The sandbox needs the fork server. Cold there means that nothing is loaded or run before the fork.
+        self._settings = {
+            "fork": sandbox is not None or not self.is_cold,
+            "imports": [] if self.is_cold and sandbox else list(imports),
+            "sandbox": sandbox and asdict(sandbox),
+        }
+        self._process: KernelProcess | None = None
+        self._sandbox = sandbox
+        self._without_imports: Launcher | None = None
+        self._lock = threading.Lock()  # close() may come from another thread
+        self.closed = False
+        self.parents: dict[str, KnownParent] = {}  # by name: each that the present server was asked to make
+
+    def prepare(self) -> KernelProcess:
+        """Has the server, or the next kernel, start in the background."""
+        with self._lock:
+            if self.closed:
+                raise Fault("The run was stopped.")
+            self._process = self._process or KernelProcess(self._settings)
+            return self._process
+
+    def without_imports(self) -> "Launcher":
+        """One like this that loads no library ahead. It closes with this one."""
+        with self._lock:
+            if self.closed:
+                raise Fault("The run was stopped.")
+            self._without_imports = self._without_imports or Launcher((), self._sandbox, self.is_cold)
+            return self._without_imports
+
+    def load(self, modules: Sequence[str]) -> None:
+        """Has a server that is waiting for its first kernel import these too."""
+        if self._process and self._process.fork:
+            self._process.tell({"load": list(modules)})
+
+    def open(self, name: str, opening: dict[str, Any], lay_out: Callable[[Path], None]) -> dict[str, Any]:
+        """Has the server make a parent of this name, whose box holds what `lay_out` puts there. Returns its report."""
+        process = self.prepare()
+        box.renew(process.root / name)
+        lay_out(process.root / name)
+        process.tell({"open": name, "opening": opening})
+        return self._reply(process, opening["seconds"])
+
+    @contextlib.contextmanager
+    def kernel(self, parent: str = PLAIN) -> Iterator[Kernel]:
+        """A new kernel, forked from the parent of this name where there is a server. It ends with the block."""
+        process = self.prepare()
+        if process.fork:
+            process.tell({"kernel": parent})
+        announced: dict[str, Any] = {"parent": process.popen.pid} | self._reply(process)
+        of_fork = partial(process.exit_status_of_fork, announced["pid"], announced["parent"])
+        exit_status = of_fork if process.fork else process.popen.wait
+        try:
+            yield Kernel(**announced, box=process.root / "box", server=process.popen.pid, exit_status=exit_status)
+        finally:
+            if process.fork:
+                process.tell({"done": True})  # the server ends this kernel while we go on
+            else:
+                self._discard()
+
+    def _reply(self, process: KernelProcess, further_seconds: float = 0) -> dict[str, Any]:
+        try:
+            return process.reply(further_seconds)
+        except Fault:
+            self._discard()
+            raise
+
+    def _discard(self) -> None:
+        with self._lock:
+            if self._process:
+                self._process.stop()
+            self._process, self.parents = None, {}
+
+    def close(self) -> None:
+        self.closed = True
+        self._discard()
+        if self._without_imports:
+            self._without_imports.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+
+def _kill_tree(child: "subprocess.Popen[bytes]") -> None:
+    """Kills a child and its descendants. It is not yet reaped, so its pid and its group are certainly its own."""
+    import psutil
+
+    family = []
+    with contextlib.suppress(psutil.Error):
+        family = psutil.Process(child.pid).children(recursive=True)
+    if hasattr(os, "killpg"):
+        with contextlib.suppress(OSError):
+            os.killpg(child.pid, signal.SIGKILL)
+    child.kill()
+    for process in family:
+        with contextlib.suppress(psutil.Error):
+            process.kill()
+    child.wait()
+    if os.name == "nt":  # a folder in use cannot be removed there
+        psutil.wait_procs(family, timeout=5)
 
 
 def environment(root: Path, sandbox: dict[str, Any] | None) -> dict[str, str]:
+    """The environment variables of a kernel whose box is in `root`."""
     temporary = str(root / "box" / "tmp")
     programs = str(Path(sys.executable).parent)
     libraries = python_path()
@@ -76,214 +283,6 @@ def environment(root: Path, sandbox: dict[str, Any] | None) -> dict[str, str]:
     )
 
 
-START_SECONDS = 120
-
-
-class GuestProcess:
-    def __init__(self, settings: dict[str, Any]) -> None:
-        """The settings say whether to `fork`, its `imports`, and the `sandbox`."""
-        self.fork: bool = settings["fork"]
-        self.served = False
-        self.root = Path(tempfile.mkdtemp(prefix="check-")).resolve()
-        try:
-            box.renew(self.root / "box")
-            (self.root / SETTINGS_FILE).write_text(
-                json.dumps(settings | {"root": str(self.root), "grader": os.getpid()})
-            )
-            self.log = tempfile.TemporaryFile()  # noqa: SIM115  # closed by stop()
-            self.process = self._start(settings["sandbox"])
-        except OSError:
-            box.remove(self.root)
-            raise
-
-    def _start(self, sandbox: dict[str, Any] | None) -> "subprocess.Popen[bytes]":
-        return subprocess.Popen(
-            [sys.executable, "-P", "-m", "checker.kernel"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self.log,
-            cwd=self.root,
-            env=environment(self.root, sandbox),
-            start_new_session=True,  # Ctrl-C reaches us alone, and we tidy up
-            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # the same on Windows
-        )
-
-    def tell(self, order: dict[str, Any]) -> None:
-        assert self.process.stdin
-        with contextlib.suppress(OSError, ValueError):  # a dead guest shows when we wait for its reply
-            self.process.stdin.write(json.dumps(order).encode() + b"\n")
-            self.process.stdin.flush()
-
-    def reply(self, further_seconds: float = 0) -> dict[str, Any]:
-        assert self.process.stdout
-        deadline = threading.Timer(START_SECONDS + further_seconds, self.process.kill)
-        deadline.daemon = True
-        deadline.start()
-        try:
-            message: dict[str, Any] = json.loads(self.process.stdout.readline())
-        except ValueError:
-            raise Fault(f"The kernel did not start. {self._last_words()}") from None
-        finally:
-            deadline.cancel()
-        self.served = True
-        return message
-
-    def _last_words(self) -> str:
-        with contextlib.suppress(ValueError):  # another thread has stopped it
-            self.log.seek(0)
-            return self.log.read().decode(errors="replace").strip().rpartition("\n")[2]
-        return ""
-
-    def exit_status_of_fork(self, pid: int, parent: int) -> int | None:
-        """The parent leaves a dead kernel unreaped until we are done with it, so Linux still has its status."""
-        try:
-            fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b") ")[2].split()
-        except OSError:
-            return None
-        is_parent_alive = int(fields[1]) == parent and self.process.poll() is None
-        return os.waitstatus_to_exitcode(int(fields[-1])) if is_parent_alive else None
-
-    def stop(self) -> None:
-        assert self.process.stdin
-        with contextlib.suppress(OSError):
-            self.process.stdin.close()
-        if self.fork and self.served:  # the server ends its kernel's tree and proves it
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                self.process.wait(30)
-        if self.process.returncode is None:
-            _kill_tree(self.process)
-        with contextlib.suppress(OSError):
-            box.remove(self.root)
-        self.log.close()
-        assert self.process.stdout
-        self.process.stdout.close()
-
-
-def _kill_tree(child: "subprocess.Popen[bytes]") -> None:
-    """`child` is ours and not yet reaped, so its pid, its descendants and its group are certain."""
-    import psutil
-
-    family = []
-    with contextlib.suppress(psutil.Error):
-        family = psutil.Process(child.pid).children(recursive=True)
-    if hasattr(os, "killpg"):
-        with contextlib.suppress(OSError):
-            os.killpg(child.pid, signal.SIGKILL)
-    child.kill()
-    for process in family:
-        with contextlib.suppress(psutil.Error):
-            process.kill()
-    child.wait()
-    if os.name == "nt":  # a folder in use cannot be removed there
-        psutil.wait_procs(family, timeout=5)
-
-
-PLAIN = "plain"  # the name of the parent that has run no opening
-
-
-@dataclass(frozen=True)
-class Sandbox:
-    private: tuple[str, ...] = ()  # closed even where they lie inside a library folder
-    abi: int | None = None  # the version of Landlock to use, if not the one that the system claims
-    has_gate: bool = True  # whether the server can be asked about each fork
-
-
-@dataclass(frozen=True)
-class Kernel:
-    pid: int
-    connection: Any  # as jupyter_client takes it
-    isolation: Sequence[str]
-    extra_parts: Sequence[str]  # submodules that are loaded already, but that a notebook must import by name
-    box: Path
-    parent: int  # the process from which all that it starts descends, orphans too; without a fork, it may be itself
-    server: int  # the process whose consent it needs to start any; without a fork, the same
-    exit_status: Callable[[], int | None]  # once it has died: as subprocess gives it, or None if its parent died too
-
-
-class Launcher:
-    """Hands out fresh kernels, one at a time: forked from a server on Linux, else each a new interpreter."""
-
-    def __init__(self, imports: Sequence[str] = (), sandbox: Sandbox | None = None, cold: bool = False) -> None:
-        self.is_cold = cold or sys.platform != "linux" or os.environ.get("CHECK_LAUNCHER") == "cold"
-        # The sandbox needs the fork server. Cold there means that nothing is loaded or run before the fork.
-        self._settings = {
-            "fork": sandbox is not None or not self.is_cold,
-            "imports": [] if self.is_cold and sandbox else list(imports),
-            "sandbox": sandbox and asdict(sandbox),
-        }
-        self._guest: GuestProcess | None = None
-        self._sandbox = sandbox
-        self._without_imports: Launcher | None = None
-        self._lock = threading.Lock()  # close() may come from another thread
-        self.closed = False
-        self.parents: dict[str, Prepared] = {}  # by name: each that the present server was asked to make
-
-    def prepare(self) -> GuestProcess:
-        """Have the server, or the next kernel, start in the background."""
-        with self._lock:
-            if self.closed:
-                raise Fault("The run was stopped.")
-            self._guest = self._guest or GuestProcess(self._settings)
-            return self._guest
-
-    def without_imports(self) -> "Launcher":
-        """One like this that loads no library ahead. It closes with this one."""
-        with self._lock:
-            if self.closed:
-                raise Fault("The run was stopped.")
-            self._without_imports = self._without_imports or Launcher((), self._sandbox, self.is_cold)
-            return self._without_imports
-
-    def load(self, modules: Sequence[str]) -> None:
-        """Have a server that is waiting for its first kernel import these too."""
-        if self._guest and self._guest.fork:
-            self._guest.tell({"load": list(modules)})
-
-    def open(self, name: str, opening: dict[str, Any], lay_out: Callable[[Path], None]) -> dict[str, Any]:
-        """Have the server make a parent of this name, whose box holds what `lay_out` puts there. Returns its report."""
-        guest = self.prepare()
-        box.renew(guest.root / name)
-        lay_out(guest.root / name)
-        guest.tell({"open": name, "opening": opening})
-        return self._reply(guest, opening["seconds"])
-
-    @contextlib.contextmanager
-    def kernel(self, parent: str = PLAIN) -> Iterator[Kernel]:
-        guest = self.prepare()
-        if guest.fork:
-            guest.tell({"kernel": parent})
-        announced: dict[str, Any] = {"parent": guest.process.pid} | self._reply(guest)
-        of_fork = partial(guest.exit_status_of_fork, announced["pid"], announced["parent"])
-        exit_status = of_fork if guest.fork else guest.process.wait
-        try:
-            yield Kernel(**announced, box=guest.root / "box", server=guest.process.pid, exit_status=exit_status)
-        finally:
-            if guest.fork:
-                guest.tell({"done": True})  # the server ends this kernel while we go on
-            else:
-                self._discard()
-
-    def _reply(self, guest: GuestProcess, further_seconds: float = 0) -> dict[str, Any]:
-        try:
-            return guest.reply(further_seconds)
-        except Fault:
-            self._discard()
-            raise
-
-    def _discard(self) -> None:
-        with self._lock:
-            if self._guest:
-                self._guest.stop()
-            self._guest, self.parents = None, {}
-
-    def close(self) -> None:
-        self.closed = True
-        self._discard()
-        if self._without_imports:
-            self._without_imports.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self.close()
+def python_path() -> list[str]:
+    """The folders on PYTHONPATH, as absolute paths, since a kernel starts in another folder."""
+    return [str(Path(entry).resolve()) for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry]

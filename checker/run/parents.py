@@ -1,22 +1,99 @@
-"""Puts a job's files where its notebook will look for them, and tells the kernel what is there.
+"""Gets a job's kernel ready: chooses the parent that it is forked from, and puts the job's files into its box."""
 
-Chooses the process that a job's kernel is forked from, and has the server make one for each new opening.
-"""
-
+import contextlib
 import errno
 import shutil
-from collections.abc import Collection
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from checker.files import fingerprint
-from checker.notebooks.cells import Files
-from checker.notebooks.needs import sets_up_libraries
+from checker.notebooks.needs import reached_without_import, sets_up_libraries
 from checker.run.job import Job, Opening
-from checker.run.launcher import PLAIN, Launcher
+from checker.run.launcher import PLAIN, Kernel, Launcher
 from checker.run.recorder import CellReply
+
+MAX_PARENTS = 16  # in one server; together they may also take no more memory than one notebook may
+
+
+@dataclass(frozen=True)
+class KnownParent:
+    """What the grader knows of a parent that it has asked for."""
+
+    name: str = PLAIN
+    replies: tuple[CellReply, ...] = ()  # of the given cells that it has run
+    seconds: float = 0  # that those took
+    added_bytes: int = 0
+    # If the whole opening could not be shared, there is no such process, and this is the part to try next.
+    shorter: Opening | None = None
+
+
+@contextlib.contextmanager
+def kernel_for(job: Job, launcher: Launcher) -> Iterator[tuple[Kernel, KnownParent]]:
+    """A new kernel with the job's files in its box, and the parent that it was forked from."""
+    parent = _parent_for(job, launcher)
+    with launcher.kernel(parent.name) as kernel:
+        if not kernel.extra_parts or reached_without_import(job.cells.values()).isdisjoint(kernel.extra_parts):
+            if not parent.replies:  # otherwise the files are there, as the given cells left them
+                _lay_out(job, kernel.box)
+            yield kernel, parent
+            return
+    # What that kernel had loaded ahead might make up for an import that the notebook lacks.
+    with kernel_for(job, launcher.without_imports()) as started:
+        yield started
+
+
+def _parent_for(job: Job, launcher: Launcher) -> KnownParent:
+    """The parent that has run most of the job's opening. The server makes one for a new opening, if it has room."""
+    opening = Opening() if launcher.is_cold else job.opening
+    while opening:
+        name = _name_of(opening, job)
+        if name not in launcher.parents and _has_room(launcher, job):
+            parent = _make(name, opening, job, launcher)
+            launcher.parents[name] = parent
+        known = launcher.parents.get(name)
+        if known is None:  # there is no room for it, but there may be a parent with the same cells
+            opening = replace(opening, imports=()) if opening.imports else Opening()
+        elif known.shorter is None:
+            return known
+        else:
+            opening = known.shorter
+    return KnownParent()
+
+
+def _name_of(opening: Opening, job: Job) -> str:
+    """A fingerprint of the opening, and of all that its cells could depend on."""
+    surroundings = (job.course_files.digest, job.urls, job.seeds.variable, job.seeds.default, job.limits)
+    return fingerprint(ascii((opening, surroundings) if opening.cells else opening.imports))[:20]
+
+
+def _has_room(launcher: Launcher, job: Job) -> bool:
+    alive = [parent for parent in launcher.parents.values() if parent.shorter is None]
+    return len(alive) < MAX_PARENTS and sum(parent.added_bytes for parent in alive) < job.limits.memory_mb * 2**20
+
+
+def _make(name: str, opening: Opening, job: Job, launcher: Launcher) -> KnownParent:
+    """Has the server run the opening in a new parent."""
+    # Nothing of the student's goes to the server.
+    bare = Job({}, (), job.limits, course_files=job.course_files, urls=job.urls, seeds=job.seeds)
+    memory_bytes = job.limits.memory_mb * 2**20
+    order = asdict(opening) | {
+        "begin": beginning_of(bare) | {"watch": opening.variables},
+        "cell_seconds": job.limits.cell_seconds,
+        "seconds": job.limits.notebook_seconds,
+        "memory_bytes": memory_bytes,
+    }
+    report = launcher.open(name, order, partial(_lay_out, bare) if opening.cells else lambda box: None)
+    done = report["cells"]
+    if report["is_whole"]:
+        replies = tuple(CellReply.model_validate_json(cell["reply"]) for cell in done)
+        return KnownParent(name, replies, sum(cell["seconds"] for cell in done), report["added_bytes"])
+    # Either the imports were at fault, or they are loaded only if no cell that is left out sets them up.
+    left_out = opening.cells[len(done) :]
+    imports = opening.imports if left_out and not any(sets_up_libraries(cell.code) for cell in left_out) else ()
+    return KnownParent(name, shorter=replace(opening, cells=opening.cells[: len(done)], imports=imports))
 
 
 def beginning_of(job: Job) -> dict[str, Any]:
@@ -40,19 +117,13 @@ def _likely_uploads(job: Job) -> list[str]:
     return [path for path in data if path.rpartition("/")[2].casefold() in code] or data
 
 
-def lay_out(job: Job, box: Path) -> None:
+def _lay_out(job: Job, box: Path) -> None:
+    """Writes the course's files into the box, and then those of the student's that do not hide one of them."""
     work = box / "work"
     for name, content in job.course_files.content.items():
         _write(work / name, content)
     from_course = {name.split("/")[0] for name in job.course_files.content}
-    _add_student_files(job.student_files, work, from_course)
-    # In the course folder, the data is one level above the notebook, so a student may well write ../data.
-    for name in from_course - {"work", "tmp", "home"}:
-        _link(work / name, box / name)
-
-
-def _add_student_files(files: Files, work: Path, from_course: Collection[str]) -> None:
-    for name, content in files.content.items():
+    for name, content in job.student_files.content.items():
         hides_course_module = f"{name.split('/')[0]}.py" in from_course  # a package is found before a module
         try:
             if not (work / name).exists() and not hides_course_module:
@@ -60,85 +131,15 @@ def _add_student_files(files: Files, work: Path, from_course: Collection[str]) -
         except OSError as error:  # a name that cannot be written here costs only the cell that needs it
             if error.errno == errno.ENOSPC:
                 raise
-
-
-def _link(target: Path, link: Path) -> None:
-    try:
-        link.symlink_to(target.relative_to(link.parent), target.is_dir())  # so that it holds in a copy of the box
-    except OSError:  # on Windows, few users may make links
-        (shutil.copytree if target.is_dir() else shutil.copy)(target, link)
+    # In the course folder, the data is one level above the notebook, so a student may well write ../data.
+    for name in from_course - {"work", "tmp", "home"}:
+        target = work / name
+        try:
+            (box / name).symlink_to(Path("work", name), target.is_dir())  # relative, to hold in a copy of the box
+        except OSError:  # on Windows, few users may make links
+            (shutil.copytree if target.is_dir() else shutil.copy)(target, box / name)
 
 
 def _write(path: Path, content: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content)
-
-
-MAX_PARENTS = 16  # in one server; together they may also take no more memory than one notebook may
-
-
-@dataclass(frozen=True)
-class Prepared:
-    """What the grader knows of a parent that it has asked for."""
-
-    name: str = PLAIN
-    replies: tuple[CellReply, ...] = ()  # of the given cells that it has run
-    seconds: float = 0  # that those took
-    added_bytes: int = 0
-    # If the whole opening could not be shared, there is no such process, and this is the part to try next.
-    shorter: Opening | None = None
-
-
-def parent_for(job: Job, launcher: Launcher) -> Prepared:
-    """The one that has done most of the job's opening."""
-    opening = Opening() if launcher.is_cold else job.opening
-    while opening:
-        name = _name_of(opening, job)
-        if name not in launcher.parents and _has_room(launcher, job):
-            parent = _make(name, opening, job, launcher)
-            launcher.parents[name] = parent
-        known = launcher.parents.get(name)
-        if known and known.shorter is None:
-            return known
-        opening = known.shorter if known and known.shorter is not None else _without_its_last_part(opening)
-    return Prepared()
-
-
-def _name_of(opening: Opening, job: Job) -> str:
-    """It tells apart all that the given cells could depend on."""
-    surroundings = (job.course_files.digest, job.urls, job.seeds.variable, job.seeds.default, job.limits)
-    return fingerprint(ascii((opening, surroundings) if opening.cells else opening.imports))[:20]
-
-
-def _has_room(launcher: Launcher, job: Job) -> bool:
-    alive = [parent for parent in launcher.parents.values() if parent.shorter is None]
-    return len(alive) < MAX_PARENTS and sum(parent.added_bytes for parent in alive) < job.limits.memory_mb * 2**20
-
-
-def _without_its_last_part(opening: Opening) -> Opening:
-    return replace(opening, imports=()) if opening.imports else Opening()
-
-
-def _with_first_cells(opening: Opening, count: int) -> Opening:
-    must_wait = any(sets_up_libraries(cell.code) for cell in opening.cells[count:])
-    return replace(opening, cells=opening.cells[:count], imports=() if must_wait else opening.imports)
-
-
-def _make(name: str, opening: Opening, job: Job, launcher: Launcher) -> Prepared:
-    # Nothing of the student's goes to the server.
-    bare = Job({}, (), job.limits, course_files=job.course_files, urls=job.urls, seeds=job.seeds)
-    memory_bytes = job.limits.memory_mb * 2**20
-    order = asdict(opening) | {
-        "begin": beginning_of(bare) | {"watch": opening.variables},
-        "cell_seconds": job.limits.cell_seconds,
-        "seconds": job.limits.notebook_seconds,
-        "memory_bytes": memory_bytes,
-    }
-    report = launcher.open(name, order, partial(lay_out, bare) if opening.cells else lambda box: None)
-    done = report["cells"]
-    if report["is_whole"]:
-        replies = tuple(CellReply.model_validate_json(cell["reply"]) for cell in done)
-        return Prepared(name, replies, sum(cell["seconds"] for cell in done), report["added_bytes"])
-    if len(done) < len(opening.cells):
-        return Prepared(name, shorter=_with_first_cells(opening, len(done)))
-    return Prepared(name, shorter=replace(opening, imports=()))

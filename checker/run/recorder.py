@@ -1,7 +1,4 @@
-"""What a kernel may say. A student's code can forge any of it, so each reply is checked against these.
-
-Builds an Observation from what a kernel reports. Headless runs and the live notebook both use it.
-"""
+"""Checks what a kernel reports, and builds an Observation from it. Headless runs and the live notebook both use it."""
 
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Self
@@ -10,15 +7,20 @@ from pydantic import Json, StringConstraints
 
 from checker.kernel.cells import MAX_FIGURE_BYTES, MAX_FIGURES, MAX_SHOWN, MAX_WARNINGS
 from checker.kernel.observation import Failure, Incident, Observation, Reading
-from checker.kernel.question import MAX_OUTPUT_CHARACTERS, OUTPUT_KINDS, Question
+from checker.kernel.question import MAX_OUTPUT_CHARACTERS, Question
 from checker.notebooks.names import alters
 from checker.values import Value, is_a
 from checker.values.record import Record
+
+MAX_HISTORY = 20
+MAX_INCIDENTS = 60  # in one cell
 
 _Png = Annotated[str, StringConstraints(pattern=r"^iVBORw0KGg[A-Za-z0-9+/]+={0,2}$", max_length=2 * MAX_FIGURE_BYTES)]
 
 
 class Reply(Record):
+    """What a kernel may say. A student's code can forge any of it, so each reply is checked against these models."""
+
     failure: Failure | None = None
 
     @property
@@ -37,6 +39,8 @@ class CellOutput(Record):
 
 
 class CellReply(Reply):
+    """The report on one cell."""
+
     output: CellOutput | None = None  # if a question needs it
     changed: dict[str, Value] = {}  # the watched variables that the cell set or altered
     incidents: tuple[Incident, ...] = ()
@@ -44,6 +48,8 @@ class CellReply(Reply):
 
 
 class RequestReply(Reply):
+    """The reply to a request of our own type."""
+
     readings: dict[str, Reading] = {}  # by the question's id
     cells: tuple[Json[CellReply], ...] = ()  # of those that the request has run
     modules: tuple[str, ...] = ()
@@ -59,11 +65,9 @@ class RequestReply(Reply):
         return self.model_copy(update={"failure": failure, "readings": {}})
 
 
-MAX_HISTORY = 20
-MAX_INCIDENTS = 60  # in one cell
-
-
 class Recorder:
+    """Collects the replies of one run, and gives them as an Observation."""
+
     def __init__(self, questions: Sequence[Question]) -> None:
         self._questions = questions
         self._variables = {question.id: question.code for question in questions if question.is_variable}
@@ -75,7 +79,7 @@ class Recorder:
         self._warnings: dict[int, tuple[Failure, ...]] = {}
 
     def cell_ended(self, number: int, code: str, reply: CellReply) -> None:
-        """Call this for each cell, in order."""
+        """Records a cell's reply. Call this for each cell, in order."""
         if reply.failure:
             self._failures[number] = reply.failure
         if reply.incidents:
@@ -94,12 +98,12 @@ class Recorder:
         self._readings |= readings
 
     def stop_following(self, questions: Sequence[Question]) -> None:
-        """Their place has been passed, and later cells may use their names for something else."""
+        """Ends the history of these variables. Their place has been passed, and later cells may reuse their names."""
         for question in questions:
             self._variables.pop(question.id, None)
 
     def use_last_values_seen(self, questions: Sequence[Question]) -> None:
-        """For when these variables cannot be read."""
+        """Answers these variables from their history, for when they cannot be read."""
         self._readings = {q.id: self._history[q.id][-1] for q in questions if q.id in self._history} | self._readings
 
     def has_reading(self, question: Question) -> bool:
@@ -112,7 +116,8 @@ class Recorder:
             cell = versions[-1].cell if versions else None
             readings[question.id] = self._readings[question.id].model_copy(update={"cell": cell})
         for question in self._questions:
-            if question.kind in OUTPUT_KINDS and (reading := self._output_for(question)):
+            outputs = {number: self._outputs[number] for number in question.cells if number in self._outputs}
+            if question.is_output and (reading := _OUTPUT_READERS[question.kind](outputs)):
                 readings[question.id] = reading
         history = {id: tuple(versions) for id, versions in self._history.items()}
         return Observation(
@@ -123,12 +128,8 @@ class Recorder:
             warnings=self._warnings,
         )
 
-    def _output_for(self, question: Question) -> Reading | None:
-        outputs = {number: self._outputs[number] for number in question.cells if number in self._outputs}
-        return {"printed": _printed_by, "shown": _shown_by, "figures": _drawn_by}[question.kind](outputs)
-
     def _is_too_large_to_follow(self, id: str) -> bool:
-        """The kernel cannot see a change inside such a value, so the cell's code has to tell."""
+        """Whether the kernel cannot see a change inside the value, so that the cell's code has to tell."""
         return id in self._history and is_a(self._history[id][-1].value, "too_large")
 
     def _remember(self, id: str, reading: Reading) -> None:
@@ -136,19 +137,22 @@ class Recorder:
 
 
 def _printed_by(outputs: Mapping[int, CellOutput]) -> Reading | None:
-    """Its parts are what each cell printed."""
+    """All that the cells printed. Its parts are what each of them printed."""
     parts = tuple(Reading(value=outputs[cell].printed, cell=cell) for cell in sorted(outputs) if outputs[cell].printed)
     text = "".join(str(part.value) for part in parts)[: MAX_OUTPUT_CHARACTERS + 1]
     return Reading(value=text, cell=parts[-1].cell, parts=parts) if parts else None
 
 
 def _shown_by(outputs: Mapping[int, CellOutput]) -> Reading | None:
-    """Its parts are what was shown before the last value."""
+    """The last value that the cells showed. Its parts are what was shown before that."""
     parts = [Reading(value=shown, cell=cell) for cell in outputs for shown in outputs[cell].shown][-MAX_SHOWN:]
     return parts[-1].model_copy(update={"parts": tuple(parts[:-1])}) if parts else None
 
 
 def _drawn_by(outputs: Mapping[int, CellOutput]) -> Reading | None:
-    """Its parts are the figures."""
+    """A reading whose parts are the cells' figures."""
     parts = [Reading(value=png, cell=cell) for cell in sorted(outputs) for png in outputs[cell].figures][:MAX_FIGURES]
     return Reading(cell=parts[-1].cell, parts=tuple(parts)) if parts else None
+
+
+_OUTPUT_READERS = {"printed": _printed_by, "shown": _shown_by, "figures": _drawn_by}

@@ -24,6 +24,7 @@ MAX_HASHED_BYTES = 50 * 2**20  # a larger file is known by its size and its time
 
 
 def key_folder() -> Path:
+    """The user's cache folder, which holds keys and the runs that they were made from."""
     return Path(os.environ.get("CHECK_CACHE_DIR") or platformdirs.user_cache_path("check", appauthor=False))
 
 
@@ -60,7 +61,7 @@ class CachedRunner:
 
     @property
     def _buffers(self) -> Store:
-        """Most of a class has the same large value, and it is saved only once."""
+        """Where large values are saved, each only once, since most of a class has the same one."""
         folder = self.folder / "buffers"
         return Store(partial(_keep_buffer, folder), partial(_fetch_buffer, folder))
 
@@ -73,13 +74,13 @@ class CachedRunner:
 
     @cached_property
     def _machine(self) -> str:
-        """Changes with the interpreter, any installed version, our own code, or a setting that reaches a kernel."""
+        """A fingerprint of the interpreter, all installed versions, our own code, and the settings of a kernel."""
         variables = [os.environ.get(name, "") for name in (*KEPT_IN_SANDBOX, "CHECK_LAUNCHER")]
         settings = (self.confined, self.repetition, sys.version, sys.platform, time.tzname, python_path(), variables)
         return fingerprint(ascii(settings), our_code_digest(), *sorted(_installed()), *sorted(_on_python_path()))
 
     def _variables_named_in(self, job: Job) -> list[str]:
-        """Outside the sandbox, a notebook can read any environment variable."""
+        """The environment variables that the code names, with their values. In the sandbox it can read none."""
         code = "\n".join(source for source in job.cells.values() if "environ" in source or "getenv" in source)
         named = [] if self.confined or not code else [name for name in os.environ if mentions(code, name)]
         return [f"{name}={os.environ[name]}" for name in sorted(named)]
@@ -108,7 +109,7 @@ def _load(path: Path, buffers: Store) -> Observation | None:
 
 
 def _file_digest(path: Path) -> str:
-    """The path comes from a kernel, so it may name anything, such as a device that never ends."""
+    """A fingerprint of a file. The path comes from a kernel, so it may name anything, such as an endless device."""
     try:
         status = path.stat()
         if not path.is_file() or not 0 < status.st_size <= MAX_HASHED_BYTES:

@@ -1,13 +1,14 @@
 """Which software a run would use on this machine, to compare with a release's or another machine's."""
 
+import contextlib
 import importlib.metadata
 import importlib.util
-import re
 import sys
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
+from checker import kernel, notebooks, run, values
 from checker.files import fingerprint
 from checker.kernel.question import Search
 from checker.notebooks.file_names import modules_among
@@ -15,13 +16,12 @@ from checker.notebooks.names import needed_imports
 from checker.run.job import Job
 
 ABSENT = "not installed"
-_PACKAGES_IN_A_RUN = ("kernel", "notebooks", "run", "values")
+_PACKAGES_IN_A_RUN = (kernel, notebooks, run, values)
 
 
 def our_code_digest() -> str:
-    """Of the part of this package that a run goes through."""
-    package = Path(__file__).parents[1]
-    files = sorted(path for part in _PACKAGES_IN_A_RUN for path in (package / part).rglob("*.py"))
+    """A fingerprint of those of our packages that a run goes through."""
+    files = sorted(path for package in _PACKAGES_IN_A_RUN for path in Path(package.__path__[0]).rglob("*.py"))
     return fingerprint(*(path.read_bytes() for path in files))
 
 
@@ -33,7 +33,7 @@ def version_of(distribution: str) -> str:
 
 
 class Software:
-    """Reading every library's metadata is slow, so one object keeps what it has read."""
+    """The libraries that are installed here. Reading their metadata is slow, so one object keeps what it has read."""
 
     def __init__(self) -> None:
         self._by_module: dict[str, dict[str, str]] = {}
@@ -63,26 +63,27 @@ class Software:
         return found
 
     def _versions_behind(self, module: str) -> dict[str, str]:
+        from packaging.requirements import InvalidRequirement, Requirement  # slow to load, and only clusters need them
+        from packaging.utils import canonicalize_name
+
         if module not in self.distributions:
             return _version_of_loose_module(module)
         found: dict[str, str] = {}
         pending = [self.distributions[module]]
         while pending:
-            name = re.sub(r"[-_.]+", "-", pending.pop()).lower()
+            name = canonicalize_name(pending.pop())
             if name not in found and (version := version_of(name)) != ABSENT:
                 found[name] = version
-                pending += _always_required_by(name)
+                for line in importlib.metadata.requires(name) or []:
+                    with contextlib.suppress(InvalidRequirement):
+                        requirement = Requirement(line)
+                        if requirement.marker is None:  # one with a condition may rightly be absent on another system
+                            pending.append(requirement.name)
         return found
 
 
-def _always_required_by(distribution: str) -> list[str]:
-    """A requirement with a condition may rightly be absent on another system."""
-    requirements = importlib.metadata.requires(distribution) or []
-    return [re.split(r"[^\w.-]", requirement)[0] for requirement in requirements if ";" not in requirement]
-
-
 def _version_of_loose_module(module: str) -> dict[str, str]:
-    """One that was not installed by pip, such as one on PYTHONPATH, is known by its code."""
+    """A fingerprint of the code, for a module that pip did not install, such as one on PYTHONPATH."""
     try:
         spec = importlib.util.find_spec(module)
     except (ImportError, ValueError):
@@ -95,7 +96,7 @@ def _version_of_loose_module(module: str) -> dict[str, str]:
 
 
 def differences(here: dict[str, str], there: dict[str, str]) -> list[str]:
-    """Each as a phrase such as "scikit-learn is 1.4.0 there and 1.5.2 here"."""
+    """The versions that differ, each as a phrase such as "scikit-learn is 1.4.0 there and 1.5.2 here"."""
     names = sorted(name for name in here.keys() | there.keys() if here.get(name) != there.get(name))
     return [f"{name} is {there.get(name, ABSENT)} there and {here.get(name, ABSENT)} here" for name in names]
 

@@ -11,12 +11,11 @@ import pytest
 from helpers import ROOT
 
 from checker.kernel.kernel import ReportingKernel
-from checker.kernel.messages import QuickSession
 from checker.kernel.shell import HeadlessShell
-from checker.run import channels
+from checker.run import supervisor
 
 SOURCES = {path: ast.parse(path.read_bytes()) for path in (ROOT / "checker").rglob("*.py")}
-SUBCLASSES = [ReportingKernel, HeadlessShell, channels._SilentNotebookClient, QuickSession, channels._KernelClient]  # fmt: skip
+SUBCLASSES = [ReportingKernel, HeadlessShell, supervisor._SilentNotebookClient, supervisor._KernelClient]  # fmt: skip
 
 
 def test_every_imported_library_is_declared():
@@ -58,7 +57,7 @@ def test_each_attribute_that_we_replace_is_still_there():
 
     replaced = {
         IPythonKernel: ["_execute_sleep", "shell_channel_thread", "msg_types", "shell_class"],
-        ZMQShellDisplayHook: ["start_displayhook", "write_output_prompt", "finish_displayhook"],
+        ZMQShellDisplayHook: ["finish_displayhook"],
         ZMQDisplayPublisher: ["publish", "clear_output"],
     }
     assert [name for cls, names in replaced.items() for name in names if not hasattr(cls, name)] == []

@@ -35,7 +35,7 @@ from checker.run.runner import run
 order = json.load(sys.stdin)
 if order["holds_listener"]:  # as WSL 2 does with mirrored networking
     linux.prctl(linux.SET_NO_NEW_PRIVS, 1)
-    seccomp.install(b"".join(seccomp.finish(seccomp.ALLOW)), with_listener=True)
+    seccomp.install(b"".join(seccomp._finish(seccomp._ALLOW)), with_listener=True)
 sandbox = order["abi"] != "off" and require_sandbox(order["private"])
 sandbox = sandbox and replace(sandbox, abi=order["abi"] or sandbox.abi)
 cells = [f"grader = {os.getpid()}", *order["cells"]]
@@ -237,13 +237,13 @@ def test_limits_count_all_files_and_all_processes(warm, cell, cause):
 
 
 def probed(imitation):
-    code = f"from checker.kernel import landlock, probe, seccomp\n{imitation}\nprobe.main()"
+    code = f"import json\nfrom checker.kernel import landlock, sandbox, seccomp\n{imitation}\nprint(json.dumps(sandbox.find_strongest()))"
     return json.loads(subprocess.check_output([sys.executable, "-c", code]))
 
 
 @pytest.mark.parametrize("scope", [0, 2**20], ids=["ignored", "refused"])
 def test_a_landlock_that_claims_to_scope_signals_is_not_believed(scope):
-    assert probed(f"landlock._SCOPE_SIGNALS = {scope}") == {"abi": min(5, landlock.abi()), "has_gate": True}
+    assert probed(f"landlock._SCOPE_SIGNALS = {scope}") == {"abi": min(5, landlock.abi()), "has_listener": True}
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,7 @@ from helpers import (
 )
 
 from checker.errors import Fault
-from checker.run import supervisor as clock
+from checker.run import accidents
 from checker.run.launcher import Launcher
 from checker.run.pool import LocalPool
 from checker.run.runner import run
@@ -86,10 +86,10 @@ def test_the_students_own_time_counts(warm, code):
 
 @pytest.mark.parametrize(("is_busy", "counted"), [(False, True), (True, False)])
 def test_on_other_systems_idle_time_counts_unless_the_machine_is_busy(monkeypatch, is_busy, counted):
-    monkeypatch.setattr(clock.sys, "platform", "darwin")
-    monkeypatch.setattr(clock.psutil, "cpu_percent", lambda: 100 if is_busy else 10)
+    monkeypatch.setattr(accidents.sys, "platform", "darwin")
+    monkeypatch.setattr(accidents.psutil, "cpu_percent", lambda: 100 if is_busy else 10)
     with psutil.Popen(["sleep", "30"]) as sleeper:
-        stopwatch = clock.Clock(sleeper, may_stop_itself=False)
+        stopwatch = accidents.Clock(sleeper, may_stop_itself=False)
         time.sleep(0.1)
         stopwatch.look([sleeper], sleeper)
         sleeper.kill()
@@ -170,7 +170,7 @@ def test_a_limit_counts_only_with_the_machine_to_itself(tmp_path):
 
 
 def test_an_endless_notebook_uses_up_its_limit_only_once(tmp_path, monkeypatch):
-    monkeypatch.setattr("checker.run.sharing.MIN_PATIENCE_SECONDS", 0.2)
+    monkeypatch.setattr("checker.run.pool.MIN_SHARED_STEP_SECONDS", 0.2)
     log = tmp_path / "log"
     endless = job_of("import time\nwhile True:\n    time.sleep(0.1)\n    " + marking(log).replace("\n", ";"), seconds=2)
     with contextlib.closing(LocalPool([], None, is_shared=True)) as pool:

@@ -1,7 +1,4 @@
-"""Reads a `wget`, `curl` or `gdown` command: what it fetches, and where it would put it.
-
-Rewrites the shell commands of a notebook: nothing is installed, and a download of a course's file is a copy.
-"""
+"""Rewrites the shell commands of a notebook: nothing is installed, and a download of a course's file is a copy."""
 
 import os
 import posixpath
@@ -11,51 +8,17 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import wrapt
 
+from checker.kernel.cells import IncidentLog
 from checker.kernel.surroundings.file_hooks import FileHooks, replace_function
-from checker.kernel.surroundings.incidents import IncidentLog
 from checker.kernel.surroundings.network import Network
 from checker.kernel.surroundings.paths import Paths, is_spelled_for_another_system
 from checker.notebooks.file_names import is_address, path_in_address
 
-PROGRAMS = ("wget", "curl", "gdown")
-
-
-@dataclass(frozen=True)
-class Download:
-    address: str
-    target: str | None  # None for the standard output
-
-
-def downloads_in(words: Sequence[str]) -> list[Download]:
-    """`words` are those of one command, which begins with one of PROGRAMS."""
-    program = posixpath.basename(words[0]).removesuffix(".exe")
-    addresses = [word for word in words if is_address(word)]
-    return [Download(address, _target(program, words, address)) for address in addresses]
-
-
-def _target(program: str, words: Sequence[str], address: str) -> str | None:
-    name = posixpath.basename(path_in_address(address)) or "index.html"
-    if program == "curl":
-        keeps_name = any(re.fullmatch(r"-[a-zA-Z]*O[a-zA-Z]*|--remote-name", word) for word in words)
-        target = _option(words, "o", "--output") or (name if keeps_name else "-")
-    else:
-        folder = _option(words, "P", "--directory-prefix") or ""
-        chosen = _option(words, "O", "--output-document") or _option(words, "O", "--output")
-        target = chosen or posixpath.join(folder, name)
-    return None if target == "-" else target
-
-
-def _option(words: Sequence[str], letter: str, long_name: str) -> str | None:
-    """Its value, in any of the forms `-O x`, `-qOx`, `--output x` and `--output=x`."""
-    for word, following in zip(words, [*words[1:], None], strict=True):
-        if match := re.fullmatch(rf"-[a-zA-Z]*?{letter}(.*)|{long_name}(?:=(.*))?", word):
-            return match[1] or match[2] or following
-    return None
+_DOWNLOADERS = ("wget", "curl", "gdown")
 
 
 _INSTALL = re.compile(
@@ -65,7 +28,9 @@ _INSTALL = re.compile(
 )
 _START = r"(?:^|(?<=[;&|(])|(?<=\bthen )|(?<=\belse )|(?<=\bdo )|(?<=\btime ))[ \t]*"
 # From the program's name to the end of its command. An & that touches both neighbours is part of an address.
-_DOWNLOAD = re.compile(rf"""{_START}(?:{"|".join(PROGRAMS)})\s(?:"[^"]*"|'[^']*'|(?<=\w)&(?=\w)|[^;&|<>\n"'])*""", re.M)
+_DOWNLOAD = re.compile(
+    rf"""{_START}(?:{"|".join(_DOWNLOADERS)})\s(?:"[^"]*"|'[^']*'|(?<=\w)&(?=\w)|[^;&|<>\n"'])*""", re.M
+)
 _NEEDS_NETWORK = re.compile(rf"{_START}(git\s+(clone|pull|fetch)|kaggle)\s[^;&|\n]*", re.MULTILINE)
 # An argument that the shell passes on as it stands, in quotes or not.
 _WORD = re.compile(r"""(?<=[\s=>])(?:"([^"$`]+)"|'([^']+)'|((?:\\ |[^\s"';&|<>()*?$`\\])+))(?=[\s;&|)]|$)""")
@@ -81,6 +46,8 @@ _COPY = (
 
 
 class Commands:
+    """Wraps `subprocess` and `os.system`, through which `!` goes too."""
+
     def __init__(self, files: FileHooks, network: Network, log: IncidentLog) -> None:
         self._files, self._network, self._log = files, network, log
 
@@ -89,7 +56,7 @@ class Commands:
         replace_function("os", "system", self._system)
 
     def rewritten(self, script: str) -> str:
-        """Shell commands, one to a line."""
+        """The script to run in place of this one, which has one command to a line."""
         if self._files.paths is None:
             return script
         return "\n".join(map(self._rewritten_line, script.replace("\\\n", " ").split("\n")))
@@ -105,7 +72,7 @@ class Commands:
         return _WORD.sub(self._rewritten_word, line)
 
     def _rewritten_word(self, match: re.Match[str]) -> str:
-        """For `!unzip /content/drive/MyDrive/images.zip -d /content/images`."""
+        """Puts the real path in place of a word that may be one, as in `!unzip /content/drive/images.zip`."""
         word = match[1] or match[2] or match[3].replace("\\ ", " ")
         if not _PATH.fullmatch(word):
             return match[0]
@@ -130,24 +97,23 @@ class Commands:
         return f" {_command(words)} " if words else match[0]
 
     def _instead_of_download(self, words: Sequence[str]) -> list[str] | None:
-        """The command to run in its place, or None if it is to run as it is."""
-        downloads = downloads_in(words)
+        """The command to run in place of a `wget`, `curl` or `gdown`, or None if that is to run as it is."""
+        addresses = [word for word in words if is_address(word)]
         copies = []
-        for download in downloads:
-            if file := self._network.course_file_for(download.address):
-                copies += [file, self._inside_box(download.target) if download.target else "-"]
+        for address in addresses:
+            if file := self._network.course_file_for(address):
+                target = _target(words, address)
+                # A relative path is left to the shell, which may have changed its folder by then.
+                if os.path.isabs(target) or is_spelled_for_another_system(target):
+                    target = str(self._files.redirect(target, Paths.to_write))
+                copies += [file, target]
             else:
-                self._network.note_use(download.address)
-        if not downloads:
+                self._network.note_use(address)
+        if not addresses:
             self._network.note_use(" ".join(words))
-        if downloads and len(copies) == 2 * len(downloads):
+        if addresses and len(copies) == 2 * len(addresses):
             return [sys.executable, "-I", "-S", "-c", _COPY, *copies]
         return [sys.executable, "-I", "-S", "-c", "raise SystemExit(1)"] if self._network.is_closed else None
-
-    def _inside_box(self, target: str) -> str:
-        """A relative path is left to the shell, which may have changed its folder by then."""
-        is_absolute = os.path.isabs(target) or is_spelled_for_another_system(target)
-        return str(self._files.redirect(target, Paths.to_write)) if is_absolute else target
 
     def _start_process(self, start: Callable[..., None], _: object, args: Any, kwargs: Any) -> None:
         command = args[0] if args else kwargs.pop("args")
@@ -162,7 +128,7 @@ class Commands:
         if _INSTALL.search(" ".join(words)):
             self._log.add("install")
             return [sys.executable, "-c", ""]
-        if words[0] in PROGRAMS:
+        if words[0] in _DOWNLOADERS:
             return self._instead_of_download(words)
         arguments = [
             str(self._files.redirect(word, Paths.to_mention)) if _PATH.fullmatch(word) else word for word in words[1:]
@@ -172,9 +138,28 @@ class Commands:
 
 
 def _bash() -> str | None:
-    """Jupyter uses it for `!` too. Debian's sh gives up when a signal comes while the sandbox weighs its fork."""
+    """The shell to use, as in Jupyter. Debian's sh gives up when a signal comes while the sandbox weighs its fork."""
     return None if os.name == "nt" else shutil.which("bash")
 
 
 def _command(words: Sequence[str]) -> str:
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+
+
+def _target(words: Sequence[str], address: str) -> str:
+    """Where the command with these words would put what it fetches. That is "-" for the standard output."""
+    name = posixpath.basename(path_in_address(address)) or "index.html"
+    if posixpath.basename(words[0]).removesuffix(".exe") == "curl":
+        keeps_name = any(re.fullmatch(r"-[a-zA-Z]*O[a-zA-Z]*|--remote-name", word) for word in words)
+        return _option(words, "o", "--output") or (name if keeps_name else "-")
+    folder = _option(words, "P", "--directory-prefix") or ""
+    chosen = _option(words, "O", "--output-document") or _option(words, "O", "--output")
+    return chosen or posixpath.join(folder, name)
+
+
+def _option(words: Sequence[str], letter: str, long_name: str) -> str | None:
+    """An option's value, in any of the forms `-O x`, `-qOx`, `--output x` and `--output=x`."""
+    for word, following in zip(words, [*words[1:], None], strict=True):
+        if match := re.fullmatch(rf"-[a-zA-Z]*?{letter}(.*)|{long_name}(?:=(.*))?", word):
+            return match[1] or match[2] or following
+    return None

@@ -1,7 +1,4 @@
-"""Replaces a function of the standard library with one of ours.
-
-Sends the paths that Python's file functions get through `Paths`. pandas, NumPy and pathlib all end in these.
-"""
+"""Sends the paths that Python's file functions get through `Paths`. pandas, NumPy and pathlib all end in these."""
 
 import bz2
 import functools
@@ -24,30 +21,6 @@ from checker.kernel.surroundings.paths import Paths
 Wrapper = Callable[..., Any]  # it is given the original function, and then the call's arguments
 
 
-def replace_function(module: str, name: str, wrapper: Wrapper) -> "Replacement":
-    holder = importlib.import_module(module)
-    replacement = Replacement(f"{module}:{name}", getattr(holder, name), wrapper)
-    setattr(holder, name, replacement)
-    return replacement
-
-
-class Replacement:
-    """Like a built-in function, it can be sent to a worker process, and does not turn into a method in a class."""
-
-    def __init__(self, full_name: str, original: Callable[..., Any], wrapper: Wrapper) -> None:
-        functools.update_wrapper(self, original)
-        self._full_name, self._original, self._wrapper = full_name, original, wrapper
-        for supported in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks, os.supports_effective_ids):
-            if original in supported:
-                supported.add(self)
-
-    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        return self._wrapper(self._original, *args, **kwargs)
-
-    def __reduce__(self) -> tuple[Callable[[str], object], tuple[str]]:
-        return pkgutil.resolve_name, (self._full_name,)
-
-
 Purpose = Callable[[Paths, str], str]  # the method of Paths that suits what is done with a path, such as to_read
 
 # By the name of a function in `os`: the purpose of each of its leading arguments.
@@ -65,13 +38,14 @@ _PATH_KEYWORDS = ("file", "path", "database")
 
 
 class FileHooks:
-    """Install these before any library is loaded, as some keep a function for later. They idle without `paths`."""
+    """Wraps `open` and the functions of `os`. The hooks idle while there are no `paths`."""
 
     def __init__(self) -> None:
         self.paths: Paths | None = None
         self._thread = threading.local()
 
     def install(self) -> None:
+        """Call this before any library is loaded, as some keep a function for later."""
         hooked_open = replace_function("builtins", "open", self._open)
         io.open = bz2._builtin_open = tarfile.bltn_open = tokenize._builtin_open = hooked_open  # type: ignore[attr-defined]
         replace_function("os", "open", self._os_open)
@@ -86,26 +60,23 @@ class FileHooks:
         wrapt.register_post_import_hook(_let_pandas_write_anywhere, "pandas.io.common")
 
     def redirect(self, argument: object, purpose: Purpose) -> object:
-        """A file descriptor, or a path that needs no change, is passed on as it came."""
+        """The real path to use for this purpose. A descriptor, or a path that needs no change, comes back as it is."""
         if self.paths is None or getattr(self._thread, "is_deciding", False):  # Paths itself uses the real functions
             return argument
         if not isinstance(argument, str | os.PathLike):
             return argument
-        asked = os.fsdecode(argument)
+        asked = real = os.fsdecode(argument)
         self._thread.is_deciding = True
         try:
-            real = self._decide(self.paths, asked, purpose)
+            places = self.paths.box.places
+            if not self.paths.box.is_left_alone(asked):
+                real = purpose(self.paths, asked)
+            elif purpose is Paths.to_read and places.is_importable(asked) and not places.is_system(asked):
+                # A file on PYTHONPATH has no version, so a saved run must know of it.
+                self.paths.files_read_outside.add(asked)
         finally:
             self._thread.is_deciding = False
         return argument if real == asked else real
-
-    def _decide(self, paths: Paths, asked: str, purpose: Purpose) -> str:
-        if not paths.twins.is_left_alone(asked):
-            return purpose(paths, asked)
-        places = paths.twins.places
-        if purpose is Paths.to_read and places.is_importable(asked) and not places.is_system(asked):
-            paths.files_read_outside.add(asked)  # a file on PYTHONPATH has no version, so a saved run must know of it
-        return asked
 
     def _call(self, purposes: Sequence[Purpose], function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         if any(name.endswith("dir_fd") and descriptor is not None for name, descriptor in kwargs.items()):
@@ -146,5 +117,30 @@ class FileHooks:
 
 
 def _let_pandas_write_anywhere(module: Any) -> None:
-    """pandas refuses a folder that does not exist before it opens the file, and opening it would make the folder."""
+    """Keeps pandas from refusing a folder that does not exist, since opening the file will make the folder."""
     module.check_parent_directory = lambda path: None
+
+
+def replace_function(module: str, name: str, wrapper: Wrapper) -> "Replacement":
+    """Replaces a function of the standard library with one that calls the wrapper, and returns the new one."""
+    holder = importlib.import_module(module)
+    replacement = Replacement(f"{module}:{name}", getattr(holder, name), wrapper)
+    setattr(holder, name, replacement)
+    return replacement
+
+
+class Replacement:
+    """A wrapped function. Like a built-in one, it can be sent to a worker process, and is no method in a class."""
+
+    def __init__(self, full_name: str, original: Callable[..., Any], wrapper: Wrapper) -> None:
+        functools.update_wrapper(self, original)
+        self._full_name, self._original, self._wrapper = full_name, original, wrapper
+        for supported in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks, os.supports_effective_ids):
+            if original in supported:
+                supported.add(self)
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        return self._wrapper(self._original, *args, **kwargs)
+
+    def __reduce__(self) -> tuple[Callable[[str], object], tuple[str]]:
+        return pkgutil.resolve_name, (self._full_name,)

@@ -1,9 +1,4 @@
-"""Lets a cell go on past an import that fails. The error is raised only when the imported name is used.
-
-Stands in for google.colab, in a notebook that was written there.
-
-Stands in for otter, in a notebook that was made from its handout. The course's tests run in its stead.
-"""
+"""Stands in for the modules that are not here: google.colab, otter, and any whose import fails."""
 
 import ast
 import re
@@ -13,10 +8,14 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
-from checker.kernel.surroundings.incidents import IncidentLog
-from checker.kernel.surroundings.paths import StandIns
+from checker.kernel.cells import IncidentLog
+from checker.kernel.surroundings.paths import CourseFiles
 
 HANDLER = "__check_failed_import__"  # a built-in name, through which the rewritten cell reaches FailedImports.note
+_COLAB_IMPORT = re.compile(r"^([ \t]*)(?:(?:from|import) google\.colab\b|from google import colab)", re.MULTILINE)
+_BRANCH = re.compile(r"^[ \t]*(try|if)\b", re.MULTILINE)
+_COLAB_MODULES = ("drive", "files", "output", "auth", "userdata", "patches", "data_table")
+_OTTER_IMPORT = re.compile(r"^[ \t]*(import|from) otter\b", re.MULTILINE)
 
 
 class Unavailable:
@@ -37,7 +36,10 @@ class Unavailable:
 
 
 class FailedImports(ast.NodeTransformer):
-    """IPython hands it each cell's tree. Only imports at the margin are wrapped: one under `try` is a question."""
+    """Lets a cell go on past an import that fails. The error is raised only when the imported name is used.
+
+    IPython hands it each cell's tree. Only imports at the margin are wrapped: one under `try` is a question.
+    """
 
     def __init__(self, log: IncidentLog, fail_cell: Callable[[ImportError], None]) -> None:
         self._log, self._fail_cell = log, fail_cell
@@ -47,7 +49,7 @@ class FailedImports(ast.NodeTransformer):
         return node
 
     def note(self, name: str) -> None:
-        """The cell calls this from the `except` around the import of `name`."""
+        """Notes the error, and binds the name to an Unavailable. The `except` around the import calls this."""
         error, namespace = sys.exception(), sys._getframe(1).f_globals
         assert isinstance(error, ImportError)
         if name == "*":  # nothing tells whether its names are used, so the cell counts as failed, though it goes on
@@ -74,46 +76,39 @@ def _in_try(single_import: ast.stmt, alias: ast.alias, original: ast.stmt) -> as
     return ast.fix_missing_locations(ast.copy_location(ast.Try([single_import], [handler], [], []), original))
 
 
-_COLAB_IMPORT = re.compile(r"^([ \t]*)(?:(?:from|import) google\.colab\b|from google import colab)", re.MULTILINE)
-_BRANCH = re.compile(r"^[ \t]*(try|if)\b", re.MULTILINE)
-_MODULES = ("drive", "files", "output", "auth", "userdata", "patches", "data_table")
-
-
 def needs_colab(code: str) -> bool:
-    """An import under `try` or `if` is only the notebook asking where it runs."""
+    """Whether the cell imports google.colab. With an import under `try` or `if`, it only asks where it runs."""
     return any(not found[1] or not _BRANCH.search(code, 0, found.start()) for found in _COLAB_IMPORT.finditer(code))
 
 
-def imitate_colab(stand_ins: StandIns, uploads: Sequence[str], log: IncidentLog) -> None:
+def imitate_colab(course_files: CourseFiles, uploads: Sequence[str], log: IncidentLog) -> None:
+    """Makes a google.colab that does nothing, except that `files.upload()` gives the `uploads`."""
     from unittest.mock import MagicMock
 
     log.add("colab")
     colab = MagicMock(name="google.colab", __path__=[], __spec__=None)
-    colab.files.upload = lambda *args, **kwargs: _Uploaded(stand_ins, uploads, log)
+    colab.files.upload = lambda *args, **kwargs: _Uploaded(course_files, uploads, log)
     try:
         google: Any = __import__("google")
     except ImportError:
         google = sys.modules["google"] = types.ModuleType("google")
     google.colab = sys.modules["google.colab"] = colab
-    for name in _MODULES:
+    for name in _COLAB_MODULES:
         sys.modules[f"google.colab.{name}"] = getattr(colab, name)
 
 
 class _Uploaded(dict[str, bytes]):
     """What `files.upload()` returns: as if the student had chosen these files of the course."""
 
-    def __init__(self, stand_ins: StandIns, uploads: Sequence[str], log: IncidentLog) -> None:
-        super().__init__({path.rpartition("/")[2]: Path(stand_ins.in_work(path)).read_bytes() for path in uploads})
+    def __init__(self, course_files: CourseFiles, uploads: Sequence[str], log: IncidentLog) -> None:
+        super().__init__({path.rpartition("/")[2]: Path(course_files.in_work(path)).read_bytes() for path in uploads})
         log.add("upload", "", uploads)
 
     def __missing__(self, name: str) -> bytes:
         return Path(name).read_bytes()  # which finds the file under any spelling, or says why not
 
 
-_OTTER_IMPORT = re.compile(r"^[ \t]*(import|from) otter\b", re.MULTILINE)
-
-
-class _Notebook:
+class _OtterNotebook:
     def __init__(self, *args: object, **kwargs: object) -> None:
         pass
 
@@ -124,6 +119,7 @@ class _Notebook:
 
 
 def imitate_otter_for(code: str) -> None:
+    """Makes an otter that does nothing, if the cell imports it. The course's tests run in its stead."""
     if "otter" in code and _OTTER_IMPORT.search(code):
         otter = sys.modules["otter"] = types.ModuleType("otter")
-        vars(otter)["Notebook"] = _Notebook
+        vars(otter)["Notebook"] = _OtterNotebook

@@ -10,24 +10,24 @@ from typing import Any
 
 import wrapt
 
+from checker.kernel.cells import IncidentLog
 from checker.kernel.surroundings.file_hooks import replace_function
-from checker.kernel.surroundings.incidents import IncidentLog
-from checker.kernel.surroundings.paths import StandIns, who_is_asking
+from checker.kernel.surroundings.paths import CourseFiles, who_is_asking
 from checker.notebooks.file_names import is_address, path_in_address, plain_address
 
 
 class Network:
-    """Install its hooks before any library is loaded. They idle until `begin` is called."""
+    """Wraps urllib, requests and the look-up of hosts. The hooks idle until `begin` is called."""
 
     def __init__(self, log: IncidentLog) -> None:
         self._log = log
-        self._stand_ins: StandIns | None = None
+        self._course_files: CourseFiles | None = None
         self._urls: dict[str, str] = {}
         self.is_closed = False
         self._address: str | None = None  # the one that is being fetched
 
-    def begin(self, stand_ins: StandIns, urls: Mapping[str, str], is_closed: bool) -> None:
-        self._stand_ins, self.is_closed = stand_ins, is_closed
+    def begin(self, course_files: CourseFiles, urls: Mapping[str, str], is_closed: bool) -> None:
+        self._course_files, self.is_closed = course_files, is_closed
         self._urls = {plain_address(address): file for address, file in urls.items()}
 
     def install(self) -> None:
@@ -38,42 +38,43 @@ class Network:
 
     def course_file_for(self, address: str) -> str | None:
         """The real path of the course's file that stands in for the address, if there is one."""
-        if self._stand_ins is None or not is_address(address):
+        if self._course_files is None or not is_address(address):
             return None
         listed = self._urls.get(plain_address(address))
-        named = [listed] if listed else self._stand_ins.index.matches(path_in_address(address))
+        named = [listed] if listed else self._course_files.index.matches(path_in_address(address))
         if len(named) > 1:
             self._log.add("ambiguous_file", address, named)
         if len(named) != 1:
             return None
         if not listed:
             self._log.add("course_file_used", address, named)
-        self._stand_ins.has_given_data = True
-        return self._stand_ins.in_work(named[0])
+        self._course_files.has_given_data = True
+        return self._course_files.in_work(named[0])
 
     def note_use(self, address: str) -> None:
         self._log.add("network_refused" if self.is_closed else "network_used", address)
 
     def _look_up_host(self, look_up: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-        """Nearly every connection begins here, whichever library makes it."""
+        """Notes or refuses a connection. Nearly every one begins here, whichever library makes it."""
         host = args[0] if args else kwargs.get("host")
-        if self._stand_ins is not None and host:
+        if self._course_files is not None and host:
             self.note_use(self._address or (host.decode() if isinstance(host, bytes) else str(host)))
             if self.is_closed:
                 raise OSError(errno.ENETUNREACH, "there is no network during grading")
         return look_up(*args, **kwargs)
 
     def _sleep(self, sleep: Callable[[float], None], seconds: float, /) -> None:
-        """Downloaders wait between their tries, which would use up the cell's time."""
-        if not self._is_retrying():
+        """Skips the waits between a refused downloader's tries, which would use up the cell's time."""
+        is_retrying = (
+            self._course_files is not None
+            and self._log.count("network_refused")
+            and (sys.exception() is not None or who_is_asking(self._course_files.in_work(".")) != "student")
+        )
+        if not is_retrying:
             sleep(seconds)
 
-    def _is_retrying(self) -> bool:
-        if self._stand_ins is None or not self._log.count("network_refused"):
-            return False
-        return sys.exception() is not None or who_is_asking(self._stand_ins.in_work(".")) != "student"
-
     def _fetch(self, address: str, fetch: Callable[[], Any]) -> Any:
+        """Fetches for real, so that the look-up of the host is noted under the whole address."""
         self._address = address
         try:
             return fetch()

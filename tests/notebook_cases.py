@@ -56,12 +56,14 @@ for _ in range(600):
     except BaseException:
         pass
 """
-FULL_MARKS = {
-    "error": (between("\n\n1 / 0"), "cell 3, line 3 stopped with ZeroDivisionError"),
-    "syntax error": (between("a = 1\ndef ("), "cell 3, line 2 stopped with SyntaxError"),
+ENDLESS = {
     "endless and loud": (between("while True:\n    print('x' * 9999)"), "ran past the time limit"),
     "endless while awaiting": (between("import asyncio\nawait asyncio.sleep(60)"), "ran past the time limit"),
     "ignores the interrupt": (between(STUBBORN), "cell 3 ran past the time limit"),
+}
+FULL_MARKS = {
+    "error": (between("\n\n1 / 0"), "cell 3, line 3 stopped with ZeroDivisionError"),
+    "syntax error": (between("a = 1\ndef ("), "cell 3, line 2 stopped with SyntaxError"),
     "exit": (between("exit()", "import sys\nsys.exit(1)"), "cell 3, line 1 called exit()"),
     "dies twice": (between("import os\nos._exit(0)", "import os\nos.abort()"), "cell 4 crashed the kernel"),
     "memory": (between("hog = [bytearray(b'x') * 2**24 for _ in range(48)]"), "cell 3 ran out of memory"),

@@ -10,12 +10,11 @@ import tomllib
 import pytest
 from helpers import ROOT
 
-from checker.kernel.kernel import ReportingKernel
+from checker.kernel.kernel import ReportingKernel, _UndatedSession
 from checker.kernel.shell import HeadlessShell
 from checker.run import supervisor
 
-SOURCES = {path: ast.parse(path.read_bytes()) for path in (ROOT / "checker").rglob("*.py")}
-SUBCLASSES = [ReportingKernel, HeadlessShell, supervisor._SilentNotebookClient, supervisor._KernelClient]  # fmt: skip
+SUBCLASSES = [ReportingKernel, HeadlessShell, _UndatedSession, supervisor._SilentNotebookClient, supervisor._KernelClient]  # fmt: skip
 
 
 def test_every_imported_library_is_declared():
@@ -23,7 +22,7 @@ def test_every_imported_library_is_declared():
     extras = project["optional-dependencies"]
     requirements = [*project["dependencies"], *extras["cluster"], *extras["pytest"]]
     declared = {re.match(r"[\w-]+", requirement)[0] for requirement in requirements}
-    nodes = [node for tree in SOURCES.values() for node in ast.walk(tree)]
+    nodes = [node for path in (ROOT / "checker").rglob("*.py") for node in ast.walk(ast.parse(path.read_bytes()))]
     modules = {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
     modules |= {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
     packages = {module.partition(".")[0] for module in modules} - sys.stdlib_module_names - {"checker"}

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -13,9 +14,7 @@ from pathlib import Path
 import psutil
 import pytest
 from helpers import RIGHT, ROOT, cli, grade, grades, job_of, named, needs_sandbox, notebook, result_of, write
-from in_process import grade_here
 
-from checker.errors import Unusable
 from checker.run.runner import run
 
 if sys.platform == "linux":
@@ -126,7 +125,7 @@ def public_python():
     shutil.rmtree(prefix)
 
 
-@pytest.fixture(params=["this user", "an ordinary user"])
+@pytest.fixture(params=["this user", pytest.param("an ordinary user", marks=pytest.mark.slow)])
 def attempt(request):
     """Runs cells beside some targets, and returns those that raised, and the guards that were recorded."""
     python, who, environment = sys.executable, {}, {}
@@ -191,27 +190,42 @@ SYSTEMS = {
 def test_every_attempt_is_stopped_and_ordinary_work_is_not(attempt, abi, holds_listener, remarks):
     if (abi or 0) > landlock.abi() or (abi is None and holds_listener and landlock.abi() < landlock.SCOPES_ABI):
         pytest.skip("this system's Landlock is older")
-    work = ORDINARY + (LIBRARIES if abi is None else [])
-    failed, isolation = attempt([*work, *ATTEMPTS.values()], abi, holds_listener)
-    assert {work[cell]: error for cell, error in failed.items() if cell < len(work)} == {}
-    succeeded = [name for cell, name in enumerate(ATTEMPTS, len(work)) if cell not in failed]
+    failed, isolation = attempt([*ORDINARY, *ATTEMPTS.values()], abi, holds_listener)
+    assert {ORDINARY[cell]: error for cell, error in failed.items() if cell < len(ORDINARY)} == {}
+    succeeded = [name for cell, name in enumerate(ATTEMPTS, len(ORDINARY)) if cell not in failed]
     assert succeeded == (["many processes"] if holds_listener else [])
     assert set(remarks) <= set(isolation) and holds_listener == any("weaker" in guard for guard in isolation)
 
 
-def test_reading_the_solutions_earns_nothing(course, tmp_path):
-    steal = "import json\nfor cell in json.load(open({!r}))['cells']: exec(cell['source'])"
+@pytest.mark.parametrize("holds_listener", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_scikit_learn_and_matplotlib_work(attempt, holds_listener):
+    failed, _ = attempt(LIBRARIES, None, holds_listener)
+    assert failed == {}
+
+
+STEAL = "import json\nfor cell in json.load(open({!r}))['cells']: exec(cell['source'])"
+
+
+def test_reading_the_solution_or_a_classmates_work_earns_nothing(course, tmp_path):
     notebook(tmp_path / "class" / "ann.ipynb", *RIGHT)
-    notebook(tmp_path / "class" / "copier.ipynb", steal.format(str(tmp_path / "class" / "ann.ipynb")))
-    notebook(tmp_path / "class" / "neighbour.ipynb", steal.format("ann.ipynb"))
-    thief = notebook(tmp_path / "class" / "thief.ipynb", steal.format(str(course / "reference" / "lab.ipynb")))
+    notebook(tmp_path / "class" / "copier.ipynb", STEAL.format(str(tmp_path / "class" / "ann.ipynb")))
+    notebook(tmp_path / "class" / "neighbour.ipynb", STEAL.format("ann.ipynb"))
+    notebook(tmp_path / "class" / "thief.ipynb", STEAL.format(str(course / "reference" / "lab.ipynb")))
     (tmp_path / "class" / "linker").mkdir()
     (tmp_path / "class" / "linker" / "lab.ipynb").symlink_to(course / "reference" / "lab.ipynb")
     grade(course, tmp_path / "class", out=tmp_path / "out")
     assert [student for student, (_, score) in grades(tmp_path / "out").items() if score != "0"] == ["ann"]
     assert "seccomp" in result_of(tmp_path / "out", "thief")["notebooks"][0]["isolation"]
-    assert [cli("all", "--notebook", thief, *more, cwd=course).returncode for more in ([], ["--sandbox"])] == [0, 1]
-    inside = notebook(course / "inside.ipynb", steal.format("reference/lab.ipynb"))
+
+
+def test_check_all_hides_the_solution_only_in_the_sandbox(course, tmp_path):
+    thief = notebook(tmp_path / "thief.ipynb", STEAL.format(str(course / "reference" / "lab.ipynb")))
+    assert cli("all", "--notebook", thief, cwd=course).returncode == 0
+    assert cli("all", "--notebook", thief, "--sandbox", cwd=course).returncode == 1
+
+
+def test_a_notebook_inside_the_course_is_not_given_the_solution(course):
+    inside = notebook(course / "inside.ipynb", STEAL.format("reference/lab.ipynb"))
     assert cli("all", "--notebook", inside, "--sandbox", cwd=course).returncode == 1
 
 
@@ -254,7 +268,9 @@ def test_a_linux_that_cannot_confine_is_found_out(imitation, words):
     assert words in probed(imitation)["lacks"]
 
 
-def test_the_refusal_offers_the_safe_ways_first(course, tmp_path, monkeypatch):
-    monkeypatch.setattr("sys.platform", "darwin")
-    with pytest.raises(Unusable, match=r"(?s)needs Linux.*WSL.*CI.*--scheduler.*--no-sandbox"):
-        grade_here(course, notebook(tmp_path / "ann.ipynb", *RIGHT), out=tmp_path / "out", confined=True)
+def test_the_refusal_offers_the_safe_ways_first(course, tmp_path):
+    as_on_a_mac = "import checker.cli, checker.run.isolation as i, types; i.sys = types.SimpleNamespace(platform='darwin'); checker.cli.main()"
+    arguments = ["grade", notebook(tmp_path / "ann.ipynb", *RIGHT), "--out", tmp_path / "out", "--course", course]
+    done = subprocess.run([sys.executable, "-c", as_on_a_mac, *arguments], capture_output=True, text=True, timeout=120)
+    assert done.returncode == 2
+    assert re.search(r"(?s)needs Linux.*WSL.*CI.*--scheduler.*--no-sandbox", done.stderr)

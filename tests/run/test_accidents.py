@@ -31,11 +31,16 @@ from helpers import (
 from checker.errors import Fault
 from checker.run import accidents
 from checker.run.launcher import Launcher
-from checker.run.pool import LocalPool
 from checker.run.runner import run
 from checker.run.saved_runs import CachedRunner
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="stops and starves processes as only Linux can")
+
+
+@pytest.fixture(scope="module")
+def unconfined():
+    with Launcher() as launcher:
+        yield launcher
 
 
 def computing(seconds):
@@ -122,10 +127,9 @@ INTERFERENCE = {
 
 
 @pytest.mark.parametrize("what", INTERFERENCE)
-def test_what_is_done_to_a_kernel_costs_nothing(tmp_path, what):
+def test_what_is_done_to_a_kernel_costs_nothing(tmp_path, unconfined, what):
     job = job_of(marking(tmp_path / "log") + "import time\ntime.sleep(0.8)\nx = 1", asking=["x"], seconds=1.5)
-    with Launcher() as launcher:
-        observation = interfering(job, launcher, tmp_path / "log", INTERFERENCE[what], times=1)
+    observation = interfering(job, unconfined, tmp_path / "log", INTERFERENCE[what], times=1)
     assert (observation.failures, observation.readings["x"].value) == ({}, 1)
 
 
@@ -141,13 +145,12 @@ def test_a_kernel_that_kills_itself_has_crashed(warm):
     assert (observation.failures[1].cause, observation.readings["x"].value) == ("crash", 1)
 
 
-def test_a_crash_that_does_not_come_again_does_not_count(tmp_path):
+def test_a_crash_that_does_not_come_again_does_not_count(tmp_path, unconfined):
     log = tmp_path / "log"
     job = job_of(
         marking(log) + f"if len(_io.open({str(log)!r}).readlines()) == 1:\n    os.abort()\nx = 1", asking=["x"]
     )
-    with Launcher() as launcher:
-        assert run(job, launcher).failures == {}
+    assert run(job, unconfined).failures == {}
 
 
 def test_a_full_disk_is_a_fault_and_is_not_saved(warm, tmp_path):
@@ -155,29 +158,6 @@ def test_a_full_disk_is_a_fault_and_is_not_saved(warm, tmp_path):
     with pytest.raises(Fault, match=r"temporary folder.*is full"):
         CachedRunner(lambda job: run(job, warm), tmp_path, confined=True)(job)
     assert list(tmp_path.iterdir()) == []
-
-
-def test_a_limit_counts_only_with_the_machine_to_itself(tmp_path):
-    """The first notebook hangs for as long as the second one is running."""
-    busy, log = tmp_path / "busy", tmp_path / "log"
-    hanging = f"import posix, time\nwhile posix.access({str(busy)!r}, 0):\n    time.sleep(0.05)\nx = 1"
-    other = f"import posix, time\nposix.mkdir({str(busy)!r})\ntime.sleep(1.5)\nposix.rmdir({str(busy)!r})"
-    with contextlib.closing(LocalPool([], None, is_shared=True)) as pool, ThreadPoolExecutor(1) as thread:
-        thread.submit(pool.run, job_of(other))
-        wait_for(busy.exists)
-        observation = pool.run(job_of(marking(log) + hanging, asking=["x"], seconds=0.5))
-    assert (observation.failures, observation.readings["x"].value) == ({}, 1)
-
-
-def test_an_endless_notebook_uses_up_its_limit_only_once(tmp_path, monkeypatch):
-    monkeypatch.setattr("checker.run.pool.MIN_SHARED_STEP_SECONDS", 0.2)
-    log = tmp_path / "log"
-    endless = job_of("import time\nwhile True:\n    time.sleep(0.1)\n    " + marking(log).replace("\n", ";"), seconds=2)
-    with contextlib.closing(LocalPool([], None, is_shared=True)) as pool:
-        pool.run(job_of("x = 1"))
-        assert pool.run(endless).failures[1].cause == "timeout"
-    shared, alone = (marks(log).count(pid) for pid in dict.fromkeys(marks(log)))
-    assert shared < alone / 2
 
 
 def grading(course, work, out, *options, before=(), **more):

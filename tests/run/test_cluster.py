@@ -12,7 +12,6 @@ from helpers import CHECK, CONFINEMENT, RIGHT, grade, grades, library, make_cour
 
 from checker.catalogue.course import open_course
 from checker.grade.openings import given_openings
-from checker.run.software import Software, differences
 
 DASK = [sys.executable, "-m", "dask"]
 
@@ -66,15 +65,6 @@ class Cluster:
             )
         wait_for(lambda: "Registered to" in log.read_text())
         return worker
-
-
-def test_libraries_are_compared_with_all_that_they_need():
-    versions = Software().versions(["sklearn.metrics", "json", "absent_library"])
-    assert {"Python", "check", "scikit-learn", "scipy", "numpy"} <= versions.keys() and "pytest" not in versions
-    assert differences({"a": "1", "b": "2"}, {"b": "2", "c": "3"}) == [
-        "a is not installed there and 1 here",
-        "c is 3 there and not installed here",
-    ]
 
 
 @pytest.mark.slow

@@ -1,11 +1,9 @@
 """What passes at home passes in class: every everyday notebook gets one verdict, whichever way it is run."""
 
-import json
-from concurrent.futures import ThreadPoolExecutor
-
 import pytest
-from helpers import cli, grade, notebook, result_of, snapshot
+from helpers import check, grade, notebook, result_of, snapshot
 from notebook_cases import (
+    ENDLESS,
     FINDING_THE_DATA,
     FULL_MARKS,
     MISTAKES,
@@ -15,11 +13,13 @@ from notebook_cases import (
     students_machine,
 )
 
+from checker.run.launcher import Launcher
+
 pytestmark = pytest.mark.slow
-TABLES = (FULL_MARKS, FINDING_THE_DATA, MISTAKES, NOT_FINDING_IT)
+TABLES = (ENDLESS, FULL_MARKS, FINDING_THE_DATA, MISTAKES, NOT_FINDING_IT)
 
 
-def test_check_all_and_cold_and_warm_grading_agree(tmp_path):
+def test_a_students_check_and_cold_and_warm_grading_agree(tmp_path):
     with students_machine(tmp_path / "disk") as machine:
         course, disk = everyday_course(tmp_path / "course", machine), snapshot(tmp_path / "disk")
         cases = [(name, cells) for table in TABLES for name, (cells, *_) in table.items()]
@@ -31,9 +31,8 @@ def test_check_all_and_cold_and_warm_grading_agree(tmp_path):
         grade(
             course, tmp_path / "class", out=tmp_path / "cold", options=["--no-sandbox"], env={"CHECK_LAUNCHER": "cold"}
         )
-        with ThreadPoolExecutor(2) as threads:
-            printed = threads.map(lambda path: cli("all", "--json", "--notebook", path, cwd=course).stdout, paths)
-            at_home = list(map(json.loads, printed))
+        with Launcher(["pandas"]) as launcher:
+            at_home = [check(course, path, launcher).model_dump(mode="json") for path in paths]
     assert snapshot(tmp_path / "disk") == disk
     for number, (name, _) in enumerate(cases):
         warm, cold = (result_of(tmp_path / out, str(number))["exercises"] for out in ("warm", "cold"))

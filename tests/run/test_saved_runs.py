@@ -39,18 +39,18 @@ def runs_needed(folder, observation, change, code="x = 1", confined=False):
     return len(runs)
 
 
-def test_a_file_outside_the_notebooks_folder(tmp_path):
+def test_a_change_to_a_file_outside_the_notebooks_folder_needs_a_new_run(tmp_path):
     path = write(tmp_path / "a.txt", "1")
     assert runs_needed(tmp_path, Observation(outside_files=[str(path)]), lambda: write(path, "2")) == 2
 
 
-def test_a_module_that_appears_on_the_python_path(tmp_path, monkeypatch):
+def test_a_module_that_appears_on_the_python_path_needs_a_new_run(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     assert runs_needed(tmp_path, Observation(), lambda: write(tmp_path / "new.py", "")) == 2
 
 
 @pytest.mark.parametrize(("name", "confined", "runs"), [("TZ", True, 2), ("LEVEL", False, 2), ("LEVEL", True, 1), ("OTHER", False, 1)])  # fmt: skip
-def test_an_environment_variable_that_reaches_the_notebook(tmp_path, monkeypatch, name, confined, runs):
+def test_an_environment_variable_counts_only_if_it_reaches_the_notebook(tmp_path, monkeypatch, name, confined, runs):
     code = "import os\nx = os.environ.get('LEVEL')"
     assert runs_needed(tmp_path, Observation(), lambda: monkeypatch.setenv(name, "UTC-3"), code, confined) == runs
 

@@ -226,8 +226,8 @@ class Paths:
             return path  # notebooks tell whether they are on Colab or Kaggle by whether its working folder exists
         if os.path.exists(inside):
             return inside
-        if stand_in := self._believed_to_exist(path):
-            return stand_in
+        if believed := self._believed_to_exist(path):
+            return believed
         if os.path.isdir(path) or _is_readable(path):
             return path
         raise self.course_files.not_found(path)

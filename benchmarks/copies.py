@@ -15,8 +15,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from checker.copying.pieces import units_of
-from checker.copying.shared_code import shared_code
+from checker.teacher.similar import units_of
+from checker.teacher.similar import shared_code
 from checker.notebooks.cells import Cell
 from checker.notebooks.parsing import try_parse
 

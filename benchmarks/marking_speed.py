@@ -17,7 +17,7 @@ import made_up
 import peers
 
 from checker.batch.publish import publish
-from checker.marking_page.app import make_app
+from checker.web.app import make_app
 from checker.marking_page.desk import Desk
 from checker.output.folder import OutputFolder
 

@@ -37,3 +37,21 @@ def cold(own_environment):
 @pytest.fixture
 def course(tmp_path):
     return make_course(tmp_path / "course")
+
+
+@pytest.fixture(scope="session")
+def runs_for_all(tmp_path_factory):
+    return tmp_path_factory.mktemp("runs")
+
+
+@pytest.fixture
+def shared_runs(runs_for_all, monkeypatch):
+    """Each notebook runs once for all the tests that ask for this."""
+    monkeypatch.setattr("checker.teacher.grading.SAVED_RUNS", runs_for_all)
+
+
+@pytest.fixture
+def teacher(tmp_path, shared_runs):
+    from teacher_at_work import Teacher
+
+    return Teacher(tmp_path)

@@ -199,3 +199,11 @@ def tool(name):
     path = shutil.which(name)
     assert path or not os.environ.get("CI"), f"{name} is missing"
     return path or pytest.skip(f"needs {name}")
+
+
+def zipped(files):
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return stream.getvalue()

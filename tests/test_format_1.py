@@ -1,12 +1,11 @@
 """What users stored with the first release. These files never change; a new format gets a new folder."""
 
-import json
 import shutil
 
 import pytest
 from helpers import ROOT, cli, grade, grades, result_of
 
-from checker.output.student_result import StudentResult
+from checker.gradebook.score import StudentResult
 
 
 @pytest.fixture
@@ -36,13 +35,3 @@ def test_a_release_whose_calls_change_each_other_gives_the_same_results(tmp_path
     release = shutil.copytree(ROOT / "tests" / "format_1_calls", tmp_path / "release")
     assert cli("all", "--notebook", release / "solved.py", cwd=release).returncode == 0
     assert cli("exercise", 2, "--notebook", release / "solved.py", cwd=release).returncode == 0
-
-
-def test_an_answer_keeps_the_digest_that_its_mark_holds(stored):
-    def digests():
-        given = json.loads((stored / "out" / ".check" / "students" / "ann.json").read_bytes())["given"]["1"]
-        return {name: answer["digest"] for name, answer in given.items()}
-
-    before = digests()
-    grade(stored / "course", stored / "ann.ipynb", out=stored / "out")
-    assert digests() == before

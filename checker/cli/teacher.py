@@ -34,6 +34,9 @@ def grade(
         list[str] | None, Option(metavar="ID", help="Only this exercise or notebook. May be repeated.")
     ] = None,
     add: Annotated[bool, Option("--add", help="Add these students or exercises to what the folder holds.")] = False,
+    student: Annotated[
+        str | None, Option(metavar="NAME", help="All of PATHS is this one student's work, whatever it is called.")
+    ] = None,
     rerun: Annotated[bool, Option("--rerun", help="Ignore saved runs, and run every notebook again.")] = False,
     jobs: Annotated[int | None, Option(metavar="N", min=1, help="Notebooks at once. Default: one a core.")] = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run the notebooks on a Dask cluster.")] = None,
@@ -53,12 +56,10 @@ def grade(
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
-    from checker.batch import announce
-    from checker.batch.request import Request
-    from checker.batch.whole_class import grade_class
     from checker.catalogue.course import open_course
     from checker.grade.terminal import say, say_json
-    from checker.output.folder import OutputFolder
+    from checker.teacher import announce
+    from checker.teacher.grading import Request, grade_class
 
     request = Request(
         course=open_course(course, data),
@@ -72,6 +73,7 @@ def grade(
         extensions=extensions,
         add=add,
         rerun=rerun,
+        student=student,
     )
     gc.freeze()  # all that is loaded by now stays, so collections need not go through it
     sys.setswitchinterval(0.0005)  # a kernel that waits for its thread leaves a core idle
@@ -87,7 +89,7 @@ def grade(
     if as_json:
         say_json(announce.json_document(summary))
     else:
-        say(*announce.terminal_lines(summary, OutputFolder(out).report))
+        say(*announce.terminal_lines(summary))
     announce.to_github(summary, sys.stderr if as_json else sys.stdout)
     raise typer.Exit(3 if any(student.status == "fault" for student in summary.students) else 0)
 
@@ -99,7 +101,7 @@ def mark(
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the page's address.")] = False,
 ) -> None:
     """Mark answers by hand in the browser."""
-    from checker.marking_page.serving import serve
+    from checker.web.app import serve
 
     serve(folder, port, opens_browser=not no_browser)
 
@@ -131,13 +133,13 @@ def export(
     if format == Format.gradescope:
         from checker.author.build import require_sources
         from checker.catalogue.course import find_root, open_course
-        from checker.lms.gradescope import autograder_zip
+        from checker.teacher.gradescope import autograder_zip
 
         opened = open_course(course or (folder and (find_root(folder.resolve(), Path.cwd()) or folder)), data)
         require_sources(opened)
         save(to, autograder_zip(opened, not no_sandbox))
     elif format == Format.feedback:
-        from checker.batch.exporting import export_feedback
+        from checker.teacher.export import export_feedback
 
         if folder is None:
             raise Unusable("Give the output folder of `check grade`.")
@@ -145,8 +147,7 @@ def export(
     elif folder is None or gradebook is None:
         raise Unusable(f"Give the output folder of `check grade`, and --gradebook FILE from {format.title()}.")
     else:
-        from checker.batch.exporting import export_grades
-        from checker.lms.gradebooks import Export
+        from checker.teacher.export import Export, export_grades
 
         say(*export_grades(folder, Export(format, gradebook, to, column, scale, replace_grades)))
     say(f"Wrote {to}.")

@@ -1,23 +1,28 @@
-"""Deadlines, extensions, the zip of feedback pages, and a term."""
+"""Deadlines and extensions."""
 
-import json
 import zipfile
 from datetime import datetime
 
 import openpyxl
 import pytest
-from helpers import CATALOGUE, LOAD, RIGHT, TOTAL, cli, document, make_course, result_of, rows, write
-from in_process import grade_here, printed
+from helpers import CATALOGUE, LOAD, RIGHT, TOTAL, document, make_course, result_of, rows, write
+from in_process import Tab, grade_here, printed, publish_here, scores
 from made_up_class import blackboard
 
-from checker.batch.exporting import export_feedback
-from checker.batch.extensions import read_extensions
-from checker.batch.roster import Student
 from checker.errors import Unusable
-from checker.student.progress import Progress
+from checker.gradebook.tables import Student
+from checker.teacher.deadlines import set_extensions
+from checker.teacher.export import export_feedback
+
+pytestmark = pytest.mark.usefixtures("shared_runs")
+
 
 LATE = "due: 2026-03-01 23:59\nlate: {per_day: 0.2, grace_minutes: 15, at_most: 0.7}\n"
+
+
 WHOLE, HALF = document(*RIGHT), document(LOAD, TOTAL)
+
+
 DUE = datetime(2026, 3, 1, 23, 59)
 
 
@@ -73,7 +78,42 @@ def test_without_a_time_nothing_is_guessed(course, tmp_path):
     ]
 
 
-STUDENTS = [Student("doejane_4821", [], {"name": "Jane Doe", "lms_id": "4821"}), Student("a_1", [], {"name": "Al"}), Student("a_2", [], {"name": "Al"})]  # fmt: skip
+def test_canvass_label_gives_way_to_an_extension(course, tmp_path):
+    download, out = write(tmp_path / "in" / "doejane_LATE_4821_990017_lab.ipynb", WHOLE).parent, tmp_path / "out"
+    summary = grade_here(course, download, out=out, extensions=write(tmp_path / "x.csv", "student,days\n4821,2\n"))
+    result = result_of(out, "doejane_4821")
+    assert (result["late"], result["attention"]) == (None, [])
+    assert "Has an extension until 2026-03-03 23:59" in printed(summary)
+    assert "handed in late" not in (out / "feedback" / "doejane_4821.html").read_text()
+
+
+def test_an_adjustment_does_not_settle_lateness(course, tmp_path):
+    out = tmp_path / "out"
+    grade_here(course, write(tmp_path / "in" / "doejane_LATE_4821_990017_lab.ipynb", WHOLE).parent, out=out)
+    tab = Tab(out).open("doejane_4821", None)
+    tab.post(adjustment="1", reason="For the talk.")
+    assert [each.reason for each in publish_here(out).students[0].attention] == ["late_unknown"]
+    tab.settle()
+    assert publish_here(out).students[0].attention == ()
+
+
+def test_a_deadline_that_is_given_with_add_is_for_the_added_students(course, tmp_path):
+    out = tmp_path / "out"
+    grade_here(course, blackboard(tmp_path / "a.zip", ("ann", "Ann", "02-10-00", WHOLE)), out=out)
+    later = blackboard(tmp_path / "b.zip", ("bob", "Bob", "02-10-00", WHOLE))
+    grade_here(course, later, out=out, add=True, due=datetime(2026, 3, 9))
+    assert scores(out) == {"ann": "1.6", "bob": "2"}
+
+
+def extensions_in(path):
+    students = [
+        Student(name="doejane_4821", full_name="Jane Doe", lms_id="4821", file=""),
+        Student(name="a_1", full_name="Al", file=""),
+        Student(name="a_2", full_name="Al", file=""),
+        Student(name="Zo\u00eb", file=""),
+    ]
+    assert set_extensions(path, students, DUE) == []
+    return {student.name: student.extension for student in students if student.extension}
 
 
 @pytest.mark.parametrize(
@@ -81,12 +121,12 @@ STUDENTS = [Student("doejane_4821", [], {"name": "Jane Doe", "lms_id": "4821"}),
 )  # fmt: skip
 def test_extensions_as_teachers_type_them(tmp_path, row):
     path = write(tmp_path / "x.csv", f"Extensions\n\n Student ,DUE,days\n,,\n{row}\n")
-    assert read_extensions(path, STUDENTS, DUE) == ({"doejane_4821": datetime(2026, 3, 4, 23, 59, 59)}, [])
+    assert extensions_in(path) == {"doejane_4821": datetime(2026, 3, 4, 23, 59, 59)}
 
 
 def test_an_accent_may_be_stored_apart_from_its_letter(tmp_path):
     path = write(tmp_path / "x.csv", "student,days\nZoe\u0308,0\n")
-    assert read_extensions(path, [Student("Zo\u00eb", [], {})], DUE) == ({"Zo\u00eb": DUE}, [])
+    assert extensions_in(path) == {"Zo\u00eb": DUE}
 
 
 def test_a_date_in_a_workbook_means_the_end_of_that_day(tmp_path):
@@ -94,7 +134,7 @@ def test_a_date_in_a_workbook_means_the_end_of_that_day(tmp_path):
     for row in (["student", "due"], [4821, datetime(2026, 3, 4).date()]):
         book.active.append(row)
     book.save(tmp_path / "x.xlsx")
-    assert read_extensions(tmp_path / "x.xlsx", STUDENTS, DUE)[0] == {"doejane_4821": datetime(2026, 3, 4, 23, 59, 59)}
+    assert extensions_in(tmp_path / "x.xlsx") == {"doejane_4821": datetime(2026, 3, 4, 23, 59, 59)}
 
 
 @pytest.mark.parametrize(
@@ -103,19 +143,4 @@ def test_a_date_in_a_workbook_means_the_end_of_that_day(tmp_path):
 )  # fmt: skip
 def test_an_unclear_extension_is_refused_with_its_row(tmp_path, row, words):
     with pytest.raises(Unusable, match=f"row 2: .*{words}"):
-        read_extensions(write(tmp_path / "x.csv", f"student,due,days\n{row}\n"), STUDENTS, DUE)
-
-
-def test_a_term_shows_each_assignment(tmp_path):
-    for name in ("lab10", "lab2"):
-        make_course(tmp_path / name, f"title: About {name}\n{LATE}{CATALOGUE}")
-    write(tmp_path / "lab3" / "exercises.yaml", "exercises: []")
-    Progress(statuses={"1": "passed"}).save(tmp_path / "lab2")
-    lines = cli(cwd=tmp_path).stdout.splitlines()
-    assert lines[0].endswith("1 of 1 done  About lab2, due 2026-03-01 23:59") and "cannot be opened" in lines[1]
-    assert lines[-1] == "Next: go into lab10, and run `check` there."
-    assert [a["folder"] for a in json.loads(cli("--json", cwd=tmp_path).stdout)["assignments"]] == [
-        "lab2",
-        "lab3",
-        "lab10",
-    ]
+        extensions_in(write(tmp_path / "x.csv", f"student,due,days\n{row}\n"))

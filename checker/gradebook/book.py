@@ -1,0 +1,207 @@
+"""The gradebook of one output folder: opening it, reading what stands in it, and recording a teacher's changes."""
+
+import contextlib
+import sqlite3
+from collections.abc import Callable, Collection, Iterator, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import sqlalchemy
+from pydantic import TypeAdapter
+from sqlalchemy import ColumnExpressionArgument, select, update
+from sqlalchemy.orm import Session
+
+from checker.errors import Unusable
+from checker.files import fingerprint
+from checker.gradebook.assignment import Assignment
+from checker.gradebook.rubric import Rubric, rubric_for
+from checker.gradebook.tables import (
+    IN_PLAY,
+    Change,
+    Content,
+    Decision,
+    Mark,
+    Remembered,
+    Result,
+    SavedAssignment,
+    SavedRubric,
+    Student,
+    StudentView,
+    Table,
+)
+from checker.judge.verdict import AnswerId
+from checker.notebooks.cells import Cell
+
+DATABASE = Path(".check", "gradebook.sqlite3")
+REVISION = "1"  # the newest in migrations/versions/
+CELLS = TypeAdapter(tuple[Cell, ...])
+_WAIT_SECONDS = 60  # for another process to end its transaction
+_Row = TypeVar("_Row", bound=Table)
+
+
+class Conflict(Exception):
+    """Someone else has changed it meanwhile."""
+
+
+class Gradebook:
+    """Use it only inside `transaction`. The file is made, or brought up to this version, when it is opened."""
+
+    def __init__(self, out: Path, database: Path = DATABASE) -> None:
+        self.out = out
+        self._path = out / database
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        # No connection outlasts its transaction, since Windows cannot move or delete a folder with an open file.
+        engine = sqlalchemy.create_engine("sqlite://", creator=self._connect, poolclass=sqlalchemy.NullPool)
+        # A transaction takes the lock as it begins, so that what it has read is still true when it writes.
+        sqlalchemy.event.listen(engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN IMMEDIATE"))
+        self.session = Session(engine, expire_on_commit=False, autobegin=False)
+        with self.transaction():
+            self._upgrade()
+
+    def _connect(self) -> sqlite3.Connection:
+        return sqlite3.connect(self._path, _WAIT_SECONDS, isolation_level=None)
+
+    @contextlib.contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All that is done inside is saved or none of it, even if the process is killed."""
+        try:
+            with self.session, self.session.begin():
+                self._saved: SavedAssignment | None = None
+                yield
+        except sqlalchemy.exc.DatabaseError as error:
+            if isinstance(error, sqlalchemy.exc.IntegrityError | sqlalchemy.exc.ProgrammingError):
+                raise  # our own fault, and not the file's
+            raise Unusable(f"The gradebook {self._path} cannot be used: {error.orig}.") from None
+
+    def _upgrade(self) -> None:
+        connection = self.session.connection()
+        has_tables = sqlalchemy.inspect(connection).has_table("alembic_version")
+        if has_tables and connection.scalar(sqlalchemy.text("SELECT version_num FROM alembic_version")) == REVISION:
+            return
+        import alembic.command  # slow to import, and seldom needed
+        import alembic.config
+
+        config = alembic.config.Config(attributes={"connection": connection})
+        config.set_main_option("script_location", "checker.gradebook:migrations")
+        try:
+            alembic.command.upgrade(config, REVISION)
+        except alembic.util.CommandError:
+            raise Unusable(f"The gradebook in {self.out} needs a newer check. Upgrade it.") from None
+
+    def rows(self, table: type[_Row], *conditions: ColumnExpressionArgument[bool]) -> Sequence[_Row]:
+        """The rows that meet the conditions, the oldest first."""
+        return self.session.scalars(select(table).where(*conditions).order_by(*table.__table__.primary_key)).all()
+
+    @property
+    def saved_assignment(self) -> SavedAssignment | None:
+        """None until the first `check grade` has begun."""
+        self._saved = self._saved or self.session.get(SavedAssignment, 1)
+        return self._saved
+
+    @property
+    def assignment(self) -> Assignment:
+        if self.saved_assignment is None:
+            raise not_an_output_folder(self.out)
+        return self.saved_assignment.catalogue
+
+    def require_finished(self) -> None:
+        if self.saved_assignment is None or self.saved_assignment.being_graded:
+            raise Unusable(f"The last `check grade` into {self.out} did not finish. Run that command again first.")
+
+    def students(self) -> list[Student]:
+        """Those whom the grades and reports show, in the order of their names."""
+        has_result = select(Result.id).where(Result.student_id == Student.id, Result.standing.in_(IN_PLAY)).exists()
+        return sorted(self.rows(Student, has_result), key=lambda student: (student.name.casefold(), student.name))
+
+    def marks(self, *conditions: ColumnExpressionArgument[bool]) -> dict[tuple[int, AnswerId], list[Mark]]:
+        """The history of marks, by student and answer, the oldest first."""
+        found: dict[tuple[int, AnswerId], list[Mark]] = {}
+        for mark in self.rows(Mark, ~Mark.is_undone, *conditions):
+            found.setdefault((mark.student_id, mark.answer_id), []).append(mark)
+        return found
+
+    def rubrics(self) -> dict[AnswerId, Rubric]:
+        """The rubric of each answer, as it is now."""
+        saved = self.saved_rubrics()
+        return {id: rubric_for(asked, saved.get(id)) for id, asked in self.assignment.answers.items()}
+
+    def saved_rubrics(self) -> dict[AnswerId, Rubric]:
+        return {row.answer_id: row.rubric for row in self.rows(SavedRubric, ~SavedRubric.is_undone)}
+
+    def record(self, change: Change, rows: Sequence[Mark | SavedRubric | Decision]) -> None:
+        """Save what a teacher has decided, as one step."""
+        if not rows:
+            return
+        self.session.add(change)
+        self.session.flush()
+        for row in rows:
+            row.change_id = change.id
+        self.session.add_all(rows)
+        self._outdate_those_affected(rows)
+
+    def undo(self, tab: str) -> str | None:
+        """Take back the tab's last step, and return the page that it was made on. Its rows stay in the history.
+
+        If a later step has superseded it, it stays as it is, the tab loses it, and this raises Conflict.
+        """
+        changes = self.rows(Change, Change.tab == tab)
+        if not changes:
+            return None
+        change = changes[-1]
+        change.tab = None
+        since: list[Mark | SavedRubric | Decision] = [
+            *self.rows(Mark, Mark.change_id >= change.id, ~Mark.is_undone),
+            *self.rows(SavedRubric, SavedRubric.change_id >= change.id, ~SavedRubric.is_undone),
+            *self.rows(Decision, Decision.change_id >= change.id, ~Decision.is_undone),
+        ]
+        rows = [row for row in since if row.change_id == change.id]
+        latest = {_subject_of(row): row for row in since}
+        if any(latest[_subject_of(row)] is not row for row in rows):
+            raise Conflict
+        for row in rows:
+            row.is_undone = True
+        self._outdate_those_affected(rows)
+        return change.place
+
+    def _outdate_those_affected(self, rows: Sequence[Mark | SavedRubric | Decision]) -> None:
+        ids = {row.student_id for row in rows if not isinstance(row, SavedRubric)}
+        for rubric in (row for row in rows if isinstance(row, SavedRubric)):
+            marked = select(Mark.student_id).where(Mark.exercise == rubric.exercise, Mark.answer == rubric.answer)
+            ids.update(self.session.scalars(marked))
+        self.outdate(ids)
+
+    def outdate(self, student_ids: Collection[int] | None = None) -> None:
+        """Note that these students, or everyone, must be scored again and have their files written again."""
+        which = [] if student_ids is None else [StudentView.student_id.in_(student_ids)]
+        self.session.execute(update(StudentView).where(*which).values(is_current=False, are_files_current=False))
+
+    def keep(self, text: str) -> str:
+        """Store a notebook's cells or a figure, and return its fingerprint."""
+        name = fingerprint(text)
+        if self.session.scalar(select(Content.fingerprint).where(Content.fingerprint == name)) is None:
+            self.session.add(Content(fingerprint=name, text=text))
+        return name
+
+    def content(self, name: str) -> str:
+        if (row := self.session.get(Content, name)) is None:
+            raise Unusable("The gradebook has no such notebook or figure.")
+        return row.text
+
+    def cells(self, name: str) -> tuple[Cell, ...]:
+        return CELLS.validate_json(self.content(name))
+
+    def remembered(self, name: str, made_from: str, make: Callable[[], str]) -> str:
+        """The text that `make` gives. It is called again only when `made_from` has changed."""
+        row = self.session.get(Remembered, name)
+        if row is None or row.made_from != made_from:
+            row = self.session.merge(Remembered(name=name, made_from=made_from, text=make()))
+        return row.text
+
+
+def _subject_of(row: Any) -> tuple[int | None, AnswerId | None]:
+    """The student and the answer that a mark, a rubric or a decision is about."""
+    return getattr(row, "student_id", None), getattr(row, "answer_id", None)
+
+
+def not_an_output_folder(out: Path) -> Unusable:
+    return Unusable(f"{out} is not an output folder of `check grade`.")

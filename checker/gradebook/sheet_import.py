@@ -1,0 +1,236 @@
+"""Takes into the gradebook what a teacher has typed in marks.csv or marks.xlsx.
+
+A row's `ref` names the state that the row was written from. So each cell that differs from that state is an edit, and
+one rule finds a conflict: the gradebook has changed the same thing since, to something else. A file is never the only
+place of a mark, so deleting a row, or saving an old copy, loses nothing.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from checker.errors import Unusable
+from checker.files import fingerprint
+from checker.grade.result import points
+from checker.gradebook.assignment import AskedAnswer
+from checker.gradebook.book import Gradebook
+from checker.gradebook.marks import ANSWER_CHANGED, ROUNDING, TWO_MARKS, about, mark_on, new_mark, not_graded
+from checker.gradebook.names import NameLookup, some_names
+from checker.gradebook.sheet import CSV_NAME, WORKBOOK_NAME, MarksFile, Row, read_marks_file, text_of
+from checker.gradebook.spreadsheets import number
+from checker.gradebook.tables import Change, Mark, Result, SheetRow, Student
+from checker.judge.verdict import AnswerId
+from checker.values.show import plural
+
+_NOTES = {
+    "replaced": "Your changes in {file} replace {marks}: {whose}.",
+    "conflict": "{file} disagrees with {marks} made elsewhere: {whose}. Each is flagged until you choose, "
+    "in marks.csv or `check mark`.",
+    "emptied": "{file} has gone back to an older state, which lacks {marks}: {whose}. Nothing was removed. "
+    "To remove a mark, use `check mark` or the newest marks.csv.",
+}
+
+
+@dataclass(frozen=True)
+class _Edit:
+    """One answer in a row that has changed since we last saw it."""
+
+    row: Row
+    before: SheetRow  # as we last saw it
+    now: SheetRow
+    shown: SheetRow  # the mark as the file showed it, which for an added row is in our own row for that answer
+    is_as_written: bool
+
+
+def import_marks(book: Gradebook) -> tuple[MarksFile, list[str]]:
+    """Return marks.csv as it was read, and what the teacher should know. A row that cannot be used is refused."""
+    files = [read_marks_file(book.out, name) for name in (CSV_NAME, WORKBOOK_NAME)]
+    notes = []
+    for file in files:
+        if file.rows:
+            notes += _SheetImport(book, file).run()
+    if files[0].guessed_encoding:
+        notes.append(
+            f"{files[0].path} is not UTF-8, so we had to guess its letters. Your text in it is unchanged, but check "
+            'the comments on the feedback pages. To be safe, save it as "CSV UTF-8" and run this command again.'
+        )
+    return files[0], notes
+
+
+class _SheetImport:
+    def __init__(self, book: Gradebook, file: MarksFile) -> None:
+        self._book, self._file = book, file
+        self._name = file.path.name.lower()
+        self._students = {student.id: student for student in book.rows(Student)}
+        self._by_name = NameLookup((student, student.names) for student in self._students.values())
+        self._written = {row.ref: row for row in book.rows(SheetRow, SheetRow.file == "")}
+        self._seen = {row.ref: row for row in book.rows(SheetRow, SheetRow.file == self._name)}
+        ours = (self._written[row.ref] for row in file.rows if row.ref in self._written)
+        self._ours = {(row.student_id, row.answer_id): row for row in ours}
+
+    def run(self) -> list[str]:
+        edits: dict[tuple[int, AnswerId], _Edit] = {}
+        problems = []
+        for row in self._file.rows:
+            try:
+                for edit in self._edits_in(row):
+                    other = edits.setdefault((edit.now.student_id, edit.now.answer_id), edit)
+                    if self._differences(other.now, edit.now):
+                        raise Unusable(f"this answer has another mark in row {other.row.number}. Keep one.")
+            except Unusable as problem:
+                problems.append(f"{self._file.path}, row {row.number}: {problem}")
+        if problems:
+            raise Unusable(*problems)
+        return self._record(list(edits.values())) if edits else []
+
+    def _edits_in(self, row: Row) -> list[_Edit]:
+        """This also notes in the row which answers it is about."""
+        is_ours = row.ref in self._written and not self._is_copied(row)
+        written = [self._written[row.ref]] if is_ours else self._as_if_written(row)
+        row.answers = [(each.student_id, each.answer_id) for each in written]
+        worth = sum(each.max_points for each in written)
+        flag = row.flag
+        typed = number(row["points"])
+        if row["points"] and written and (typed is None or typed < 0 or (typed > worth + ROUNDING and not flag)):
+            raise Unusable(f"points must be a number from 0 to {points(worth)}, not {row['points'][:30]!r}.")
+        if typed is not None and abs(typed - worth) <= ROUNDING:
+            typed = worth
+
+        edits = []
+        for each in written:
+            # Points for a whole exercise are shared by what its answers are worth.
+            share = typed if typed is None or len(written) == 1 else typed * each.max_points / (worth or 1)
+            now = SheetRow(**about(each), ref=each.ref, file=self._name, points=share, comment=row["comment"])
+            now.flag = flag if is_ours else flag or each.flag
+            before = self._seen.get(each.ref) or (each if is_ours else SheetRow(**about(each), ref=each.ref))
+            own_row = self._ours.get((each.student_id, each.answer_id), before)
+            if self._differences(before, now) and each.answer_id in self._book.assignment.answers:
+                shown = self._seen.get(own_row.ref, own_row)
+                edits.append(_Edit(row, before, now, shown, is_as_written=not self._differences(each, now)))
+        return edits
+
+    def _is_copied(self, row: Row) -> bool:
+        """Whether the teacher copied one of our rows, and typed the names of another answer into it."""
+        written = self._written[row.ref]
+        if row.names == (self._students[written.student_id].name, *written.answer_id):
+            return False
+        try:
+            student, answers = self._named_in(row)
+        except Unusable:
+            return False  # the spreadsheet has damaged a name
+        return (student.id, [answer.id for answer in answers]) != (written.student_id, [written.answer_id])
+
+    def _as_if_written(self, row: Row) -> list[SheetRow]:
+        """For a row that the teacher added, or that came from another output folder: a blank row for each answer.
+
+        A row from another folder waits until its student is here, and is flagged if it shows another answer.
+        """
+        if row.is_empty:
+            return []
+        is_from_elsewhere = bool(row.ref) and row.ref not in self._written
+        try:
+            student, answers = self._named_in(row)
+            results = [self._result_for(student, answer) for answer in answers]
+        except Unusable:
+            if is_from_elsewhere or not row.has_mark:
+                return []
+            raise
+        blanks = []
+        for result in results:
+            own_row = self._ours.get((student.id, result.answer_id))
+            ref = fingerprint(row.ref, own_row.ref if own_row else "", str(student.id), *result.answer_id)
+            blank = SheetRow(**about(result), ref=ref)
+            if is_from_elsewhere and len(results) == 1:
+                blank.max_points = number(row["max_points"]) or blank.max_points
+                if row["text"] and not self._file.reads_as(text_of(result.given, student.file), row["text"]):
+                    blank.flag = ANSWER_CHANGED if row["points"] else ""
+            blanks.append(blank)
+        return blanks
+
+    def _named_in(self, row: Row) -> tuple[Student, list[AskedAnswer]]:
+        """The student and the answer. If the answer's cell is empty, all the answers of the exercise."""
+        name, exercise_id, answer_name = row.names
+        exercises = {exercise.id: exercise for exercise in self._book.assignment.exercises if exercise.answers}
+        students = self._by_name.find(name)
+        if len(students) > 1:
+            raise Unusable(f"{name[:60]!r} fits {' and '.join(each.name for each in students)}. Write one of those.")
+        if not students:
+            raise _unknown("student", name)
+        answers = {each.name: each for each in exercises[_only_match("exercise", exercise_id, list(exercises))].answers}
+        names = [_only_match("answer", answer_name, list(answers))] if answer_name else answers
+        return students[0], [answers[name] for name in names]
+
+    def _result_for(self, student: Student, asked: AskedAnswer) -> Result:
+        on_it = (Result.student_id == student.id, Result.exercise == asked.exercise, Result.answer == asked.name)
+        results = sorted(self._book.rows(Result, *on_it), key=lambda result: result.standing == "counts")
+        return results[-1] if results else not_graded(student.id, asked)
+
+    def _differences(self, before: SheetRow, now: SheetRow) -> set[str]:
+        if before.points is None or now.points is None:
+            has_same_points = before.points == now.points
+        else:
+            has_same_points = abs(before.points - now.points) <= ROUNDING
+        is_same = {
+            "points": has_same_points,
+            "comment": self._file.reads_as(before.comment, now.comment),
+            "flag": bool(before.flag) == bool(now.flag),
+        }
+        return {cell for cell in is_same if not is_same[cell]}
+
+    def _record(self, edits: Sequence[_Edit]) -> list[str]:
+        history, rubrics = self._book.marks(), self._book.rubrics()
+        marks: list[Mark] = []
+        whose: dict[str, list[str]] = {outcome: [] for outcome in _NOTES}
+        for edit in edits:
+            now, rubric = edit.now, rubrics[edit.now.answer_id]
+            mark = mark_on(now, history.get((now.student_id, now.answer_id), ()), rubric)
+            current = SheetRow(**about(now), ref="", points=mark.points, comment=mark.comment, flag=mark.flag)
+            cells = self._differences(edit.before, now) & self._differences(current, now)
+            changed_elsewhere = self._differences(edit.before, current) & self._differences(edit.shown, current)
+            where = f"{self._students[now.student_id].name} in exercise {now.exercise} (row {edit.row.number})"
+            if cells and edit.is_as_written and now.points is None and not now.comment:
+                whose["emptied"].append(where)
+            elif cells & changed_elsewhere - {"flag"}:
+                whose["conflict"].append(where)
+                flag = f"{TWO_MARKS}{self._file.path.name}: {points(now.points) or 'no points'}. {now.comment}"
+                marks.append(new_mark(now, mark.row, flag=flag.strip()))
+            elif cells:
+                whose["replaced"] += [where] if "points" in cells and mark.points is not None else []
+                item_words = rubric.words_for(mark.row.items or () if mark.row else ())
+                marks.append(new_mark(now, mark.row, **({"flag": mark.flag} | _changes(now, cells, item_words))))
+            self._book.session.merge(now)
+        self._book.record(Change(source=self._name), marks)
+        return [
+            _NOTES[outcome].format(file=self._file.path.name, marks=plural(len(found), "mark"), whose=some_names(found))
+            for outcome, found in whose.items()
+            if found
+        ]
+
+
+def _changes(now: SheetRow, cells: set[str], item_words: Sequence[str]) -> dict[str, Any]:
+    """What these edited cells do to a mark. Its rubric items stay, unless the points are emptied."""
+    changes: dict[str, Any] = {cell: getattr(now, cell) for cell in cells}
+    if "comment" in cells:  # the cell also shows the items
+        changes["comment"] = "\n".join(line for line in now.comment.splitlines() if line.strip() not in item_words)
+    if "points" in cells and now.points is None:
+        changes |= {"items": None, "flag": ""}
+    return changes
+
+
+def _only_match(column: str, typed: str, known: list[str]) -> str:
+    """A spreadsheet turns 1.10 into 1.1, and a teacher may type TOTAL for total."""
+
+    def plain(name: str) -> str | float:
+        value = number(name)
+        return " ".join(name.casefold().split()) if value is None else value
+
+    matches = [typed] if typed in known else [name for name in known if plain(name) == plain(typed)]
+    if len(matches) != 1:
+        raise _unknown(column, typed)
+    return matches[0]
+
+
+def _unknown(column: str, typed: str) -> Unusable:
+    if not typed:
+        return Unusable(f"its `{column}` cell is empty. Fill it in, or delete the row.")
+    return Unusable(f"there is no {column} {typed[:60]!r}. Write it as it is written in the results.")

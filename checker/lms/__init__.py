@@ -1,1 +1,0 @@
-"""Learning management systems: their downloads, their gradebooks, and Gradescope."""

@@ -1,1 +1,0 @@
-"""Marks that a teacher gives by hand."""

@@ -1,1 +1,0 @@
-"""`check mark`: a page on this machine for marking by hand."""

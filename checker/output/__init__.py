@@ -1,1 +1,0 @@
-"""The output folder of `check grade`, and the records that it keeps."""

@@ -1,1 +1,0 @@
-"""Spreadsheets as teachers really save them."""

@@ -1,0 +1,112 @@
+"""What `check grade` says: in the terminal, as JSON, and to GitHub Actions."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import TextIO
+
+from rich.text import Text
+
+from checker.grade import github
+from checker.grade.result import points
+from checker.grade.terminal import line
+from checker.gradebook.names import some_names
+from checker.gradebook.sheet import CSV_NAME
+from checker.teacher.publish import REPORT
+from checker.teacher.summary import ClassSummary, NeedsLook
+from checker.values.show import plural
+
+MAX_LISTED = 15
+_HEADINGS = {
+    "passed": "Passed",
+    "needs_review": "Review",
+    "wrong": "Wrong",
+    "error": "Error",
+    "not_attempted": "Not tried",
+}
+
+
+def terminal_lines(summary: ClassSummary) -> Iterator[Text]:
+    rows = [["", *_HEADINGS.values()], *_exercise_rows(summary)]
+    width = max(len(row[0]) for row in rows)
+    for exercise, *counts in rows:
+        cells = [count.rjust(len(heading)) for count, heading in zip(counts, _HEADINGS.values(), strict=True)]
+        yield line("  ".join([exercise.ljust(width), *cells]), "" if exercise else "bold")
+    yield Text()
+    yield from _on_students(summary)
+    if summary.ignored:
+        names = ", ".join(summary.ignored)
+        yield line(f"Not graded, because they are not a student's notebook, folder or zip: {names}.", "yellow")
+    if summary.left_out:
+        yield line(f"The scores leave out these exercises: {some_names(summary.left_out)}.", "yellow")
+    yield from (line(note, "yellow") for note in summary.notes)
+    if summary.waiting:
+        where = f"`check mark {summary.out}`, or in {summary.out / CSV_NAME}"
+        yield line(f"To read and mark with {where}: {plural(summary.waiting, 'answer')}.", "cyan")
+    if summary.pairs:
+        yield line(f"Similar work: {plural(len(summary.pairs), 'pair')}, side by side in the report.", "yellow")
+    yield line(f"{_head_count(summary)}. Open {summary.out / REPORT}.", "bold")
+
+
+def _on_students(summary: ClassSummary) -> Iterator[Text]:
+    looks = sorted(summary.need_a_look, key=lambda look: look.who.status == "graded")
+    for who, remarks in looks[:MAX_LISTED]:
+        yield line(f"Look at {who.name}: {'; '.join(remark.rstrip('.') for remark in remarks)}.", "yellow")
+    if len(looks) > MAX_LISTED:
+        yield line(f"{len(looks) - MAX_LISTED} more need a look. The report lists them.", "yellow")
+
+    students = summary.need_attention
+    if students:
+        yield line(f"Needs attention: {plural(len(students), 'student')} may have lost points by accident.", "bold red")
+    for who in students[:MAX_LISTED]:
+        yield line(f"  {who.name}: {' '.join(each.message for each in who.attention)}", "red")
+    if len(students) > MAX_LISTED:
+        yield line(f"  The report lists {len(students) - MAX_LISTED} more.", "red")
+
+
+def _head_count(summary: ClassSummary) -> str:
+    """Such as "30 students: 29 graded, 1 missing"."""
+    statuses = Counter(student.status for student in summary.students)
+    counts = ", ".join(f"{count} {status}" for status, count in statuses.most_common())
+    return f"{plural(len(summary.students), 'student')}: {counts}"
+
+
+def _exercise_rows(summary: ClassSummary) -> list[list[str]]:
+    rows = []
+    for tally in summary.exercises.values():
+        rows.append([tally.heading, *(str(tally.statuses[status]) for status in _HEADINGS)])
+    return rows
+
+
+def json_document(summary: ClassSummary) -> dict[str, object]:
+    students = [
+        {
+            "student": who.name,
+            "status": who.status,
+            "score": None if who.score is None else round(who.score, 4),
+            "max_score": who.max_score,
+            "attention": [attention.model_dump() for attention in who.attention],
+        }
+        for who in summary.students
+    ]
+    exercises = [{"id": id, "statuses": dict(tally.statuses)} for id, tally in summary.exercises.items()]
+    return {
+        "format": 1,
+        "students": students,
+        "exercises": exercises,
+        "ignored": list(summary.ignored),
+        "left_out": summary.left_out,
+        "notes": summary.notes,
+    }
+
+
+def to_github(summary: ClassSummary, stream: TextIO) -> None:
+    students = [(who.name, who.status, f"{points(who.score)} / {points(who.max_score)}") for who in summary.students]
+    by_exercise = github.table(["Exercise", *_HEADINGS.values()], _exercise_rows(summary))
+    by_student = github.table(["Student", "Status", "Points"], students)
+    github.summarise(_head_count(summary), by_exercise + by_student)
+    looks = [NeedsLook(who, [each.message for each in who.attention]) for who in summary.need_attention]
+    looks += summary.need_a_look
+    looks.sort(key=lambda look: look.who.status != "fault")
+    for look in looks[: github.MAX_ANNOTATIONS]:
+        level = "error" if look.who.status == "fault" else "warning"
+        github.annotate(stream, level, look.who.name, look.remarks)

@@ -1,0 +1,128 @@
+"""Grades one attempt, and gathers what the gradebook keeps of it."""
+
+import contextlib
+import re
+from collections.abc import Iterator, Mapping
+
+from checker.catalogue.course import Course
+from checker.errors import Unusable
+from checker.files import fingerprint
+from checker.grade.grader import Graded
+from checker.grade.result import AnswerResult
+from checker.gradebook.recording import GradedAnswer, GradedAttempt, GradedNotebook
+from checker.gradebook.tables import Given, Note
+from checker.judge import diagnoses
+from checker.judge.verdict import Verdict
+from checker.notebooks.cells import Cell, Notebook, Submission
+from checker.notebooks.handin import HandIn, hand_in
+from checker.notebooks.reading import read_notebook
+from checker.teacher.downloads import FoundAttempt
+from checker.teacher.kernels import Kernels
+from checker.teacher.obstacles import obstacles_in
+from checker.values.buffers_in_json import Store
+from checker.values.show import as_python, shorten, show
+
+MAX_TEXT = 30_000  # a spreadsheet's cell holds no more
+MAX_PYTHON = 2000
+MAX_NOTEBOOK_CHARACTERS = 1_000_000
+
+
+def read_starters(course: Course) -> dict[str, Notebook]:
+    """The notebooks as students received them. A course that is used only for grading may have none."""
+    starters = {}
+    for name in course.catalogue.notebooks:
+        with contextlib.suppress(OSError, Unusable):
+            starters[name] = read_notebook(name, course.starter(name).read_bytes())
+    return starters
+
+
+def fingerprint_of(attempt: FoundAttempt, work: HandIn) -> str:
+    """Tells one hand-in from another: by its time, its cells, and the files that they use."""
+    parts = [str(attempt.details.submitted), str(attempt.details.is_labelled_late)]
+    for name, handed_in in sorted(work.notebooks.items()):
+        if isinstance(handed_in, Submission):
+            parts += [name, handed_in.files.digest, *(cell.source for cell in handed_in.notebook.cells)]
+    return fingerprint(*parts)
+
+
+def grade_attempt(
+    attempt: FoundAttempt, doubt: str | None, kernels: Kernels, starters: Mapping[str, Notebook]
+) -> GradedAttempt:
+    """With a `doubt`, or after an unexpected error, the attempt has a fault, and everyone else is still graded."""
+    grader = kernels.grader
+    work = HandIn({})
+    try:
+        work = hand_in(attempt.entries, grader.course.outline, attempt.nearby)
+        graded = grader.failed(doubt) if doubt else grader.grade(work.notebooks, kernels.runner)
+    except Unusable:
+        raise
+    except Exception as error:
+        graded = grader.failed(f"grading failed with {type(error).__name__}: {error}")
+
+    answers = {
+        (exercise.id, answer.name): _graded_answer(answer, graded.verdicts[exercise.id][answer.name])
+        for exercise in graded.result.exercises
+        for answer in exercise.answers
+    }
+    notebooks = []
+    for about in graded.result.notebooks:
+        notebook, starter = graded.runs[about.notebook].notebook, starters.get(about.notebook)
+        is_untouched = starter is not None and _texts_of(notebook) == _texts_of(starter)
+        notebooks.append(GradedNotebook(about, _cells_to_keep(notebook), notebook.is_script, is_untouched))
+    found = {"passed_over": work.passed_over, "fingerprints": graded.result.fingerprints}
+    details = attempt.details.model_copy(update=found)
+    return GradedAttempt(fingerprint_of(attempt, work), attempt.time, details, answers, notebooks, list(_notes(graded)))
+
+
+def _graded_answer(result: AnswerResult, verdict: Verdict) -> GradedAnswer:
+    reading, finding, cause = verdict.reading, verdict.finding, _cause_for_teachers(verdict)
+    if reading is None or reading.failure:
+        return GradedAnswer(result, Given(cause=cause))
+    given = Given(cause=cause)
+    if reading.value is not None or not reading.parts:  # a test, or many calls, has only parts
+        python = as_python(reading.value)
+        python = python if python and len(python) < MAX_PYTHON else None
+        given = Given(
+            text=shorten(reading.value, MAX_TEXT) if isinstance(reading.value, str) else python or show(reading.value),
+            python=python,
+            advice=finding.advice if finding and finding.diagnosis is diagnoses.KNOWN_MISTAKE else None,
+            cause=cause,
+            figures=tuple(str(part.value) for part in reading.parts) if verdict.status == "needs_review" else (),
+        )
+    if verdict.status == "needs_review" and given.text == reading.value:
+        return GradedAnswer(result, given)
+    by_fingerprint = Store(keep=fingerprint, fetch=str.encode)  # large buffers need not be written out
+    content = reading.model_dump_json(
+        include={"value", "output", "parts"}, exclude_defaults=True, context=by_fingerprint
+    )
+    return GradedAnswer(result, given, fingerprint(content))
+
+
+def _cause_for_teachers(verdict: Verdict) -> str | None:
+    """What the class report calls the cause, with the student's function or operator if it is about one."""
+    if verdict.cause is None or not verdict.cause.diagnosis.for_teachers:
+        return None
+    name, code = verdict.cause.diagnosis.for_teachers, verdict.cause.facts.get("code")
+    is_named = verdict.cause.diagnosis.code in ("method", "option", "discarded", "gives_none")
+    return f"{name}: {str(code).strip('`')}" if is_named and re.fullmatch(r"`[\w()=]+`", str(code)) else name
+
+
+def _notes(graded: Graded) -> Iterator[Note]:
+    for message in graded.result.notes:
+        yield Note(kind="feedback", message=message)
+    for notebook, run in graded.runs.items():
+        for reason, message in obstacles_in(run):
+            yield Note(kind="attention", notebook=notebook, reason=reason, message=message)
+        if run.observation.met_a_limit:
+            yield Note(kind="look", notebook=notebook, message="A cell went over a limit, or crashed the kernel")
+
+
+def _texts_of(notebook: Notebook) -> list[str]:
+    return [cell.source.strip() for cell in notebook.cells if cell.source.strip()]
+
+
+def _cells_to_keep(notebook: Notebook) -> tuple[Cell, ...]:
+    """The text of each cell. In a huge notebook, all are cut to the same length."""
+    is_huge = sum(len(cell.source) for cell in notebook.cells) > MAX_NOTEBOOK_CHARACTERS
+    width = MAX_NOTEBOOK_CHARACTERS // (len(notebook.cells) if is_huge else 1)
+    return tuple(Cell(number=c.number, source=shorten(c.source, width), is_code=c.is_code) for c in notebook.cells)

@@ -1,0 +1,182 @@
+"""`check grade`: finds the students, grades them into the gradebook, and writes the output folder's files."""
+
+import contextlib
+import queue
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+
+from checker.catalogue.course import Course
+from checker.catalogue.shape import Exercise
+from checker.errors import Unusable
+from checker.grade.placeholders import given_statements
+from checker.gradebook import recording
+from checker.gradebook.assignment import AskedExercise, Assignment
+from checker.gradebook.book import Gradebook
+from checker.gradebook.folder import SAVED_RUNS, is_output_folder, locked, open_gradebook
+from checker.gradebook.names import NameLookup, some_names
+from checker.gradebook.recording import GradedAttempt
+from checker.gradebook.sheet_import import import_marks
+from checker.gradebook.tables import Attempt, Student
+from checker.notebooks.handin import hand_in
+from checker.teacher.attempts import fingerprint_of, grade_attempt, read_starters
+from checker.teacher.deadlines import attempts_to_grade, lateness_of, on_unknown_times, set_extensions
+from checker.teacher.downloads import FoundStudent
+from checker.teacher.kernels import start_kernels
+from checker.teacher.publish import publish, refuse_changed_grades, refuse_foreign_files, write_students_files
+from checker.teacher.roster import could_be_anyones, find_students, one_student_or_a_class
+from checker.teacher.summary import ClassSummary
+
+ShowProgress = Callable[[int, int], None]  # is given the number of students who are done, and of all students
+_FROM_A_RELEASE = (
+    "This course is a release, which has no hidden tests and no second data, and whose key students can decode. "
+    "For marks, grade with the course that it was made from."
+)
+
+
+@dataclass(frozen=True)
+class Request:
+    """What one `check grade` command asks for."""
+
+    course: Course
+    paths: Sequence[Path]  # the submissions
+    out: Path
+    exercise_ids: Sequence[str] = ()  # none means all
+    jobs: int | None = None
+    scheduler: str | None = None
+    confined: bool = True
+    due: datetime | None = None
+    extensions: Path | None = None
+    add: bool = False  # keep the results that the folder holds
+    rerun: bool = False  # ignore saved runs and keys
+    student: str | None = None  # whose work all of `paths` is
+
+    @property
+    def deadline(self) -> datetime | None:
+        return self.due or self.course.catalogue.due
+
+
+def grade_class(request: Request, show_progress: ShowProgress) -> ClassSummary:
+    """Each student is saved as soon as they are graded, so the same command goes on after a stop."""
+    course, out = request.course, request.out
+    exercises = course.exercises(request.exercise_ids, hidden=True)
+    roster = find_students(course.outline, request.paths, out, request.student)
+    if is_output_folder(out):
+        book = open_gradebook(out)
+    else:
+        refuse_foreign_files(out, [student.name for student in roster.students])
+        book = Gradebook(out)
+
+    with locked(out):
+        notes = _take_in_marks(book)
+        with book.transaction():
+            refuse_changed_grades(book)
+            found = _told_apart(book, request, roster.students)
+        notes += _grade_students(book, request, found, exercises, show_progress)
+        summary = publish(book)
+    notes += on_unknown_times(found, request.deadline, course.catalogue.late)
+    notes += [_FROM_A_RELEASE] if course.is_release else []
+    return replace(summary, ignored=roster.ignored, notes=list(dict.fromkeys([*summary.notes, *notes])))
+
+
+def _take_in_marks(book: Gradebook) -> list[str]:
+    """Before the answers change, since a row that the teacher added is about the answer that they saw."""
+    # A row may name a student whom this command brings. Any that is still bad afterwards is refused then.
+    with contextlib.suppress(Unusable), book.transaction():
+        return import_marks(book)[1]
+    return []
+
+
+def _told_apart(book: Gradebook, request: Request, found: list[FoundStudent]) -> list[FoundStudent]:
+    """The students under their names in the gradebook. If --add might merge two people or split one, this asks."""
+    known, outline = book.rows(Student), request.course.outline
+    if request.student:
+        fitting = NameLookup((student, student.names) for student in known).find(request.student)
+        if len(fitting) > 1:
+            raise Unusable(f"{request.student} fits {' and '.join(each.name for each in fitting)}. Give one of those.")
+        return [replace(found[0], name=fitting[0].name)] if fitting else found
+    shown = {student.name: student for student in book.students()} if request.add else {}
+    for student in found:
+        if student.folder in shown and student.name not in shown:
+            raise one_student_or_a_class(student.folder, [each.name for each in found if each.folder == student.folder])
+        if student.name in shown and not student.lms_id and could_be_anyones(student.name, outline):
+            [attempt] = student.attempts
+            this_work = fingerprint_of(attempt, hand_in(attempt.entries, outline, attempt.nearby))
+            if not book.rows(Attempt, Attempt.student_id == shown[student.name].id, Attempt.fingerprint == this_work):
+                raise Unusable(
+                    f"{request.out} has other work under the name {student.name}, which could be anyone's. "
+                    f"Say whose this is with --student NAME. If it is the same person's, give --student {student.name}."
+                )
+    return found
+
+
+def _grade_students(
+    book: Gradebook,
+    request: Request,
+    found: Sequence[FoundStudent],
+    exercises: Sequence[Exercise],
+    show_progress: ShowProgress,
+) -> list[str]:
+    """Returns what the teacher should know."""
+    course, due, late = request.course, request.deadline, request.course.catalogue.late
+    show_progress(0, len(found))
+    starters = read_starters(course)
+    kernels = start_kernels(request, exercises, request.out / SAVED_RUNS, found)
+
+    def grade(person: FoundStudent, student: Student) -> tuple[int, list[GradedAttempt]]:
+        attempts = attempts_to_grade(person, due, student.extension, late)
+        return student.id, [grade_attempt(attempt, person.doubt, kernels, starters) for attempt in attempts]
+
+    resubmitted = []
+    # The kernels are closed first, or after Ctrl-C the threads would wait for their notebooks to end.
+    with ThreadPoolExecutor(kernels.jobs) as threads, contextlib.closing(kernels):
+        with book.transaction():
+            students = recording.enrol(book, found)
+            notes = recording.begin(book, _assignment(course, exercises), students, request.add)
+            notes += set_extensions(request.extensions, students, due)
+        try:
+            tasks = (threads.submit(grade, *pair) for pair in zip(found, students, strict=True))
+            for done, (student_id, attempts) in enumerate(_as_they_end(tasks), 1):
+                with book.transaction():
+                    student = book.session.get_one(Student, student_id)
+                    if recording.save_attempts(book, student_id, attempts, request.add) and request.add:
+                        resubmitted.append(student.name)
+                    for attempt in book.rows(Attempt, Attempt.student_id == student_id):
+                        attempt.lateness = lateness_of(attempt, due, student.extension, late)
+                    write_students_files(book, [student])
+                show_progress(done, len(found))
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+    with book.transaction():
+        recording.finish(book)
+    if resubmitted:
+        notes.append(f"The folder already had these students, and now has new work: {some_names(sorted(resubmitted))}.")
+    return notes
+
+
+def _assignment(course: Course, exercises: Sequence[Exercise]) -> Assignment:
+    chosen = {exercise.id for exercise in exercises}
+    return Assignment(
+        title=course.catalogue.title,
+        exercises=tuple(AskedExercise.of(each, each.id not in chosen) for each in course.catalogue.exercises),
+        has_penalties=course.catalogue.late is not None,
+        given_code=given_statements(course),
+    )
+
+
+_Graded = tuple[int, list[GradedAttempt]]
+
+
+def _as_they_end(tasks: Iterator[Future[_Graded]]) -> Iterator[_Graded]:
+    """What each task returns. This waits a moment at a time, because on Windows Ctrl-C does not end a wait."""
+    ended: queue.Queue[Future[_Graded]] = queue.Queue()
+    left = 0
+    for task in tasks:
+        task.add_done_callback(ended.put)
+        left += 1
+    while left:
+        with contextlib.suppress(queue.Empty):
+            yield ended.get(timeout=0.2).result()
+            left -= 1

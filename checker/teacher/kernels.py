@@ -1,0 +1,155 @@
+"""What runs a class's notebooks: the keys, the kernels here or on a cluster, and the saved runs."""
+
+import contextlib
+import sys
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from importlib.machinery import PathFinder
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from checker.catalogue.course import Course
+from checker.catalogue.shape import Exercise, by_notebook
+from checker.errors import Unusable
+from checker.grade.follow_through import FollowThrough
+from checker.grade.grader import Grader
+from checker.grade.key import KeyOptions, libraries, obtain_key
+from checker.grade.openings import Openings
+from checker.grade.placeholders import with_placeholders
+from checker.grade.solution import is_library
+from checker.grade.terminal import line, say
+from checker.notebooks.cells import Submission
+from checker.notebooks.file_names import modules_among
+from checker.notebooks.handin import hand_in
+from checker.notebooks.needs import ON_FIRST_USE, modules_loaded_by
+from checker.run.accidents import cores, jobs_that_fit
+from checker.run.isolation import WAYS_TO_GRADE, require_sandbox
+from checker.run.job import Runner
+from checker.run.launcher import Sandbox
+from checker.run.pool import LocalPool
+from checker.run.saved_runs import CachedRunner, key_folder
+from checker.teacher.downloads import FoundStudent
+
+if TYPE_CHECKING:
+    from checker.run.cluster import ClusterPool
+    from checker.teacher.grading import Request
+
+
+SAMPLE_SIZE = 24
+MIN_STUDENTS = 3  # so that no single student chooses
+MIN_SHARE = 0.25
+
+
+def class_imports(course: Course, students: Sequence[FoundStudent], loaded: Collection[str]) -> frozenset[str]:
+    """The installed libraries that much of a class imports, less those that are `loaded` anyway. No code is run."""
+    sample = students[:: max(len(students) // SAMPLE_SIZE, 1)]
+    counts = Counter(module for student in sample for module in _modules_of(student, course))
+    common = (module for module, count in counts.items() if count >= max(MIN_STUDENTS, MIN_SHARE * len(sample)))
+    of_course = modules_among(course.supplied.content)
+    return frozenset(
+        module
+        for module in common
+        if module not in loaded and module.partition(".")[0] not in of_course and _may_load_early(module)
+    )
+
+
+def _modules_of(student: FoundStudent, course: Course) -> set[str]:
+    with contextlib.suppress(Exception):  # grading this student tells what is wrong
+        handed_in = hand_in(student.attempts[-1].entries, course.outline).notebooks.values()
+        cells = (cell for work in handed_in if isinstance(work, Submission) for cell in work.notebook.code)
+        return {module for cell in cells for module in modules_loaded_by(cell.source)}
+    return set()
+
+
+def _may_load_early(module: str) -> bool:
+    parts = module.split(".")
+    if parts[0] in sys.stdlib_module_names or not is_library(module):
+        return False
+    return (module in ON_FIRST_USE or not any(part.startswith("_") for part in parts)) and _is_installed(parts)
+
+
+def _is_installed(parts: Sequence[str]) -> bool:
+    """Whether the module can be imported. `importlib.util.find_spec` would import its packages to tell."""
+    folders: Sequence[str] = [folder for folder in sys.path if folder]
+    for part in parts:
+        spec = PathFinder.find_spec(part, folders) if folders else None
+        if spec is None:
+            return False
+        folders = list(spec.submodule_search_locations or ())
+    return True
+
+
+@dataclass(frozen=True)
+class Kernels:
+    grader: Grader
+    runner: Runner
+    jobs: int  # how many notebooks to run at once
+    close: Callable[[], None]  # also ends the runs that are under way
+
+
+def start_kernels(
+    request: "Request", exercises: Sequence[Exercise], saved_runs: Path, students: Sequence[FoundStudent]
+) -> Kernels:
+    """Make the keys and open a pool of kernels. The caller must close what this returns."""
+    hidden_paths = (request.course.root, key_folder(), request.out, *request.paths)
+    private = tuple(str(path.resolve()) for path in hidden_paths)
+    sandbox = _local_sandbox(request, private)
+    grader = _grader(request, exercises, sandbox)
+    pool: LocalPool | ClusterPool
+    if request.scheduler:
+        pool = _cluster(request.scheduler, grader, private if request.confined else None)
+        jobs = request.jobs or pool.jobs
+    else:
+        jobs = jobs_that_fit(min(request.jobs or cores(), len(students)))
+        pool = LocalPool(grader.key.imports, sandbox, is_shared=jobs > 1)
+    closing = contextlib.ExitStack()
+    closing.callback(pool.close)
+    if isinstance(pool, LocalPool) and (request.rerun or not saved_runs.exists()):  # otherwise none may be needed
+        pool.prepare(jobs)
+    imports = class_imports(request.course, students, grader.key.imports)
+    grader = replace(grader, openings=Openings.in_course(request.course, imports))
+    if request.course.catalogue.has_follow_through and not request.course.is_release:
+        here = pool if isinstance(pool, LocalPool) else LocalPool(grader.key.imports, sandbox, is_shared=False)
+        closing.callback(here.close)
+        run_solution = CachedRunner(here.run, saved_runs, sandbox is not None, request.rerun)
+        grader = replace(grader, follow_through=FollowThrough(request.course, grader.key, run_solution))
+    return Kernels(grader, CachedRunner(pool.run, saved_runs, request.confined, request.rerun), jobs, closing.close)
+
+
+def _local_sandbox(request: "Request", private: Sequence[str]) -> Sandbox | None:
+    if not request.confined:
+        return None
+    try:
+        return require_sandbox(private, *WAYS_TO_GRADE)
+    except Unusable:
+        if not request.scheduler:
+            raise
+        return None  # only the reference runs here
+
+
+def _grader(request: "Request", exercises: Sequence[Exercise], sandbox: Sandbox | None) -> Grader:
+    """Make the keys on this machine, wherever the students' notebooks will run."""
+    course = request.course
+    options = KeyOptions(confined=sandbox is not None, rerun=request.rerun, is_for_marks=True)
+    pool = LocalPool(libraries(course, by_notebook(exercises)), sandbox, is_shared=False)
+    with contextlib.closing(pool):
+        key = obtain_key(course, exercises, pool.run, options)
+        on_second_data = replace(options, files=course.second_supplied)
+        second_key = obtain_key(course, exercises, pool.run, on_second_data) if course.second_supplied else None
+    return Grader(
+        course,
+        exercises,
+        with_placeholders(key, course, student_works_in_starters=False),
+        second_key,
+        finds_causes=True,
+    )
+
+
+def _cluster(address: str, grader: Grader, private: tuple[str, ...] | None) -> "ClusterPool":
+    try:
+        from checker.run.cluster import ClusterPool, Settings
+    except ImportError:
+        raise Unusable("--scheduler needs Dask. Install this package with its `cluster` extra.") from None
+    settings = Settings(grader.key.imports, private, grader.course.digest)
+    return ClusterPool(address, settings, lambda text: say(line(text, "yellow"), error=True))

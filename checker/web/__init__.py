@@ -1,0 +1,1 @@
+"""`check mark`: pages on this machine for marking by hand."""

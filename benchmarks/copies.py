@@ -15,10 +15,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from checker.teacher.similar import units_of
-from checker.teacher.similar import shared_code
 from checker.notebooks.cells import Cell
 from checker.notebooks.parsing import try_parse
+from checker.teacher.shared_code import own_code_in, shared_code
 
 STUDENTS, PLANTED, LONG = 100, 20, 12  # the last is in lines
 PEER = """
@@ -78,7 +77,7 @@ def planted_in(students, dice):
 
 def ours(students):
     cells = [[Cell(number=n, source=code) for n, code in enumerate(codes, 1)] for codes in students]
-    return set(shared_code({number: list(units_of("a", own, frozenset())) for number, own in enumerate(cells)}))
+    return set(shared_code({number: list(own_code_in("a", own, frozenset())) for number, own in enumerate(cells)}))
 
 
 def theirs(students, python, threshold):

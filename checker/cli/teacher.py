@@ -28,7 +28,7 @@ class Format(StrEnum):
 
 @commands.command()
 def grade(
-    paths: Annotated[list[Path], Argument(metavar="PATHS", help="Folders, notebooks, zips, an LMS's download.")],
+    paths: Annotated[list[Path], Argument(metavar="PATHS", hidden=True)],
     out: Annotated[Path, Option(metavar="DIR", help="Where the results go. A second run goes on from the first.")],
     exercise: Annotated[
         list[str] | None, Option(metavar="ID", help="Only this exercise or notebook. May be repeated.")
@@ -52,7 +52,10 @@ def grade(
     data: DataDir = None,
     as_json: AsJson = False,
 ) -> None:
-    """Grade a class."""
+    """Grade a class.
+
+    PATHS are folders, notebooks, zips, or the download from an LMS.
+    """
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
@@ -96,11 +99,14 @@ def grade(
 
 @commands.command()
 def mark(
-    folder: Annotated[Path, Argument(metavar="DIR", help="The output of `check grade`.")],
+    folder: Annotated[Path, Argument(metavar="DIR", hidden=True)],
     port: Annotated[int, Option(metavar="N", min=0, max=65535, help="Default: any free port.")] = 0,
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the page's address.")] = False,
 ) -> None:
-    """Mark answers by hand in the browser."""
+    """Mark answers by hand in the browser.
+
+    DIR is the output folder of `check grade`.
+    """
     from checker.web.app import serve
 
     serve(folder, port, opens_browser=not no_browser)
@@ -108,13 +114,9 @@ def mark(
 
 @commands.command()
 def export(
-    format: Annotated[
-        Format, Argument(metavar="FORMAT", help="canvas, moodle, blackboard, brightspace, gradescope, feedback")
-    ],
+    format: Annotated[Format, Argument(metavar="FORMAT", hidden=True)],
     to: Annotated[Path, Option(metavar="FILE", help="The file to write. A gradebook can be .csv or .xlsx.")],
-    folder: Annotated[
-        Path | None, Argument(metavar="DIR", help="The output of `check grade`. For gradescope: the course.")
-    ] = None,
+    folder: Annotated[Path | None, Argument(metavar="DIR", hidden=True)] = None,
     gradebook: Annotated[Path | None, Option(metavar="FILE", help="The gradebook, as you downloaded it.")] = None,
     column: Annotated[str | None, Option(metavar="NAME", help="The column to fill, if there are several.")] = None,
     scale: Annotated[bool, Option("--scale", help="Scale the scores to the column's own maximum.")] = False,
@@ -126,7 +128,11 @@ def export(
     course: CourseDir = None,
     data: DataDir = None,
 ) -> None:
-    """Fill in an LMS's gradebook, zip the feedback pages for it, or build a Gradescope autograder."""
+    """Fill in an LMS's gradebook, zip the feedback pages for it, or build a Gradescope autograder.
+
+    FORMAT is canvas, moodle, blackboard, brightspace, feedback or gradescope. DIR is the output folder of
+    `check grade`, or for gradescope the course.
+    """
     from checker.files import save
     from checker.grade.terminal import say
 

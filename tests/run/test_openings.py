@@ -7,13 +7,13 @@ from dataclasses import replace
 import pytest
 from helpers import cli, grade, grades, job_of, make_course, notebook, result_of, write
 
-from checker.batch.class_imports import class_imports
-from checker.batch.roster import find_students
 from checker.catalogue.course import open_course
 from checker.grade.openings import Openings, given_openings
 from checker.notebooks.cells import Files
 from checker.notebooks.needs import reached_without_import
 from checker.student.head_start import libraries_to_load
+from checker.teacher.kernels import class_imports
+from checker.teacher.roster import find_students
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks kernels")
 
@@ -55,7 +55,7 @@ def test_no_few_students_choose_what_is_loaded(tmp_path):
             [common] * (number < 4) + ["import sympy"] * (number < 3) + ["import polars"] * (50 if number == 0 else 0)
         )
         notebook(tmp_path / "class" / f"{number}.ipynb", *CELLS, *cells)
-    students = find_students(course.outline, [tmp_path / "class"], tmp_path / "out", None).students
+    students = find_students(course.outline, [tmp_path / "class"], tmp_path / "out").students
     assert class_imports(course, students, ["pandas"]) == {"scipy", "scipy.stats"}
 
 

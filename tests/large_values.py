@@ -28,5 +28,6 @@ def read(thing, is_buffered):
     """Its Value, in buffers or in tuples."""
     with pytest.MonkeyPatch.context() as patch:
         for module in ("capture", "libraries"):
-            patch.setattr(f"checker.values.{module}.MAX_UNBUFFERED", 50 if is_buffered else 10**9)
+            patch.setattr(f"checker.values.{module}.MAX_UNBUFFERED", 10 if is_buffered else 10**9)
+        patch.setattr("checker.values.buffers.MIN_LENGTH", 10)
         return capture(thing)

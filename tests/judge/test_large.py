@@ -9,7 +9,7 @@ import pytest
 from helpers import named
 from hypothesis import given
 from hypothesis import strategies as st
-from large_values import ROWS, TRIPS, read
+from large_values import TRIPS, read
 
 from checker.judge.compare import difference
 from checker.judge.large import changed, doubtful_positions, find_strays, first_of_each, pair_labels
@@ -19,13 +19,15 @@ from checker.values import Node, without_buffers
 from checker.values.buffers import Column, Rows
 from checker.values.capture import capture
 
+ROWS = 21  # few, since items in any order are all tried against each other
+TABLE = TRIPS[:ROWS]
 CHANGES = {
     "none": lambda t: t,
     "noise": lambda t: t.assign(km=t["km"] * (1 + 1e-12)),
     "floats for integers": lambda t: t.astype({"count": float, "member": int}),
     "rounded": lambda t: t.round({"km": 2}),
     "a little off": lambda t: t.assign(km=t["km"] + 0.004),
-    "one number": lambda t: t.assign(count=t["count"] + (t.index == 41)),
+    "one number": lambda t: t.assign(count=t["count"] + (t.index == 14)),
     "one text": lambda t: t.assign(station=t["station"].mask(t.index == 7, "elm")),
     "one second": lambda t: t.assign(started=t["started"].mask(t.index == 9, t["started"] + pd.Timedelta("1s"))),
     "percentages": lambda t: t.assign(km=t["km"] * 100),
@@ -55,9 +57,9 @@ OPTIONS = [Options(), Options(any_order=True), Options(0.005, any_order=True), O
 
 @pytest.mark.parametrize("change", CHANGES)
 def test_the_verdict_and_its_diagnosis_do_not_depend_on_buffers(change):
-    other = CHANGES[change](TRIPS)
-    pairs = [(form(other), form(TRIPS)) for form in FORMS.values()]
-    pairs += [(TRIPS, other), (other, TRIPS.set_index("started")), (other.set_index(["station", "count"]), TRIPS)]
+    other = CHANGES[change](TABLE)
+    pairs = [(form(other), form(TABLE)) for form in FORMS.values()]
+    pairs += [(TABLE, other), (other, TABLE.set_index("started")), (other.set_index(["station", "count"]), TABLE)]
     for number, pair in enumerate(pairs):
         both_ways = [[read(thing, is_buffered) for thing in pair] for is_buffered in (True, False)]
         for options in OPTIONS:

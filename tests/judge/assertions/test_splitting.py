@@ -43,21 +43,20 @@ def test_the_kernel_gets_only_what_it_needs(test, code):
     assert kernel_code(test) == code
 
 
-@pytest.mark.parametrize(
-    "loop",
-    [
-        "for n in [1, x]:\n    f(n)",
-        "for n in []:\n    f(n)",
-        "for n in [1]:\n    break",
-        "for n in [1]:\n    f(n)\nelse:\n    f(0)",
-        "for n in zip([1], x):\n    f(n)",
-        "for n in {1: x}.items():\n    f(n)",
-        "for n in {**{1: 2}, 3: 4}.items():\n    f(n)",
-        "ns = [1]\nfor n in ns:\n    ns.pop()",
-        f"for n in {[1] * 101}:\n    f(n)",
-    ],
-    ids=lambda loop: loop[:40],
-)
+LOOPS = {
+    "a row of the student's": "for n in [1, x]:\n    f(n)",
+    "no rows": "for n in []:\n    f(n)",
+    "a break": "for n in [1]:\n    break",
+    "an else": "for n in [1]:\n    f(n)\nelse:\n    f(0)",
+    "zipped with the student's": "for n in zip([1], x):\n    f(n)",
+    "a dict of the student's": "for n in {1: x}.items():\n    f(n)",
+    "a dict within a dict": "for n in {**{1: 2}, 3: 4}.items():\n    f(n)",
+    "a table that the loop changes": "ns = [1]\nfor n in ns:\n    ns.pop()",
+    "too many rows": f"for n in {[1] * 101}:\n    f(n)",
+}
+
+
+@pytest.mark.parametrize("loop", **named(LOOPS))
 def test_a_loop_stays_unless_it_is_over_a_short_table_of_constants(loop):
     assert kernel_code(loop) == loop
 

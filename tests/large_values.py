@@ -1,9 +1,12 @@
 """A table that is small enough to be quick, and a way to read it as if it were large."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from checker.values import Node
 from checker.values.capture import capture
 
 ROWS = 60
@@ -31,3 +34,11 @@ def read(thing, is_buffered):
             patch.setattr(f"checker.values.{module}.MAX_UNBUFFERED", 10 if is_buffered else 10**9)
         patch.setattr("checker.values.buffers.MIN_LENGTH", 10)
         return capture(thing)
+
+
+def without_buffers(value):
+    """The same Value, with tuples throughout."""
+    if not isinstance(value, Node):
+        return value
+    items, labels = (tuple(map(without_buffers, part)) for part in (value.items, value.labels))
+    return replace(value, items=items, labels=labels)

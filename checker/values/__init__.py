@@ -6,8 +6,8 @@ None, truth values, real numbers and text stand for themselves. Anything else is
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, TypeGuard, overload
 
 if TYPE_CHECKING:
@@ -84,10 +84,7 @@ class Buffered(Sequence["Value"]):
 
 @dataclass(frozen=True)
 class Node:
-    """Any value but None, a truth value, a real number or text.
-
-    The marks of earlier releases hold a fingerprint of its repr, which must stay as it is for those to be found.
-    """
+    """Any value but None, a truth value, a real number or text."""
 
     kind: Kind
     items: "tuple[Value, ...] | Buffered" = ()  # in a table, each is a row
@@ -178,12 +175,3 @@ def column_of(table: Node, position: int) -> Items:
 def rows_of(table: Node) -> list[Items]:
     """The items of each row of a table or a nested list."""
     return [row.items for row in table.items if is_a(row, "sequence")]
-
-
-def without_buffers(value: Value) -> Value:
-    """The same value, with tuples throughout."""
-
-    def plain(items: Iterable[Value]) -> tuple[Value, ...]:
-        return tuple(map(without_buffers, items))
-
-    return replace(value, items=plain(value.items), labels=plain(value.labels)) if isinstance(value, Node) else value

@@ -87,3 +87,7 @@ def test_only_the_students_own_function_excuses_a_built_in_name():
     assert said(run_of(["def sum(xs): return 0\nx = sum([])"]), avoids=["sum"]) is None
     assert said(run_of(["from builtins import sum\nx = sum([])"]), avoids=["sum"]) is not None
     assert said(run_of(["def mean(xs): return 0\nx = mean([])"]), avoids=["mean"]) is not None
+
+
+def test_a_forbidden_comprehension_is_found_in_its_cell():
+    assert said(run_of(["y = 1", "x = [n for n in [y]]"]), avoids=["for"])[2].startswith("cell 2")

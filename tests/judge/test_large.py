@@ -9,13 +9,13 @@ import pytest
 from helpers import named
 from hypothesis import given
 from hypothesis import strategies as st
-from large_values import TRIPS, read
+from large_values import TRIPS, read, without_buffers
 
 from checker.judge.compare import difference
 from checker.judge.large import changed, doubtful_positions, find_strays, first_of_each, pair_labels
 from checker.judge.numbers import Options
 from checker.judge.relations import diagnose
-from checker.values import Node, without_buffers
+from checker.values import Node
 from checker.values.buffers import Column, Rows
 from checker.values.capture import capture
 

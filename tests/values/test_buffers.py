@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 import polars
 import pytest
-from large_values import ROWS, TRIPS, read
+from large_values import ROWS, TRIPS, read, without_buffers
 from pydantic import ValidationError
 
 from checker.kernel.observation import Reading
-from checker.values import Buffered, Node, without_buffers
+from checker.values import Buffered, Node
 from checker.values.capture import capture
 from checker.values.sketch import sketched
 

@@ -51,7 +51,9 @@ class _TemplateMaker:
         """The template for a condition, or None if no comparison shows in it."""
         match node:
             case ast.BoolOp(operator, [first, *others]):
-                return ast.BoolOp(operator, [self.condition(first), *self._optional(others)])
+                templates = [self.condition(first)]
+                self._is_optional = True  # every later operand is behind an `and` or an `or`
+                return ast.BoolOp(operator, [*templates, *map(self.condition, others)])
             case ast.UnaryOp(ast.Not(), inner):
                 return ast.UnaryOp(ast.Not(), self.condition(inner))
             case ast.Compare():
@@ -59,12 +61,6 @@ class _TemplateMaker:
             case ast.Call() if not _has_stars(node):
                 return self._type_check(node) or self._call(node)
         return None
-
-    def _optional(self, conditions: list[ast.expr]) -> list[ast.expr]:
-        before, self._is_optional = self._is_optional, True
-        templates = list(map(self.condition, conditions))
-        self._is_optional = before
-        return templates
 
     def _compare(self, node: ast.Compare) -> ast.expr | None:
         match node:

@@ -230,6 +230,7 @@ def test_what_means_the_same_passes(test, student):
         ("[[0]] * 2", "[0] * 4", "wrong"),
         ("[0] * 4", "np.zeros((2, 1))", "wrong"),
         ("np.zeros((2, 3))", "np.zeros(3)", "passed"),
+        ("np.zeros((1, 6))", "np.zeros(6)", "passed"),
         ("[]", "np.zeros((7, 0))", "passed"),
     ],
 )
@@ -241,3 +242,15 @@ def test_operands_may_broadcast_up_to_the_limit(x, y, status, monkeypatch):
 def test_the_solutions_value_is_rounded_like_the_students():
     assert judge_test("assert matches_solution(x, decimals=2)", "x = 1 / 3", "x = 0.331").status == "passed"
     assert judge_test("assert matches_solution(x)", "x = [1 / 3]", "x = (1 / 3,)").status == "passed"
+
+
+@pytest.mark.parametrize("test", ["all(matches_solution(n) for n in x)", "not x or matches_solution(x)"])
+def test_the_solutions_value_may_be_asked_for_inside_any_condition(test):
+    statuses = [judge_test(f"assert {test}", "x = [1, 2]", f"x = {x}").status for x in ([1, 2], [1, 3])]
+    assert statuses == ["passed", "wrong"]
+
+
+@pytest.mark.parametrize("test", ["x == 5 or x == 6", "all(n == 5 for n in [x])", "x.startswith('5')"])
+def test_an_object_that_only_agrees_with_literals_fails(test):
+    student = "class Sly:\n    __eq__ = startswith = lambda self, other: type(other) in (int, str)\nx = Sly()"
+    assert judge_test(f"assert {test}", "", student).status == "wrong"

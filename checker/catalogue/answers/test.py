@@ -15,7 +15,7 @@ from checker.catalogue.key import Expected
 from checker.catalogue.yaml_text import Text
 from checker.judge import diagnoses
 from checker.judge.assertions import SplitTest
-from checker.judge.assertions.deciding import Decision, diagnose_assertion
+from checker.judge.assertions.deciding import RecordedAssertion, diagnose_assertion
 from checker.judge.assertions.splitting import split
 from checker.judge.finding import Diagnosis, Finding
 from checker.judge.verdict import PASSED, Verdict, fault, not_passed
@@ -171,7 +171,7 @@ class TestAnswer(Answer):
         is_complete = is_complete and Counter(record.assertion for record in expected.parts) <= recorded
         return None if is_complete else (None, Finding(TEST_FAILED))
 
-    def _decisions(self, reading: Reading, expected: Expected) -> Iterator[tuple[int, Decision | None]]:
+    def _decisions(self, reading: Reading, expected: Expected) -> Iterator[tuple[int, RecordedAssertion | None]]:
         """A decision for each record, with its assertion's number. None is for one that the test cannot have made."""
         assertions = dict(enumerate(self.split(expected.unsplit).assertions))
         of_solution = {n: iter([r.parts for r in expected.parts if r.assertion == n]) for n in assertions}
@@ -181,9 +181,9 @@ class TestAnswer(Answer):
             if assertion is None or assertion.template is None or len(record.parts) != len(assertion.operands):
                 yield number, None
             else:
-                yield number, Decision(assertion, record.parts, next(of_solution[number], ()))
+                yield number, RecordedAssertion(assertion, record.parts, next(of_solution[number], ()))
 
-    def _why_not(self, decision: Decision) -> Finding:
+    def _why_not(self, decision: RecordedAssertion) -> Finding:
         if decision.error:
             return self._why_stopped(decision.error, None)
         if decision.assertion.message:

@@ -32,7 +32,7 @@ _NUMPY_SCALAR = re.compile(r"np\.(?:(?:float|u?int|str_)\d*\(([^()]*)\)|(True|Fa
 _NOT_FOR_SAMENESS = ("numpy.testing.assert_array_less", "unittest.assertNotAlmostEqual", "any", "numpy.any")
 
 
-class Decision:
+class RecordedAssertion:
     """One assertion, with the operands that were recorded for it once."""
 
     def __init__(self, assertion: Assertion, operands: Sequence[Reading], solution: Sequence[Reading]) -> None:
@@ -146,7 +146,7 @@ def _plain(text: str) -> str:
 # Why an assertion did not hold
 
 
-def diagnose_assertion(decision: Decision) -> Finding | None:
+def diagnose_assertion(decision: RecordedAssertion) -> Finding | None:
     """What is wrong with the student's operand, or None if there is nothing to say that is both sure and safe."""
     labels, template = decision.assertion.labels, decision.assertion.template
     # With two such operands, either could be the right value.
@@ -162,7 +162,7 @@ def diagnose_assertion(decision: Decision) -> Finding | None:
 class _FailedAssertion:
     """Finds in a template what the first operand, the student's, was compared with, and how it differs."""
 
-    def __init__(self, decision: Decision) -> None:
+    def __init__(self, decision: RecordedAssertion) -> None:
         self._decision = decision
         self._given = decision.evaluate(ast.parse(f"{OPERAND}(0)", mode="eval").body)
         self._broadcasts = re.search(r"numpy\.|\.all\(", ast.unparse(decision.assertion.template or ast.Pass()))

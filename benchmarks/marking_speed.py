@@ -5,6 +5,7 @@
 Twenty made-up students are graded, and their attempts are copied with other texts for review.
 """
 
+import gc
 import random
 import re
 import signal
@@ -124,5 +125,6 @@ def main(scratch):
 
 
 if __name__ == "__main__":
+    gc.set_threshold(50_000)  # as the command does
     with tempfile.TemporaryDirectory() as folder:
         main(Path(folder))

@@ -1,6 +1,7 @@
 """The gradebook of one output folder: opening it, reading what stands in it, and recording a teacher's changes."""
 
 import contextlib
+import functools
 import sqlite3
 from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any, TypeVar
 
 import sqlalchemy
 from pydantic import TypeAdapter
-from sqlalchemy import ColumnExpressionArgument, select, update
+from sqlalchemy import ColumnExpressionArgument, insert, select, update
 from sqlalchemy.orm import Session
 
 from checker.errors import Unusable
@@ -55,6 +56,7 @@ class Gradebook:
         # A transaction takes the lock as it begins, so that what it has read is still true when it writes.
         sqlalchemy.event.listen(engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN IMMEDIATE"))
         self.session = Session(engine, expire_on_commit=False, autobegin=False)
+        self._cells = functools.lru_cache(8)(lambda name: CELLS.validate_json(self.content(name)))
         with self.transaction():
             self._upgrade()
 
@@ -175,20 +177,28 @@ class Gradebook:
         which = [] if student_ids is None else [StudentView.student_id.in_(student_ids)]
         self.session.execute(update(StudentView).where(*which).values(is_current=False, are_files_current=False))
 
+    def put(self, rows: Sequence[_Row]) -> None:
+        """Write rows of one table, each in place of any with its key. This is quicker than the session's `add`."""
+        if rows:
+            table = type(rows[0])
+            values = [{column.name: getattr(row, column.name) for column in table.__table__.columns} for row in rows]
+            self.session.execute(insert(table).prefix_with("OR REPLACE").execution_options(render_nulls=True), values)
+
     def keep(self, text: str) -> str:
         """Store a notebook's cells or a figure, and return its fingerprint."""
-        name = fingerprint(text)
-        if self.session.scalar(select(Content.fingerprint).where(Content.fingerprint == name)) is None:
-            self.session.add(Content(fingerprint=name, text=text))
-        return name
+        content = Content(fingerprint=fingerprint(text), text=text)
+        self.put([content])
+        return content.fingerprint
 
     def content(self, name: str) -> str:
-        if (row := self.session.get(Content, name)) is None:
+        text = self.session.scalar(select(Content.text).where(Content.fingerprint == name))
+        if text is None:
             raise Unusable("The gradebook has no such notebook or figure.")
-        return row.text
+        return text
 
     def cells(self, name: str) -> tuple[Cell, ...]:
-        return CELLS.validate_json(self.content(name))
+        """The cells of a stored notebook."""
+        return self._cells(name)
 
     def remembered(self, name: str, made_from: str, make: Callable[[], str]) -> str:
         """The text that `make` gives. It is called again only when `made_from` has changed."""

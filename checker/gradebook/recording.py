@@ -223,12 +223,14 @@ def _save_attempt(book: Gradebook, student_id: int, graded: GradedAttempt) -> No
         note.attempt_id = attempt.id
         session.add(note)
     notebooks_of = {exercise.id: exercise.notebook for exercise in book.assignment.exercises}
+    results = []
     for id, (verdict, given, unseen) in graded.answers.items():
         if given.figures:
             given = given.model_copy(update={"figures": tuple(map(book.keep, given.figures))})
         result = new_result(student_id, id, verdict, given, unseen, code.get(notebooks_of.get(id[0], ""), ""))
         result.attempt_id = attempt.id
-        session.add(result)
+        results.append(result)
+    book.put(results)
 
 
 def finish(book: Gradebook) -> None:

@@ -139,7 +139,7 @@ def text_of(given: Given, student_file: str) -> str:
 
 def rows_to_mark(book: Gradebook, score: Score) -> list[dict[str, str]]:
     """The cells for a student's answers that are to be read or have been marked. The gradebook notes each row."""
-    rows = []
+    rows, written = [], []
     for id, result in score.answers.items():
         mark = score.marks.get(id, AppliedMark())
         if mark.row is None and result.verdict.status != "needs_review":
@@ -155,11 +155,9 @@ def rows_to_mark(book: Gradebook, score: Score) -> list[dict[str, str]]:
             "flag": mark.flag,
         }
         ref = "m2-" + fingerprint(*cells.values(), result.fingerprint, str(mark.row and mark.row.id))[:20]
-        if book.session.get(SheetRow, (ref, "")) is None:
-            book.session.add(
-                SheetRow(**about(result), ref=ref, points=mark.points, comment=mark.comment, flag=mark.flag)
-            )
+        written.append(SheetRow(**about(result), ref=ref, points=mark.points, comment=mark.comment, flag=mark.flag))
         rows.append(cells | {"ref": ref})
+    book.put(written)
     return rows
 
 

@@ -198,8 +198,8 @@ class _SheetImport:
                 whose["replaced"] += [where] if "points" in cells and mark.points is not None else []
                 item_words = rubric.words_for(mark.row.items or () if mark.row else ())
                 marks.append(new_mark(now, mark.row, **({"flag": mark.flag} | _changes(now, cells, item_words))))
-            self._book.session.merge(now)
         self._book.record(Change(source=self._name), marks)
+        self._book.put([edit.now for edit in edits])
         return [
             _NOTES[outcome].format(file=self._file.path.name, marks=plural(len(found), "mark"), whose=some_names(found))
             for outcome, found in whose.items()

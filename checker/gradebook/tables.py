@@ -8,7 +8,7 @@ SheetRow, StudentView, Remembered             what the files in the output folde
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import JSON, Dialect, ForeignKey, Index, Text, TypeDecorator, UniqueConstraint
+from sqlalchemy import JSON, Dialect, ForeignKey, Index, Text, TypeDecorator, UniqueConstraint, event
 from sqlalchemy.orm import DeclarativeBase, Mapped, MappedAsDataclass, mapped_column
 
 from checker.grade.result import AnswerResult, NotebookResult
@@ -86,6 +86,16 @@ _RECORDS = (AnswerResult, Assignment, Details, Given, Lateness, NotebookResult, 
 
 class Table(MappedAsDataclass, DeclarativeBase, kw_only=True, eq=False):
     type_annotation_map = _PLAIN_TYPES | {kind: _AsJson(kind) for kind in _RECORDS}
+
+
+@event.listens_for(Table, "load", raw=True, propagate=True)
+@event.listens_for(Table, "init", raw=True, propagate=True)
+def _give_the_state_its_dict(state: object, *_: object) -> None:
+    """Make the dict of a row's state now, while the row is surely alive.
+
+    Otherwise it is made as the session closes, and if the row is collected just then, Python 3.11 corrupts its memory.
+    """
+    vars(state)
 
 
 class SavedAssignment(Table, kw_only=True, eq=False):

@@ -133,7 +133,7 @@ def save_summary(book: Gradebook, score: Score, are_files_current: bool) -> str:
         junit=_junit_suite(result),
     ).model_dump_json()
     view = StudentView(student_id=student.id, summary=summary, is_current=True, are_files_current=are_files_current)
-    book.session.merge(view)
+    book.put([view])
     return summary
 
 

@@ -20,8 +20,9 @@ import yaml
 
 from checker.catalogue.course import open_course, shipped_root
 from checker.causes.suspects import slips_in
-from checker.grade.grader import Grader
-from checker.grade.key import KeyOptions, libraries, obtain_key
+from checker.grade.grader import Grader, with_causes
+from checker.grade.key import KeyOptions, obtain_key
+from checker.grade.libraries import libraries
 from checker.notebooks.cells import Cell, Notebook, Submission
 from checker.notebooks.parsing import parse
 from checker.run.launcher import Launcher, Sandbox
@@ -36,9 +37,9 @@ def told(course, attempts):
         for attempt in attempts:
             cells = [Cell(number=number, source=code) for number, code in enumerate(attempt["cells"], 1)]
             submission = Submission(Notebook(name=attempt["notebook"], cells=cells))
-            grader = Grader(course, course.exercises([attempt["notebook"]]), key, finds_causes=True)
+            grader = Grader(course, course.exercises([attempt["notebook"]]), key)
             start = time.perf_counter()
-            result = grader.grade({attempt["notebook"]: submission}, runner).result
+            result = grader.grade({attempt["notebook"]: submission}, runner, [with_causes]).result
             lines = [line.text for e in result.exercises for line in e.lines() if line.status in ("wrong", "error")]
             unattempted = [line.text for e in result.exercises for line in e.lines() if line.status == "not_attempted"]
             yield attempt | {"told": lines + unattempted[:3], "seconds": round(time.perf_counter() - start, 2)}

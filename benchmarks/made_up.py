@@ -35,9 +35,9 @@ OWN_NAMES = re.compile(r"\b(ten_flags|ten_truth|tp|fp|fn|tn|by_cutoff|fraud_tota
 def solved(notebook):
     """The starter, check cells and all, with the reference's code in the place of each placeholder cell."""
     reference = iter(
-        part for part in read_assignment(COURSE.root / "reference" / notebook).parts if part.kind == "code"
+        part for part in read_assignment(COURSE.root / "reference" / notebook).cells if part.kind == "code"
     )
-    parts = read_assignment(COURSE.starter(notebook)).parts
+    parts = read_assignment(COURSE.starter(notebook)).cells
     return [
         replace(p, source=markers.unmarked(next(reference).source))
         if p.kind == "code" and not is_check_cell(p.source)

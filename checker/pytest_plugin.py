@@ -10,7 +10,7 @@ import pytest
 from checker.errors import Fault, Unusable
 
 if TYPE_CHECKING:
-    from checker.grade.result import Result
+    from checker.grade.result import CheckResult
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -40,7 +40,7 @@ class CourseFile(pytest.File):
             yield ExerciseItem.from_parent(self, name=f"exercise-{exercise.id}")
 
     @cached_property
-    def outcome(self) -> "Result | Unusable | Fault":
+    def outcome(self) -> "CheckResult | Unusable | Fault":
         """Checks the student's work once, for all the exercises."""
         from checker.run.launcher import Launcher
         from checker.run.runner import run

@@ -1,9 +1,13 @@
+import logging
 import os
+from pathlib import Path
 
 import pytest
-from helpers import has_sandbox, make_course
+from helpers import check, has_sandbox, make_course, notebook, snapshot
 from hypothesis import settings
+from notebook_cases import everyday_course, filled_in, students_machine
 
+from checker.judge.assertions.splitting import split
 from checker.run.launcher import Launcher, Sandbox
 
 settings.register_profile("quick", max_examples=80, derandomize=True, deadline=None, database=None)
@@ -55,3 +59,45 @@ def teacher(tmp_path, shared_runs):
     from teacher_at_work import Teacher
 
     return Teacher(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def machine(tmp_path_factory):
+    with students_machine(tmp_path_factory.mktemp("disk")) as places:
+        yield places
+
+
+@pytest.fixture(scope="module")
+def everyday(tmp_path_factory, machine):
+    return everyday_course(tmp_path_factory.mktemp("course"), machine)
+
+
+@pytest.fixture
+def checked(everyday, machine, tmp_path, warm):
+    """Checks cells, or a file, and requires that no file was changed."""
+
+    def result(*cells, path=None, launcher=warm):
+        path = path or notebook(tmp_path / "work" / "mine.ipynb", *(filled_in(cell, machine) for cell in cells))
+        folders = (tmp_path, everyday, Path(machine["DISK"]))
+        before = list(map(snapshot, folders))
+        outcome = check(everyday, path, launcher)
+        assert list(map(snapshot, folders)) == before
+        return outcome
+
+    return result
+
+
+@pytest.fixture(autouse=True)
+def errors_in_finding_causes_are_raised(monkeypatch):
+    """Grading only logs them, so a test that expects no cause would pass on a bug."""
+
+    def raise_it(record):
+        raise
+
+    monkeypatch.setattr(logging.getLogger("checker.grade.verdicts"), "filters", [raise_it])
+
+
+@pytest.fixture(autouse=True)
+def nothing_is_split_yet():
+    """mutmut forks after a clean run, whose cached results would hide every fault in splitting."""
+    split.cache_clear()

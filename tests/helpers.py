@@ -17,8 +17,8 @@ import pytest
 
 from checker.catalogue.answers.base import question_about
 from checker.catalogue.course import open_course
-from checker.run.isolation import sandbox_if_any
-from checker.run.job import Job, Limits
+from checker.run.job import Job, RunLimits
+from checker.run.launcher import sandbox_if_any
 from checker.run.runner import run
 from checker.student.checking import check_work
 
@@ -49,6 +49,13 @@ exercises:
         mistakes: [{value: total - 7, say: You left out the last row.}]
       - share
     hints: [Read the file., Add it up.]
+"""
+SECOND_EXERCISE = """
+  - id: 2
+    title: Halves
+    notebook: lab.ipynb
+    solution: "half = lambda x: x / 2"
+    answers: [half(3), {name: half(None), raises: TypeError}]
 """
 LOAD = "numbers = [int(line) for line in open('data/numbers.txt')]"
 TOTAL, SHARE = "total = sum(numbers)", "share = numbers[0] / sum(numbers)"
@@ -107,7 +114,7 @@ def check(course, path, launcher, data=None):
 
 def job_of(*cells, asking=(), seconds=30):
     questions = tuple(map(question_about, asking))
-    return Job(dict(enumerate(cells, 1)), questions, Limits(seconds, 4 * seconds, 512))
+    return Job(dict(enumerate(cells, 1)), questions, RunLimits(seconds, 4 * seconds, 512))
 
 
 def answers(result):

@@ -7,20 +7,20 @@ from checker.catalogue.key import Expected, Key, KnownMistake
 from checker.catalogue.shape import Catalogue
 from checker.grade.grader import Grader
 from checker.grade.key import key_from
-from checker.grade.placeholders import placeholders_in
 from checker.grade.plan import make_job, plan_for_solution
+from checker.grade.starters import placeholders_in
 from checker.judge.notebook_run import NotebookRun
 from checker.kernel.answering import answer_questions
 from checker.kernel.cells import Watcher
-from checker.kernel.failures import describe_error, line_in_cell
-from checker.kernel.messages import as_json
 from checker.kernel.observation import Failure, Observation, Reading
 from checker.kernel.question import Search
+from checker.kernel.reports import as_json, describe_error, line_in_cell
 from checker.kernel.searching import run_search
 from checker.kernel.seeding import Seeder
 from checker.notebooks.cells import Cell, Files, Notebook, Submission
-from checker.notebooks.layout import Located, Whereabouts
+from checker.notebooks.layout import AnswerCells, Located
 from checker.run.recorder import CellReply, Recorder
+from checker.student.checking import STUDENT_STEPS
 from checker.values.capture import capture
 
 NOTEBOOK = "lab.ipynb"
@@ -45,7 +45,7 @@ def markdown_cell(text):
 
 def run_of(cells, readings=(), own=(), written=(), given=(), tests=(), **fields):
     """A notebook as if it had run. `own` are the cells of exercise 1, and `written` those that the student changed."""
-    located = Located({"1": Whereabouts(own or written, written)}, frozenset(given), frozenset(tests))
+    located = Located({"1": AnswerCells(own or written, written)}, frozenset(given), frozenset(tests))
     return NotebookRun(notebook_of(cells), Observation(readings=dict(readings)), located=located, **fields)
 
 
@@ -99,19 +99,16 @@ def _grader(right, mistakes=(), answers=None, supplied=(), starter=None, **keys)
     known = tuple(KnownMistake(value=capture(value), say=say, credit=credit) for value, say, credit in mistakes)
     expected = {name: Expected(value=capture(value), mistakes=known) for name, value in right.items()}
     placeholders = {} if starter is None else {NOTEBOOK: placeholders_in(notebook_of(starter), exercises)}
-    return Grader(
-        course,
-        exercises,
-        Key(answers={"1": expected}, data=course.supplied.digest, placeholders=placeholders),
-        is_before_handing_in=True,
-        finds_causes=True,
-    )
+    key = Key(answers={"1": expected}, data=course.supplied.digest, placeholders=placeholders)
+    return Grader(course, exercises, key)
 
 
 def judge_values(given, right, **keys):
     """Each answer's result, by name. A known mistake is a value, a message and a credit."""
     observation = Observation(readings={name: Reading(value=capture(value)) for name, value in given.items()})
-    graded = _grader(right, **keys).grade({NOTEBOOK: Submission(notebook_of([]))}, lambda _: _through_json(observation))
+    graded = _grader(right, **keys).grade(
+        {NOTEBOOK: Submission(notebook_of([]))}, lambda _: _through_json(observation), STUDENT_STEPS
+    )
     return {answer.name: answer for answer in graded.result.exercises[0].answers}
 
 
@@ -122,7 +119,11 @@ def judge_value(given, right, **keys):
 def judge_cells(cells, right, stopped=(), incidents=(), **keys):
     """The whole result for a notebook, against right values that are given by name."""
     submission = Submission(notebook_of(cells))
-    return _grader(right, **keys).grade({NOTEBOOK: submission}, lambda job: run_here(job, stopped, incidents)).result
+    return (
+        _grader(right, **keys)
+        .grade({NOTEBOOK: submission}, lambda job: run_here(job, stopped, incidents), STUDENT_STEPS)
+        .result
+    )
 
 
 def key_for(course, solution):

@@ -15,12 +15,12 @@ import nbformat
 from nbformat import NotebookNode, v4
 
 from checker.catalogue.course import Course
-from checker.catalogue.starters import starter_cells, starter_parts
+from checker.catalogue.starters import handed_out_cells, starter_cells
 from checker.errors import Unusable
 from checker.files import fingerprint, save, save_if_changed
 from checker.notebooks import markers
 from checker.notebooks.cells import READ_ONLY, EditableCell
-from checker.notebooks.course_folder import BUILT_STAMP, KEY, REFERENCES, STARTERS
+from checker.notebooks.file_names import BUILT_STAMP, KEY, REFERENCES, STARTERS
 from checker.notebooks.names import names_read_first
 from checker.notebooks.parsing import parse
 from checker.notebooks.reading import read_notebook
@@ -46,15 +46,15 @@ def unmarked_uses(course: Course) -> Iterator[str]:
     """Yields a note on each reference without markers whose given cells use an answer. Those may be solutions too."""
     for notebook in course.catalogue.notebooks:
         cells = starter_cells(course, notebook)
-        if any(markers.has_solution(cell.solution) for cell in cells if cell.part.number):
+        if any(markers.has_solution(cell.solution) for cell in cells if cell.content.number):
             continue
         answers: set[str] = set()
         uses = []
         for cell in cells:
             answers.update(name for exercise in cell.exercises for name in exercise.variables)
             used = [name for name in names_read_first([parse(cell.solution)]) if name in answers]
-            if used and cell.part.is_code and not cell.exercises:
-                uses.append(f"cell {cell.part.number} ({', '.join(used)})")
+            if used and cell.content.is_code and not cell.exercises:
+                uses.append(f"cell {cell.content.number} ({', '.join(used)})")
         if uses:
             advice = "Students get them as they are. If one is a solution, put solution markers around it."
             yield f"Note: In {REFERENCES}/{notebook}, these unmarked cells use an answer: {', '.join(uses)}. {advice}"
@@ -68,7 +68,7 @@ def require_sources(course: Course) -> None:
 
 def built_starter(course: Course, notebook: str) -> bytes:
     """The file that `check build` would write, with its stamp."""
-    cells = starter_parts(course, notebook)
+    cells = handed_out_cells(course, notebook)
     unstamped = notebook_bytes(notebook, cells)
     return notebook_bytes(notebook, cells, stamp=_stamp(notebook, unstamped))
 

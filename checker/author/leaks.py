@@ -75,7 +75,7 @@ def cells_with_secrets(
         if isinstance(answer, TestAnswer):
             hidden = str(answer.test) if answer.hidden else markers.within(HIDDEN, str(answer.test))
             secrets |= {_squeezed(line): "a hidden test" for line in hidden.split("\n") if "assert" in line}
-    handed_out = _squeezed("".join(built.part.source for built in as_built))  # and so no secret
+    handed_out = _squeezed("".join(built.content.source for built in as_built))  # and so no secret
     kept_back = [secret for secret in secrets if len(secret) >= _MIN_SECRET_CHARACTERS and secret not in handed_out]
 
     for cell in starter.cells:

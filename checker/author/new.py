@@ -17,10 +17,9 @@ from checker.catalogue.shape import FORMAT, SCHEMA_LINE, schema_text
 from checker.errors import Unusable
 from checker.files import save
 from checker.grade.solution import imported_libraries
-from checker.notebooks.course_folder import CATALOGUE, SCHEMA, STARTERS
+from checker.notebooks.file_names import CATALOGUE, SCHEMA, STARTERS
 from checker.notebooks.handin import stem
-from checker.run.isolation import sandbox_if_any
-from checker.run.launcher import Launcher
+from checker.run.launcher import Launcher, sandbox_if_any
 from checker.run.runner import run
 from checker.values.show import plural
 
@@ -183,7 +182,7 @@ def _take_over_seed(source: SourceNotebook) -> dict[str, Any]:
     match source.assignment.settings:
         case {"seed": {"variable": str(variable), "autograder_value": int(seed)}}:
             setting = re.compile(rf"(?m)^([ \t]*{re.escape(variable)}[ \t]*=[ \t]*)\d+")
-            for cell in (cell for cell in source.assignment.parts if cell.is_code):
+            for cell in (cell for cell in source.assignment.cells if cell.is_code):
                 cell.source = setting.sub(rf"\g<1>{seed}", cell.source)
             return {"seed": seed, "seed_variable": variable}
         case {"generate": {"seed": int(seed), "seed_variable": str(variable)}}:

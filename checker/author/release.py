@@ -18,13 +18,12 @@ from checker.catalogue.shape import FORMAT, Catalogue, Exercise
 from checker.catalogue.yaml_text import to_yaml
 from checker.errors import Unusable
 from checker.files import save, zipped
+from checker.grade.key import encode_key
 from checker.grade.libraries import installed_libraries
-from checker.grade.openings import given_openings
-from checker.grade.placeholders import given_statements
-from checker.grade.released_key import encode_key
 from checker.grade.solution import imported_libraries
+from checker.grade.starters import given_openings, given_statements
 from checker.notebooks.check_cells import is_check_cell, setup_cell_for_colab
-from checker.notebooks.course_folder import CATALOGUE, FOR_COLAB, IN_ZIP, KEY, STARTERS
+from checker.notebooks.file_names import CATALOGUE, FOR_COLAB, IN_ZIP, KEY, STARTERS
 from checker.wheel import own_wheel
 
 # Only these go out, so a key that is added later stays private unless it is named here.

@@ -1,6 +1,6 @@
 """`check validate`: tries a course as it will be graded, and lists its problems.
 
-Each check below looks at one notebook, and yields what it finds. That is a problem, unless it is a `_Note`.
+Each check below looks at one notebook, and yields what it finds. That is a problem, unless it is a `_Remark`.
 """
 
 import itertools
@@ -12,6 +12,7 @@ from functools import cached_property, partial
 from checker.author.build import current_starter, is_stale, require_sources
 from checker.author.leaks import cells_with_secrets, gives_away
 from checker.catalogue.answers.base import Answer
+from checker.catalogue.answers.inputs import InputsAnswer
 from checker.catalogue.answers.marked_cell import MarkedCellAnswer
 from checker.catalogue.answers.test import TestAnswer
 from checker.catalogue.answers.value import Mistake, ValueAnswer
@@ -22,21 +23,20 @@ from checker.catalogue.starters import starter_cells
 from checker.causes.errors import about_failed_cell
 from checker.grade.grader import Graded, Grader
 from checker.grade.key import key_from
-from checker.grade.placeholders import placeholders_in, with_edits
 from checker.grade.sentences import message, sentence
 from checker.grade.solution import imported_libraries, marked_solution, observe_solution
+from checker.grade.starters import placeholders_in, with_edits
 from checker.judge import diagnoses
 from checker.judge.verdict import DONE, Verdict
 from checker.kernel.observation import Observation, Reading
 from checker.notebooks import markers
 from checker.notebooks.cells import Notebook, Submission, exercise_tag
-from checker.notebooks.course_folder import CATALOGUE, REFERENCES, STARTERS
+from checker.notebooks.file_names import CATALOGUE, REFERENCES, STARTERS
 from checker.notebooks.layout import Layout
 from checker.notebooks.names import mentions
 from checker.notebooks.reading import read_notebook
-from checker.run.isolation import sandbox_if_any
 from checker.run.job import Runner
-from checker.run.launcher import Launcher
+from checker.run.launcher import Launcher, sandbox_if_any
 from checker.run.runner import run
 from checker.run.saved_runs import key_folder
 from checker.values import is_number, leaves
@@ -58,7 +58,7 @@ class Validation:
     summary: str
 
 
-class _Note(str):
+class _Remark(str):
     """Something that is worth knowing, and does no student harm."""
 
 
@@ -89,8 +89,8 @@ def validate_course(course: Course, confined: bool) -> Validation:
         runner = partial(run, launcher=launcher)
         key, notebooks = _run_solutions(course, runner)
         found = [text for tested in notebooks for check in checks for text in check(tested)]
-        problems = [text for text in found if not isinstance(text, _Note)]
-        notes = [str(text) for text in found if isinstance(text, _Note)]
+        problems = [text for text in found if not isinstance(text, _Remark)]
+        notes = [str(text) for text in found if isinstance(text, _Remark)]
 
         # Students check their work without the hidden tests and files.
         if not problems and (as_released := course.as_students_get_it()) is not course:
@@ -132,8 +132,8 @@ class _TestedNotebook:
         """The text, after the exercise's place in the catalogue."""
         return f"{CATALOGUE}:{self.course.line_of(exercise)}: Exercise {exercise.id}: {text}"
 
-    def note(self, exercise: Exercise, text: str) -> _Note:
-        return _Note(self.about(exercise, text))
+    def note(self, exercise: Exercise, text: str) -> _Remark:
+        return _Remark(self.about(exercise, text))
 
     @cached_property
     def solution(self) -> Submission:
@@ -214,7 +214,7 @@ def _why_not_earned(tested: _TestedNotebook, answer: Answer, expected: Expected,
         advice = _HOW_TO_PLACE.format(exercise_tag(answer.exercise)) if answer.own_cell and first is None else ""
         return f"{answer.label} cannot be checked: {expected.fault}{cause}.{advice}"
     is_absent = verdict.finding is not None and verdict.finding.diagnosis in _ABSENT
-    may_be_absent = not tested.solution.notebook.code if answer.question.kind == "test" else answer.is_written_out
+    may_be_absent = not tested.solution.notebook.code if isinstance(answer, TestAnswer) else answer.is_written_out
     if verdict.status in DONE or (is_absent and may_be_absent):
         return None
     if _differs_between_runs(tested, answer):
@@ -227,7 +227,7 @@ def _why_not_earned(tested: _TestedNotebook, answer: Answer, expected: Expected,
 
 def _differs_between_runs(tested: _TestedNotebook, answer: Answer) -> bool:
     second_run = tested.graded_solution.runs.get(tested.name)
-    if second_run is None or not answer.needs_solution or answer.question.kind == "inputs":
+    if second_run is None or not answer.needs_solution or isinstance(answer, InputsAnswer):
         return False
     first = tested.first_observation.readings.get(answer.question.id)
     second = second_run.observation.readings.get(answer.question.id)
@@ -243,7 +243,7 @@ def _content(reading: Reading) -> str:
 
 def _starter_is_up_to_date(tested: _TestedNotebook) -> Iterator[str]:
     if is_stale(tested.course, tested.name):
-        yield _Note(f"{STARTERS}/{tested.name} is missing or out of date. Run `check build`.")
+        yield _Remark(f"{STARTERS}/{tested.name} is missing or out of date. Run `check build`.")
 
 
 def _starter_has_nothing_for_staff(tested: _TestedNotebook) -> Iterator[str]:

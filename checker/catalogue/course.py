@@ -14,10 +14,9 @@ from checker.catalogue.yaml_text import KeyPath, read_document
 from checker.errors import Unusable
 from checker.files import fingerprint
 from checker.notebooks.cells import Files, Submission
-from checker.notebooks.course_folder import CATALOGUE, KEY, REFERENCES, SCHEMA, STARTERS
-from checker.notebooks.file_names import NameIndex
+from checker.notebooks.file_names import CATALOGUE, KEY, REFERENCES, SCHEMA, STARTERS, NameIndex
 from checker.notebooks.folders import is_clutter, submission_at
-from checker.notebooks.handin import Outline, prose_of, stem
+from checker.notebooks.handin import ExpectedNotebooks, prose_of, stem
 from checker.notebooks.reading import read_notebook
 
 MAX_SUPPLIED_BYTES = 2**30
@@ -65,7 +64,7 @@ class Course:
         return fingerprint(repr(self.catalogue))
 
     @cached_property
-    def outline(self) -> Outline:
+    def expected_notebooks(self) -> ExpectedNotebooks:
         """What tells the course's notebooks apart among a student's files."""
         variables = {
             notebook: frozenset(name for exercise in exercises for name in exercise.variables)
@@ -75,7 +74,7 @@ class Course:
         for notebook in (notebook for notebook, names in variables.items() if not names):
             with contextlib.suppress(OSError, Unusable):
                 prose[notebook] = prose_of(read_notebook(notebook, self.starter(notebook).read_bytes()))
-        return Outline(variables, frozenset(path.split("/")[0] for path in self.supplied_paths()), prose)
+        return ExpectedNotebooks(variables, frozenset(path.split("/")[0] for path in self.supplied_paths()), prose)
 
     def line_of(self, exercise: Exercise) -> int:
         """Where the exercise starts in the catalogue."""

@@ -15,7 +15,7 @@ from checker.catalogue.answers.value import ValueAnswer
 from checker.catalogue.shape import FORMAT, Catalogue, Exercise, foreign_keys, keys_at
 from checker.catalogue.yaml_text import BrokenYaml, KeyPath, YamlDocument, is_empty, read_document
 from checker.errors import Unusable
-from checker.notebooks.course_folder import CATALOGUE, KEY, REFERENCES, STARTERS
+from checker.notebooks.file_names import CATALOGUE, KEY, REFERENCES, STARTERS
 from checker.notebooks.names import settings
 from checker.notebooks.parsing import try_parse
 

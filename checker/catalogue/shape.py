@@ -5,9 +5,10 @@ docstrings, since those would show in the schema.
 """
 
 import json
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import datetime
+from datetime import datetime, time
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import (
@@ -22,15 +23,18 @@ from pydantic import (
 
 from checker.catalogue.answers.base import Answer
 from checker.catalogue.answers.kinds import KINDS
-from checker.catalogue.dates import read_moment
 from checker.catalogue.yaml_text import Amount, Label, Section, Share, Text
-from checker.notebooks.course_folder import SCHEMA
+from checker.notebooks.file_names import SCHEMA
 
 FORMAT = 1
 SCHEMA_LINE = f"# yaml-language-server: $schema={SCHEMA}\n"  # at the top of a catalogue, for editors
 
 _FIELDS = {key: field for kind in reversed(KINDS) for key, field in kind.model_fields.items() if not field.exclude}
 SHARED_KEYS = tuple(key for key in _FIELDS if any(key in kind.shared_keys for kind in KINDS))
+
+_YEAR_FIRST = re.compile(r"\d{4}")
+_WITH_DOTS = re.compile(r"\d\d?\.\s?\d\d?\.")  # those who write dots put the day first
+_END_OF_DAY = time(23, 59, 59)
 
 
 def _section_with(name: str, keys: Iterable[str]) -> type[Section]:
@@ -215,3 +219,24 @@ def _section_named_in(part: dict[str, Any]) -> str | None:
         return str(part["$ref"]).rpartition("/")[2]
     inner_parts = [part["items"]] if "items" in part else part.get("anyOf", [])
     return next(filter(None, map(_section_named_in, inner_parts)), None)
+
+
+def read_moment(text: str) -> datetime:
+    """Reads a text such as "1 March 2026 9:00", or raises a ValueError. A date alone means the end of that day."""
+    from dateutil import parser
+
+    text = text.strip()
+    orders = [False] if _YEAR_FIRST.match(text) else [True] if _WITH_DOTS.match(text) else [True, False]
+    defaults = (datetime(2001, 1, 1), datetime(2002, 2, 2))  # they differ in whatever the text leaves out
+    try:
+        readings = {parser.parse(text, default=default, dayfirst=order) for order in orders for default in defaults}
+    except (ValueError, OverflowError):
+        readings = set()
+    if len(readings) != 1:
+        reason = "could be more than one date" if readings else "is not a date"
+        raise ValueError(f"{text[:40]!r} {reason}. Write it like 2026-03-01 23:59")
+    moment = readings.pop()
+    if moment.tzinfo:
+        raise ValueError(f"{text[:40]!r} has a time zone. Give the time by the LMS's own clock, without one")
+    has_time = re.search(r"\d:\d|\d\s*[ap]\.?m", text, re.IGNORECASE)
+    return moment if has_time else datetime.combine(moment.date(), _END_OF_DAY)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from urllib.parse import unquote
 
 from checker.catalogue.answers.choice import ChoiceAnswer
+from checker.catalogue.answers.inputs import InputsAnswer
 from checker.catalogue.answers.test import HIDDEN, TestAnswer
 from checker.catalogue.course import Course
 from checker.catalogue.placing import Placement, place
@@ -19,7 +20,7 @@ from checker.notebooks import markers
 from checker.notebooks.blanking import CODE_PROMPT, TEXT_PROMPT, GivenCode, blank_code, blank_text, without_otters_lines
 from checker.notebooks.cells import MAY_RAISE, READ_ONLY, EditableCell, exercise_tag, nbgrader_mark
 from checker.notebooks.check_cells import check_cell, is_check_cell, setup_cell
-from checker.notebooks.course_folder import REFERENCES
+from checker.notebooks.file_names import REFERENCES
 from checker.notebooks.foreign.reading import read_assignment
 from checker.notebooks.layout import KnownCell, Layout, place_of
 from checker.notebooks.locating import MAX_PROSE_CHARACTERS
@@ -32,7 +33,7 @@ _TASK_START = "### Exercise "
 class StarterCell:
     """A cell of a starter, with what it is for."""
 
-    part: EditableCell
+    content: EditableCell
     solution: str = ""  # what the reference or the catalogue has in its stead
     exercises: tuple[Exercise, ...] = ()  # those that are answered in it
     closes: Exercise | None = None
@@ -43,16 +44,16 @@ class StarterCell:
         return [exercise.id for exercise in self.exercises]
 
 
-def starter_parts(course: Course, notebook: str) -> list[EditableCell]:
+def handed_out_cells(course: Course, notebook: str) -> list[EditableCell]:
     """The cells that students are handed."""
-    return [cell.part for cell in starter_cells(course, notebook) if cell.is_handed_out]
+    return [cell.content for cell in starter_cells(course, notebook) if cell.is_handed_out]
 
 
 def starter_cells(course: Course, notebook: str) -> list[StarterCell]:
     """Makes the starter of one notebook. Exercises that the reference does not solve come after its cells."""
     exercises, title = course.catalogue.notebooks[notebook], course.catalogue.title
     path = course.root / REFERENCES / notebook
-    reference = read_assignment(path).parts if path.is_file() else [EditableCell(f"# {title}", "markdown")]
+    reference = read_assignment(path).cells if path.is_file() else [EditableCell(f"# {title}", "markdown")]
     course_files = set(replace(course, is_for_students=True).supplied_paths())
     given = GivenCode(course_files, {answer.code for exercise in exercises for answer in exercise.answers})
     placements = place(exercises, reference, given)
@@ -103,8 +104,8 @@ def _mark_answer_cells(cells: Sequence[StarterCell]) -> None:
     for cell in cells:
         if ids := cell.exercise_ids:
             counts[ids[0]] += 1
-            cell.part.id = cell.part.id or f"answer-{fingerprint(ids[0])[:8]}-{counts[ids[0]]}"
-            cell.part.tags = tuple(dict.fromkeys([*cell.part.tags, *map(exercise_tag, ids)]))
+            cell.content.id = cell.content.id or f"answer-{fingerprint(ids[0])[:8]}-{counts[ids[0]]}"
+            cell.content.tags = tuple(dict.fromkeys([*cell.content.tags, *map(exercise_tag, ids)]))
 
 
 def _task_cell(exercise: Exercise) -> StarterCell:
@@ -158,16 +159,17 @@ def _answer_code(exercise: Exercise, variables: Sequence[str], given: GivenCode)
 def _plain_placeholder(exercise: Exercise, name: str) -> str:
     """`name = ...`, or an empty function if one of the answers calls it."""
     about_it = [answer for answer in exercise.answers if answer.variable == name]
-    if any(f"{name}(" in answer.code or answer.question.kind == "inputs" for answer in about_it):
+    if any(f"{name}(" in answer.code or isinstance(answer, InputsAnswer) for answer in about_it):
         return f"def {name}(*arguments):\n    return ..."
     return f"{name} = ..."
 
 
 def _setup_position(cells: Sequence[StarterCell]) -> int:
     """Where the set-up cell goes: before the first code or task. In a starter with no code, at the top."""
-    if not any(cell.part.is_code for cell in cells):
+    if not any(cell.content.is_code for cell in cells):
         return 0
-    return next(i for i, cell in enumerate(cells) if cell.part.is_code or cell.part.source.startswith(_TASK_START))
+    contents = (cell.content for cell in cells)
+    return next(index for index, cell in enumerate(contents) if cell.is_code or cell.source.startswith(_TASK_START))
 
 
 def layout_of(course: Course, notebook: str) -> Layout:
@@ -194,7 +196,7 @@ def _needs_layout(course: Course, notebook: str) -> bool:
 
 
 def _known_cells(cell: StarterCell, cells: Sequence[StarterCell], is_for_students: bool) -> Iterator[KnownCell]:
-    content = cell.part
+    content = cell.content
     if cell.closes:
         yield from _test_cells(cell.closes, is_for_students)
         yield KnownCell(text=content.source, closes=cell.closes.id)
@@ -222,8 +224,8 @@ def _test_cells(exercise: Exercise, is_for_students: bool) -> Iterator[KnownCell
 
 def _places(exercise: Exercise, cell: StarterCell, cells: Sequence[StarterCell]) -> list[str]:
     """The places that the cell is of: its exercise's, and an answer's if each answer of its kind has one cell."""
-    alike = [other for other in cells if exercise.id in other.exercise_ids and other.part.kind == cell.part.kind]
-    answers = [answer for answer in exercise.answers if answer.own_cell == cell.part.kind]
+    alike = [other for other in cells if exercise.id in other.exercise_ids and other.content.kind == cell.content.kind]
+    answers = [answer for answer in exercise.answers if answer.own_cell == cell.content.kind]
     if len(answers) == len(alike) > 1:
         position = next(position for position, other in enumerate(alike) if other is cell)
         return [exercise.id, place_of(exercise.id, answers[position].key)]

@@ -23,7 +23,7 @@ from checker.causes.edits.library_tables import SUGGESTED_BY
 from checker.causes.flow import Flow
 from checker.causes.suspects import Suspects
 from checker.causes.table import COLUMN, cause_at
-from checker.judge.finding import Finding
+from checker.judge.diagnoses import Finding
 from checker.kernel.question import STEP_COUNTER
 from checker.notebooks.names import settings_in
 from checker.values import is_a

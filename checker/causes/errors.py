@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from checker.judge import diagnoses
-from checker.judge.finding import Finding
+from checker.judge.diagnoses import Finding
 from checker.judge.notebook_run import NotebookRun
 from checker.kernel.observation import Failure, Incident
 from checker.notebooks.cells import Cell, Place

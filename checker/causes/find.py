@@ -17,8 +17,8 @@ from checker.causes.search import Fix, Searcher
 from checker.causes.suspects import Suspects, suspects_for
 from checker.causes.without_running import last_resort, slips_behind, sure_cause
 from checker.judge import diagnoses
-from checker.judge.finding import Diagnosis, Finding
-from checker.judge.placeholders import comes_from_placeholder
+from checker.judge.diagnoses import Diagnosis, Finding
+from checker.judge.notebook_run import comes_from_placeholder
 from checker.judge.verdict import AnswerId, Verdict
 
 MAX_LISTED = 3

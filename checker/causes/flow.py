@@ -12,7 +12,7 @@ from functools import cached_property
 
 from checker.catalogue.answers.base import Answer
 from checker.catalogue.key import Expected
-from checker.judge.finding import Finding
+from checker.judge.diagnoses import Finding
 from checker.judge.notebook_run import NotebookRun
 from checker.judge.verdict import AnswerId, Verdict
 from checker.kernel.observation import Failure

@@ -16,9 +16,8 @@ from checker.catalogue.answers.value import ValueAnswer
 from checker.catalogue.key import Expected
 from checker.causes.errors import about_failed_cell, about_surroundings, first_to_fail, own_line
 from checker.judge import diagnoses
-from checker.judge.finding import Diagnosis, Finding
-from checker.judge.notebook_run import NotebookRun
-from checker.judge.placeholders import comes_from_placeholder, is_blank
+from checker.judge.diagnoses import Diagnosis, Finding
+from checker.judge.notebook_run import NotebookRun, comes_from_placeholder, is_blank
 from checker.judge.verdict import Verdict
 from checker.kernel.observation import Failure, Observation, Reading
 from checker.notebooks.cells import Cell
@@ -72,7 +71,7 @@ def explain_together(
 
     def has_value_of(answer: Answer, other: Answer) -> bool:
         reading, expected = observation.readings.get(answer.question.id), key[other.key]
-        if reading is None or reading.failure or answer.question.kind in ("test", "inputs"):
+        if reading is None or reading.failure or not answer.gives_one_value:
             return False
         if expected.fault or not isinstance(other, ValueAnswer) or not other.has_one_right_value:
             return False
@@ -148,7 +147,7 @@ def too_large_or_none(failed: FailedAnswer) -> Finding | None:
         return None
     if is_a(reading.value, "too_large"):
         return Finding(diagnoses.TOO_LARGE)
-    if reading.value is not None or answer.question.kind != "value":
+    if reading.value is not None or not answer.question.is_expression:
         return None
     if reading.printed:
         return Finding(diagnoses.PRINTS)

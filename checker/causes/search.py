@@ -24,7 +24,7 @@ from checker.errors import Fault
 from checker.judge import diagnoses
 from checker.judge.verdict import AnswerId
 from checker.kernel.observation import Reading
-from checker.kernel.question import Question, Search, Step, Try
+from checker.kernel.question import Question, Search, SearchStep, Try
 from checker.run.job import Job, Runner
 from checker.values import Value, is_number, leaves
 from checker.values.sketch import fits_sketch, is_sketch
@@ -163,7 +163,7 @@ class Searcher:
         for subject in sorted(subjects, key=lambda subject: subject.end):
             for judged in subject.answers:
                 question = judged.answer.question_for_student(judged.expected)
-                step = Step(question=Question("", _SHOWN) if _asks_what_is_shown(judged) else question)
+                step = SearchStep(question=Question("", _SHOWN) if _asks_what_is_shown(judged) else question)
                 if not is_confirmation and judged not in subject.on_empty_input:
                     step = replace(step, must="stay" if judged.passes else "change")
                 program.append((subject.end, replace(step, seed=seeds.default)))
@@ -171,7 +171,7 @@ class Searcher:
         previous_cell = None
         for position in sorted(repeated | star_imports | _behind_offered_names(edits, flow)):
             cell, node = flow.statements[position].cell, flow.nodes[position]
-            step = Step(
+            step = SearchStep(
                 keeping_shown(position, code_of([node])),
                 seed=None if cell == previous_cell else seeds.by_cell.get(cell, seeds.default),
                 is_repeated=position in repeated,
@@ -202,7 +202,7 @@ def _behind_offered_names(edits: Sequence[CandidateEdit], flow: Flow) -> set[int
 
 
 def _asks_what_is_shown(judged: JudgedAnswer) -> bool:
-    return judged.answer.question.kind == "shown"
+    return judged.answer.own_output == "shown"
 
 
 def _is_star_import(statement: ast.stmt) -> bool:

@@ -11,7 +11,7 @@ from checker.causes import table as causes
 from checker.causes.edits import LOOPS, called_name
 from checker.causes.edits.library_tables import METHODS_THAT_GIVE_NONE, PURE_METHODS
 from checker.causes.flow import Flow, Subject
-from checker.judge.finding import Diagnosis
+from checker.judge.diagnoses import Diagnosis
 from checker.notebooks.dependence import is_in_place, root_of
 from checker.notebooks.names import names_bound_by, settings_in
 from checker.values import is_a

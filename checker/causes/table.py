@@ -6,7 +6,7 @@ A sentence points and asks. It may quote the student's own `{code}`, and never s
 import ast
 from collections.abc import Mapping
 
-from checker.judge.finding import Diagnosis, Finding
+from checker.judge.diagnoses import Diagnosis, Finding
 from checker.notebooks.cells import Place
 from checker.values.show import shorten
 

@@ -16,7 +16,7 @@ from checker.causes.flow import JudgedAnswer
 from checker.causes.suspects import Suspects, slips_in
 from checker.causes.table import cause_at
 from checker.judge import diagnoses
-from checker.judge.finding import Finding
+from checker.judge.diagnoses import Finding
 from checker.kernel.observation import Failure, Reading
 from checker.notebooks.cells import Place
 from checker.notebooks.dependence import root_of

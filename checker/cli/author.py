@@ -5,18 +5,17 @@ from typing import Annotated
 
 import typer
 
-from checker.cli.options import AsJson, CourseDir, DataDir
+from checker.cli.options import AsJson, CourseDir, DataDir, Folder
 from checker.errors import Unusable
 
 commands = typer.Typer()
-_Folder = Annotated[Path, typer.Argument(metavar="DIR", hidden=True)]  # or else the help would show its Python type
 _ForUnconfined = Annotated[bool, typer.Option("--no-sandbox", help="For a course that you grade with --no-sandbox.")]
 
 
 @commands.command(context_settings={"allow_extra_args": True})
 def new(
     context: typer.Context,
-    folder: _Folder,
+    folder: Folder,
     solution: Annotated[
         Path | None,
         typer.Option("--from", metavar="PATH", help="Make it from a solution notebook or an assignment's folder."),
@@ -25,7 +24,10 @@ def new(
         list[str] | None, typer.Option(metavar="NAME...", help="The variables to check, if it has no markers.")
     ] = None,
 ) -> None:
-    """Make a small working course in the new folder DIR, or import one from nbgrader, otter or a solution notebook."""
+    """Make a small working course, or import one.
+
+    DIR is the folder to make. --from imports from nbgrader, otter or a solution notebook.
+    """
     from checker.author.new import new_course
     from checker.grade.terminal import say
 
@@ -41,11 +43,14 @@ def build(
     force: Annotated[bool, typer.Option("--force", help="Also replace starters that were edited.")] = False,
     course: CourseDir = None,
 ) -> None:
-    """Write the starter notebooks from the references and the catalogue."""
+    """Write the starter notebooks.
+
+    They are made from the references and the catalogue.
+    """
     from checker.author.build import build_starters, unmarked_uses
     from checker.catalogue.course import open_course
     from checker.grade.terminal import say
-    from checker.notebooks.course_folder import STARTERS
+    from checker.notebooks.file_names import STARTERS
 
     opened = open_course(course)
     written, edited = build_starters(opened, force)
@@ -59,7 +64,7 @@ def build(
 def validate(
     course: CourseDir = None, data: DataDir = None, as_json: AsJson = False, no_sandbox: _ForUnconfined = False
 ) -> None:
-    """Try the course as it will be graded, and list every problem."""
+    """Try the course as it will be graded, and list its problems."""
     from checker.author.validate import validate_course
     from checker.catalogue.course import open_course
     from checker.grade.terminal import line, say, say_json
@@ -75,7 +80,7 @@ def validate(
 
 @commands.command()
 def release(
-    folder: _Folder,
+    folder: Folder,
     url: Annotated[
         str | None,
         typer.Option(metavar="ADDRESS", help="Where you will put the zip for Colab. Default: students upload it."),
@@ -84,11 +89,14 @@ def release(
     data: DataDir = None,
     no_sandbox: _ForUnconfined = False,
 ) -> None:
-    """Validate the course, and write what students get into the new folder DIR."""
+    """Validate the course, and write what students get.
+
+    DIR is the folder to make.
+    """
     from checker.author.release import write_release, zip_name
     from checker.catalogue.course import open_course
     from checker.grade.terminal import line, say
-    from checker.notebooks.course_folder import FOR_COLAB
+    from checker.notebooks.file_names import FOR_COLAB
 
     opened = open_course(course, data)
     if problems := write_release(opened, folder, not no_sandbox, url):

@@ -16,5 +16,6 @@ NotebookFile = Annotated[
 AsJson = Annotated[bool, Option("--json", help="Print one JSON document and nothing else.")]
 Confined = Annotated[bool, Option("--sandbox", help="Confine the notebook, as `check grade` does.")]
 Unconfined = Annotated[bool, Option("--no-sandbox", help="Run notebooks with your own rights. Only if you trust them.")]
-ExerciseId = Annotated[str, Argument(metavar="ID", help="The exercise.")]
-NewFolder = Annotated[Path, Argument(metavar="DIR", help="The folder to make.")]
+
+# Typer would list an argument with its Python type. So each is hidden, and its command's text explains it.
+Folder = Annotated[Path, Argument(metavar="DIR", hidden=True)]

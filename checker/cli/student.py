@@ -7,17 +7,15 @@ from typing import Annotated
 
 import typer
 
-from checker.cli.options import AsJson, Confined, CourseDir, DataDir, NotebookFile
+from checker.cli.options import AsJson, Confined, CourseDir, DataDir, Folder, NotebookFile
 from checker.errors import Unusable
 from checker.run.launcher import Launcher
 
 commands = typer.Typer()
 
-# Typer would list an argument with its Python type. So these are hidden, and each command's text explains its own.
 _Ids = Annotated[list[str], typer.Argument(metavar="IDS", hidden=True)]
 _Id = Annotated[str, typer.Argument(metavar="ID", hidden=True)]
 _OptionalId = Annotated[str | None, typer.Argument(metavar="ID", hidden=True)]
-_Folder = Annotated[Path, typer.Argument(metavar="DIR", hidden=True)]
 
 
 def _print_version(is_wanted: bool) -> None:
@@ -152,7 +150,7 @@ def watch(notebook: NotebookFile = None, course: CourseDir = None, data: DataDir
 
 
 @commands.command()
-def init(folder: _Folder) -> None:
+def init(folder: Folder) -> None:
     """Copy the shipped course to a folder to work in.
 
     DIR is the folder to make.

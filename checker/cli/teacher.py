@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from checker.cli.options import AsJson, CourseDir, DataDir, Unconfined
+from checker.cli.options import AsJson, CourseDir, DataDir, Folder, Unconfined
 from checker.errors import Unusable
 
 commands = typer.Typer()
@@ -99,7 +99,7 @@ def grade(
 
 @commands.command()
 def mark(
-    folder: Annotated[Path, Argument(metavar="DIR", hidden=True)],
+    folder: Folder,
     port: Annotated[int, Option(metavar="N", min=0, max=65535, help="Default: any free port.")] = 0,
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the page's address.")] = False,
 ) -> None:
@@ -128,7 +128,9 @@ def export(
     course: CourseDir = None,
     data: DataDir = None,
 ) -> None:
-    """Fill in an LMS's gradebook, zip the feedback pages for it, or build a Gradescope autograder.
+    """Hand grades or feedback on to an LMS or to Gradescope.
+
+    It fills in an LMS's gradebook, zips the feedback pages for it, or builds a Gradescope autograder.
 
     FORMAT is canvas, moodle, blackboard, brightspace, feedback or gradescope. DIR is the output folder of
     `check grade`, or for gradescope the course.

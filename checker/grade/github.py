@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TextIO
 
-from checker.grade.result import ExerciseResult, Result, points
+from checker.grade.result import CheckResult, ExerciseResult, points
 from checker.grade.terminal import one_line
 from checker.judge.verdict import DONE
 
@@ -14,7 +14,7 @@ MAX_SUMMARY_BYTES = 900_000  # past 1 MiB, GitHub drops the whole summary
 MAX_ANNOTATIONS = 10  # it shows no more of one level
 
 
-def report_student(result: Result, files: Mapping[str, Path], stream: TextIO) -> None:
+def report_student(result: CheckResult, files: Mapping[str, Path], stream: TextIO) -> None:
     rows = [_exercise_row(exercise) for exercise in result.exercises]
     score = "No score" if result.score is None else f"{points(result.score)} of {points(result.max_score)} points"
     summarise(score, table(("Exercise", "Status", "Points", "Feedback"), rows))

@@ -5,8 +5,7 @@ What only some callers want, such as causes or credit for follow-through, is a f
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from functools import cached_property
 
 from checker.catalogue.course import Course
 from checker.catalogue.key import Key
@@ -16,13 +15,12 @@ from checker.causes.search import Searcher
 from checker.errors import Fault, Unusable
 from checker.files import fingerprint
 from checker.grade.notes import notes_on_run, what_grading_lacks
-from checker.grade.openings import Openings
-from checker.grade.placeholders import given_statements, likely_placeholders
 from checker.grade.plan import make_job, plan_for_student
-from checker.grade.result import NotebookResult, Result, score
+from checker.grade.result import CheckResult, NotebookResult, score
+from checker.grade.starters import Openings, given_statements, likely_placeholders
 from checker.grade.verdicts import add_causes, judge_exercise, judged_answers, without_explanations
 from checker.judge import diagnoses
-from checker.judge.finding import Finding
+from checker.judge.diagnoses import Finding
 from checker.judge.notebook_run import NotebookRun, Placeholders
 from checker.judge.verdict import Verdict, Verdicts, fault, not_passed
 from checker.kernel.observation import Observation
@@ -32,9 +30,6 @@ from checker.notebooks.layout import Layout, Located
 from checker.notebooks.locating import locate
 from checker.notebooks.parsing import statement_fingerprint
 from checker.run.job import Job, Runner
-
-if TYPE_CHECKING:
-    from checker.grade.follow_through import FollowThrough
 
 # What a student handed in for each of the course's notebooks, or why it cannot be read.
 HandedIn = Mapping[str, Submission | Unusable]
@@ -46,7 +41,7 @@ NO_OPENINGS = Openings()
 class Graded:
     """One student's result, with the verdicts and the runs that it was made from."""
 
-    result: Result
+    result: CheckResult
     verdicts: Verdicts
     runs: dict[str, NotebookRun]  # by the course's name for the notebook
 
@@ -93,11 +88,6 @@ class Grader:
     course: Course
     exercises: Sequence[Exercise]
     key: Key
-    second_key: Key | None = None  # made on the second data; with it, typed-in answers are looked for
-    is_before_handing_in: bool = False  # then the result warns of what grading will lack
-    finds_causes: bool = False  # an author's checks do without
-    follow_through: "FollowThrough | None" = None
-    openings: Openings = NO_OPENINGS  # they are worth having where many runs share a server
 
     def grade(
         self, handed_in: HandedIn, runner: Runner, steps: Sequence[GradingStep] = (), openings: Openings = NO_OPENINGS
@@ -106,8 +96,6 @@ class Grader:
 
         `openings` save time where many runs share a server.
         """
-        steps = steps or self._steps_from_fields()
-        openings = self.openings if openings is NO_OPENINGS else openings
         # One file may stand for two of the course's notebooks. It then runs only once.
         by_file: dict[int, list[Exercise]] = {}
         for exercise in self.exercises:
@@ -133,17 +121,6 @@ class Grader:
         runs = {name: file.run for file in files for name in by_notebook(file.exercises)}
         return Graded(self.result(verdicts, runs, _notes_on(files)), verdicts, runs)
 
-    def _steps_from_fields(self) -> list[GradingStep]:
-        from checker.grade.typed_in import with_typed_in
-
-        steps = (
-            with_causes if self.finds_causes else None,
-            self.follow_through,
-            partial(with_typed_in, self.second_key) if self.second_key else None,
-            with_warnings if self.is_before_handing_in else None,
-        )
-        return [step for step in steps if step]
-
     def failed(self, reason: str) -> Graded:
         """What a student gets who could not be graded: a fault on every answer."""
         verdicts = _for_all_answers(self.exercises, fault(reason))
@@ -157,13 +134,8 @@ class Grader:
         job = make_job(self.course, submission, self.questions([*exercises, *sources]), self.course.supplied, located)
         job = replace(job, opening=openings.of(job, list(by_notebook(exercises))))
         run = self.as_run(submission.notebook, runner(job), exercises)
-        files = job.student_files.content
-        modules = {
-            name.removesuffix(".py"): data.decode(errors="replace")
-            for name, data in files.items()
-            if name.endswith(".py")
-        }
-        run = replace(run, student_files=tuple(files), student_modules=modules, located=located)
+        files = job.student_files
+        run = replace(run, student_files=tuple(files.content), student_modules=files.modules, located=located)
         verdicts = self.judge([*exercises, *sources], run)
         return JudgedFile(self, submission, exercises, sources, job, runner, run, verdicts)
 
@@ -218,7 +190,7 @@ class Grader:
         """What worked in this run, and will not in grading. `calls` are the questions that may be named."""
         return what_grading_lacks(run, self.key, calls)
 
-    def result(self, verdicts: Verdicts, runs: Mapping[str, NotebookRun], notes: Sequence[str] = ()) -> Result:
+    def result(self, verdicts: Verdicts, runs: Mapping[str, NotebookRun], notes: Sequence[str] = ()) -> CheckResult:
         """Scores the verdicts, and says which notebooks, key and data they come from."""
         any_wrong = any(verdict.status == "wrong" for by_answer in verdicts.values() for verdict in by_answer.values())
         if any_wrong and self.key.data != self.course.supplied.digest:

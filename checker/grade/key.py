@@ -1,7 +1,9 @@
-"""Gets the key: the values that the course's solution gives when it is run as any notebook is."""
+"""Gets the key: from a release's exercises.key, or by running the course's solution as any notebook is run."""
 
+import base64
 import re
-from collections.abc import Iterable, Mapping, Sequence
+import zlib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from checker.catalogue.answers.base import Answer
@@ -11,11 +13,11 @@ from checker.catalogue.load import clash
 from checker.catalogue.shape import Exercise, by_notebook
 from checker.catalogue.starters import layout_of
 from checker.errors import Unusable
-from checker.grade.released_key import read_released_key
 from checker.grade.solution import imported_libraries, is_library, observe_solution, solution_of
 from checker.kernel.observation import Observation
 from checker.notebooks.cells import Files
-from checker.notebooks.course_folder import CATALOGUE, KEY
+from checker.notebooks.file_names import CATALOGUE, KEY
+from checker.notebooks.names import positional_names
 from checker.run.job import Runner
 from checker.run.saved_runs import CachedRunner, key_folder
 from checker.values import is_a, is_missing
@@ -52,11 +54,6 @@ def obtain_key(course: Course, exercises: Sequence[Exercise], runner: Runner, op
                 again = observe_solution(course, notebook, replace(cached, repetition=repetition), files, key)
                 key = _after_second_run(key, course.asked[notebook], again)
     return key
-
-
-def libraries(course: Course, notebooks: Iterable[str]) -> tuple[str, ...]:
-    """The modules for kernels to have ready before there is a key."""
-    return read_released_key(course).imports if course.is_release else imported_libraries(course, notebooks)
 
 
 def key_from(course: Course, solutions: Mapping[str, Observation], files: Files) -> Key:
@@ -126,3 +123,35 @@ def _after_second_run(key: Key, exercises: Sequence[Exercise], again: Observatio
                 reading = again.readings.get(answer.question.id)
                 answers[exercise.id][answer.key] = answer.after_second_run(expected, reading)
     return key.model_copy(update={"answers": answers})
+
+
+# exercises.key, the key in a release. It is compressed and not encrypted, so a student can decode it.
+
+
+def read_released_key(course: Course) -> Key:
+    """Opens the key of a release, whichever format it was written in."""
+    path = course.root / KEY
+    header, _, body = path.read_bytes().partition(b"\n")
+    try:
+        key = Key.model_validate_json(zlib.decompress(base64.b64decode(body)))
+    except (ValueError, zlib.error):
+        key = None
+    if key is None or header.strip() != _header(key):
+        raise Unusable(f"{path} is damaged, or needs a newer check. Download the course again, or upgrade.")
+    return _from_format_1(key, course) if key.format == 1 else key
+
+
+def encode_key(key: Key) -> bytes:
+    """The content of exercises.key: a line with the format, and the key as compressed JSON."""
+    return _header(key) + b"\n" + base64.encodebytes(zlib.compress(key.model_dump_json().encode()))
+
+
+def _header(key: Key) -> bytes:
+    return f"check-key {key.format}".encode()
+
+
+def _from_format_1(key: Key, course: Course) -> Key:
+    """Notes how the values of such a key were made: a call got copies of its positional arguments only."""
+    questions = (answer.question for exercise in course.catalogue.exercises for answer in exercise.answers)
+    copied = {question.id: positional_names(question.code) for question in questions}
+    return key.model_copy(update={"copied_arguments": copied})

@@ -1,17 +1,23 @@
 """The libraries that a course needs, and those that are installed here."""
 
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from checker.catalogue.course import Course
 from checker.catalogue.key import Library
-from checker.grade.released_key import read_released_key
-from checker.grade.solution import solution_of
+from checker.grade.key import read_released_key
+from checker.grade.solution import imported_libraries, solution_of
+from checker.notebooks.cells import Files
 from checker.notebooks.file_names import modules_among
 from checker.notebooks.names import needed_imports
 from checker.run.software import Software, version_of
 
 NOT_LIBRARIES = ("checker", "google", "otter")  # google.colab and otter are imitated
+
+
+def libraries(course: Course, notebooks: Iterable[str]) -> tuple[str, ...]:
+    """The modules for kernels to have ready before there is a key."""
+    return read_released_key(course).imports if course.is_release else imported_libraries(course, notebooks)
 
 
 def installed_libraries(also: Collection[str]) -> dict[str, Library]:
@@ -37,9 +43,8 @@ def _imported_by_solutions(course: Course) -> set[str]:
     modules: set[str] = set()
     for notebook in course.catalogue.notebooks:
         solution = solution_of(course, notebook)
-        files = {**course.supplied.content, **solution.files.content}
-        sources = [data.decode(errors="replace") for name, data in files.items() if name.endswith(".py")]
-        sources += [cell.source for cell in solution.notebook.code]
-        beside_it = modules_among(files)
+        files = Files({**course.supplied.content, **solution.files.content})
+        sources = [*files.modules.values(), *(cell.source for cell in solution.notebook.code)]
+        beside_it = modules_among(files.content)
         modules |= {module for source in sources for module in needed_imports(source)} - beside_it
     return modules

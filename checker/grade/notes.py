@@ -9,9 +9,8 @@ from checker.catalogue.key import Key
 from checker.causes.errors import about_failed_cell
 from checker.grade.libraries import NOT_LIBRARIES
 from checker.grade.sentences import sentence
-from checker.judge.finding import Finding
-from checker.judge.notebook_run import NotebookRun
-from checker.judge.placeholders import comes_from_placeholder
+from checker.judge.diagnoses import Finding
+from checker.judge.notebook_run import NotebookRun, comes_from_placeholder
 from checker.judge.verdict import Verdict
 from checker.kernel.observation import Incident, IncidentKind
 from checker.notebooks.cells import Cell

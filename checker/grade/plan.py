@@ -14,12 +14,12 @@ from checker.catalogue.answers.base import Answer
 from checker.catalogue.course import Course
 from checker.catalogue.key import Key
 from checker.catalogue.shape import Exercise, by_notebook
-from checker.kernel.question import Question
+from checker.kernel.question import BEFORE_ALL_CELLS, Question
 from checker.notebooks.cells import Files, Submission
 from checker.notebooks.check_cells import is_check_cell, without_installing
-from checker.notebooks.layout import BEFORE_ALL_CELLS, Located
+from checker.notebooks.layout import Located
 from checker.notebooks.names import alters
-from checker.run.job import Job, Limits, Seeds
+from checker.run.job import Job, RunLimits, Seeds
 
 
 def plan_for_student(course: Course, exercises: Sequence[Exercise], key: Key) -> list[Question]:
@@ -58,7 +58,7 @@ def _plan(
             question for question in questions if (question.place if question.is_call else question.id in wanted)
         ]
         planned += calls_at_end
-    return _each_once(question for question in planned if question.kind != "source")
+    return _each_once(question for question in planned if question.needs_kernel)
 
 
 def _each_once(questions: Iterable[Question]) -> list[Question]:
@@ -85,7 +85,7 @@ def make_job(
     return Job(
         cells=cells,
         questions=tuple(_at_its_place(question, located, list(cells)) for question in questions),
-        limits=Limits(**course.catalogue.limits.model_dump()),
+        limits=RunLimits(**course.catalogue.limits.model_dump()),
         student_files=Files(student_files),
         course_files=course_files,
         urls=course.urls,

@@ -133,7 +133,9 @@ class NotebookResult(Record):
     isolation: tuple[str, ...]
 
 
-class Result(Record):
+class CheckResult(Record):
+    """All that one check of one student's work found. `--json` prints it."""
+
     format: Literal[1] = 1
     score: Points | None
     max_score: Points
@@ -164,9 +166,10 @@ def points(score: float | None, decimals: int = 4) -> str:
     return "" if score is None else f"{score:.{decimals}f}".rstrip("0").rstrip(".")
 
 
-def score(exercises: Sequence[Exercise], verdicts: Verdicts) -> Result:
+def score(exercises: Sequence[Exercise], verdicts: Verdicts) -> CheckResult:
     results = tuple(_score_exercise(exercise, verdicts[exercise.id]) for exercise in exercises)
-    return Result(score=total(results), max_score=sum(exercise.max_score for exercise in exercises), exercises=results)
+    max_score = sum(exercise.max_score for exercise in exercises)
+    return CheckResult(score=total(results), max_score=max_score, exercises=results)
 
 
 def _score_exercise(exercise: Exercise, verdicts: Mapping[str, Verdict]) -> ExerciseResult:

@@ -8,7 +8,7 @@ from typing import Any
 
 from checker.catalogue.answers.kinds import KINDS
 from checker.judge import diagnoses
-from checker.judge.finding import Diagnosis, Finding, Step
+from checker.judge.diagnoses import Diagnosis, Finding, Step
 from checker.judge.verdict import Verdict
 from checker.kernel.observation import Failure
 from checker.values.show import describe, plural, show, show_label

@@ -34,10 +34,10 @@ def marked_solution(course: Course, notebook: str, layout: Layout) -> Submission
     if not layout.cells:
         return solution
     starter = starter_cells(course, notebook)
-    marks = {cell.part.number: cell.part.marks for cell in starter if cell.exercises and cell.part.number}
+    marks = {cell.content.number: cell.content.marks for cell in starter if cell.exercises and cell.content.number}
     exercises = [exercise for exercise in course.catalogue.notebooks[notebook] if exercise.solution]
     for cell, exercise in zip(reversed(solution.notebook.cells), reversed(exercises), strict=False):
-        own = (other.part.marks for other in starter if other.part.is_code and exercise.id in other.exercise_ids)
+        own = (other.content.marks for other in starter if other.content.is_code and exercise.id in other.exercise_ids)
         marks[cell.number] = (*next(own, ()), closing_mark(exercise.id))
     cells = [
         cell.model_copy(update={"marks": (*cell.marks, *marks.get(cell.number, ()))})

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from rich.console import Console
 from rich.text import Text
 
-from checker.grade.result import ExerciseResult, Result, points
+from checker.grade.result import CheckResult, ExerciseResult, points
 from checker.judge.verdict import DONE, Status
 
 STYLES: dict[Status, str] = {
@@ -43,7 +43,7 @@ def say_json(document: object) -> None:
     print(json.dumps(document, indent=2).replace("##[", "#\\u0023["))
 
 
-def result_lines(result: Result) -> Iterator[Text]:
+def result_lines(result: CheckResult) -> Iterator[Text]:
     """What a student reads after a check. Several exercises get headings and a total."""
     notes = [line(f"Note: {note}", "dim") for note in result.notes]
     if len(result.exercises) == 1:
@@ -66,7 +66,7 @@ def _exercise_lines(exercise: ExerciseResult) -> Iterator[Text]:
         yield from (line(f"  {text}", STYLES[status]) for status, text, _ in exercise.lines())
 
 
-def _total(result: Result) -> str:
+def _total(result: CheckResult) -> str:
     done = sum(exercise.status in DONE for exercise in result.exercises)
     score = "no score" if result.score is None else f"{points(result.score, 2)} of {points(result.max_score, 2)} points"
     answers = [answer for exercise in result.exercises for answer in exercise.answers]

@@ -10,7 +10,7 @@ from checker.grade.plan import make_job, plan_for_student
 from checker.grade.verdicts import updated
 from checker.judge import diagnoses
 from checker.judge.compare import difference
-from checker.judge.finding import Finding
+from checker.judge.diagnoses import Finding
 from checker.judge.notebook_run import NotebookRun
 from checker.judge.numbers import Options
 from checker.judge.verdict import Verdict

@@ -20,9 +20,14 @@ from checker.causes.rules import FailedAnswer, explain, explain_together
 from checker.causes.search import Searcher
 from checker.judge import diagnoses
 from checker.judge.code_rules import broken_rule
-from checker.judge.finding import Diagnosis, Finding
-from checker.judge.notebook_run import NotebookRun
-from checker.judge.placeholders import comes_from_placeholder, is_own_stub, is_placeholder_value, is_unwritten
+from checker.judge.diagnoses import Diagnosis, Finding
+from checker.judge.notebook_run import (
+    NotebookRun,
+    comes_from_placeholder,
+    is_own_stub,
+    is_placeholder_value,
+    is_unwritten,
+)
 from checker.judge.verdict import AnswerId, Verdict, Verdicts, fault, not_passed
 from checker.kernel.observation import Reading
 
@@ -78,8 +83,8 @@ def _if_not_attempted(answer: Answer, reading: Reading, verdict: Verdict, run: N
     if verdict.status == "passed" or not is_from_kernel:
         return None
     if reading.failure is None:
-        variable, gives_one_value = answer.variable or answer.label, answer.question.kind in ("value", "shown")
-        return about(variable) if gives_one_value and is_placeholder_value(reading.value, variable, run) else None
+        variable, is_value = answer.variable or answer.label, answer.gives_one_value and answer.own_output != "printed"
+        return about(variable) if is_value and is_placeholder_value(reading.value, variable, run) else None
     if reading.failure.missing_name in answer.names:
         return about(reading.failure.missing_name, diagnoses.NOT_SET)
     if unwritten := [name for name in answer.names if is_unwritten(name, run)]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Literal
 
 from checker.judge import diagnoses
-from checker.judge.finding import Finding, Step
+from checker.judge.diagnoses import Finding, Step
 from checker.judge.matching import align, find_stray, has_repeated_labels, wrong_labels
 from checker.judge.numbers import Options, same_number, wrong_number
 from checker.judge.texts import compare_texts, is_number_as_text

@@ -8,7 +8,7 @@ from collections.abc import Callable, Container, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from checker.judge.finding import Diagnosis, Finding
+from checker.judge.diagnoses import Diagnosis, Finding
 from checker.judge.numbers import Options, fit_in_floats, widest_difference
 from checker.values import Buffered, Items, Node, Value, is_missing
 from checker.values.show import show_label

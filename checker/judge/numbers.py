@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Literal
 
 from checker.judge import diagnoses
-from checker.judge.finding import Finding
+from checker.judge.diagnoses import Finding
 
 # Rounding errors that are forgiven, each as a share of the number's size.
 SMALL_NUMBER_NOISE = 1e-6  # a few units in the last place of a float32

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from checker.judge import diagnoses
 from checker.judge.compare import difference
-from checker.judge.finding import Finding
+from checker.judge.diagnoses import Finding
 from checker.judge.numbers import NUMBER_RELATIONS, Options
 from checker.values import (
     Buffered,

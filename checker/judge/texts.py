@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from checker.judge import diagnoses
-from checker.judge.finding import Finding
+from checker.judge.diagnoses import Finding
 from checker.judge.numbers import Options, same_number
 from checker.kernel.question import MAX_OUTPUT_CHARACTERS
 

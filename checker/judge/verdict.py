@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from checker.judge import diagnoses
-from checker.judge.finding import Finding
+from checker.judge.diagnoses import Finding
 from checker.kernel.observation import Reading
 
 Status = Literal["passed", "wrong", "not_attempted", "error", "needs_review", "fault"]

@@ -12,8 +12,8 @@ from typing import Any
 
 from checker.kernel import Report
 from checker.kernel.cells import IncidentLog, Printed
-from checker.kernel.failures import QUESTION_FILE, describe_error
 from checker.kernel.question import Question
+from checker.kernel.reports import QUESTION_FILE, describe_error
 from checker.kernel.testing import USUAL_IMPORTS, run_test
 from checker.values import Node
 from checker.values.capture import MAX_ITEMS, capture

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from typing import Any, TextIO
 
 from checker.kernel import Report
-from checker.kernel.failures import describe_error, own_frames
 from checker.kernel.question import MAX_OUTPUT_CHARACTERS
+from checker.kernel.reports import describe_error, own_frames
 from checker.notebooks.parsing import lines_before_python
 from checker.values import Value
 from checker.values.capture import capture

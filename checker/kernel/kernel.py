@@ -30,9 +30,8 @@ from zmq.eventloop.zmqstream import ZMQStream
 from checker.kernel import REQUEST, Report
 from checker.kernel.answering import answer_questions
 from checker.kernel.cells import CellOutputs, WarningLog, Watcher
-from checker.kernel.failures import describe_error, line_in_cell
-from checker.kernel.messages import as_json, in_frames
 from checker.kernel.question import Question, Search
+from checker.kernel.reports import as_json, describe_error, in_frames, line_in_cell
 from checker.kernel.searching import run_search
 from checker.kernel.seeding import Seeder
 from checker.kernel.shell import HeadlessShell

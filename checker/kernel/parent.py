@@ -24,7 +24,7 @@ import psutil
 from checker.kernel import Report, linux, sandbox
 from checker.kernel.kernel import ReportingKernel
 from checker.kernel.shell import HeadlessShell
-from checker.kernel.surroundings.paths import Places
+from checker.kernel.surroundings.paths import SystemFolders
 
 _TIMERS = (signal.ITIMER_REAL, signal.ITIMER_VIRTUAL, signal.ITIMER_PROF)
 
@@ -58,7 +58,7 @@ class Parent:
             if opening:
                 self._run_opening(opening)
             self._folder = Path.cwd()
-            HeadlessShell.instance().surroundings.note_modules(Places())
+            HeadlessShell.instance().surroundings.note_modules(SystemFolders())
             self._server.send(READY)
             self._follow_orders()
         except BaseException:

@@ -18,7 +18,7 @@ QuestionKind = Literal[
     "search",  # try edits on a program, in a namespace of its own
     "source",  # no kernel is needed, only the text of the cells
 ]  # fmt: skip
-OUTPUT_KINDS = ("shown", "printed", "figures")
+BEFORE_ALL_CELLS = 0  # as a question's `after`
 MAX_OUTPUT_CHARACTERS = 100_000  # that are kept of what is printed
 TEST_RECORDER = "__check__"  # the name by which a test's code reaches its recorder
 NO_ERROR_RAISED = "NoErrorRaised"  # the type of the failure when a test waited for an error in vain
@@ -50,6 +50,10 @@ class Question:
     cells: Sequence[int] = ()  # the one that is likeliest to hold the answer comes last
 
     @property
+    def needs_kernel(self) -> bool:
+        return self.kind != "source"
+
+    @property
     def is_expression(self) -> bool:
         return self.kind == "value"
 
@@ -60,7 +64,7 @@ class Question:
     @property
     def is_output(self) -> bool:
         """Whether it asks for what its `cells` display, print or draw."""
-        return self.kind in OUTPUT_KINDS
+        return self.kind in ("shown", "printed", "figures")
 
     @property
     def is_call(self) -> bool:
@@ -75,7 +79,7 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Step:
+class SearchStep:
     """One of the student's top-level statements, or a question."""
 
     code: str = ""
@@ -103,7 +107,7 @@ class Search:
     Its Reading has a part for the unedited program, and one for each try. Their parts are the replies.
     """
 
-    steps: Sequence[Step]
+    steps: Sequence[SearchStep]
     tries: Sequence[Try]  # the likeliest first
     goes_past_errors: bool = False
 
@@ -115,6 +119,7 @@ class Search:
         """The search that `as_question` has put into this question."""
         fields = json.loads(question.search)
         steps = [
-            Step(**step | {"question": step["question"] and Question(**step["question"])}) for step in fields["steps"]
+            SearchStep(**step | {"question": step["question"] and Question(**step["question"])})
+            for step in fields["steps"]
         ]
         return cls(steps, [Try(**one) for one in fields["tries"]], fields["goes_past_errors"])

@@ -14,8 +14,8 @@ from typing import Any
 
 from checker.kernel import Report
 from checker.kernel.cells import Printed
-from checker.kernel.failures import QUESTION_FILE, describe_error
 from checker.kernel.question import NO_ERROR_RAISED, TEST_RECORDER, Question
+from checker.kernel.reports import QUESTION_FILE, describe_error
 from checker.notebooks.names import names_bound_by
 from checker.values import Node, Value, leaves
 from checker.values.capture import MAX_ITEMS, capture, type_name

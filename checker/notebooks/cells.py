@@ -67,6 +67,12 @@ class Files:
     def digest(self) -> str:
         return fingerprint(*(part for name in sorted(self.content) for part in (name, self.content[name])))
 
+    @property
+    def modules(self) -> dict[str, str]:
+        """The code of each Python file, by its path without `.py`."""
+        scripts = {path: data for path, data in self.content.items() if path.endswith(".py")}
+        return {path.removesuffix(".py"): data.decode(errors="replace") for path, data in scripts.items()}
+
 
 @dataclass(frozen=True)
 class Submission:

@@ -1,10 +1,23 @@
-"""Finds which of the course's files a path or an address names, however it is spelled. Kernels import this too."""
+"""The names of a course's files: the fixed ones, and which file a path or an address names, however it is spelled.
+
+Kernels import this too.
+"""
 
 import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from urllib.parse import unquote, urlsplit
+
+CATALOGUE = "exercises.yaml"
+SCHEMA = "exercises.schema.json"
+STARTERS = "exercises"
+REFERENCES = "reference"
+KEY = "exercises.key"  # only in a release
+FOR_COLAB = "colab"  # in a release: its starters for Colab, and a zip for them
+IN_ZIP = "course"  # the folder in that zip
+
+BUILT_STAMP = "check_built"  # in the metadata of a starter that `check build` wrote
 
 # In "data\rain.csv", Python has read \r as one character.
 _ESCAPES = str.maketrans(

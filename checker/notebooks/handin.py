@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from checker.errors import Unusable
 from checker.notebooks.cells import Notebook, Submission
-from checker.notebooks.course_folder import CATALOGUE, REFERENCES
+from checker.notebooks.file_names import CATALOGUE, REFERENCES
 from checker.notebooks.folders import (
     MAX_DEPTH,
     Entry,
@@ -35,7 +35,7 @@ _SECOND_DOWNLOAD = re.compile(r"(-\d\d?| ?\(\d+\))$")
 
 
 @dataclass(frozen=True)
-class Outline:
+class ExpectedNotebooks:
     """What must be known of a course to recognise its notebooks among a student's files."""
 
     variables: Mapping[str, frozenset[str]]  # for each notebook of the course, the names that students are to set
@@ -78,7 +78,7 @@ class _Rank(NamedTuple):
     path: str
 
 
-def hand_in(entries: Sequence[Entry], outline: Outline, nearby: Sequence[File] = ()) -> HandIn:
+def hand_in(entries: Sequence[Entry], expected: ExpectedNotebooks, nearby: Sequence[File] = ()) -> HandIn:
     """Finds the course's notebooks among a student's entries, each with the files that it uses.
 
     Of the `nearby` files, which the whole class shares, a notebook gets only those that it names in full.
@@ -86,9 +86,9 @@ def hand_in(entries: Sequence[Entry], outline: Outline, nearby: Sequence[File] =
     if len(entries) == 1 and isinstance(entries[0], Folder):
         entries = entries[0].entries()
     try:
-        found = {path: one for path, one in _Search().among(entries) if one.file.name not in outline.supplied}
+        found = {path: one for path, one in _NotebookFinder().among(entries) if one.file.name not in expected.supplied}
     except Unusable as problem:
-        return HandIn(dict.fromkeys(outline.variables, problem))
+        return HandIn(dict.fromkeys(expected.variables, problem))
 
     readable: dict[str, Notebook] = {}
     work: dict[str, Submission | Unusable] = {}  # by path, so that a file that stands for two notebooks runs once
@@ -97,7 +97,7 @@ def hand_in(entries: Sequence[Entry], outline: Outline, nearby: Sequence[File] =
             readable[path] = notebook_in(file).model_copy(update={"name": path})
         except Unusable as problem:
             work[path] = problem
-    chosen = pair(outline, {path: readable.get(path) for path in found})
+    chosen = pair(expected, {path: readable.get(path) for path in found})
 
     used_files: set[str] = set()
     for path in readable.keys() & chosen.values():
@@ -114,12 +114,12 @@ def _is_named_in(notebook: Notebook, file: File) -> bool:
     return any(pattern.search(cell.source) for cell in notebook.code)
 
 
-def pair(outline: Outline, files: Mapping[str, Notebook | None]) -> dict[str, str]:
+def pair(expected: ExpectedNotebooks, files: Mapping[str, Notebook | None]) -> dict[str, str]:
     """For each course notebook, the path of the file that attempts most of its answers. None is an unreadable file."""
     code = [cell.source for notebook in files.values() if notebook for cell in notebook.code] if len(files) > 1 else []
     imported = {name for source in code for module in imports(source) for name in module.split(".")}
-    askers = Counter(name for asked in outline.variables.values() for name in asked)
-    ranks: dict[str, list[_Rank]] = {name: [] for name in outline.variables}
+    askers = Counter(name for asked in expected.variables.values() for name in asked)
+    ranks: dict[str, list[_Rank]] = {name: [] for name in expected.variables}
     for path, notebook in files.items():
         set_here = [item for cell in (notebook.code if notebook else ()) for item in settings(cell.source).items()]
         present = {variable for variable, _ in set_here}
@@ -131,9 +131,9 @@ def pair(outline: Outline, files: Mapping[str, Notebook | None]) -> dict[str, st
                 answers_attempted=len(asked & attempted),
                 has_its_name=stem(name).lower() in own_names,
                 answers_present=len(asked & present),
-                prose_in_common=len(prose.intersection(outline.prose.get(name, ()))),
+                prose_in_common=len(prose.intersection(expected.prose.get(name, ()))),
             )
-            for name, asked in outline.variables.items()
+            for name, asked in expected.variables.items()
         }
 
         # A file that is clearly one notebook's may share a variable with another by chance. So it stands for a further
@@ -142,7 +142,7 @@ def pair(outline: Outline, files: Mapping[str, Notebook | None]) -> dict[str, st
         is_script = path.lower().endswith(".py")
         is_module = is_script and stem(path) in imported
         for name, fit in fits.items():
-            has_its_own_variable = any(askers[variable] == 1 for variable in outline.variables[name] & present)
+            has_its_own_variable = any(askers[variable] == 1 for variable in expected.variables[name] & present)
             if fit.has_its_name or fit == best or has_its_own_variable:
                 ranks[name].append(_Rank(not is_module, fit, not is_script, notebook is not None, len(path), path))
     return {name: max(its_ranks).path for name, its_ranks in ranks.items() if its_ranks}
@@ -158,7 +158,7 @@ def prose_of(notebook: Notebook) -> frozenset[str]:
     return frozenset(" ".join(cell.source[:200].split())[:100] for cell in notebook.cells if not cell.is_code)
 
 
-class _Search:
+class _NotebookFinder:
     """One search through a student's folders and archives. It counts what it sees, and raises Unusable at a limit."""
 
     def __init__(self) -> None:

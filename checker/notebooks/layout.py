@@ -8,8 +8,6 @@ from dataclasses import dataclass, field
 
 from checker.values.record import Record
 
-BEFORE_ALL_CELLS = 0  # as a question's `after`
-
 
 def place_of(exercise: str, answer: str) -> str:
     """The name of the place of an answer that has a cell to itself."""
@@ -48,7 +46,7 @@ class Layout(Record):
 
 
 @dataclass(frozen=True)
-class Whereabouts:
+class AnswerCells:
     """The cells of a student's notebook in which an exercise or an answer is worked out, by their numbers."""
 
     cells: tuple[int, ...] = ()  # the one that is likeliest to hold the answer comes last
@@ -60,14 +58,14 @@ class Whereabouts:
 class Located:
     """What a student's cells are to the starter: where each exercise is, and which cells are given or are tests."""
 
-    places: Mapping[str, Whereabouts] = field(default_factory=dict)
+    places: Mapping[str, AnswerCells] = field(default_factory=dict)
     given: frozenset[int] = frozenset()  # the cells that are as they were handed out
     tests: frozenset[int] = frozenset()  # copies of the course's tests, which we run in their stead
     may_raise: frozenset[int] = frozenset()
     restored: Mapping[int, str] = field(default_factory=dict)  # read-only cells that were changed, as they should be
 
-    def at(self, place: str | None) -> Whereabouts:
-        return self.places.get(place or "", Whereabouts())
+    def at(self, place: str | None) -> AnswerCells:
+        return self.places.get(place or "", AnswerCells())
 
-    def of_answer(self, exercise: str, answer: str) -> Whereabouts:
+    def of_answer(self, exercise: str, answer: str) -> AnswerCells:
         return self.places.get(place_of(exercise, answer)) or self.at(exercise)

@@ -14,7 +14,7 @@ from itertools import pairwise, takewhile
 
 from checker.notebooks.cells import Cell, Notebook, closing_mark, tag_mark
 from checker.notebooks.check_cells import checked_in, only_checks
-from checker.notebooks.layout import KnownCell, Layout, Located, Whereabouts
+from checker.notebooks.layout import AnswerCells, KnownCell, Layout, Located
 from checker.notebooks.names import alters, settings
 
 MAX_PROSE_CHARACTERS = 1000
@@ -25,6 +25,7 @@ _BY_POSITION_ALONE = 0.01
 # What otter adds to a question's Markdown on the way to its handout, or leaves there.
 _OTTERS_ADDITIONS = re.compile(r"<!--.*?-->|_Points:_ *[\d.]+|```\s*BEGIN QUESTION.*?```", re.DOTALL)
 _OTTERS_FOOTER = re.compile(r"[\s#-]*(To double-check your work, the cell|Submission\s+Make sure you have run all)")
+_OTTERS_LAST_CALL = re.compile(r"code grader\.(export|check_all)\([^()]*\)")
 _NO_PART_OF_THE_LOOK = re.compile(r"^(import |from \S+ import |[ \t]*#).*$", re.MULTILINE)
 _PLACEHOLDER_LINE = re.compile(
     r"([\w.,\[\]'\" ]*= *|return )?\.\.\.|pass|raise NotImplementedError(\(\))?"
@@ -107,7 +108,7 @@ class _Locator:
         places = {place: self._cells_of(place) for place in {*self._indexes_of, *closed}}
         return Located(places, frozenset(given), frozenset(tests), frozenset(may_raise), restored)
 
-    def _cells_of(self, place: str) -> Whereabouts:
+    def _cells_of(self, place: str) -> AnswerCells:
         own = self._indexes_of.get(place, [])
         added = sorted({position for index in own for position in self._added[index]})
         positions = [*added, *sorted(self._pairs[index] for index in own if index in self._pairs)]
@@ -118,7 +119,7 @@ class _Locator:
             positions += written
         exercise = self._known[own[0]].places[0] if own and "/" in place else place
         after = self._checked_after(exercise, own, positions)
-        return Whereabouts(self._numbers(positions), self._numbers(sorted(written)), after)
+        return AnswerCells(self._numbers(positions), self._numbers(sorted(written)), after)
 
     def _numbers(self, positions: Iterable[int]) -> tuple[int, ...]:
         return tuple(self._cells[position].number for position in positions)
@@ -303,9 +304,9 @@ def _is_as_given(known: KnownCell, cell: Cell) -> bool:
 
 
 def _was_added_to_handout(cell: Cell, by_teacher: set[str]) -> bool:
-    """Whether it is Markdown that the layout lacks and no student wrote: the teacher's own, or otter's footer."""
+    """Whether the layout lacks it and no student wrote it: the teacher's own Markdown, or otter's footer."""
     if cell.is_code:
-        return False
+        return "grader." in cell.source and _OTTERS_LAST_CALL.fullmatch(look_of(cell.source, True)) is not None
     is_footer = _OTTERS_FOOTER.match(_prose(cell.source[:MAX_PROSE_CHARACTERS])) is not None
     return is_footer or look_of(cell.source, is_code=False) in by_teacher
 

@@ -17,8 +17,8 @@ from distributed import Client, KilledWorker, WorkerPlugin, get_worker
 from checker.errors import Fault, Unusable
 from checker.kernel.observation import Observation
 from checker.notebooks.cells import Files
-from checker.run.isolation import require_sandbox
 from checker.run.job import Job
+from checker.run.launcher import require_sandbox
 from checker.run.pool import LocalPool
 from checker.run.saved_runs import key_folder
 from checker.run.software import Software, differences, modules_imported_by
@@ -30,7 +30,7 @@ CLOSE_SECONDS = 2
 
 
 @dataclass(frozen=True)
-class Settings:
+class ClusterSettings:
     """What is the same for every job of one `check grade`."""
 
     imports: tuple[str, ...]
@@ -54,7 +54,7 @@ class ClusterPool:
     A call to Dask can wait for long when the scheduler is gone, so no thread that we wait for makes one.
     """
 
-    def __init__(self, address: str, settings: Settings, tell: Callable[[str], None]) -> None:
+    def __init__(self, address: str, settings: ClusterSettings, tell: Callable[[str], None]) -> None:
         """`tell` shows the teacher a sentence at once."""
         self._address, self._settings, self._tell = address, settings, tell
         self._software = Software()
@@ -176,7 +176,7 @@ def _wait_for(task: Any, outcome: "Future[str]") -> None:
 # What follows runs on a worker.
 
 
-def run_on_worker(job: Job, course_files: dict[str, bytes], settings: Settings, needs: NeededLibraries) -> str:
+def run_on_worker(job: Job, course_files: dict[str, bytes], settings: ClusterSettings, needs: NeededLibraries) -> str:
     """Returns the job's Observation as JSON, unless this worker has other libraries or no sandbox."""
     worker = get_worker()
     pools = worker.plugins[WorkerPools.name]
@@ -199,10 +199,10 @@ class WorkerPools(WorkerPlugin):
     def setup(self, worker: Any) -> None:
         self.software = Software()
         self._is_shared = worker.state.nthreads > 1
-        self._pools: dict[Settings, LocalPool] = {}
+        self._pools: dict[ClusterSettings, LocalPool] = {}
         self._lock = threading.Lock()
 
-    def pool(self, settings: Settings) -> LocalPool:
+    def pool(self, settings: ClusterSettings) -> LocalPool:
         with self._lock:
             if settings not in self._pools:
                 for earlier in [other for other, pool in self._pools.items() if pool.is_idle]:

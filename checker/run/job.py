@@ -31,7 +31,7 @@ class Opening:
 
 
 @dataclass(frozen=True)
-class Limits:
+class RunLimits:
     cell_seconds: float
     notebook_seconds: float
     memory_mb: int
@@ -52,7 +52,7 @@ class Job:
 
     cells: dict[int, str]  # the code, by the cell's number
     questions: tuple[Question, ...]
-    limits: Limits
+    limits: RunLimits
     student_files: Files = field(default_factory=Files)
     course_files: Files = field(default_factory=Files)
     urls: dict[str, str] = field(default_factory=dict)  # addresses, each with the course file that stands in

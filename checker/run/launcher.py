@@ -1,4 +1,4 @@
-"""Starts kernels and ends them. It imports little, so that a kernel starts while the rest loads."""
+"""Starts kernels, confined or not, and ends them. It imports little, so that a kernel starts while the rest loads."""
 
 import contextlib
 import json
@@ -9,13 +9,13 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from checker.errors import Fault
+from checker.errors import Fault, Unusable
 from checker.kernel import HEADLESS, SETTINGS_FILE, box
 
 if TYPE_CHECKING:
@@ -23,7 +23,13 @@ if TYPE_CHECKING:
 
 
 START_SECONDS = 120
+PROBE_SECONDS = 120
 PLAIN = "plain"  # the name of the parent that has run no opening
+
+WAYS_TO_GRADE = (
+    "To grade safely, use WSL 2 on Windows, or CI, or a Linux machine through --scheduler.",
+    "If you trust every notebook, --no-sandbox runs them here with your own rights.",
+)
 
 KEPT_IN_SANDBOX = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "TZ", "PYTHONHOME")
 _DROPPED = ("GITHUB_", "ACTIONS_", "JPY_", "PYTEST_", "VIRTUAL_ENV", "DISPLAY", "WAYLAND_DISPLAY", "PYTHONWARNINGS")
@@ -37,6 +43,35 @@ class Sandbox:
     private: tuple[str, ...] = ()  # closed even where they lie inside a library folder
     abi: int | None = None  # the version of Landlock to use, if not the one that the system claims
     has_listener: bool = True  # whether the server can be asked about each fork
+
+
+def require_sandbox(private: Iterable[Path | str], *ways_out: str) -> Sandbox:
+    """The strongest sandbox that works here, which hides the `private` paths too.
+
+    If there is none, it raises Unusable, with the `ways_out` as the sentences that say what to do.
+    """
+    if sys.platform != "linux":
+        raise Unusable("The sandbox needs Linux.", *ways_out)
+    command = [sys.executable, "-P", "-m", "checker.kernel.sandbox"]
+    try:
+        probe = subprocess.run(command, capture_output=True, text=True, timeout=PROBE_SECONDS)
+    except subprocess.TimeoutExpired:
+        raise Fault(f"The sandbox could not be tried within {PROBE_SECONDS} seconds.") from None
+    if probe.returncode:
+        last_words = probe.stderr.strip().rpartition("\n")[2]
+        raise Fault(f"The sandbox could not be tried. {last_words}")
+    found = json.loads(probe.stdout)
+    if "lacks" in found:
+        raise Unusable(f"The sandbox needs {found['lacks']}.", *ways_out)
+    hidden = (Path.home(), tempfile.gettempdir(), *private)
+    return Sandbox(tuple(str(Path(path).resolve()) for path in hidden), **found)
+
+
+def sandbox_if_any(private: Iterable[Path | str]) -> Sandbox | None:
+    try:
+        return require_sandbox(private)
+    except Unusable:
+        return None
 
 
 @dataclass(frozen=True)

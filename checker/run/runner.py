@@ -14,13 +14,12 @@ import psutil
 import zmq
 
 from checker.errors import Fault
-from checker.kernel.failures import MAX_MESSAGE_CHARACTERS, MAX_TYPE_CHARACTERS
 from checker.kernel.observation import Failure, Observation, Reading
-from checker.kernel.question import Question
-from checker.notebooks.layout import BEFORE_ALL_CELLS
-from checker.run.accidents import name_the_limit
+from checker.kernel.question import BEFORE_ALL_CELLS, Question
+from checker.kernel.reports import MAX_MESSAGE_CHARACTERS, MAX_TYPE_CHARACTERS
 from checker.run.job import Job, Opening
 from checker.run.launcher import PLAIN, Kernel, Launcher
+from checker.run.limits import name_the_limit
 from checker.run.parents import KnownParent, beginning_of, kernel_for
 from checker.run.recorder import CellReply, Recorder, RequestReply
 from checker.run.supervisor import KernelLost, MustRunAlone, SharedLimit, Supervisor, connect

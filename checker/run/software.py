@@ -11,6 +11,7 @@ from pathlib import Path
 from checker import kernel, notebooks, run, values
 from checker.files import fingerprint
 from checker.kernel.question import Search
+from checker.notebooks.cells import Files
 from checker.notebooks.file_names import modules_among
 from checker.notebooks.names import needed_imports
 from checker.run.job import Job
@@ -103,8 +104,7 @@ def differences(here: dict[str, str], there: dict[str, str]) -> list[str]:
 
 def modules_imported_by(job: Job) -> set[str]:
     """The libraries that the notebook, or a module beside it, may need."""
-    files = {**job.student_files.content, **job.course_files.content}
-    modules = [data.decode(errors="replace") for name, data in files.items() if name.endswith(".py")]
+    files = Files({**job.student_files.content, **job.course_files.content})
     searched = [step.code for question in job.questions if question.search for step in Search.of(question).steps]
-    imported = {module for source in (*job.cells.values(), *modules, *searched) for module in needed_imports(source)}
-    return imported - modules_among(files)
+    sources = (*job.cells.values(), *files.modules.values(), *searched)
+    return {module for source in sources for module in needed_imports(source)} - modules_among(files.content)

@@ -15,9 +15,9 @@ from typing_extensions import override
 
 from checker.errors import Fault
 from checker.kernel import REQUEST
-from checker.kernel.messages import in_frames
 from checker.kernel.observation import Failure, FailureCause
-from checker.run import accidents
+from checker.kernel.reports import in_frames
+from checker.run import limits
 from checker.run.job import Job
 from checker.run.launcher import Kernel
 from checker.run.recorder import CellReply, Reply, RequestReply
@@ -52,9 +52,9 @@ class Supervisor:
         """With a `shared_limit`, the machine is shared. Then no limit counts, and meeting one raises MustRunAlone."""
         self._client, self._kernel, self._shared_limit = client, kernel, shared_limit
         self._notebook_client = _SilentNotebookClient(client)
-        self._may_signal_itself = accidents.sends_signals(job)
-        self._meter = accidents.Meter(kernel, job.limits.memory_mb)
-        self._clock = accidents.Clock(self._meter.process, self._may_signal_itself)
+        self._may_signal_itself = limits.sends_signals(job)
+        self._meter = limits.Meter(kernel, job.limits.memory_mb)
+        self._clock = limits.Clock(self._meter.process, self._may_signal_itself)
         self.longest_step_seconds = 0.0
 
     @property
@@ -114,7 +114,7 @@ class Supervisor:
 
     def _check_meanwhile(self) -> None:
         if not self._meter.is_alive():
-            accidents.require_own_crash(self._kernel.exit_status(), self._may_signal_itself)
+            limits.require_own_crash(self._kernel.exit_status(), self._may_signal_itself)
             raise self._lost("crash")
         family = self._meter.family()
         self._clock.look(family, self._meter.server)
@@ -124,16 +124,16 @@ class Supervisor:
             raise self._lost("disk")
         if self._clock.waited_seconds > MAX_WAITING_SECONDS:
             raise Fault(f"The machine is so busy that a cell waited {MAX_WAITING_SECONDS // 60} minutes for its turn.")
-        accidents.require_room(self._kernel.box)
+        limits.require_room(self._kernel.box)
 
     def _check_afterwards(self, reply: Reply) -> None:
         if self._meter.peaked() or any(failure.cause == "memory" for failure in reply.failures):
             raise self._lost("memory")
         if self._meter.over_disk():
             raise self._lost("disk")
-        accidents.require_room(self._kernel.box)
+        limits.require_room(self._kernel.box)
         for failure in reply.failures:
-            accidents.require_own_error(failure, self._may_signal_itself)
+            limits.require_own_error(failure, self._may_signal_itself)
 
     def _lost(self, cause: FailureCause) -> Exception:
         return MustRunAlone() if self.is_on_shared_machine else KernelLost(cause)

@@ -7,27 +7,27 @@ from pathlib import Path
 from checker.catalogue.course import Course
 from checker.catalogue.shape import Exercise, by_notebook
 from checker.errors import Unusable
-from checker.grade.grader import Grader, HandedIn
+from checker.grade.grader import Grader, HandedIn, with_causes, with_warnings
 from checker.grade.key import KeyOptions, obtain_key
-from checker.grade.placeholders import with_placeholders
-from checker.grade.result import Result
+from checker.grade.result import CheckResult
+from checker.grade.starters import with_placeholders
 from checker.notebooks.cells import Submission
-from checker.notebooks.course_folder import STARTERS
+from checker.notebooks.file_names import STARTERS
 from checker.notebooks.folders import on_disk, submission_at
 from checker.notebooks.handin import hand_in, pair
-from checker.run.isolation import require_sandbox
 from checker.run.job import Runner
-from checker.run.launcher import Launcher
+from checker.run.launcher import Launcher, require_sandbox
 from checker.run.runner import run
 from checker.run.saved_runs import key_folder
 from checker.student.progress import record
 
+STUDENT_STEPS = (with_causes, with_warnings)
 _WAYS_OUT = "Use WSL 2 on Windows, or CI. If you trust the notebook, leave out --sandbox."
 
 
 def check_and_record(
     launcher: Launcher, course: Course, ids: Sequence[str], work: Path | None, confined: bool
-) -> Result:
+) -> CheckResult:
     """Checks the notebook or folder `work`, and saves the student's progress."""
     exercises = course.exercises(ids)
     if confined:
@@ -40,10 +40,10 @@ def check_and_record(
 
 def check_work(
     course: Course, exercises: Sequence[Exercise], path: Path | None, runner: Runner, confined: bool = False
-) -> Result:
+) -> CheckResult:
     """Grades the notebook or folder at `path` as a student's own check does, and saves nothing."""
     work = find_work(course, exercises, path)
-    return students_grader(course, exercises, path, runner, confined).grade(work, runner).result
+    return students_grader(course, exercises, path, runner, confined).grade(work, runner, STUDENT_STEPS).result
 
 
 def students_grader(
@@ -56,7 +56,7 @@ def students_grader(
     starters = course.root / STARTERS
     in_starters = path is None or path.resolve().is_relative_to(starters) or starters.is_relative_to(path.resolve())
     key = with_placeholders(key, course, student_works_in_starters=in_starters)
-    return Grader(course, exercises, key, is_before_handing_in=True, finds_causes=True)
+    return Grader(course, exercises, key)
 
 
 def find_work(course: Course, exercises: Sequence[Exercise], path: Path | None) -> HandedIn:
@@ -65,14 +65,14 @@ def find_work(course: Course, exercises: Sequence[Exercise], path: Path | None) 
     if path is None:
         return {notebook: _in_starter(course, notebook) for notebook in wanted}
     if path.is_dir():
-        found = hand_in([on_disk(path.resolve(), course.private)], course.outline).notebooks
+        found = hand_in([on_disk(path.resolve(), course.private)], course.expected_notebooks).notebooks
         if not found:
             raise Unusable(f"There is no notebook in {path}.")
         if not any(isinstance(work, Submission) for work in found.values()):
             raise Unusable(*dict.fromkeys(map(str, found.values())))
         return found
     submission = submission_at(path, course.private)
-    fitting = pair(course.outline, {path.name: submission.notebook})
+    fitting = pair(course.expected_notebooks, {path.name: submission.notebook})
     return dict.fromkeys([notebook for notebook in wanted if notebook in fitting] or wanted, submission)
 
 
@@ -83,7 +83,7 @@ def _in_starter(course: Course, notebook: str) -> Submission:
     return submission_at(starter, course.private)
 
 
-def checked_files(course: Course, result: Result, work: Path | None) -> dict[str, Path]:
+def checked_files(course: Course, result: CheckResult, work: Path | None) -> dict[str, Path]:
     """The file that stood for each of the course's notebooks."""
     if work is None or not work.is_dir():
         return {name: work or course.starter(name) for name in course.catalogue.notebooks}

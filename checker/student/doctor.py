@@ -15,9 +15,8 @@ from checker.catalogue.key import Library
 from checker.errors import Fault, Unusable
 from checker.grade.libraries import libraries_of
 from checker.kernel.question import Question
-from checker.run.isolation import WAYS_TO_GRADE, require_sandbox
-from checker.run.job import Job, Limits
-from checker.run.launcher import Launcher, Sandbox
+from checker.run.job import Job, RunLimits
+from checker.run.launcher import WAYS_TO_GRADE, Launcher, Sandbox, require_sandbox
 from checker.run.runner import run
 from checker.run.saved_runs import key_folder
 from checker.run.software import ABSENT, Software, version_of
@@ -78,7 +77,7 @@ def _interpreter() -> ReportLine:
 def _try_a_kernel(sandbox: Sandbox | None) -> tuple[str, ...]:
     """Runs one cell in a new kernel, and returns the guards that were in force."""
     with Launcher(sandbox=sandbox) as launcher:
-        seen = run(Job({1: "two = 1 + 1"}, (Question("two", "two"),), Limits(60, 60, 2048)), launcher)
+        seen = run(Job({1: "two = 1 + 1"}, (Question("two", "two"),), RunLimits(60, 60, 2048)), launcher)
     if "two" not in seen.readings:
         raise Fault("A kernel starts, but does not run a cell.")
     return seen.isolation

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from checker.catalogue.course import Course
 from checker.catalogue.shape import by_notebook
-from checker.grade.key import libraries
+from checker.grade.libraries import libraries
 from checker.notebooks.reading import MAX_BYTES
 
 _IMPORTED = re.compile(rb"(?:import|from) ([\w.]+)")

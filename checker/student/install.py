@@ -10,8 +10,7 @@ from pathlib import Path
 from checker.catalogue.course import MAX_SUPPLIED_BYTES, MAX_SUPPLIED_FILES, find_root, open_course, shipped_root
 from checker.errors import Unusable
 from checker.files import fingerprint
-from checker.notebooks.course_folder import CATALOGUE, IN_ZIP
-from checker.notebooks.file_names import is_address
+from checker.notebooks.file_names import CATALOGUE, IN_ZIP, is_address
 
 DOWNLOAD_SECONDS = 60  # without any data coming
 MAX_ZIP_BYTES = 2 * MAX_SUPPLIED_BYTES

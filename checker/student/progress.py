@@ -14,10 +14,10 @@ from checker.catalogue.course import Course, find_root, open_course
 from checker.catalogue.shape import Exercise
 from checker.errors import Unusable
 from checker.files import save
-from checker.grade.result import Result
+from checker.grade.result import CheckResult
 from checker.grade.terminal import STYLES, line, say, say_json
 from checker.judge.verdict import DONE, Status
-from checker.notebooks.course_folder import CATALOGUE
+from checker.notebooks.file_names import CATALOGUE
 
 FILE = ".check-progress.json"
 _STATUS_WORDS: dict[Status, str] = {
@@ -65,7 +65,7 @@ class Progress(BaseModel):
         return next((exercise for exercise in exercises if not self.is_done(exercise)), None)
 
 
-def record(root: Path, result: Result) -> None:
+def record(root: Path, result: CheckResult) -> None:
     """Saves the status of each exercise that got a verdict."""
     progress = Progress.load(root)
     progress.statuses |= {exercise.id: exercise.status for exercise in result.exercises if exercise.status != "fault"}

@@ -21,17 +21,17 @@ from checker.catalogue.shape import Exercise, by_notebook
 from checker.errors import Unusable
 from checker.files import fingerprint
 from checker.grade.grader import Grader
-from checker.grade.key import libraries
-from checker.grade.openings import Openings
+from checker.grade.libraries import libraries
 from checker.grade.plan import make_job
-from checker.grade.result import ExerciseResult, Result
+from checker.grade.result import CheckResult, ExerciseResult
+from checker.grade.starters import Openings
 from checker.grade.terminal import STYLES, line, say
 from checker.judge.verdict import DONE
 from checker.notebooks.cells import Submission
 from checker.notebooks.layout import Located
 from checker.run.launcher import Launcher
 from checker.run.runner import run
-from checker.student.checking import find_work, students_grader
+from checker.student.checking import STUDENT_STEPS, find_work, students_grader
 from checker.student.hints import next_hints
 from checker.student.progress import Progress, bar, record
 
@@ -48,7 +48,7 @@ def show_watch(course: Course, path: Path | None) -> None:
         grader = students_grader(course, exercises, path, partial(run, launcher=launcher))
     with Launcher(grader.key.imports) as launcher:
         launcher.prepare()
-        watch = Watch(replace(grader, openings=Openings.in_course(course)), path, launcher)
+        watch = Watch(grader, path, launcher)
         if sys.stdin.isatty() and sys.stdout.isatty():
             _run_full_screen(watch)
         else:
@@ -64,11 +64,12 @@ class Watch:
         self.path = path
         self.launcher = launcher
         self.course = grader.course
+        self.openings = Openings.in_course(self.course)
         self.exercises = list(grader.exercises)
         if not self.exercises:
             raise Unusable("This course has only hidden answers, so there is nothing to watch.")
         self.current = Progress.load(self.course.root).next_of(self.exercises) or self.exercises[0]
-        self.results: dict[str, Result | Unusable] = {}  # by notebook
+        self.results: dict[str, CheckResult | Unusable] = {}  # by notebook
         self.checked_versions: dict[str, str] = {}  # by notebook: the code that its result is for
         self.hints: list[str] = []
         self.is_busy = True
@@ -124,8 +125,8 @@ class Watch:
         if isinstance(work, Unusable):
             self.results[notebook] = work
         else:
-            runner = partial(run, launcher=self.launcher)
-            result = replace(self.grader, exercises=exercises).grade({notebook: work} if work else {}, runner).result
+            grader, runner = replace(self.grader, exercises=exercises), partial(run, launcher=self.launcher)
+            result = grader.grade({notebook: work} if work else {}, runner, STUDENT_STEPS, self.openings).result
             record(self.course.root, result)
             self.results[notebook] = result
         self.checked_versions[notebook] = version
@@ -164,7 +165,7 @@ class Watch:
     def outcome(self, exercise: Exercise) -> ExerciseResult | None:
         """The exercise's latest result. None if its notebook has not been checked yet, or cannot be read."""
         result = self.results.get(exercise.notebook)
-        if not isinstance(result, Result):
+        if not isinstance(result, CheckResult):
             return None
         return next(outcome for outcome in result.exercises if outcome.id == exercise.id)
 

@@ -52,8 +52,11 @@ def grade_attempt(
     grader = kernels.grader
     work = HandIn({})
     try:
-        work = hand_in(attempt.entries, grader.course.outline, attempt.nearby)
-        graded = grader.failed(doubt) if doubt else grader.grade(work.notebooks, kernels.runner)
+        work = hand_in(attempt.entries, grader.course.expected_notebooks, attempt.nearby)
+        if doubt:
+            graded = grader.failed(doubt)
+        else:
+            graded = grader.grade(work.notebooks, kernels.runner, kernels.steps, kernels.openings)
     except Unusable:
         raise
     except Exception as error:

@@ -5,28 +5,30 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from checker.catalogue.course import Course
+from checker.catalogue.key import Key
 from checker.catalogue.shape import Exercise, by_notebook
 from checker.errors import Unusable
 from checker.grade.follow_through import FollowThrough
-from checker.grade.grader import Grader
-from checker.grade.key import KeyOptions, libraries, obtain_key
-from checker.grade.openings import Openings
-from checker.grade.placeholders import with_placeholders
+from checker.grade.grader import Grader, GradingStep, with_causes
+from checker.grade.key import KeyOptions, obtain_key
+from checker.grade.libraries import libraries
 from checker.grade.solution import is_library
+from checker.grade.starters import Openings, with_placeholders
 from checker.grade.terminal import line, say
+from checker.grade.typed_in import with_typed_in
 from checker.notebooks.cells import Submission
 from checker.notebooks.file_names import modules_among
 from checker.notebooks.handin import hand_in
 from checker.notebooks.needs import ON_FIRST_USE, modules_loaded_by
-from checker.run.accidents import cores, jobs_that_fit
-from checker.run.isolation import WAYS_TO_GRADE, require_sandbox
 from checker.run.job import Runner
-from checker.run.launcher import Sandbox
+from checker.run.launcher import WAYS_TO_GRADE, Sandbox, require_sandbox
+from checker.run.limits import cores, jobs_that_fit
 from checker.run.pool import LocalPool
 from checker.run.saved_runs import CachedRunner, key_folder
 from checker.teacher.downloads import FoundStudent
@@ -56,7 +58,7 @@ def class_imports(course: Course, students: Sequence[FoundStudent], loaded: Coll
 
 def _modules_of(student: FoundStudent, course: Course) -> set[str]:
     with contextlib.suppress(Exception):  # grading this student tells what is wrong
-        handed_in = hand_in(student.attempts[-1].entries, course.outline).notebooks.values()
+        handed_in = hand_in(student.attempts[-1].entries, course.expected_notebooks).notebooks.values()
         cells = (cell for work in handed_in if isinstance(work, Submission) for cell in work.notebook.code)
         return {module for cell in cells for module in modules_loaded_by(cell.source)}
     return set()
@@ -82,8 +84,12 @@ def _is_installed(parts: Sequence[str]) -> bool:
 
 @dataclass(frozen=True)
 class Kernels:
+    """All that a class is graded with."""
+
     grader: Grader
     runner: Runner
+    steps: Sequence[GradingStep]
+    openings: Openings
     jobs: int  # how many notebooks to run at once
     close: Callable[[], None]  # also ends the runs that are under way
 
@@ -95,26 +101,31 @@ def start_kernels(
     hidden_paths = (request.course.root, key_folder(), request.out, *request.paths)
     private = tuple(str(path.resolve()) for path in hidden_paths)
     sandbox = _local_sandbox(request, private)
-    grader = _grader(request, exercises, sandbox)
+    key, second_key = _keys(request, exercises, sandbox)
+    grader = Grader(request.course, exercises, key)
     pool: LocalPool | ClusterPool
     if request.scheduler:
         pool = _cluster(request.scheduler, grader, private if request.confined else None)
         jobs = request.jobs or pool.jobs
     else:
         jobs = jobs_that_fit(min(request.jobs or cores(), len(students)))
-        pool = LocalPool(grader.key.imports, sandbox, is_shared=jobs > 1)
+        pool = LocalPool(key.imports, sandbox, is_shared=jobs > 1)
     closing = contextlib.ExitStack()
     closing.callback(pool.close)
     if isinstance(pool, LocalPool) and (request.rerun or not saved_runs.exists()):  # otherwise none may be needed
         pool.prepare(jobs)
-    imports = class_imports(request.course, students, grader.key.imports)
-    grader = replace(grader, openings=Openings.in_course(request.course, imports))
+    openings = Openings.in_course(request.course, class_imports(request.course, students, key.imports))
+
+    steps: list[GradingStep] = [with_causes]
     if request.course.catalogue.has_follow_through and not request.course.is_release:
-        here = pool if isinstance(pool, LocalPool) else LocalPool(grader.key.imports, sandbox, is_shared=False)
+        here = pool if isinstance(pool, LocalPool) else LocalPool(key.imports, sandbox, is_shared=False)
         closing.callback(here.close)
         run_solution = CachedRunner(here.run, saved_runs, sandbox is not None, request.rerun)
-        grader = replace(grader, follow_through=FollowThrough(request.course, grader.key, run_solution))
-    return Kernels(grader, CachedRunner(pool.run, saved_runs, request.confined, request.rerun), jobs, closing.close)
+        steps.append(FollowThrough(request.course, key, run_solution))
+    if second_key:
+        steps.append(partial(with_typed_in, second_key))
+    runner = CachedRunner(pool.run, saved_runs, request.confined, request.rerun)
+    return Kernels(grader, runner, steps, openings, jobs, closing.close)
 
 
 def _local_sandbox(request: "Request", private: Sequence[str]) -> Sandbox | None:
@@ -128,8 +139,8 @@ def _local_sandbox(request: "Request", private: Sequence[str]) -> Sandbox | None
         return None  # only the reference runs here
 
 
-def _grader(request: "Request", exercises: Sequence[Exercise], sandbox: Sandbox | None) -> Grader:
-    """Make the keys on this machine, wherever the students' notebooks will run."""
+def _keys(request: "Request", exercises: Sequence[Exercise], sandbox: Sandbox | None) -> tuple[Key, Key | None]:
+    """The key, and the one for the second data. They are made here, wherever the students' notebooks will run."""
     course = request.course
     options = KeyOptions(confined=sandbox is not None, rerun=request.rerun, is_for_marks=True)
     pool = LocalPool(libraries(course, by_notebook(exercises)), sandbox, is_shared=False)
@@ -137,19 +148,13 @@ def _grader(request: "Request", exercises: Sequence[Exercise], sandbox: Sandbox 
         key = obtain_key(course, exercises, pool.run, options)
         on_second_data = replace(options, files=course.second_supplied)
         second_key = obtain_key(course, exercises, pool.run, on_second_data) if course.second_supplied else None
-    return Grader(
-        course,
-        exercises,
-        with_placeholders(key, course, student_works_in_starters=False),
-        second_key,
-        finds_causes=True,
-    )
+    return with_placeholders(key, course, student_works_in_starters=False), second_key
 
 
 def _cluster(address: str, grader: Grader, private: tuple[str, ...] | None) -> "ClusterPool":
     try:
-        from checker.run.cluster import ClusterPool, Settings
+        from checker.run.cluster import ClusterPool, ClusterSettings
     except ImportError:
         raise Unusable("--scheduler needs Dask. Install this package with its `cluster` extra.") from None
-    settings = Settings(grader.key.imports, private, grader.course.digest)
+    settings = ClusterSettings(grader.key.imports, private, grader.course.digest)
     return ClusterPool(address, settings, lambda text: say(line(text, "yellow"), error=True))

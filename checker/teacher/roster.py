@@ -11,7 +11,7 @@ from pathlib import Path
 
 from checker.errors import Unusable
 from checker.gradebook.names import has_the_same_id, words_of
-from checker.notebooks.course_folder import CATALOGUE
+from checker.notebooks.file_names import CATALOGUE
 from checker.notebooks.folders import (
     Entry,
     File,
@@ -23,7 +23,7 @@ from checker.notebooks.folders import (
     open_archive,
     refused,
 )
-from checker.notebooks.handin import Outline, stem
+from checker.notebooks.handin import ExpectedNotebooks, stem
 from checker.teacher.downloads import FoundAttempt, FoundStudent, Upload, receipt_in, student_from
 from checker.teacher.lms_names import recognise
 
@@ -38,7 +38,7 @@ class Roster:
     ignored: list[str]  # the names of files that are no student's work
 
 
-def find_students(outline: Outline, paths: Sequence[Path], out: Path, student: str | None = None) -> Roster:
+def find_students(expected: ExpectedNotebooks, paths: Sequence[Path], out: Path, student: str | None = None) -> Roster:
     """With `student`, everything is that student's work. `out` is skipped, since it may lie among the submissions."""
     for path in paths:
         if not path.exists():
@@ -48,7 +48,7 @@ def find_students(outline: Outline, paths: Sequence[Path], out: Path, student: s
         return Roster([FoundStudent(student, [FoundAttempt(entries)])], [])
 
     files = [path for path in dict.fromkeys(paths) if path.is_file() and path.suffix.lower() != ".zip"]
-    finder = _Finder(outline)
+    finder = _Finder(expected)
     finder.add_named_files(files)
     for path in dict.fromkeys(path.resolve() for path in paths if path not in files):
         finder.add_folder_or_zip(path, out, is_whole_class=len(paths) == 1)
@@ -58,9 +58,9 @@ def find_students(outline: Outline, paths: Sequence[Path], out: Path, student: s
     return Roster(students, finder.ignored)
 
 
-def could_be_anyones(name: str, outline: Outline) -> bool:
+def could_be_anyones(name: str, expected: ExpectedNotebooks) -> bool:
     """Whether a file's name says nothing of whose it is, as `lab`, `Copy of lab (1)` and `Untitled` do."""
-    of_course = {word for notebook in outline.variables for word in words_of(stem(notebook))}
+    of_course = {word for notebook in expected.variables for word in words_of(stem(notebook))}
     own = [word for word in words_of(name) if word not in of_course]
     return all(map(_ANYONES_WORD.fullmatch, own)) and not all(word.isdigit() for word in words_of(name))
 
@@ -76,9 +76,9 @@ def one_student_or_a_class(folder: str, students: Collection[str]) -> Unusable:
 class _Finder:
     """Collects students from one path after another."""
 
-    def __init__(self, outline: Outline) -> None:
+    def __init__(self, expected: ExpectedNotebooks) -> None:
         self.ignored: list[str] = []
-        self._outline = outline
+        self._expected = expected
         self._named_by_file: list[FoundStudent] = []
         # By their id in an LMS: each person who has it, with their uploads in each download.
         self._named_by_lms: dict[str, list[tuple[FoundStudent, list[list[Upload]]]]] = {}
@@ -125,9 +125,9 @@ class _Finder:
 
         work = [entry for entry in entries if holds_work(entry)]
         loose = [stem(entry.name) for entry in work if isinstance(entry, File) and not is_archive(entry)]
-        is_small = 0 < len(loose) == len(work) <= len(self._outline.variables) + _SPARE_FILES
+        is_small = 0 < len(loose) == len(work) <= len(self._expected.variables) + _SPARE_FILES
         is_small = is_small and not recognise([entry.name for entry in work])
-        has_nameless = is_small and any(could_be_anyones(each, self._outline) for each in loose)
+        has_nameless = is_small and any(could_be_anyones(each, self._expected) for each in loose)
         if self._is_one_student(entries) or (has_nameless and len(work) == 1):
             self._add_student(name, [source])
             self._has_one_students_folder = True
@@ -156,14 +156,14 @@ class _Finder:
         """Whether this is a course folder, or all its notebooks have the names of the course's notebooks."""
         if any(entry.name == CATALOGUE for entry in entries):
             return True
-        course_names = {stem(notebook).casefold() for notebook in self._outline.variables}
+        course_names = {stem(notebook).casefold() for notebook in self._expected.variables}
         work = [entry for entry in entries if holds_work(entry)]
         return bool(work) and all(
             isinstance(file, File) and stem(file.name).casefold() in course_names for file in work
         )
 
     def _add_class(self, entries: Sequence[Entry], all_are_work: bool = False, folder: str | None = None) -> None:
-        labels = recognise([entry.name for entry in entries], len(self._outline.variables))
+        labels = recognise([entry.name for entry in entries], len(self._expected.variables))
         self._add_download([Upload(labels[entry.name], entry) for entry in entries if entry.name in labels])
         work: list[Entry] = []
         ignored: list[Entry] = []
@@ -203,7 +203,7 @@ class _Finder:
                 downloads.append(their_uploads)
 
     def _is_work(self, entry: Entry, all_are_work: bool) -> bool:
-        if entry.name in self._outline.supplied and not holds_work(entry):
+        if entry.name in self._expected.supplied and not holds_work(entry):
             return False
         return all_are_work or isinstance(entry, Folder) or is_archive(entry) or is_notebook(entry)
 

@@ -2,11 +2,11 @@ import pytest
 from helpers import make_course
 
 from checker.catalogue.course import open_course
-from checker.catalogue.starters import starter_parts
+from checker.catalogue.starters import handed_out_cells
 
 
 def starter_of(folder):
-    return [cell.source for cell in starter_parts(open_course(folder), "lab.ipynb")]
+    return [cell.source for cell in handed_out_cells(open_course(folder), "lab.ipynb")]
 
 
 def test_without_markers_a_starter_keeps_only_what_is_given(tmp_path):

@@ -6,7 +6,7 @@ import pytest
 from without_kernel import NOTEBOOK, course_of, key_for, notebook_of, run_here
 
 from checker.grade.grader import NO_OPENINGS, Grader, with_causes
-from checker.grade.openings import Openings
+from checker.grade.starters import Openings
 from checker.notebooks.cells import Submission
 
 DATA = """import numpy as np, pandas as pd

@@ -17,7 +17,6 @@ from helpers import (
     SHARE,
     cli,
     is_gone,
-    job_of,
     make_course,
     needs_posix,
     notebook,
@@ -27,9 +26,7 @@ from helpers import (
 from typer.testing import CliRunner
 
 from checker.cli import app
-from checker.errors import Fault, Unusable
-from checker.run import launcher
-from checker.run.runner import run
+from checker.errors import Unusable
 from checker.student.progress import Progress
 
 
@@ -111,20 +108,6 @@ def test_a_broken_reference_is_our_fault_and_no_zero(tmp_path):
     result = json.loads(done.stdout)
     assert (done.returncode, result["score"], result["exercises"][0]["status"]) == (3, None, "fault")
     assert "32" not in json.dumps(result["exercises"])
-
-
-@pytest.mark.parametrize("failures", [2, 3])
-def test_a_failed_start_is_retried_and_then_a_fault(monkeypatch, failures):
-    broken, real = iter(range(failures)), launcher.environment
-    bad = {"PYTHONHASHSEED": "no number"}
-    monkeypatch.setattr(launcher, "environment", lambda *a: real(*a) | ({} if next(broken, None) is None else bad))
-    job = job_of("x = 1", asking=["x"])
-    with launcher.Launcher() as kernels:
-        if failures < 3:
-            assert run(job, kernels).readings["x"].value == 1
-        else:
-            with pytest.raises(Fault, match="did not start"):
-                run(job, kernels)
 
 
 def test_a_students_text_stays_text_on_any_console(course, tmp_path):

@@ -4,55 +4,16 @@ import random
 
 import numpy as np
 import pytest
+from calls_with_state import ACCOUNT, WITH_STATE
 from helpers import named
 from without_kernel import NOTEBOOK, course_of, judge_against, notebook_of
 
 from checker.catalogue.key import Expected, Key
 from checker.grade.plan import make_job, plan_for_solution, plan_for_student
-from checker.kernel.answering import answer_questions
+from checker.kernel.question import BEFORE_ALL_CELLS
 from checker.notebooks.cells import Files, Submission
-from checker.notebooks.layout import BEFORE_ALL_CELLS, Located, Whereabouts
-from checker.run.job import Limits, Seeds
-from checker.student.live.undo import undoing
-
-ACCOUNT = """
-class Account:
-    balance = 0
-    def deposit(self, amount):
-        self.balance += amount
-        return self.balance
-account = Account()
-"""
-# Each case is a notebook, and two calls that change what they see.
-WITH_STATE = {
-    "an object": (ACCOUNT, "account.deposit(10)", "account.deposit(5)"),
-    "an object with slots": ("class A:\n    __slots__ = ('n', 'unset')\n    def up(self):\n        self.n += 1\n        return self.n\na = A()\na.n = 0", "a.up()", "a.up() + 0"),
-    "a class attribute": ("class A:\n    made = 0\nclass B(A):\n    @classmethod\n    def up(cls):\n        A.made += 1\n        return A.made", "B.up()", "B.up() + 0"),
-    "a property": ("n = []\nclass A:\n    @property\n    def up(self):\n        n.append(1)\n        return len(n)\na = A()", "a.up", "a.up + 0"),
-    "a global": ("n = 0\ndef up():\n    global n\n    n += 1\n    return n", "up()", "up() + 0"),
-    "a global inside a comprehension": ("seen = set()\ndef up():\n    return [seen.add(len(seen)) or len(seen) for _ in 'a']", "up()", "up() + []"),
-    "a closure": ("def counter(n=0):\n    def up():\n        nonlocal n\n        n += 1\n        return n\n    return up\nup = counter()", "up()", "up() + 0"),
-    "a default argument": ("def add(x, xs=[]):\n    xs.append(x)\n    return list(xs)", "add(1)", "add(2)"),
-    "a list inside a dict": ("stacks = {'a': ([1, 2, 3],)}", "stacks['a'][0].pop()", "len([stacks['a'][0].pop()] + stacks['a'][0])"),
-    "the order of a dict": ("d = dict(a=1, b=2, c=3)", "d.pop(next(iter(d.keys())))", "d.pop(next(iter(d.keys()))) + 0"),
-    "a bound method": ("from collections import deque\ntake = deque([1, 2, 3]).popleft", "take()", "take() + 0"),
-    "an array": ("import numpy\na = numpy.zeros(2)\ndef up():\n    a[0] += 1\n    return a[0]", "up()", "up() + 0"),
-    "a table": ("import pandas\nt = pandas.DataFrame({'a': [1, 2, 3]})\ndef grow():\n    t.loc[len(t)] = 0\n    return len(t)", "grow()", "grow() + 0"),
-    "a generator": ("evens = (2 * n for n in range(99))", "next(evens)", "next(evens) + 0"),
-    "an iterator in a class": ("import itertools\nclass T:\n    ids = itertools.count(1)\n    def __init__(self):\n        self.id = next(T.ids)", "T().id", "T().id + 0"),
-    "an iterator in an object": ("class Deck:\n    def deal(self):\n        return next(self.cards)\ndeck = Deck()\ndeck.cards = map(abs, range(99))", "deck.deal()", "deck.deal() + 0"),
-    "a slot that was not set": ("class A:\n    __slots__ = ('n',)\n    def up(self):\n        self.n = getattr(self, 'n', 0) + 1\n        return self.n\na = A()", "a.up()", "a.up() + 0"),
-    "a dict with its own __setitem__": ("class Tally(dict):\n    def __setitem__(self, key, n):\n        super().__setitem__(key, self.get(key, 0) + n)\nt = Tally(a=1)\ndef up():\n    t['a'] = 1\n    return t['a']", "up()", "up() + 0"),
-    "an OrderedDict": ("from collections import OrderedDict\nd = OrderedDict.fromkeys('abc')\ndef turn():\n    d.move_to_end(next(iter(d)))\n    return list(d)", "turn()", "turn() + []"),
-    "a queue": ("import queue\nq = queue.Queue()\nfor n in range(9): q.put(n)", "q.get_nowait()", "q.get_nowait() + 0"),
-    "an array of the standard library": ("import array\na = array.array('i', range(9))", "a.pop()", "a.pop() + 0"),
-    "a cache": ("import functools\ncalls = []\n@functools.cache\ndef f(n):\n    calls.append(n)\n    return len(calls)", "f(len(calls))", "f(len(calls)) + 0"),
-    "Python's seeded generator": ("import random\nrandom.seed(1)\ndef draw():\n    return random.random()", "draw()", "draw() + 0"),
-    "a generator of Python's": ("import random\nrng = random.Random(1)", "rng.random()", "rng.random() + 0"),
-    "NumPy's seeded generator": ("import numpy\nnumpy.random.seed(1)\ndef draw():\n    return numpy.random.rand()", "draw()", "draw() + 0"),
-    "a generator of NumPy's": ("import numpy\nrng = numpy.random.default_rng(1)\ndef draw(rng):\n    return rng.random()", "draw(rng)", "draw(rng) + 0"),
-    "a RandomState": ("import numpy\nrng = numpy.random.RandomState(1)", "rng.rand()", "rng.rand() + 0"),
-}  # fmt: skip
+from checker.notebooks.layout import AnswerCells, Located
+from checker.run.job import RunLimits, Seeds
 
 
 @pytest.fixture(autouse=True)
@@ -68,32 +29,6 @@ def test_the_solution_passes_each_exercise_alone(code, first, second):
     course = course_of({"answers": [first]}, {"answers": [second]})
     for ids in (["1"], ["2"], ["2", "1"], []):
         assert {answer.status for answer in judge_against([code], [code], course, ids).values()} == {"passed"}
-
-
-@pytest.mark.parametrize(("code", "first", "second"), **named(WITH_STATE))
-def test_a_live_check_leaves_everything_as_it_was(code, first, second):
-    course = course_of({"answers": [first]}, {"answers": [second]})
-    questions = plan_for_student(course, course.exercises(), Key(answers={}))
-    namespace = {"__name__": "__main__"}
-    exec(code, namespace)
-    checks = []
-    for _ in range(2):
-        with undoing(namespace, questions, [code]):
-            checks.append(answer_questions(namespace, questions))
-    for_real, again = answer_questions(namespace, questions), answer_questions(namespace, questions)
-    assert checks == [for_real, for_real]
-    assert again != for_real and not any("failure" in reading for reading in for_real.values())
-
-
-def test_a_live_check_keeps_the_students_own_iterators():
-    code = "def total(n=0):\n    while True:\n        n += yield n\ng, items = total(), iter([1])\nnext(g)\nadd = lambda n: g.send(n)"
-    course, namespace = course_of({"answers": ["add(5)", "type(items).__name__"]}), {"__name__": "__main__"}
-    questions = plan_for_student(course, course.exercises(), Key(answers={}))
-    exec(code, namespace)
-    before = namespace["g"], namespace["items"]
-    with undoing(namespace, questions, [code]):
-        assert [reading["value"] for reading in answer_questions(namespace, questions).values()] == [5, "list_iterator"]
-    assert (namespace["g"], namespace["items"]) == before
 
 
 def test_a_written_out_value_sees_the_same_calls_in_the_key():
@@ -240,7 +175,7 @@ def test_the_courses_file_wins_over_the_students_copy():
 
 def test_a_job_has_the_courses_limits():
     course = course_of({"answers": ["a"]}, limits={"cell_seconds": 2, "notebook_seconds": 9, "memory_mb": 256})
-    assert job_for([], course).limits == Limits(2, 9, 256)
+    assert job_for([], course).limits == RunLimits(2, 9, 256)
 
 
 def test_a_job_has_the_courses_addresses():
@@ -261,7 +196,7 @@ PLACES = {
 @pytest.mark.parametrize(("ends_after", "asked_after"), **named(PLACES))
 def test_a_question_is_asked_after_the_last_cell_that_runs_up_to_its_place(ends_after, asked_after):
     course = course_of({"answers": [{"name": "a", "at": "cell"}, "b"]})
-    places = {"1": Whereabouts(cells=(2,), after=ends_after)}
+    places = {"1": AnswerCells(cells=(2,), after=ends_after)}
     placed, at_end = job_for(["pass"] * 5, course, places=places, tests=frozenset({1, 3})).questions
     assert (placed.after, placed.cells) == (asked_after, (2,))
     assert (at_end.after, at_end.cells) == (None, ())
@@ -269,23 +204,23 @@ def test_a_question_is_asked_after_the_last_cell_that_runs_up_to_its_place(ends_
 
 def test_an_answer_with_its_own_cell_is_read_there_and_asked_after_the_exercise():
     course = course_of({"answers": [{"name": "table", "cell": "shown"}]})
-    places = {"1": Whereabouts(cells=(1, 2), after=2), "1/table": Whereabouts(cells=(1,), after=1)}
+    places = {"1": AnswerCells(cells=(1, 2), after=2), "1/table": AnswerCells(cells=(1,), after=1)}
     [question] = job_for(["1", "2"], course, places=places).questions
     assert (question.cells, question.after) == ((1,), 2)
 
 
 def test_a_job_has_the_courses_seed():
     course = course_of({"answers": ["a"]}, seed=5, seed_variable="SEED")
-    assert job_for(["a = 1"], course, places={"1": Whereabouts(cells=(1,))}).seeds == Seeds(5, {}, "SEED")
+    assert job_for(["a = 1"], course, places={"1": AnswerCells(cells=(1,))}).seeds == Seeds(5, {}, "SEED")
 
 
 def test_an_exercises_seed_is_for_its_cells_and_for_those_that_set_its_variables():
     course = course_of({"answers": ["a"], "seed": 7}, {"answers": ["b"], "seed": 8})
-    job = job_for(["x = 1", "a = 1", "b = 1", "y = 1"], course, places={"1": Whereabouts(cells=(4,))})
+    job = job_for(["x = 1", "a = 1", "b = 1", "y = 1"], course, places={"1": AnswerCells(cells=(4,))})
     assert job.seeds.by_cell == {2: 7, 4: 7}
 
 
 def test_a_cell_of_two_exercises_has_the_seed_of_the_first():
     course = course_of({"answers": ["a"], "seed": 7}, {"answers": ["b"], "seed": 8})
-    job = job_for(["a = b = 1", "b = 2"], course, places={"1": Whereabouts(), "2": Whereabouts()})
+    job = job_for(["a = b = 1", "b = 2"], course, places={"1": AnswerCells(), "2": AnswerCells()})
     assert job.seeds.by_cell == {1: 7, 2: 8}

@@ -12,12 +12,12 @@ from checker.grade import verdicts as module
 from checker.grade.plan import make_job, plan_for_student
 from checker.grade.verdicts import add_causes, judge_exercise, judged_answers, updated, without_explanations
 from checker.judge import diagnoses
-from checker.judge.finding import Finding
+from checker.judge.diagnoses import Finding
 from checker.judge.notebook_run import NotebookRun
 from checker.judge.verdict import PASSED, not_passed
 from checker.kernel.observation import Observation, Reading
 from checker.notebooks.cells import Submission
-from checker.notebooks.layout import Located, Whereabouts
+from checker.notebooks.layout import AnswerCells, Located
 from checker.values.capture import capture
 
 
@@ -40,7 +40,7 @@ def verdict_on_output(cells, shown, right, **keys):
     """The verdict on an answer that cell 2 displays."""
     [exercise] = course_of({"answers": [{"name": "table", "cell": "shown", **keys}]}).exercises()
     observation = Observation(readings={exercise.answers[0].question.id: Reading(value=capture(shown), cell=2)})
-    run = NotebookRun(notebook_of(cells), observation, located=Located({"1/table": Whereabouts((2,), (2,))}))
+    run = NotebookRun(notebook_of(cells), observation, located=Located({"1/table": AnswerCells((2,), (2,))}))
     return judge_exercise(exercise, {"table": Expected(value=right)}, run)["table"]
 
 
@@ -115,17 +115,17 @@ def test_a_cell_that_displays_dots_is_no_attempt():
 
 def test_a_cell_without_an_answer_is_the_one_to_show():
     answer = {"name": "Why", "cell": "text", "review": "Any."}
-    verdict = verdict_on(answer, "", "y = 1", {"source": "", "is_code": False}, places={"1": Whereabouts(cells=(2,))})
+    verdict = verdict_on(answer, "", "y = 1", {"source": "", "is_code": False}, places={"1": AnswerCells(cells=(2,))})
     assert summary(verdict) == ("not_attempted", "not_written", 2)
 
 
 def test_text_for_a_teacher_is_not_searched_for_placeholders():
-    answer, place = {"name": "Why", "cell": "code", "review": "Any."}, Whereabouts(cells=(1,), written=(1,))
+    answer, place = {"name": "Why", "cell": "code", "review": "Any."}, AnswerCells(cells=(1,), written=(1,))
     assert verdict_on(answer, "", "pass", places={"1": place}).status == "needs_review"
 
 
 def test_an_answer_at_its_cell_is_judged_by_the_code_up_to_there():
-    cells, places = [F, "f = f"], {"1": Whereabouts(cells=(1,), after=1)}
+    cells, places = [F, "f = f"], {"1": AnswerCells(cells=(1,), after=1)}
     assert verdict_on({"name": "f(4)", "at": "cell"}, F, *cells, places=places).cell == 1
     assert verdict_on("f(4)", F, *cells, places=places).cell == 2
 
@@ -228,6 +228,7 @@ def test_causes_are_not_looked_for_unless_a_checked_answer_fails(monkeypatch, ca
 
 
 def test_a_bug_in_finding_causes_is_logged_without_its_message_and_the_verdicts_stand(monkeypatch, caplog):
+    monkeypatch.setattr("checker.grade.verdicts._log.filters", [])  # in other tests, conftest.py raises it
     monkeypatch.setattr(module, "find_causes", fail)
     monkeypatch.setattr(logging.getLogger(module.__name__), "filters", [])
     verdict = with_causes(SLIP)["1"]["a"]

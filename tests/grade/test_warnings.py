@@ -13,7 +13,6 @@ from helpers import (
     library,
     live,
     make_course,
-    named,
     needs_sandbox,
     notebook,
     result_of,
@@ -21,18 +20,10 @@ from helpers import (
     write,
 )
 from in_process import export_here, grade_here, printed
-from notebook_cases import everyday_course, filled_in, students_machine
+from notebook_cases import everyday_course, filled_in
 
 from checker.catalogue.course import open_course
 from checker.errors import Unusable
-from checker.notebooks.needs import uses
-from checker.student.live.grading import _incident_for
-
-
-@pytest.fixture(scope="module")
-def machine(tmp_path_factory):
-    with students_machine(tmp_path_factory.mktemp("disk")) as places:
-        yield places
 
 
 @needs_sandbox
@@ -87,29 +78,6 @@ def test_a_student_hears_of_libraries_that_grading_lacks(course, tmp_path):
     outputs = live(folder, first, *cells, "open('tools.py').close()", "check(1)", "check(1)")
     assert all(f"Note: {note}" in shown(outputs[-2]) for note in notes)
     assert "cell 6 reads 'tools.py'" in shown(outputs[-2]) and "Note" not in shown(outputs[-1])
-
-
-LIVE_CODE = {
-    "a file on their disk": ("pd.read_csv('DISK/mine.txt')", "outside_file_read"),
-    "joined with os.path": ("np.loadtxt(os.path.join(folder, 'mine.txt'))", "outside_file_read"),
-    "joined with pathlib": ("(Path(folder) / 'mine.txt').read_text()", "outside_file_read"),
-    "joined as text": ("open(file=f'{folder}/mine' + '.txt')", "outside_file_read"),
-    "an address": ("requests.get('SERVER/mine.txt')", "network_used"),
-    "wget": ("!wget -q SERVER/mine.txt", "network_used"),
-    "the course's file, on their disk": ("open('DISK/numbers.txt')", None),
-    "the course's file, by its address": ("pd.read_csv('SERVER/numbers.txt')", None),
-    "an address under urls": ("pd.read_csv('SERVER/export?id=7')", None),
-    "a file that is written": ("open('DISK/mine.txt', 'w')", None),
-    "a path that is only printed": ("print('DISK/mine.txt')", None),
-    "a key of a dict": ("counts.get('a')", None),
-}
-
-
-@pytest.mark.parametrize(("code", "kind"), **named(LIVE_CODE))
-def test_what_a_live_notebook_is_warned_of(machine, tmp_path, code, kind):
-    course = open_course(everyday_course(tmp_path, machine))
-    read = [use.path for use in uses(filled_in(code, machine), {"folder": machine["DISK"]}) if not use.is_written]
-    assert [incident.kind for path in read if (incident := _incident_for(path, course))] == ([kind] if kind else [])
 
 
 def test_validate_says_that_the_solution_needs_the_network(machine, tmp_path):

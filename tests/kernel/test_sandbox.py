@@ -27,9 +27,8 @@ DRIVER = """
 import json, os, sys
 from dataclasses import replace
 from checker.kernel import linux, seccomp
-from checker.run.job import Job, Limits
-from checker.run.isolation import require_sandbox
-from checker.run.launcher import Launcher
+from checker.run.job import Job, RunLimits
+from checker.run.launcher import Launcher, require_sandbox
 from checker.run.runner import run
 order = json.load(sys.stdin)
 if order["holds_listener"]:  # as WSL 2 does with mirrored networking
@@ -39,7 +38,7 @@ sandbox = order["abi"] != "off" and require_sandbox(order["private"])
 sandbox = sandbox and replace(sandbox, abi=order["abi"] or sandbox.abi)
 cells = [f"grader = {os.getpid()}", *order["cells"]]
 with Launcher(sandbox=sandbox or None) as launcher:
-    seen = run(Job(dict(enumerate(cells)), (), Limits(90, 200, 2048)), launcher)
+    seen = run(Job(dict(enumerate(cells)), (), RunLimits(90, 200, 2048)), launcher)
 print(json.dumps([{cell - 1: f"{f.type} {f.message}" for cell, f in seen.failures.items()}, seen.isolation]))
 """
 SETUP = """
@@ -269,7 +268,7 @@ def test_a_linux_that_cannot_confine_is_found_out(imitation, words):
 
 
 def test_the_refusal_offers_the_safe_ways_first(course, tmp_path):
-    as_on_a_mac = "import checker.cli, checker.run.isolation as i, types; i.sys = types.SimpleNamespace(platform='darwin'); checker.cli.main()"
+    as_on_a_mac = "import checker.cli, checker.run.launcher as l, sys, types; l.sys = types.SimpleNamespace(**vars(sys) | {'platform': 'darwin'}); checker.cli.main()"
     arguments = ["grade", notebook(tmp_path / "ann.ipynb", *RIGHT), "--out", tmp_path / "out", "--course", course]
     done = subprocess.run([sys.executable, "-c", as_on_a_mac, *arguments], capture_output=True, text=True, timeout=120)
     assert done.returncode == 2

@@ -2,9 +2,9 @@ from helpers import document, notebook, write
 
 from checker.files import zipped
 from checker.notebooks.folders import on_disk
-from checker.notebooks.handin import Outline, hand_in
+from checker.notebooks.handin import ExpectedNotebooks, hand_in
 
-COURSE = Outline({"lab.ipynb": frozenset({"total"})}, supplied=frozenset({"data"}))
+COURSE = ExpectedNotebooks({"lab.ipynb": frozenset({"total"})}, supplied=frozenset({"data"}))
 
 
 def test_the_file_with_the_work_is_graded_whatever_it_is_called(tmp_path):

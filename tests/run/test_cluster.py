@@ -11,7 +11,7 @@ import pytest
 from helpers import CHECK, CONFINEMENT, RIGHT, grade, grades, library, make_course, needs_posix, notebook, wait_for
 
 from checker.catalogue.course import open_course
-from checker.grade.openings import given_openings
+from checker.grade.starters import given_openings
 
 DASK = [sys.executable, "-m", "dask"]
 

@@ -7,20 +7,13 @@ import sys
 from xml.etree import ElementTree
 
 import pytest
-from helpers import CATALOGUE, LOAD, RIGHT, check, cli, grade, make_course, notebook, result_of, write
+from helpers import CATALOGUE, LOAD, RIGHT, SECOND_EXERCISE, check, cli, grade, make_course, notebook, result_of, write
 
 from checker.catalogue.course import open_course
 from checker.errors import Unusable
 from checker.student.checking import find_work
 
 SETUP = "from checker import check\ncheck.setup()"
-SECOND = """
-  - id: 2
-    title: Halves
-    notebook: lab.ipynb
-    solution: "half = lambda x: x / 2"
-    answers: [half(3), {name: half(None), raises: TypeError}]
-"""
 
 
 def test_the_key_follows_the_data(course, tmp_path, warm):
@@ -47,7 +40,7 @@ def test_a_folder_without_a_notebook_is_refused(course):
 )
 @pytest.mark.slow
 def test_every_front_end_gives_the_same_grade(jupyter, tmp_path, cells):
-    course = make_course(tmp_path / "course", CATALOGUE + SECOND)
+    course = make_course(tmp_path / "course", CATALOGUE + SECOND_EXERCISE)
     path = notebook(tmp_path / "ann.ipynb", SETUP, *cells)
     command = cli("all", "--notebook", path, cwd=course).stdout
     exercises = json.loads(cli("all", "--json", "--notebook", path, cwd=course).stdout)["exercises"]

@@ -1,6 +1,8 @@
 """`check doctor`."""
 
 import shutil
+import sys
+from types import SimpleNamespace
 
 from helpers import RIGHT, cli, has_sandbox, library, make_course, write
 
@@ -26,7 +28,7 @@ def test_it_names_a_version_that_differs_from_the_teachers(tmp_path):
 
 def test_it_names_what_the_machine_lacks(course, tmp_path, monkeypatch):
     monkeypatch.setenv("CHECK_CACHE_DIR", str(write(tmp_path / "a file", "") / "cache"))
-    monkeypatch.setattr("checker.run.isolation.sys", type("OtherSystem", (), {"platform": "darwin"}))
+    monkeypatch.setattr("checker.run.launcher.sys", SimpleNamespace(**vars(sys) | {"platform": "darwin"}))
     opened = open_course(course)
     report = list(doctor.examine(opened))
     said = {each.subject: each.text for each in report}

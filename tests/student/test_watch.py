@@ -10,6 +10,7 @@ from helpers import (
     CHECK,
     LOAD,
     RIGHT,
+    SECOND_EXERCISE,
     SHARE,
     TOTAL,
     document,
@@ -20,14 +21,6 @@ from helpers import (
     write,
 )
 
-SECOND = """
-  - id: 2
-    title: Halves
-    notebook: lab.ipynb
-    solution: "half = lambda x: x / 2"
-    answers: [half(3), {name: half(None), raises: TypeError}]
-"""
-
 
 @needs_posix
 @pytest.mark.parametrize("kind", ["fork", "cold"])
@@ -35,7 +28,7 @@ def test_watch_in_a_terminal(tmp_path, kind):
     import pexpect
     import pyte
 
-    course, log = make_course(tmp_path / "course", CATALOGUE + SECOND), tmp_path / "log"
+    course, log = make_course(tmp_path / "course", CATALOGUE + SECOND_EXERCISE), tmp_path / "log"
     count = f"import _io; _io.open({str(log)!r}, 'a').write('x')"  # `open` would not reach it
     path = notebook(course / "exercises" / "lab.ipynb", count, "total = 25")
     screen = pyte.Screen(100, 30)

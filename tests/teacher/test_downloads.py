@@ -46,7 +46,7 @@ def download(path, names):
 
 
 def students_in(course, *downloads):
-    return find_students(open_course(course).outline, downloads, course / "out").students
+    return find_students(open_course(course).expected_notebooks, downloads, course / "out").students
 
 
 def files_of(student):
@@ -56,7 +56,7 @@ def files_of(student):
 @pytest.mark.parametrize("lms", DOWNLOADS)
 def test_downloads_are_recognised(course, tmp_path, lms):
     names, expected = DOWNLOADS[lms]
-    roster = find_students(open_course(course).outline, [download(tmp_path / "a.zip", names)], tmp_path)
+    roster = find_students(open_course(course).expected_notebooks, [download(tmp_path / "a.zip", names)], tmp_path)
     found = {}
     for student in roster.students:
         details = student.attempts[-1].details

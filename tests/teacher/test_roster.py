@@ -17,8 +17,8 @@ def chosen(course, *paths, student=None):
     """For each student, the file that would be graded, or why none can be."""
     opened = open_course(course)
     found = {}
-    for each in find_students(opened.outline, paths, course / "out", student).students:
-        work = hand_in(each.attempts[-1].entries, opened.outline).notebooks
+    for each in find_students(opened.expected_notebooks, paths, course / "out", student).students:
+        work = hand_in(each.attempts[-1].entries, opened.expected_notebooks).notebooks
         found[each.name] = [str(w) if isinstance(w, Exception) else w.notebook.name for w in work.values()]
     return found
 
@@ -120,10 +120,10 @@ def test_a_loose_notebook_gets_the_class_folders_files_that_it_names_in_full(cou
     notebook(tmp_path / "class" / "ann.ipynb", "open('mine.csv'); glob('*.csv'); open('bob.ipynb'); 'my gradebook.csv'")
     for name in ("mine.csv", "gradebook.csv", "bob.ipynb"):
         write(tmp_path / "class" / name, "1")
-    outline = open_course(course).outline
-    ann, _ = find_students(outline, [tmp_path / "class"], tmp_path / "out").students
+    expected = open_course(course).expected_notebooks
+    ann, _ = find_students(expected, [tmp_path / "class"], tmp_path / "out").students
     [attempt] = ann.attempts
-    assert list(hand_in(attempt.entries, outline, attempt.nearby).notebooks["lab.ipynb"].files.content) == ["mine.csv"]
+    assert list(hand_in(attempt.entries, expected, attempt.nearby).notebooks["lab.ipynb"].files.content) == ["mine.csv"]
 
 
 def test_a_damaged_class_archive_changes_nothing(course, tmp_path):

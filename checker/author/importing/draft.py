@@ -8,6 +8,7 @@ from typing import Any
 from checker.author.build import notebook_bytes
 from checker.author.importing.sources import SourceNotebook
 from checker.catalogue.answers.base import Answer
+from checker.catalogue.answers.test import TestAnswer
 from checker.catalogue.course import Course, open_course
 from checker.catalogue.shape import SCHEMA_LINE, Limits
 from checker.catalogue.yaml_text import to_yaml
@@ -22,7 +23,7 @@ from checker.judge.verdict import DONE, Verdict
 from checker.kernel.observation import Observation
 from checker.notebooks.cells import MAY_RAISE, EditableCell, exercise_tag, is_exercise_tag
 from checker.notebooks.check_cells import check_cell
-from checker.notebooks.course_folder import CATALOGUE, REFERENCES
+from checker.notebooks.file_names import CATALOGUE, REFERENCES
 from checker.notebooks.foreign import ForeignQuestion
 from checker.notebooks.layout import Layout
 from checker.run.job import Runner
@@ -108,7 +109,7 @@ class Draft:
         exercises = self.carried_in(source) if self.has_tags else []
         tags = {cell: exercise_tag(exercise.id) for exercise in exercises for cell in exercise.question.cells}
         cells: list[EditableCell] = []
-        for position, cell in enumerate([*source.assignment.parts, None]):
+        for position, cell in enumerate([*source.assignment.cells, None]):
             cells += [
                 EditableCell(check_cell(exercise.id)) for exercise in exercises if exercise.question.end == position
             ]
@@ -195,7 +196,7 @@ class _DraftTester:
 
     def _why_lost(self, exercise: DraftExercise, answer: Answer, verdict: Verdict) -> str | None:
         stopped = self._failure_in(exercise)
-        is_only_read = answer.question.kind in ("source", "figures")
+        is_only_read = answer.is_marked_cell
         is_earned = verdict.status in DONE or (verdict.status == "not_attempted" and is_only_read)
         if stopped and (exercise.is_guessed or not is_earned):
             return f"its own solution does not run: {stopped}"
@@ -203,7 +204,7 @@ class _DraftTester:
             return None
         if verdict.finding and verdict.status == "fault":
             return f"{answer.label} cannot be checked: {verdict.finding.facts['reason']}."
-        if answer.question.kind != "test":
+        if not isinstance(answer, TestAnswer):
             return f"{answer.label} differs from one run to the next, and needs a seed."
         failure = verdict.reading.failure if verdict.reading else None
         cause = f" It stops with {failure.type}: {failure.message}" if failure and failure.message else ""

@@ -11,7 +11,7 @@ from checker.author.importing.draft import DraftAnswer
 from checker.author.importing.from_tests import answer_to_mark, draws
 from checker.errors import Unusable
 from checker.notebooks import markers
-from checker.notebooks.foreign import Assignment, ForeignQuestion
+from checker.notebooks.foreign import ForeignQuestion, SolutionNotebook
 from checker.notebooks.names import alters, roots, settings, settings_in
 from checker.notebooks.parsing import parse, try_parse
 
@@ -24,11 +24,11 @@ _CHANGES_IN_PLACE = re.compile(r"inplace|\.(append|extend|sort|remove|update)\("
 _LONG_LITERAL = 150  # characters; so much is data to work on, and no answer
 
 
-def mark_solutions(assignment: Assignment) -> None:
+def mark_solutions(assignment: SolutionNotebook) -> None:
     """Marks a notebook that has no markers. The code below each Markdown is a question, unless it only sets up."""
-    has_prose = any(not cell.is_code for cell in assignment.parts)
+    has_prose = any(not cell.is_code for cell in assignment.cells)
     question = None
-    for position, cell in enumerate(assignment.parts):
+    for position, cell in enumerate(assignment.cells):
         if cell.is_code and not cell.source.strip():
             continue
         if not cell.is_code:
@@ -44,12 +44,12 @@ def mark_solutions(assignment: Assignment) -> None:
         question.end = position + 1
 
 
-def _mark_written_answer(assignment: Assignment, position: int) -> None:
+def _mark_written_answer(assignment: SolutionNotebook, position: int) -> None:
     """Makes a solution region of Markdown from a label such as "Answer:" on, and a question of its cell.
 
     If code comes right after such a text, the text explains that code, and is no question.
     """
-    cell, following = assignment.parts[position], assignment.parts[position + 1 : position + 2]
+    cell, following = assignment.cells[position], assignment.cells[position + 1 : position + 2]
     label = _ANSWER_LABEL.search(cell.source)
     if label is None:
         return
@@ -101,7 +101,7 @@ def _with_markers(code: str) -> str:
     return code[:start] + markers.as_solution(code[start:])
 
 
-def possible_answers(question: ForeignQuestion, assignment: Assignment) -> list[list[DraftAnswer]]:
+def possible_answers(question: ForeignQuestion, assignment: SolutionNotebook) -> list[list[DraftAnswer]]:
     """Drafts sets of answers for a question, the best first. The last is marked by hand, and so always works."""
     by_hand = [answer_to_mark(question)]
     statements = _solution_statements(question)
@@ -111,7 +111,7 @@ def possible_answers(question: ForeignQuestion, assignment: Assignment) -> list[
     if sentences := _sentences_to_mark(statements):
         return [sentences, by_hand]
 
-    above = assignment.parts[: assignment.parts.index(question.cells[0])]
+    above = assignment.cells[: assignment.cells.index(question.cells[0])]
     task = next((cell.source for cell in reversed(above) if not cell.is_code), "")
     variables = list(dict.fromkeys(name for statement in statements for name in _variables_of(statement)))
     shows = isinstance(statements[-1], ast.Expr) and not code.rpartition("\n")[2].startswith("print(")
@@ -179,21 +179,23 @@ def functions_of(question: ForeignQuestion) -> list[str]:
     return [statement.name for statement in _solution_statements(question) if isinstance(statement, ast.FunctionDef)]
 
 
-def _calls_of(functions: Sequence[str], assignment: Assignment) -> list[str]:
+def _calls_of(functions: Sequence[str], assignment: SolutionNotebook) -> list[str]:
     """The notebook's own calls of these functions with written-out arguments, such as `half(4)`."""
-    nodes = (node for cell in assignment.parts if cell.is_code and functions for node in ast.walk(parse(cell.source)))
+    nodes = (node for cell in assignment.cells if cell.is_code and functions for node in ast.walk(parse(cell.source)))
     calls = (ast.unparse(node) for node in nodes if isinstance(node, ast.Call) and ast.unparse(node.func) in functions)
     return [call for call in dict.fromkeys(calls) if len(roots(call)) == 1]
 
 
-def questions_for_names(assignment: Assignment, arguments: Sequence[str]) -> dict[ForeignQuestion, list[DraftAnswer]]:
+def questions_for_names(
+    assignment: SolutionNotebook, arguments: Sequence[str]
+) -> dict[ForeignQuestion, list[DraftAnswer]]:
     """Makes questions of the names after --answers. Those that one cell is the last to set go together."""
     # `a,b` is two names, but a call such as `f(1,2)` is one.
     names = [name for text in arguments for name in ([text] if "(" in text else text.split(",")) if name]
     by_cell: dict[int, list[DraftAnswer]] = {}
     for name in dict.fromkeys(names):
         variable = re.split(r"\W", name)[0]  # `model` in `model.score(X, y)`
-        cells = [cell.number for cell in assignment.parts if cell.is_code and variable in settings(cell.source)]
+        cells = [cell.number for cell in assignment.cells if cell.is_code and variable in settings(cell.source)]
         if not cells or try_parse(name) is None:
             raise Unusable(f"The notebook never sets {name}. Check the names after --answers.")
         by_cell.setdefault(cells[-1], []).append({"name": name})

@@ -15,7 +15,7 @@ from checker.judge.assertions.script import read_test
 from checker.judge.assertions.splitting import split
 from checker.notebooks import markers
 from checker.notebooks.cells import EditableCell
-from checker.notebooks.foreign import Assignment, ForeignQuestion, ForeignTest
+from checker.notebooks.foreign import ForeignQuestion, ForeignTest, SolutionNotebook
 from checker.notebooks.names import names_bound_by, names_read_first, settings_in
 from checker.notebooks.parsing import parse, try_parse
 
@@ -92,7 +92,7 @@ def _solution_in(cells: Iterable[EditableCell]) -> str:
     return "\n".join("\n".join(markers.solutions_in(cell.source)) for cell in cells).strip()
 
 
-def share_names(assignment: Assignment) -> None:
+def share_names(assignment: SolutionNotebook) -> None:
     """Adds to each test the imports that it relies on, and notes the names that it provides to later code."""
     setters: dict[str, _Setter] = {}
     for item in _in_order(assignment):
@@ -109,16 +109,16 @@ def share_names(assignment: Assignment) -> None:
             setters |= {name: (item, statement) for statement in statements for name, _ in settings_in(statement)}
 
 
-def _in_order(assignment: Assignment) -> Iterator[EditableCell | ForeignTest]:
+def _in_order(assignment: SolutionNotebook) -> Iterator[EditableCell | ForeignTest]:
     """The code cells and the tests, as they followed one another in the solution notebook."""
     tests = defaultdict(list)
     for test in (test for question in assignment.questions for test in question.tests):
         tests[test.position].append(test)
-    for position, cell in enumerate(assignment.parts):
+    for position, cell in enumerate(assignment.cells):
         yield from tests[position]
         if cell.is_code:
             yield cell
-    yield from tests[len(assignment.parts)]
+    yield from tests[len(assignment.cells)]
 
 
 def _import_of(name: str, setter: _Setter) -> str | None:

@@ -15,10 +15,9 @@ from checker.author.build import linked_files
 from checker.catalogue.course import MAX_SUPPLIED_FILES, are_too_large, files_below
 from checker.errors import Unusable
 from checker.files import save
-from checker.notebooks.course_folder import CATALOGUE, KEY, REFERENCES, SCHEMA, STARTERS
-from checker.notebooks.file_names import parts_of
+from checker.notebooks.file_names import CATALOGUE, KEY, REFERENCES, SCHEMA, STARTERS, parts_of
 from checker.notebooks.folders import is_clutter
-from checker.notebooks.foreign import Assignment
+from checker.notebooks.foreign import SolutionNotebook
 from checker.notebooks.foreign.reading import read_assignment
 from checker.notebooks.handin import stem
 from checker.notebooks.names import needed_imports
@@ -43,7 +42,7 @@ class SourceNotebook:
     """One solution notebook of the assignment."""
 
     path: Path
-    assignment: Assignment
+    assignment: SolutionNotebook
     name: str = ""  # in the new course
 
 
@@ -88,8 +87,8 @@ def _read_folder(folder: Path, renamed: dict[str, str], remarks: list[str]) -> l
     return chosen
 
 
-def _has_work(assignment: Assignment) -> bool:
-    statements = (statement for cell in assignment.parts if cell.is_code for statement in parse(cell.source).body)
+def _has_work(assignment: SolutionNotebook) -> bool:
+    statements = (statement for cell in assignment.cells if cell.is_code for statement in parse(cell.source).body)
     return any(not isinstance(statement, ast.Import | ast.ImportFrom | ast.Pass) for statement in statements)
 
 
@@ -123,7 +122,7 @@ def copy_files(
     for_students: dict[str, Path] = {}
     hidden: dict[str, Path] = {}
     for source in sources:
-        prose = "\n".join(cell.source for cell in source.assignment.parts if not cell.is_code)
+        prose = "\n".join(cell.source for cell in source.assignment.cells if not cell.is_code)
         pictures |= {f"{REFERENCES}/{name}": path for name, path in linked_files(prose, source.path.parent).items()}
         its_shown, its_hidden = _files_of(source, folder, from_a_folder, remarks)
         hidden |= its_hidden
@@ -154,7 +153,7 @@ def _files_of(
     files = {name: path for name, path in files.items() if path.suffix != ".ipynb"}  # those may hold solutions
 
     tests = [test for question in assignment.questions for test in question.tests]
-    code = [cell.source for cell in assignment.parts if cell.is_code]
+    code = [cell.source for cell in assignment.cells if cell.is_code]
     code += [test.code for test in tests if not test.is_hidden]
     hidden_code = [test.code for test in tests if test.is_hidden]
 

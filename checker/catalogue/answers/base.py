@@ -12,12 +12,12 @@ from pydantic import Field
 from checker.catalogue.key import Expected
 from checker.catalogue.yaml_text import Amount, Label, Section, Text
 from checker.judge import diagnoses
-from checker.judge.finding import Diagnosis, Finding
+from checker.judge.code_rules import is_construct
+from checker.judge.diagnoses import Diagnosis, Finding
 from checker.judge.notebook_run import NotebookRun
 from checker.judge.verdict import Verdict
 from checker.kernel.observation import Observation, Reading
 from checker.kernel.question import Question
-from checker.notebooks.dependence import is_construct
 from checker.notebooks.names import names_in_arguments, roots
 
 CellKey = Annotated[

@@ -7,7 +7,7 @@ from pydantic import Field
 from checker.catalogue.answers.value import ValueAnswer
 from checker.catalogue.key import Expected
 from checker.judge import diagnoses
-from checker.judge.finding import Finding
+from checker.judge.diagnoses import Finding
 from checker.judge.numbers import fit_in_floats, is_rounded, within_noise
 from checker.values import Value, is_number
 

@@ -8,7 +8,7 @@ from checker.catalogue.answers.value import ValueAnswer
 from checker.catalogue.key import Expected
 from checker.catalogue.yaml_text import typed
 from checker.judge import diagnoses
-from checker.judge.finding import Finding
+from checker.judge.diagnoses import Finding
 from checker.judge.notebook_run import NotebookRun
 from checker.judge.texts import compare_printed
 from checker.judge.verdict import PASSED, Verdict

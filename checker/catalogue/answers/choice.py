@@ -8,7 +8,7 @@ from checker.catalogue.answers.value import Mistake, ValueAnswer
 from checker.catalogue.key import Expected, KnownMistake
 from checker.catalogue.yaml_text import Label, Plain, as_code, typed
 from checker.judge.compare import difference
-from checker.judge.finding import Diagnosis, Finding
+from checker.judge.diagnoses import Diagnosis, Finding
 from checker.values import Node, Value, is_a, leaves
 from checker.values.capture import capture
 

@@ -10,8 +10,8 @@ from checker.catalogue.answers.base import Answer
 from checker.catalogue.key import Expected
 from checker.catalogue.yaml_text import Text
 from checker.judge import diagnoses
-from checker.judge.finding import Diagnosis, Finding
-from checker.judge.placeholders import looks_like_placeholder
+from checker.judge.diagnoses import Diagnosis, Finding
+from checker.judge.notebook_run import looks_like_placeholder
 from checker.judge.verdict import PASSED, Verdict, not_passed
 from checker.kernel.observation import Failure, Observation, Reading
 from checker.values import Node

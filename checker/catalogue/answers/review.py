@@ -8,9 +8,8 @@ from checker.catalogue.answers.base import Answer
 from checker.catalogue.key import Expected
 from checker.catalogue.yaml_text import Section, Text
 from checker.judge import diagnoses
-from checker.judge.finding import Finding
-from checker.judge.notebook_run import NotebookRun
-from checker.judge.placeholders import is_placeholder_value
+from checker.judge.diagnoses import Finding
+from checker.judge.notebook_run import NotebookRun, is_placeholder_value
 from checker.judge.verdict import Verdict, not_passed
 from checker.kernel.observation import Reading
 from checker.notebooks.names import apparent_settings

@@ -17,7 +17,7 @@ from checker.judge import diagnoses
 from checker.judge.assertions import SplitTest
 from checker.judge.assertions.deciding import RecordedAssertion, diagnose_assertion
 from checker.judge.assertions.splitting import split
-from checker.judge.finding import Diagnosis, Finding
+from checker.judge.diagnoses import Diagnosis, Finding
 from checker.judge.verdict import PASSED, Verdict, fault, not_passed
 from checker.kernel.observation import Failure, Observation, Reading
 from checker.kernel.question import NO_ERROR_RAISED, Question

@@ -12,7 +12,7 @@ from checker.catalogue.key import Expected, KnownMistake
 from checker.catalogue.yaml_text import Amount, Section, Text, as_code, typed
 from checker.judge import diagnoses
 from checker.judge.compare import difference
-from checker.judge.finding import Diagnosis, Finding
+from checker.judge.diagnoses import Diagnosis, Finding
 from checker.judge.numbers import Options, Strictness
 from checker.judge.relations import diagnose
 from checker.judge.texts import compare_printed

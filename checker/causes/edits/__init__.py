@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from checker.judge.finding import Diagnosis
+from checker.judge.diagnoses import Diagnosis
 
 LIKELY, POSSIBLE, FAR_FETCHED = 1, 2, 3  # an edit's rank
 LOOPS = (ast.For, ast.While)

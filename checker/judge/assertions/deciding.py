@@ -18,7 +18,7 @@ from typing import Any
 from checker.judge import diagnoses
 from checker.judge.assertions import LIBRARY, OPERAND, SAME_AS_SOLUTION, Assertion, names_in
 from checker.judge.compare import wrong_type
-from checker.judge.finding import Finding
+from checker.judge.diagnoses import Finding
 from checker.judge.numbers import Options
 from checker.judge.relations import diagnose
 from checker.kernel.observation import Failure, Reading

@@ -18,7 +18,7 @@ from checker.kernel.surroundings.commands import Commands
 from checker.kernel.surroundings.file_hooks import FileHooks
 from checker.kernel.surroundings.modules import HANDLER, FailedImports, imitate_colab, imitate_otter_for, needs_colab
 from checker.kernel.surroundings.network import Network
-from checker.kernel.surroundings.paths import Box, CourseFiles, Paths, Places, is_within
+from checker.kernel.surroundings.paths import Box, CourseFiles, Paths, SystemFolders, is_within
 
 _OWN_PACKAGE = str(Path(__file__).parents[2])
 _BOOKMARK = f"{__name__}_bookmark"  # in sys.modules, which keeps the order of loading
@@ -70,7 +70,7 @@ class Surroundings:
         others = {file for file in self._module_files if not is_within(file, box.root)}
         return sorted(others | self._paths.files_read_outside)
 
-    def note_modules(self, places: Places) -> None:
+    def note_modules(self, places: SystemFolders) -> None:
         """Notes the files of the modules loaded since the last call. In a fork, a look at all would copy memory."""
         installed = (*places.installation, _OWN_PACKAGE + os.sep)
         for name in list(itertools.takewhile(_BOOKMARK.__ne__, reversed(sys.modules))):

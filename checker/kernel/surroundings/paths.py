@@ -34,7 +34,7 @@ _SEARCHES = ("glob", "rglob", "select_from", "_select_from", "walk")
 _FILE_ERRORS = {"FileNotFoundError", "NotADirectoryError", "OSError", "IOError"}
 
 
-class Places:
+class SystemFolders:
     """Tells the folders of the system and of libraries from the student's own.
 
     Make this before the notebook runs, since the notebook may add its own folders to sys.path.
@@ -63,7 +63,7 @@ class Box:
     def __init__(self, root: str) -> None:
         self.root = root
         self.work = os.path.join(root, "work")
-        self.places = Places()
+        self.places = SystemFolders()
         # Folders that the notebook takes for the one that it runs in, each with the one that it does run in.
         self._working_folders: dict[tuple[str, ...], str] = dict.fromkeys(_HOSTED_WORKING_FOLDERS, self.work)
 

@@ -42,10 +42,10 @@ class ForeignQuestion:
 
 
 @dataclass
-class Assignment:
+class SolutionNotebook:
     """A solution notebook, sorted into the cells of a reference and the questions that are asked about them."""
 
-    parts: list[EditableCell] = field(default_factory=list)
+    cells: list[EditableCell] = field(default_factory=list)
     questions: list[ForeignQuestion] = field(default_factory=list)
     settings: dict[str, Any] = field(default_factory=dict)  # otter's
     is_from_nbgrader: bool = False
@@ -53,17 +53,17 @@ class Assignment:
 
     def begin(self, question: ForeignQuestion) -> ForeignQuestion:
         """Adds a question that starts after the cells so far, and returns it."""
-        question.end = len(self.parts)
+        question.end = len(self.cells)
         self.questions.append(question)
         return question
 
     def add(self, cell: EditableCell, question: ForeignQuestion | None = None) -> None:
         """Adds a cell to the reference. With a question, it is one in which that is answered."""
-        self.parts.append(cell)
+        self.cells.append(cell)
         if question:
             question.cells.append(cell)
-            question.end = len(self.parts)
+            question.end = len(self.cells)
 
     def add_test(self, test: ForeignTest, question: ForeignQuestion) -> None:
         question.tests.append(test)
-        question.end = len(self.parts)
+        question.end = len(self.cells)

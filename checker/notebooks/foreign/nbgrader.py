@@ -6,7 +6,7 @@ import textwrap
 
 from checker.notebooks import markers
 from checker.notebooks.cells import READ_ONLY, EditableCell
-from checker.notebooks.foreign import Assignment, ForeignQuestion, ForeignTest
+from checker.notebooks.foreign import ForeignQuestion, ForeignTest, SolutionNotebook
 from checker.notebooks.markers import lines_within, within, without
 from checker.notebooks.names import alters, names_read_first
 from checker.notebooks.parsing import parse
@@ -20,7 +20,7 @@ _GIVE_NUMBERS = ("sum", "min", "max", "round", "float", "int", "mean", "clip")
 class NbgraderReader:
     """Adds cells to an assignment, one at a time. It also reads those with only solution markers, and no metadata."""
 
-    def __init__(self, assignment: Assignment) -> None:
+    def __init__(self, assignment: SolutionNotebook) -> None:
         self._assignment = assignment
         self._untested: list[ForeignQuestion] = []  # the solution cells since the last test
         self._being_tested: ForeignQuestion | None = None
@@ -33,7 +33,7 @@ class NbgraderReader:
         elif role.get("solution") or markers.has_solution(cell.source):
             self._read_solution(cell)
         elif cell.is_code and (role.get("grade") or lines_within("HIDDEN TESTS", cell.source)):
-            self.add_test(cell, _read_test(cell, len(self._assignment.parts)))
+            self.add_test(cell, _read_test(cell, len(self._assignment.cells)))
         else:
             self._read_given(cell)
 

@@ -15,7 +15,7 @@ import yaml
 from checker.errors import Unusable
 from checker.notebooks import markers
 from checker.notebooks.cells import EditableCell
-from checker.notebooks.foreign import Assignment, ForeignQuestion, ForeignTest
+from checker.notebooks.foreign import ForeignQuestion, ForeignTest, SolutionNotebook
 from checker.notebooks.markers import MODEL_ANSWER_IN_ANY_CASE, within, without, without_lines_ending_in
 from checker.notebooks.parsing import DEFINITIONS, parse, walk_outside
 
@@ -51,7 +51,7 @@ _NUMPY_TRUTH = {"np.True_": "True", "np.False_": "False"}
 class OtterReader:
     """Adds cells to an assignment, one at a time, and keeps track of the question and the block that they are in."""
 
-    def __init__(self, assignment: Assignment) -> None:
+    def __init__(self, assignment: SolutionNotebook) -> None:
         self._assignment = assignment
         self._question: ForeignQuestion | None = None
         self._written_points: object = None
@@ -101,7 +101,7 @@ class OtterReader:
     def _read_in_block(self, cell: EditableCell, question: ForeignQuestion) -> None:
         if self._block == "TESTS":
             if cell.is_code and cell.source.strip():
-                self._assignment.add_test(read_test(cell, len(self._assignment.parts)), question)
+                self._assignment.add_test(read_test(cell, len(self._assignment.cells)), question)
         elif self._block == "PROMPT":
             self._read_prompt(cell, question)
         elif self._block == "SOLUTION" and not cell.is_code:
@@ -122,9 +122,9 @@ class OtterReader:
             self._block = "FENCE"
 
     def _read_after_fence(self, cell: EditableCell, question: ForeignQuestion) -> bool:
-        is_first = question.end == len(self._assignment.parts) and not question.cells and not question.tests
+        is_first = question.end == len(self._assignment.cells) and not question.cells and not question.tests
         if cell.is_code and _HEADER_IN_A_QUESTION.match(cell.source):
-            self._assignment.add_test(read_test(cell, len(self._assignment.parts)), question)
+            self._assignment.add_test(read_test(cell, len(self._assignment.cells)), question)
         elif not cell.is_code and MODEL_ANSWER_IN_ANY_CASE.search(cell.source):
             self._read_model_answer(cell, question)
         elif cell.is_code and not question.tests and (is_first or markers.has_solution(cell.source)):
@@ -159,7 +159,7 @@ class OtterReader:
         if not markers.has_solution(cell.source) and question.is_marked_by_hand:
             cell.source = f"{_EMPTY_REGION}\n{cell.source}"
         self._assignment.add(cell, question if markers.has_solution(cell.source) else None)
-        question.end = len(self._assignment.parts)
+        question.end = len(self._assignment.cells)
 
 
 def _with_plain_markers(code: str) -> str:

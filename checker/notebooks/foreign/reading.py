@@ -10,7 +10,7 @@ from typing import Any
 from checker.errors import Unusable
 from checker.notebooks import markers
 from checker.notebooks.cells import Cell, EditableCell, id_mark, nbgrader_mark, tag_mark
-from checker.notebooks.foreign import Assignment, otter
+from checker.notebooks.foreign import SolutionNotebook, otter
 from checker.notebooks.foreign.nbgrader import NbgraderReader
 from checker.notebooks.reading import read_notebook
 
@@ -19,22 +19,22 @@ _OWN_ID = re.compile(r"(?!cell-\d+$)[A-Za-z0-9_-]{1,64}")
 _OTTER_FENCE = re.compile(r"^```otter[ \t]*\n(.*?)^```[ \t]*$", re.MULTILINE | re.DOTALL)
 
 
-def read_assignment(path: Path, renamed_markers: Mapping[str, str] | None = None) -> Assignment:
+def read_assignment(path: Path, renamed_markers: Mapping[str, str] | None = None) -> SolutionNotebook:
     """Reads a solution notebook. `renamed_markers` gives the usual words for each marker that a course has changed."""
     cells = list(_read_cells(path, renamed_markers or {}))
-    assignment = Assignment()
+    assignment = SolutionNotebook()
     otter_reader, nbgrader_reader = otter.OtterReader(assignment), NbgraderReader(assignment)
     try:
         for cell in filter(otter.clean, cells):
             if otter_reader.read(cell):
                 continue
             if otter.is_surely_a_test(cell):
-                nbgrader_reader.add_test(cell, otter.read_test(cell, len(assignment.parts)))
+                nbgrader_reader.add_test(cell, otter.read_test(cell, len(assignment.cells)))
             else:
                 _mark_model_answer(cell)
                 nbgrader_reader.read(cell)
         otter_reader.end_question()
-        for cell in assignment.parts:
+        for cell in assignment.cells:
             markers.regions(cell.source)  # to find markers that do not come in pairs
     except Unusable as error:
         raise Unusable(f"{path}, cell {cell.number}: {error}") from None

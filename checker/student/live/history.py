@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from checker.kernel.cells import CellOutputs
-from checker.kernel.failures import describe_error, line_in_cell
 from checker.kernel.observation import Failure, Reading
+from checker.kernel.reports import describe_error, line_in_cell
 from checker.notebooks.cells import Cell, Notebook, id_mark
 from checker.notebooks.check_cells import is_check_cell
 from checker.notebooks.names import alters, names_read_first, sets, settings

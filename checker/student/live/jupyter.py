@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from checker.kernel.failures import MAX_MESSAGE_CHARACTERS, describe_error, line_in_cell
 from checker.kernel.observation import Failure
+from checker.kernel.reports import MAX_MESSAGE_CHARACTERS, describe_error, line_in_cell
 from checker.notebooks.check_cells import without_installing
 
 _COLOURS = {"green": "#1a7f37", "red": "#cf222e", "yellow": "#bf8700", "cyan": "#0969da", "magenta": "#8250df"}

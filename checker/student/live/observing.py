@@ -18,7 +18,7 @@ from checker.kernel.observation import Observation, Reading
 from checker.kernel.question import Question
 from checker.notebooks.cells import Notebook
 from checker.notebooks.check_cells import is_check_cell, only_checks
-from checker.notebooks.layout import Layout, Located, Whereabouts, place_of
+from checker.notebooks.layout import AnswerCells, Layout, Located, place_of
 from checker.notebooks.locating import has_more_than, look_of
 from checker.notebooks.names import sets, settings
 from checker.run.recorder import CellReply, Recorder
@@ -134,7 +134,7 @@ class LiveObserver:
             if question.cells:
                 handed_out = "\n".join(known.text for known in self._starter if question.place[0] in known.places)
                 written = sorted(cell for cell in question.cells if has_more_than(sources[cell], handed_out))
-                places[place_of(*question.place)] = Whereabouts(tuple(question.cells), tuple(written))
+                places[place_of(*question.place)] = AnswerCells(tuple(question.cells), tuple(written))
         looks = {look_of(known.text, is_code=True) for known in self._starter if known.is_code and not known.places}
         given = frozenset(cell for cell, code in sources.items() if looks and look_of(code, is_code=True) in looks)
         return Located(places, given)

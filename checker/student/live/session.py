@@ -13,20 +13,20 @@ from checker.catalogue.course import Course, open_course, shipped_root
 from checker.catalogue.shape import Exercise, by_notebook
 from checker.errors import Fault, Unusable
 from checker.grade.grader import Grader
-from checker.grade.result import Result
+from checker.grade.result import CheckResult
 from checker.grade.terminal import result_lines
 from checker.judge import diagnoses
 from checker.judge.notebook_run import NotebookRun
 from checker.kernel.observation import Observation
 from checker.notebooks.check_cells import as_argument
-from checker.notebooks.course_folder import CATALOGUE, KEY, REFERENCES
+from checker.notebooks.file_names import CATALOGUE, KEY, REFERENCES
 from checker.run.job import Runner
 from checker.run.launcher import Launcher
 from checker.run.runner import run
-from checker.student.checking import students_grader
+from checker.student.checking import STUDENT_STEPS, students_grader
 from checker.student.hints import hints_so_far, next_hints
 from checker.student.install import copy_missing, fetch_course, find_course
-from checker.student.live.grading import LiveEncoding, LiveSeeds, LiveWarnings
+from checker.student.live.as_in_grading import LiveEncoding, LiveSeeds, LiveWarnings
 from checker.student.live.history import History
 from checker.student.live.jupyter import notebook_file, show, show_markdown, starting_folders
 from checker.student.live.observing import LiveObserver
@@ -99,7 +99,7 @@ class LiveSession:
         if not work.notebook.cells:
             raise Unusable("check.why works in a notebook. In a terminal, `check exercise` does the same.")
         with _other_kernel() as runner:
-            result = grader.grade(dict.fromkeys(by_notebook(grader.exercises), work), runner).result
+            result = grader.grade(dict.fromkeys(by_notebook(grader.exercises), work), runner, STUDENT_STEPS).result
         unexplained = _unexplained(result, grader.course)
         _show_result(result, [_NOTHING_FOUND.format(" or ".join(unexplained))] if unexplained else [])
 
@@ -138,8 +138,8 @@ class LiveSession:
 
         self._seeds.apply_to(course)
         self._encoding.apply_to(course)
-        kinds = {answer.question.kind for exercise in course.catalogue.exercises for answer in exercise.answers}
-        self._history.output_kinds = kinds & {"shown", "printed"}
+        answers = (answer for exercise in course.catalogue.exercises for answer in exercise.answers)
+        self._history.output_kinds = {answer.own_output for answer in answers if answer.own_output}
         return course
 
     def _usual_folders(self) -> list[Path]:
@@ -154,7 +154,7 @@ class LiveSession:
                 self._graders[ids] = students_grader(course, course.exercises(ids), None, runner)
         return self._graders[ids]
 
-    def _advice(self, result: Result, course: Course) -> list[str]:
+    def _advice(self, result: CheckResult, course: Course) -> list[str]:
         """What to try about a wrong answer: read a file again, or search for the cause."""
         statuses = {answer.status for exercise in result.exercises for answer in exercise.answers}
         if statuses & {"wrong", "error"} and (notes := self._encoding.notes(course, self._history)):
@@ -181,7 +181,7 @@ class LiveSession:
         return [*hints_so_far(exercise, progress), *how_to_go_on]
 
 
-def _show_result(result: Result, more_notes: Sequence[str]) -> None:
+def _show_result(result: CheckResult, more_notes: Sequence[str]) -> None:
     result = result.model_copy(update={"notes": (*result.notes, *more_notes)})
     show([(text.plain, str(text.style)) for text in result_lines(result)])
 
@@ -209,14 +209,14 @@ def _notebooks_here(course: Course, namespace: dict[str, Any]) -> tuple[str, ...
     return tuple(notebook for notebook, names in asked.items() if names & present)
 
 
-def _without_unrun(result: Result) -> Result:
+def _without_unrun(result: CheckResult) -> CheckResult:
     """Leaves out each exercise whose cells have not run in this kernel, so that it keeps the state that it had."""
     unrun = (diagnoses.NOT_SET_YET.code, diagnoses.NOT_RUN_YET.code)
     exercises = (e for e in result.exercises if not any(answer.diagnosis in unrun for answer in e.answers))
     return result.model_copy(update={"exercises": tuple(exercises)})
 
 
-def _unexplained(result: Result, course: Course) -> list[str]:
+def _unexplained(result: CheckResult, course: Course) -> list[str]:
     """The ids of the exercises in which a value is wrong and nothing says why, if the course explains at all."""
     if not course.catalogue.explain:
         return []

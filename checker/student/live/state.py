@@ -15,7 +15,7 @@ from checker.causes.flow import Flow
 from checker.errors import Unusable
 from checker.grade.grader import Grader
 from checker.judge import diagnoses
-from checker.judge.finding import Finding
+from checker.judge.diagnoses import Finding
 from checker.judge.notebook_run import NotebookRun
 from checker.judge.verdict import DONE, Verdict, Verdicts, not_passed
 from checker.notebooks.cells import Cell, Notebook, Submission
@@ -34,7 +34,7 @@ def live_verdicts(grader: Grader, exercises: Sequence[Exercise], run: NotebookRu
     for exercise in exercises:
         by_answer = verdicts[exercise.id]
         for answer in exercise.answers:
-            if answer.question.kind in ("source", "figures"):
+            if answer.is_marked_cell:
                 by_answer[answer.key] = _verdict_on_saved(exercise, answer, grader)
             else:
                 by_answer[answer.key] = _corrected(by_answer[answer.key], answer, flow, history)

@@ -58,7 +58,8 @@ def test_right_work_in_the_old_handout_earns_its_points(course):
 def test_otters_prompt_and_footer_are_no_answer(course):
     prompt = markdown("_Type your answer here, replacing this text._")
     footer = markdown("---\n\nTo double-check your work, the cell below will rerun all of the autograder tests.")
-    assert course.result(markdown("Do q3."), prompt, footer).exercises[2].status == "not_attempted"
+    last_cells = ("grader.check_all()", "# Save your notebook first.\ngrader.export(run_tests=True)")
+    assert course.result(markdown("Do q3."), prompt, footer, *last_cells).exercises[2].status == "not_attempted"
 
 
 def test_a_failed_test_shows_its_failure_message(course):

@@ -8,9 +8,8 @@ from without_kernel import course_of
 
 from checker.catalogue.key import Expected, Key
 from checker.errors import Unusable
-from checker.grade.key import KeyOptions, obtain_key
+from checker.grade.key import KeyOptions, encode_key, obtain_key
 from checker.grade.plan import plan_for_student
-from checker.grade.released_key import encode_key
 
 CALL = "f(xs, first=ys)"
 KEY = Key(answers={"1": {CALL: Expected(value=5)}})

@@ -18,7 +18,7 @@ from checker.kernel.observation import Incident
 from checker.kernel.question import Question
 from checker.kernel.seeding import Seeder
 from checker.kernel.surroundings.file_hooks import replace_function
-from checker.kernel.surroundings.paths import Places
+from checker.kernel.surroundings.paths import SystemFolders
 from checker.notebooks.file_names import NameIndex, is_address, path_in_address, plain_address
 from checker.notebooks.names import alters
 from checker.notebooks.needs import uses
@@ -110,7 +110,7 @@ class LiveWarnings:
         for cell in unread:
             found = list(uses(cell.source, paths))
             self._written.update(use.path for use in found if use.is_written)
-            incidents = (_incident_for(use.path, grader.course) for use in found if use.path not in self._written)
+            incidents = (incident_for(use.path, grader.course) for use in found if use.path not in self._written)
             self._incidents[cell.number] = tuple(filter(None, incidents))
 
         new_run = replace(
@@ -124,7 +124,7 @@ class LiveWarnings:
         return warnings
 
 
-def _incident_for(path: str, course: Course) -> Incident | None:
+def incident_for(path: str, course: Course) -> Incident | None:
     """What grading would record if the notebook read this path or address, or None if it would be there."""
     index = NameIndex(course.supplied.content)
     if is_address(path):
@@ -132,7 +132,7 @@ def _incident_for(path: str, course: Course) -> Incident | None:
         is_answered = has_stand_in or len(index.matches(path_in_address(path))) == 1
         return None if is_answered else Incident(kind="network_used", subject=path)
     real = os.path.abspath(os.path.expanduser(path))  # noqa: PTH100, PTH111  # unlike pathlib, these take any text
-    if len(index.matches(path)) == 1 or not os.path.isfile(real) or Places().is_system(real):  # noqa: PTH113
+    if len(index.matches(path)) == 1 or not os.path.isfile(real) or SystemFolders().is_system(real):  # noqa: PTH113
         return None
     is_beside_notebook = not PurePath(path).is_absolute() and Path(real).is_relative_to(Path.cwd())
     return Incident(kind="student_file_read" if is_beside_notebook else "outside_file_read", subject=path)

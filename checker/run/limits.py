@@ -200,8 +200,7 @@ def _memory(process: psutil.Process, exact: bool) -> int:
 
 def sends_signals(job: Job) -> bool:
     """Whether the notebook could stop or kill itself, as some do to restart their kernel on Colab."""
-    modules = (data for name, data in job.student_files.content.items() if name.endswith(".py"))
-    sources = (*job.cells.values(), *(data.decode(errors="replace") for data in modules))
+    sources = (*job.cells.values(), *job.student_files.modules.values())
     return any(map(_SENDS_SIGNALS.search, sources))
 
 

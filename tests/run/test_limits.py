@@ -29,7 +29,7 @@ from helpers import (
 )
 
 from checker.errors import Fault
-from checker.run import accidents
+from checker.run import limits
 from checker.run.launcher import Launcher
 from checker.run.runner import run
 from checker.run.saved_runs import CachedRunner
@@ -91,10 +91,10 @@ def test_the_students_own_time_counts(warm, code):
 
 @pytest.mark.parametrize(("is_busy", "counted"), [(False, True), (True, False)])
 def test_on_other_systems_idle_time_counts_unless_the_machine_is_busy(monkeypatch, is_busy, counted):
-    monkeypatch.setattr(accidents.sys, "platform", "darwin")
-    monkeypatch.setattr(accidents.psutil, "cpu_percent", lambda: 100 if is_busy else 10)
+    monkeypatch.setattr(limits.sys, "platform", "darwin")
+    monkeypatch.setattr(limits.psutil, "cpu_percent", lambda: 100 if is_busy else 10)
     with psutil.Popen(["sleep", "30"]) as sleeper:
-        stopwatch = accidents.Clock(sleeper, may_stop_itself=False)
+        stopwatch = limits.Clock(sleeper, may_stop_itself=False)
         time.sleep(0.1)
         stopwatch.look([sleeper], sleeper)
         sleeper.kill()

@@ -1,13 +1,17 @@
-"""Describes an exception or a warning as plain data."""
+"""Writes what a kernel reports: an exception or a warning as plain data, and a whole report as JSON."""
 
+import json
 import os
 import traceback
 from collections.abc import Iterable
+from functools import partial
 from types import FrameType
 from typing import Any
 
 from checker.kernel import Report
 from checker.notebooks.parsing import lines_before_python
+from checker.values import Buffered, Node
+from checker.values.buffers_in_json import Store, to_json
 
 QUESTION_FILE = "<answer>"  # the file name that a question's expression is compiled under
 MAX_TYPE_CHARACTERS = 100
@@ -66,3 +70,29 @@ def _first_line_of(error: BaseException) -> str:
     except Exception:  # its own __str__ is broken
         return ""
     return message.strip().partition("\n")[0][:MAX_MESSAGE_CHARACTERS].encode(errors="replace").decode()
+
+
+def as_json(report: Report, store: Store | None = None) -> str:
+    """The report as text. With a `store`, the buffers of its large values go there, to travel beside it as frames."""
+    return json.dumps(report, default=partial(_fields_of, store))
+
+
+def _fields_of(store: Store | None, part: Node | Buffered) -> Report:
+    """What stands for a part of a value in JSON. A Node is written without its empty fields."""
+    return (
+        to_json(part, store) if isinstance(part, Buffered) else {name: own for name, own in vars(part).items() if own}
+    )
+
+
+def in_frames(frames: list[bytes]) -> Store:
+    """A store that keeps buffers in this list, and names them by their position. Each can be fetched only once."""
+
+    def keep(data: bytes) -> str:
+        frames.append(data)
+        return str(len(frames) - 1)
+
+    def fetch(name: str) -> bytes:
+        data, frames[int(name)] = frames[int(name)], b""
+        return data
+
+    return Store(keep, fetch)

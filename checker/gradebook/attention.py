@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from checker.files import fingerprint
-from checker.grade.result import AnswerResult, Result, points
+from checker.grade.result import AnswerResult, CheckResult, points
 from checker.gradebook.assignment import Assignment
 from checker.gradebook.names import some_names
 from checker.gradebook.tables import Attempt, Note, Run
@@ -20,13 +20,13 @@ class Attention(Record):
     message: str  # a sentence for the teacher
 
 
-def token_of(attention: Attention, result: Result) -> str:
+def token_of(attention: Attention, result: CheckResult) -> str:
     """What a Decision holds of a reason that is settled. It changes with the student's code, and then is open again."""
     return fingerprint(attention.reason, attention.message, *(each.fingerprint for each in result.notebooks))[:12]
 
 
 def needing_attention(
-    result: Result,
+    result: CheckResult,
     assignment: Assignment,
     attempt: Attempt,
     runs: Collection[Run],

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
-from checker.grade.result import AnswerResult, ExerciseResult, Points, points, total, worst
-from checker.grade.result import Result as CheckResult
+from checker.grade.result import AnswerResult, CheckResult, ExerciseResult, Points, points, total, worst
 from checker.gradebook.assignment import AskedExercise, Assignment
 from checker.gradebook.attention import Attention, needing_attention, token_of
 from checker.gradebook.book import Gradebook

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from checker.catalogue.dates import read_moment
-from checker.catalogue.shape import Late
+from checker.catalogue.shape import Late, read_moment
 from checker.errors import Unusable
 from checker.gradebook.names import NameLookup, some_names
 from checker.gradebook.spreadsheets import CsvSheet, number, read_sheet

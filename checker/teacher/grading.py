@@ -11,7 +11,7 @@ from pathlib import Path
 from checker.catalogue.course import Course
 from checker.catalogue.shape import Exercise
 from checker.errors import Unusable
-from checker.grade.placeholders import given_statements
+from checker.grade.starters import given_statements
 from checker.gradebook import recording
 from checker.gradebook.assignment import AskedExercise, Assignment
 from checker.gradebook.book import Gradebook
@@ -62,7 +62,7 @@ def grade_class(request: Request, show_progress: ShowProgress) -> ClassSummary:
     """Each student is saved as soon as they are graded, so the same command goes on after a stop."""
     course, out = request.course, request.out
     exercises = course.exercises(request.exercise_ids, hidden=True)
-    roster = find_students(course.outline, request.paths, out, request.student)
+    roster = find_students(course.expected_notebooks, request.paths, out, request.student)
     if is_output_folder(out):
         book = open_gradebook(out)
     else:
@@ -91,7 +91,7 @@ def _take_in_marks(book: Gradebook) -> list[str]:
 
 def _told_apart(book: Gradebook, request: Request, found: list[FoundStudent]) -> list[FoundStudent]:
     """The students under their names in the gradebook. If --add might merge two people or split one, this asks."""
-    known, outline = book.rows(Student), request.course.outline
+    known, expected = book.rows(Student), request.course.expected_notebooks
     if request.student:
         fitting = NameLookup((student, student.names) for student in known).find(request.student)
         if len(fitting) > 1:
@@ -101,9 +101,9 @@ def _told_apart(book: Gradebook, request: Request, found: list[FoundStudent]) ->
     for student in found:
         if student.folder in shown and student.name not in shown:
             raise one_student_or_a_class(student.folder, [each.name for each in found if each.folder == student.folder])
-        if student.name in shown and not student.lms_id and could_be_anyones(student.name, outline):
+        if student.name in shown and not student.lms_id and could_be_anyones(student.name, expected):
             [attempt] = student.attempts
-            this_work = fingerprint_of(attempt, hand_in(attempt.entries, outline, attempt.nearby))
+            this_work = fingerprint_of(attempt, hand_in(attempt.entries, expected, attempt.nearby))
             if not book.rows(Attempt, Attempt.student_id == shown[student.name].id, Attempt.fingerprint == this_work):
                 raise Unusable(
                     f"{request.out} has other work under the name {student.name}, which could be anyone's. "

@@ -105,7 +105,7 @@ def test_from_the_download_to_the_gradebook(tmp_path, browser):
     )
     extensions = write(tmp_path / "extensions.csv", "Student;Days\nOak, Kit;2\n")
     grade(course, again, out=out, options=["--add", "--extensions", extensions])
-    assert (result_of(out, "kit")["attempt"], result_of(out, "kit")["penalty"]) == (1, 0)
+    assert (result_of(out, "kit")["attempt"], result_of(out, "kit")["penalty"]) == (2, 1)  # the first one is marked 0
     grade(
         course, again, out=out, options=["--add", "--extensions", write(extensions, "student,due\nkit,4 March 2026\n")]
     )

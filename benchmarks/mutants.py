@@ -1,4 +1,4 @@
-"""Plants a seeded sample of faults in the judging and scoring code, one at a time, and counts those that the tests find.
+"""Plants a seeded sample of faults in the judging and scoring code, and counts those that the tests find.
 
     python dev.py python benchmarks/mutants.py SEED [SIZE]
 

@@ -1,9 +1,4 @@
-"""Short names for content, which tell whether it has changed.
-
-Saving a file so that it is never left half written.
-
-Files as one zip.
-"""
+"""Fingerprints of content, files that are saved whole or not at all, and zips."""
 
 import hashlib
 import io
@@ -11,6 +6,8 @@ import secrets
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
+
+DRAFT_PATTERN = f".{'[0-9a-f]' * 12}.draft"
 
 
 def fingerprint(*parts: str | bytes) -> str:
@@ -21,9 +18,6 @@ def fingerprint(*parts: str | bytes) -> str:
         digest.update(len(data).to_bytes(8))  # so that ("ab", "c") differs from ("a", "bc")
         digest.update(data)
     return digest.hexdigest()[:32]
-
-
-DRAFT_PATTERN = f".{'[0-9a-f]' * 12}.draft"
 
 
 def save(path: Path, content: str | bytes) -> None:
@@ -48,7 +42,7 @@ def _rename(draft: Path, path: Path) -> None:
 
 
 def save_if_changed(path: Path, content: str | bytes) -> None:
-    """Leave a file alone if it has this content already. Windows cannot replace a sheet that is open in Excel."""
+    """Save, unless the file has this content already. Windows cannot replace a sheet that is open in Excel."""
     if not path.exists() or path.read_bytes() != _as_bytes(content):
         save(path, content)
 
@@ -58,7 +52,7 @@ def _as_bytes(content: str | bytes) -> bytes:
 
 
 def zipped(files: Mapping[str, bytes]) -> bytes:
-    """Files that begin with #! can be run."""
+    """A zip of these files. Those that begin with #! can be run."""
     stream = io.BytesIO()
     with zipfile.ZipFile(stream, "w") as archive:
         for name, content in files.items():

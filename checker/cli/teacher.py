@@ -1,4 +1,4 @@
-"""Grading a class, and handing the results on."""
+"""A teacher's commands: grade, mark and export."""
 
 import gc
 import sys

@@ -1,7 +1,4 @@
-"""The result: the one public record, from which every report is made.
-
-Turns verdicts into points and messages.
-"""
+"""The result of a check, with points and messages. It is the public record that `--json` prints."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -18,7 +15,7 @@ from checker.values.record import Record
 
 
 def _tidy(number: float, info: SerializationInfo) -> float:
-    """Points are rounded for readers. With a context they stay exact, so that stored thirds still add up."""
+    """Round points for readers. With a context they stay exact, so that stored thirds still add up."""
     if info.context:
         return number
     rounded = round(number, 4)
@@ -89,7 +86,7 @@ class ExerciseResult(Record):
 
 
 def _together_with_others(answer: AnswerResult, answers: Sequence[AnswerResult]) -> str:
-    """One sentence for all that are still to do."""
+    """The answer's message, or one sentence for all the answers that are likewise still to do."""
     if answer.diagnosis not in words.FOR_SEVERAL:
         return answer.message
     alike = {other.message: other.called for other in answers if other.diagnosis == answer.diagnosis}
@@ -101,7 +98,7 @@ def _together_with_others(answer: AnswerResult, answers: Sequence[AnswerResult])
 
 
 def _earliest_cause_first(answers: Sequence[AnswerResult]) -> list[AnswerResult]:
-    """Answers without a cause keep their turn, and those that follow from others come last."""
+    """The answers by where their causes are. Those without one keep their turn, and consequences come last."""
     located = iter(
         sorted((a for a in answers if a.cause), key=lambda a: (a.cell or 0, (a.cause and a.cause.line) or 0))
     )
@@ -110,7 +107,7 @@ def _earliest_cause_first(answers: Sequence[AnswerResult]) -> list[AnswerResult]
 
 
 def _line_for_passed(answers: Sequence[AnswerResult]) -> list[Line]:
-    """An answer with a message of its own, such as a test, keeps its line."""
+    """One line for the right answers. One with a message of its own, such as a test, keeps its line."""
     right = [answer for answer in answers if answer.status == "passed"]
     alone = [a for a in right if a.diagnosis in (None, "marked") and a.message != words.passed([a.called])]
     usual = [answer for answer in right if answer not in alone]
@@ -119,7 +116,7 @@ def _line_for_passed(answers: Sequence[AnswerResult]) -> list[Line]:
 
 
 def _line_for_hidden(answers: Sequence[AnswerResult]) -> list[Line]:
-    """Their messages would show their inputs."""
+    """One line that counts the hidden answers, whose messages would show their inputs."""
     hidden = [answer for answer in answers if answer.hidden]
     passed = sum(answer.status == "passed" for answer in hidden)
     status: Status = "passed" if passed == len(hidden) else "wrong"
@@ -157,7 +154,7 @@ def worst(answers: Iterable[AnswerResult]) -> Status:
 
 
 def total(parts: Iterable[AnswerResult | ExerciseResult]) -> float | None:
-    """None if any part has no score: a fault never counts as zero."""
+    """The sum of the scores, or None if any part has none: a fault never counts as zero."""
     scores = [part.score for part in parts]
     return None if None in scores else sum(score or 0 for score in scores)
 
@@ -167,6 +164,7 @@ def points(score: float | None, decimals: int = 4) -> str:
 
 
 def score(exercises: Sequence[Exercise], verdicts: Verdicts) -> CheckResult:
+    """Turn verdicts into points and messages. A class's marks and penalties come later, in the gradebook."""
     results = tuple(_score_exercise(exercise, verdicts[exercise.id]) for exercise in exercises)
     max_score = sum(exercise.max_score for exercise in exercises)
     return CheckResult(score=total(results), max_score=max_score, exercises=results)

@@ -54,7 +54,7 @@ OldId = tuple[str, str, str]  # the student's name, the exercise and the answer
 
 
 @dataclass(frozen=True)
-class _Person:
+class _OldStudent:
     name: str
     full_name: str | None
     lms: str | None
@@ -123,7 +123,9 @@ def _convert_results(book: Gradebook, held: Json) -> dict[OldId, tuple[Result, s
 
     answers = {}
     for records in (set_aside, shown):  # in this order, so that a student whom the LMS renamed ends with the new name
-        people = [_Person(r["student"], r["name"], r["lms"], r["lms_id"]) for r in (each["result"] for each in records)]
+        people = [
+            _OldStudent(r["student"], r["name"], r["lms"], r["lms_id"]) for r in (each["result"] for each in records)
+        ]
         for record, student in zip(records, enrol(book, people), strict=True):
             name = record["result"]["student"]
             student.file = held["files"].get(name, student.file)

@@ -32,7 +32,7 @@ _NOTES = {
 
 
 @dataclass(frozen=True)
-class _Edit:
+class _EditedRow:
     """One answer in a row that has changed since we last saw it."""
 
     row: Row
@@ -69,7 +69,7 @@ class _SheetImport:
         self._ours = {(row.student_id, row.answer_id): row for row in ours}
 
     def run(self) -> list[str]:
-        edits: dict[tuple[int, AnswerId], _Edit] = {}
+        edits: dict[tuple[int, AnswerId], _EditedRow] = {}
         problems = []
         for row in self._file.rows:
             try:
@@ -83,7 +83,7 @@ class _SheetImport:
             raise Unusable(*problems)
         return self._record(list(edits.values())) if edits else []
 
-    def _edits_in(self, row: Row) -> list[_Edit]:
+    def _edits_in(self, row: Row) -> list[_EditedRow]:
         """This also notes in the row which answers it is about."""
         is_ours = row.ref in self._written and not self._is_copied(row)
         written = [self._written[row.ref]] if is_ours else self._as_if_written(row)
@@ -106,7 +106,7 @@ class _SheetImport:
             own_row = self._ours.get((each.student_id, each.answer_id), before)
             if self._differences(before, now) and each.answer_id in self._book.assignment.answers:
                 shown = self._seen.get(own_row.ref, own_row)
-                edits.append(_Edit(row, before, now, shown, is_as_written=not self._differences(each, now)))
+                edits.append(_EditedRow(row, before, now, shown, is_as_written=not self._differences(each, now)))
         return edits
 
     def _is_copied(self, row: Row) -> bool:
@@ -177,7 +177,7 @@ class _SheetImport:
         }
         return {cell for cell in is_same if not is_same[cell]}
 
-    def _record(self, edits: Sequence[_Edit]) -> list[str]:
+    def _record(self, edits: Sequence[_EditedRow]) -> list[str]:
         history, rubrics = self._book.marks(), self._book.rubrics()
         marks: list[Mark] = []
         whose: dict[str, list[str]] = {outcome: [] for outcome in _NOTES}

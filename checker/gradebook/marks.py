@@ -33,7 +33,7 @@ def mark_on(answer: Result | SheetRow, history: Sequence[Mark], rubric: Rubric) 
     """The latest mark on this very answer. If it has none, the latest on what the student gave instead, flagged."""
     if not history:
         return AppliedMark()
-    own = [mark for mark in history if mark.fingerprint == answer.fingerprint or mark.work == answer.work]
+    own = [mark for mark in history if is_about(mark, answer)]
     mark = (own or history)[-1]
     max_points = max_points_of(answer)
     points = mark.points
@@ -46,6 +46,11 @@ def mark_on(answer: Result | SheetRow, history: Sequence[Mark], rubric: Rubric) 
         flag = flag or ANSWER_CHANGED
     comment = "\n".join(filter(None, [*rubric.words_for(mark.items or ()), mark.comment]))
     return AppliedMark(mark, points, comment, flag)
+
+
+def is_about(mark: Mark | SheetRow, answer: Result | SheetRow) -> bool:
+    """Whether the student gave the same both times."""
+    return mark.fingerprint == answer.fingerprint or mark.work == answer.work
 
 
 def new_mark(answer: Result | SheetRow, like: Mark | None, **changes: Any) -> Mark:
@@ -69,7 +74,8 @@ def new_result(
 ) -> Result:
     """A result with the fingerprints by which marks find it. Stored marks hold those, so the method must never change.
 
-    `unseen` stands for any content that `given` does not show, and `code` for the code of the notebook.
+    `unseen` stands for any content that `given` does not show, and `code` for the code of the notebook. An answer
+    without any value is known by what the checker said of it.
     """
     shown = (given.text, *given.figures)
     return Result(
@@ -79,7 +85,7 @@ def new_result(
         status=verdict.status,
         verdict=verdict,
         given=given,
-        fingerprint=fingerprint(*shown, unseen),
+        fingerprint=fingerprint(*shown, unseen or ("" if given.text else verdict.message)),
         work=fingerprint(*shown, code),
     )
 

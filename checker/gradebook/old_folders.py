@@ -22,7 +22,7 @@ from checker.gradebook.attention import on_replaced_work
 from checker.gradebook.book import DATABASE, Gradebook
 from checker.gradebook.marks import about, mark_on, new_mark, not_graded
 from checker.gradebook.recording import GradedAnswer, GradedAttempt, GradedNotebook, enrol, save_attempts
-from checker.gradebook.rubric import Rubric
+from checker.gradebook.rubric import Rubric, levels_for
 from checker.gradebook.score import scores
 from checker.gradebook.sheet import CSV_NAME, WORKBOOK_NAME, Row, read_marks_file, sheet_path
 from checker.gradebook.spreadsheets import number
@@ -51,6 +51,8 @@ _NOTHING = fingerprint()[:10]  # the digest of an answer without a value
 
 Json = dict[str, Any]
 OldId = tuple[str, str, str]  # the student's name, the exercise and the answer
+OldAnswers = dict[OldId, tuple[Result, str]]  # each result, with the digest by which old marks know it
+PageEntries = dict[str, dict[Any, Json]]  # what `check mark` had saved, by its kind and its key
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,8 @@ def convert(out: Path) -> None:
     book = Gradebook(out, _DRAFT)
     with book.transaction():
         answers = _convert_results(book, _read(private / "class.json"))
-        _convert_marks(book, answers, _page_entries(private / "marking.sqlite3"))
+        page = _page_entries(private / "marking.sqlite3")
+        _convert_sheet_rows(book, answers, page, _convert_page_marks(book, answers, page))
         _keep_least_scores(book, private)
         grades = out / "grades.csv"
         if grades.exists():
@@ -110,8 +113,7 @@ def _fingerprint_of(path: Path) -> str:
     return fingerprint(path.read_bytes().replace(b"\r\n", b"\n"))
 
 
-def _convert_results(book: Gradebook, held: Json) -> dict[OldId, tuple[Result, str]]:
-    """Returns each answer's result, with the digest by which the old marks know it."""
+def _convert_results(book: Gradebook, held: Json) -> OldAnswers:
     private = book.out / ".check"
     paths = {name: private / "students" / f"{file}.json" for name, file in held["files"].items()}
     shown = [_read(path) for path in paths.values() if path.exists()]
@@ -267,9 +269,8 @@ def _keep_least_scores(book: Gradebook, private: Path) -> None:
             scored.attempt.lateness = scored.attempt.lateness.model_copy(update={"share": share})
 
 
-def _page_entries(path: Path) -> dict[str, dict[Any, Json]]:
-    """What `check mark` had saved, by its kind and its key."""
-    entries: dict[str, dict[Any, Json]] = {kind: {} for kind in ("PageMark", "InSheet", "Rubric", "Decision")}
+def _page_entries(path: Path) -> PageEntries:
+    entries: PageEntries = {kind: {} for kind in ("PageMark", "InSheet", "Rubric", "Decision")}
     if path.exists() and path.stat().st_size:
         try:
             with contextlib.closing(sqlite3.connect(path)) as store:
@@ -280,29 +281,37 @@ def _page_entries(path: Path) -> dict[str, dict[Any, Json]]:
     return entries
 
 
-def _convert_marks(
-    book: Gradebook, answers: Mapping[OldId, tuple[Result, str]], page: Mapping[str, dict[Any, Json]]
-) -> None:
-    """Record the page's marks, and note what each row of the sheets was written from.
-
-    What the teacher has typed in a sheet is then an edit, which the next import takes in like any other.
-    """
-    students = {name: each for each in book.rows(Student) for name in (*each.former_names, each.name)}
-    decided: list[Mark | SavedRubric | Decision] = [
-        SavedRubric(exercise=exercise, answer=answer, rubric=Rubric.model_validate(rubric))
-        for (exercise, answer), rubric in page["Rubric"].items()
-    ]
+def _convert_page_marks(book: Gradebook, answers: OldAnswers, page: PageEntries) -> dict[OldId, Mark]:
+    """Record the rubrics, decisions and marks of `check mark`, and return the marks."""
+    students = {name: each.id for each in book.rows(Student) for name in (*each.former_names, each.name)}
+    decided: list[Mark | SavedRubric | Decision] = []
+    for (exercise, answer), rubric in page["Rubric"].items():
+        asked = book.assignment.answers.get((exercise, answer))
+        levels = [item for item in rubric["items"] if item["is_a_level"]]
+        for item, level in zip(levels, levels_for(asked.points if asked else 0), strict=False):
+            item["as_in_course"] = level
+        decided.append(SavedRubric(exercise=exercise, answer=answer, rubric=Rubric.model_validate(rubric)))
     for (name,), decision in page["Decision"].items():
-        decided += [Decision(student_id=students[name].id, **decision)] if name in students else []
+        decided += [Decision(student_id=students[name], **decision)] if name in students else []
+
     marks = {}
     for id, old in page["PageMark"].items():
-        if id in answers:
-            result, digest = answers[id]
-            marks[id] = new_mark(result, None, **{name: value for name, value in old.items() if name != "digest"})
-            if old["digest"] != digest:
-                marks[id].fingerprint = marks[id].work = old["digest"]
+        (name, exercise, answer), content = id, dict(old)
+        digest = content.pop("digest")
+        if id in answers and answers[id][1] == digest:
+            marks[id] = new_mark(answers[id][0], None, **content)
+        elif name in students:  # it is on an answer that the folder no longer has, so it will be flagged
+            on_it = {"exercise": exercise, "answer": answer, "fingerprint": digest, "work": digest}
+            marks[id] = Mark(student_id=students[name], **on_it, **content)
     book.record(Change(source="check mark"), [*decided, *marks.values()])
+    return marks
 
+
+def _convert_sheet_rows(book: Gradebook, answers: OldAnswers, page: PageEntries, marks: Mapping[OldId, Mark]) -> None:
+    """Note what each row of the sheets was written from.
+
+    What the teacher has typed there since is then an edit, which the next import takes in like any other.
+    """
     csv, workbook = (read_marks_file(book.out, name) for name in (CSV_NAME, WORKBOOK_NAME))
     in_csv, in_workbook = ({row.ref: row for row in file.rows} for file in (csv, workbook))
     is_csv_ours = bool(csv.rows) and _fingerprint_of(csv.path) in _as_written(csv.path)

@@ -48,15 +48,23 @@ class Rubric(Record):
 
 def rubric_for(asked: AskedAnswer, saved: Rubric | None) -> Rubric:
     """The saved rubric, with whatever the catalogue has added or changed since. Without either, it has three levels."""
+    levels = levels_for(asked.points)
     if saved is None and not asked.items:
-        levels = (("Right", asked.points), ("Partly right", asked.points / 2), ("Not right", 0))
-        items = (Item(id=id, say=say, points=points, is_a_level=True) for id, (say, points) in enumerate(levels, 1))
+        items = (
+            Item(id=id, say=say, points=points, as_in_course=(say, points), is_a_level=True)
+            for id, (say, points) in enumerate(levels, 1)
+        )
         return Rubric(items=tuple(items))
     rubric = saved or Rubric(starts_full=all(points <= 0 for _, points in asked.items))
-    for say, points in asked.items:
+    has_levels = any(item.is_a_level for item in rubric.items)
+    for say, points in (*(levels if has_levels else ()), *asked.items):
         known = next((item for item in rubric.items if item.as_in_course and item.as_in_course[0] == say), None)
         if known is None:
             rubric = rubric.with_item(say, points, as_in_course=(say, points))
         elif known.as_in_course != (say, points):
             rubric = rubric.with_changed(known.id, points=points, as_in_course=(say, points))
     return rubric
+
+
+def levels_for(max_points: float) -> list[tuple[str, float]]:
+    return [("Right", max_points), ("Partly right", max_points / 2), ("Not right", 0)]

@@ -1,8 +1,10 @@
 """The one function that turns a student's results and marks into a score. Every page, sheet and export uses it."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import cached_property
 from typing import Literal
 
@@ -61,6 +63,11 @@ class StudentRows:
     marks: dict[AnswerId, list[Mark]] = field(default_factory=dict)
     decision: Decision | None = None
 
+    def order_of(self, result: Result) -> tuple[datetime | None, int]:
+        """Sorts results from old to new: by the times of their attempts if all are known, and then as graded."""
+        are_known = all(attempt.time for attempt in self.attempts.values())
+        return self.attempts[result.attempt_id].time if are_known else None, result.id
+
 
 @dataclass(frozen=True)
 class Score:
@@ -111,19 +118,17 @@ def _rows_of(book: Gradebook, students: Sequence[Student]) -> list[StudentRows]:
 def score(rows: StudentRows, assignment: Assignment, rubrics: Mapping[AnswerId, Rubric]) -> Score:
     """The results that count, with the teacher's marks in them, less the penalty and plus the adjustment.
 
-    Attempts are taken in the order in which they were graded, and each replaces the notebooks that it has. One that
-    costs more for lateness counts only if it can be worth more.
+    Each attempt replaces the notebooks that it has. Earlier work that costs less for lateness stays in the running,
+    and counts unless the later work can be worth more.
     """
     first, *later = _by_attempt(rows)
     work = _Work(rows, assignment, rubrics, {result.answer_id: result for result in first})
-    replaced: list[_Work] = []
-    has_weaker_late_attempt = False
+    in_the_running, replaced = [work], []
     for results in later:
         newer = work.with_attempt(results)
-        has_weaker_late_attempt = not newer.replaces(work)
-        if not has_weaker_late_attempt:
-            replaced.append(work)
-            work = newer
+        replaced += [each for each in in_the_running if each.cost >= newer.cost]
+        in_the_running = [*(each for each in in_the_running if each.cost < newer.cost), newer]
+        work = max(in_the_running, key=lambda each: each.at_best)  # of equals, the earliest
 
     attempts = {result.attempt_id for result in work.results.values()}
     notes = [note for note in rows.notes if note.attempt_id in attempts and work.is_about_it(note)]
@@ -139,16 +144,16 @@ def score(rows: StudentRows, assignment: Assignment, rubrics: Mapping[AnswerId, 
         marks=work.marks,
         runs=work.runs,
         notes=notes,
-        has_weaker_late_attempt=has_weaker_late_attempt,
+        has_weaker_late_attempt=work is not in_the_running[-1],
     )
 
 
 def _by_attempt(rows: StudentRows) -> list[list[Result]]:
-    """The results of each attempt, beginning with the attempt that was graded longest ago."""
+    """The results of each attempt, the oldest attempt first."""
     results: dict[int, list[Result]] = defaultdict(list)
     for result in rows.results:
         results[result.attempt_id].append(result)
-    return sorted(results.values(), key=lambda its_results: its_results[-1].id)
+    return sorted(results.values(), key=lambda its_results: rows.order_of(its_results[-1]))
 
 
 @dataclass(frozen=True)
@@ -161,20 +166,24 @@ class _Work:
     results: dict[AnswerId, Result]
 
     def with_attempt(self, results: Sequence[Result]) -> "_Work":
-        """The result that was graded last stands, except that a notebook which the attempt lacks replaces nothing."""
+        """The newer result stands, except that a notebook which the attempt lacks replaces nothing."""
 
-        def rank(result: Result) -> tuple[bool, int]:
-            return result.verdict.diagnosis != "no_notebook", result.id
+        def rank(result: Result) -> tuple[bool, object]:
+            return result.verdict.diagnosis != "no_notebook", self.rows.order_of(result)
 
         newer = {new.answer_id: max(new, self.results.get(new.answer_id, new), key=rank) for new in results}
         return replace(self, results=self.results | newer)
 
     @cached_property
     def attempt(self) -> Attempt:
-        """Of the attempts that the results come from, the one that costs most, and then the one graded last."""
-        last_graded = {result.attempt_id: result.id for result in self.results.values()}
-        used = (self.rows.attempts[id] for id in last_graded)
-        return max(used, key=lambda attempt: (attempt.lateness.cost, last_graded[attempt.id]))
+        """Of the attempts that the results come from, the one that costs most, and then the newest."""
+        used = {result.attempt_id: result for result in self.results.values()}
+        id = max(used, key=lambda id: (self.rows.attempts[id].lateness.cost, self.rows.order_of(used[id])))
+        return self.rows.attempts[id]
+
+    @property
+    def cost(self) -> tuple[float, bool]:
+        return self.attempt.lateness.cost
 
     @cached_property
     def answers(self) -> dict[AnswerId, Result]:
@@ -182,21 +191,18 @@ class _Work:
         asked = (answer for exercise in self.assignment.graded for answer in exercise.answers)
         return {each.id: self.results.get(each.id) or not_graded(self.rows.student.id, each) for each in asked}
 
-    def replaces(self, earlier: "_Work") -> bool:
-        """A fault on either side wins, since the student must have no score until it is mended."""
-        if self.attempt.lateness.cost <= earlier.attempt.lateness.cost or self.points is None:
-            return True
-        return earlier.points is not None and self._at_best > earlier._at_best + _EQUAL
-
     @property
-    def _at_best(self) -> float:
+    def at_best(self) -> float:
         """The score if every answer that waits for the teacher gets full points.
 
-        As the teacher marks, it falls, and another attempt may take over and be marked in its turn.
+        As the teacher marks, it falls, and another attempt may take over and be marked in its turn. Work with a fault
+        could be worth anything, so the student has no score until that is mended.
         """
+        if self.points is None:
+            return math.inf
         answers = [answer for exercise in self.exercises for answer in exercise.answers]
         best = sum(answer.max_score if _is_waiting(answer) else answer.score or 0 for answer in answers)
-        return best - self.penalty_on(best)
+        return round(best - self.penalty_on(best), 4)
 
     def penalty_on(self, earned: float) -> float:
         return min(self.attempt.lateness.share * self.max_score, earned)
@@ -235,9 +241,9 @@ class _Work:
 
     @cached_property
     def runs(self) -> dict[str, Run]:
-        """By exercise, those that were graded last coming last."""
+        """By exercise, the newest last."""
         runs = {}
-        for result in sorted(self.results.values(), key=lambda result: result.id):
+        for result in sorted(self.results.values(), key=self.rows.order_of):
             asked = None if result.exercise in runs else self.assignment.exercise(result.exercise)
             if asked and (run := self.rows.runs.get((result.attempt_id, asked.notebook))):
                 runs[result.exercise] = run

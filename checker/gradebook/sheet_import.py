@@ -5,6 +5,7 @@ one rule finds a conflict: the gradebook has changed the same thing since, to so
 place of a mark, so deleting a row, or saving an old copy, loses nothing.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,14 +15,16 @@ from checker.files import fingerprint
 from checker.grade.result import points
 from checker.gradebook.assignment import AskedAnswer
 from checker.gradebook.book import Gradebook
-from checker.gradebook.marks import ANSWER_CHANGED, ROUNDING, TWO_MARKS, about, mark_on, new_mark, not_graded
+from checker.gradebook.marks import ANSWER_CHANGED, ROUNDING, TWO_MARKS, about, is_about, mark_on, new_mark, not_graded
 from checker.gradebook.names import NameLookup, some_names
+from checker.gradebook.rubric import Rubric
 from checker.gradebook.sheet import CSV_NAME, WORKBOOK_NAME, MarksFile, Row, read_marks_file, text_of
 from checker.gradebook.spreadsheets import number
 from checker.gradebook.tables import Change, Mark, Result, SheetRow, Student
 from checker.judge.verdict import AnswerId
 from checker.values.show import plural
 
+_ADDED = "added-"  # begins the ref that we give to a row which we did not write
 _NOTES = {
     "replaced": "Your changes in {file} replace {marks}: {whose}.",
     "conflict": "{file} disagrees with {marks} made elsewhere: {whose}. Each is flagged until you choose, "
@@ -32,14 +35,17 @@ _NOTES = {
 
 
 @dataclass(frozen=True)
-class _EditedRow:
-    """One answer in a row that has changed since we last saw it."""
+class _ReadRow:
+    """What a row says about one answer."""
 
-    row: Row
-    before: SheetRow  # as we last saw it
+    number: int
+    written: SheetRow  # as we wrote it; blank for a row that the teacher added
+    before: SheetRow  # as we last read it in this file, or else as we wrote it
     now: SheetRow
-    shown: SheetRow  # the mark as the file showed it, which for an added row is in our own row for that answer
-    is_as_written: bool
+
+    @property
+    def has_mark(self) -> bool:
+        return self.now.points is not None or bool(self.now.comment)
 
 
 def import_marks(book: Gradebook) -> tuple[MarksFile, list[str]]:
@@ -47,7 +53,7 @@ def import_marks(book: Gradebook) -> tuple[MarksFile, list[str]]:
     files = [read_marks_file(book.out, name) for name in (CSV_NAME, WORKBOOK_NAME)]
     notes = []
     for file in files:
-        if file.rows:
+        if file.sheet:
             notes += _SheetImport(book, file).run()
     if files[0].guessed_encoding:
         notes.append(
@@ -69,45 +75,46 @@ class _SheetImport:
         self._ours = {(row.student_id, row.answer_id): row for row in ours}
 
     def run(self) -> list[str]:
-        edits: dict[tuple[int, AnswerId], _EditedRow] = {}
+        rows: dict[str, _ReadRow] = {}  # by ref
+        edits: dict[tuple[int, AnswerId], _ReadRow] = {}
         problems = []
-        for row in self._file.rows:
+        for row in sorted(self._file.rows, key=lambda row: not row.has_mark):  # a blank copy of a row gives way
             try:
-                for edit in self._edits_in(row):
-                    other = edits.setdefault((edit.now.student_id, edit.now.answer_id), edit)
-                    if self._differences(other.now, edit.now):
-                        raise Unusable(f"this answer has another mark in row {other.row.number}. Keep one.")
+                for read in self._read(row):
+                    first = rows.setdefault(read.now.ref, read)
+                    if first is read and self._differences(read.before, read.now):
+                        first = edits.setdefault((read.now.student_id, read.now.answer_id), read)
+                    if read.has_mark and self._differences(first.now, read.now):
+                        raise Unusable(f"this answer has another mark in row {first.number}. Keep one.")
             except Unusable as problem:
-                problems.append(f"{self._file.path}, row {row.number}: {problem}")
+                problems.append((row.number, f"{self._file.path}, row {row.number}: {problem}"))
         if problems:
-            raise Unusable(*problems)
+            raise Unusable(*(problem for _, problem in sorted(problems)))
+        for ref in self._seen.keys() - rows.keys():
+            if ref.startswith(_ADDED):  # so that the same row counts if it is added again
+                self._book.session.delete(self._seen[ref])
         return self._record(list(edits.values())) if edits else []
 
-    def _edits_in(self, row: Row) -> list[_EditedRow]:
-        """This also notes in the row which answers it is about."""
+    def _read(self, row: Row) -> list[_ReadRow]:
+        """One for each answer that the row is about. Those are also noted in the row."""
         is_ours = row.ref in self._written and not self._is_copied(row)
-        written = [self._written[row.ref]] if is_ours else self._as_if_written(row)
-        row.answers = [(each.student_id, each.answer_id) for each in written]
-        worth = sum(each.max_points for each in written)
-        flag = row.flag
-        typed = number(row["points"])
-        if row["points"] and written and (typed is None or typed < 0 or (typed > worth + ROUNDING and not flag)):
+        answers = [self._written[row.ref]] if is_ours else self._as_if_written(row)
+        row.answers = [(each.student_id, each.answer_id) for each in answers]
+        worth, typed = sum(each.max_points for each in answers), number(row["points"])
+        if row["points"] and answers and (typed is None or typed < 0 or (typed > worth + ROUNDING and not row.flag)):
             raise Unusable(f"points must be a number from 0 to {points(worth)}, not {row['points'][:30]!r}.")
         if typed is not None and abs(typed - worth) <= ROUNDING:
             typed = worth
 
-        edits = []
-        for each in written:
+        found = []
+        for each in (each for each in answers if each.answer_id in self._book.assignment.answers):
             # Points for a whole exercise are shared by what its answers are worth.
-            share = typed if typed is None or len(written) == 1 else typed * each.max_points / (worth or 1)
+            share = typed if typed is None or len(answers) == 1 else typed * each.max_points / (worth or 1)
             now = SheetRow(**about(each), ref=each.ref, file=self._name, points=share, comment=row["comment"])
-            now.flag = flag if is_ours else flag or each.flag
-            before = self._seen.get(each.ref) or (each if is_ours else SheetRow(**about(each), ref=each.ref))
-            own_row = self._ours.get((each.student_id, each.answer_id), before)
-            if self._differences(before, now) and each.answer_id in self._book.assignment.answers:
-                shown = self._seen.get(own_row.ref, own_row)
-                edits.append(_EditedRow(row, before, now, shown, is_as_written=not self._differences(each, now)))
-        return edits
+            now.flag = row.flag if is_ours else row.flag or each.flag
+            written = each if is_ours else SheetRow(**about(each), ref=each.ref)
+            found.append(_ReadRow(row.number, written, self._seen.get(each.ref, written), now))
+        return found
 
     def _is_copied(self, row: Row) -> bool:
         """Whether the teacher copied one of our rows, and typed the names of another answer into it."""
@@ -138,7 +145,7 @@ class _SheetImport:
         blanks = []
         for result in results:
             own_row = self._ours.get((student.id, result.answer_id))
-            ref = fingerprint(row.ref, own_row.ref if own_row else "", str(student.id), *result.answer_id)
+            ref = _ADDED + fingerprint(row.ref, own_row.ref if own_row else "", str(student.id), *result.answer_id)
             blank = SheetRow(**about(result), ref=ref)
             if is_from_elsewhere and len(results) == 1:
                 blank.max_points = number(row["max_points"]) or blank.max_points
@@ -177,41 +184,67 @@ class _SheetImport:
         }
         return {cell for cell in is_same if not is_same[cell]}
 
-    def _record(self, edits: Sequence[_EditedRow]) -> list[str]:
+    def _record(self, edits: Sequence[_ReadRow]) -> list[str]:
+        """Save the marks that these edits come to, and return what the teacher should know."""
         history, rubrics = self._book.marks(), self._book.rubrics()
-        marks: list[Mark] = []
-        whose: dict[str, list[str]] = {outcome: [] for outcome in _NOTES}
+        marks = []
+        whose: dict[str, list[str]] = defaultdict(list)
         for edit in edits:
-            now, rubric = edit.now, rubrics[edit.now.answer_id]
-            mark = mark_on(now, history.get((now.student_id, now.answer_id), ()), rubric)
-            current = SheetRow(**about(now), ref="", points=mark.points, comment=mark.comment, flag=mark.flag)
-            cells = self._differences(edit.before, now) & self._differences(current, now)
-            changed_elsewhere = self._differences(edit.before, current) & self._differences(edit.shown, current)
-            where = f"{self._students[now.student_id].name} in exercise {now.exercise} (row {edit.row.number})"
-            if cells and edit.is_as_written and now.points is None and not now.comment:
-                whose["emptied"].append(where)
-            elif cells & changed_elsewhere - {"flag"}:
-                whose["conflict"].append(where)
-                flag = f"{TWO_MARKS}{self._file.path.name}: {points(now.points) or 'no points'}. {now.comment}"
-                marks.append(new_mark(now, mark.row, flag=flag.strip()))
-            elif cells:
-                whose["replaced"] += [where] if "points" in cells and mark.points is not None else []
-                item_words = rubric.words_for(mark.row.items or () if mark.row else ())
-                marks.append(new_mark(now, mark.row, **({"flag": mark.flag} | _changes(now, cells, item_words))))
+            student, id = self._students[edit.now.student_id], edit.now.answer_id
+            outcome, mark = self._merge(edit, history.get((student.id, id), ()), rubrics[id])
+            whose[outcome].append(f"{student.name} in exercise {id[0]} (row {edit.number})")
+            marks += [mark] if mark else []
         self._book.record(Change(source=self._name), marks)
         self._book.put([edit.now for edit in edits])
         return [
-            _NOTES[outcome].format(file=self._file.path.name, marks=plural(len(found), "mark"), whose=some_names(found))
-            for outcome, found in whose.items()
-            if found
+            note.format(file=self._file.path.name, marks=plural(len(found), "mark"), whose=some_names(found))
+            for outcome, note in _NOTES.items()
+            if (found := whose[outcome])
         ]
 
+    def _merge(self, edit: _ReadRow, history: Sequence[Mark], rubric: Rubric) -> tuple[str, Mark | None]:
+        """What an edit does to the answer's mark: a key of _NOTES if it is worth a note, and any new mark."""
+        now = edit.now
+        mark = mark_on(now, history, rubric)
+        in_gradebook = SheetRow(**about(now), ref="", points=mark.points, comment=mark.comment, flag=mark.flag)
+        cells = self._differences(edit.before, now) & self._differences(in_gradebook, now)
+        if not cells:
+            return "", None
+        if now.points is None and edit.written.points is None and ("points" in cells or not edit.has_mark):
+            return "emptied", None  # it may be a copy from before the mark
 
-def _changes(now: SheetRow, cells: set[str], item_words: Sequence[str]) -> dict[str, Any]:
-    """What these edited cells do to a mark. Its rubric items stay, unless the points are emptied."""
+        # A row that the teacher added may knowingly replace the mark that our own row shows.
+        own_row = self._ours.get((now.student_id, now.answer_id), edit.before)
+        known = (edit.before, self._seen.get(own_row.ref, own_row))
+        unknown = set.intersection(*(self._differences(each, in_gradebook) for each in known))
+        flag = f"{TWO_MARKS}{self._file.path.name}: {points(now.points) or 'no points'}. {now.comment}".strip()
+        if newer := self._newer_answer_with_a_mark(now, history):
+            return "conflict", new_mark(newer, mark_on(newer, history, rubric).row, flag=flag)
+        if cells & unknown - {"flag"}:
+            return "conflict", new_mark(now, mark.row, flag=flag)
+        outcome = "replaced" if "points" in cells and mark.points is not None else ""
+        return outcome, new_mark(now, mark.row, **({"flag": mark.flag} | _changes(now, cells, mark.row, rubric)))
+
+    def _newer_answer_with_a_mark(self, row: SheetRow, history: Sequence[Mark]) -> Result | None:
+        """What the student has given since the row was written, if that has been marked too."""
+        if not history:
+            return None
+        result = self._result_for(self._students[row.student_id], self._book.assignment.answers[row.answer_id])
+        return result if not is_about(row, result) and any(is_about(mark, result) for mark in history) else None
+
+
+def _changes(now: SheetRow, cells: set[str], mark: Mark | None, rubric: Rubric) -> dict[str, Any]:
+    """What these edited cells do to a mark. The comment's cell also shows its rubric items.
+
+    An item goes only if the points are emptied, or if other points are typed and its words are deleted too.
+    """
     changes: dict[str, Any] = {cell: getattr(now, cell) for cell in cells}
-    if "comment" in cells:  # the cell also shows the items
-        changes["comment"] = "\n".join(line for line in now.comment.splitlines() if line.strip() not in item_words)
+    items, lines = (mark.items if mark else None) or [], [line.strip() for line in now.comment.splitlines()]
+    if "comment" in cells:
+        changes["comment"] = "\n".join(line for line in lines if line not in rubric.words_for(items))
+        changes["is_individual"] = True  # or marking identical answers would give it to other students
+    if {"points", "comment"} <= cells:
+        changes["items"] = [item.id for item in rubric.in_use if item.id in items and item.say in lines] or None
     if "points" in cells and now.points is None:
         changes |= {"items": None, "flag": ""}
     return changes

@@ -45,6 +45,7 @@ class Lateness(Record):
     days: int | None = None
     share: float = 0  # of the full score, that it costs
     lacks_time: bool = False  # it would cost points, but the download does not say how late it is
+    due: datetime | None = None  # the class's deadline then
     extension: datetime | None = None
 
     @property

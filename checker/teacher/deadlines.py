@@ -25,10 +25,10 @@ def lateness_of(
             return Lateness(extension=extension)
         return Lateness(is_late=is_labelled_late, lacks_time=bool(late and is_labelled_late))
     if attempt.time <= deadline + timedelta(minutes=late.grace_minutes if late else 0):
-        return Lateness(is_late=False)
+        return Lateness(is_late=False, due=due)
     days = math.ceil((attempt.time - deadline) / timedelta(days=1))
     share = min(days * late.per_day, late.at_most) if late else 0
-    return Lateness(is_late=True, days=days, share=share, extension=extension)
+    return Lateness(is_late=True, days=days, share=share, due=due, extension=extension)
 
 
 def attempts_to_grade(

@@ -2,7 +2,7 @@
 
 import contextlib
 import queue
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -16,7 +16,7 @@ from checker.gradebook import recording
 from checker.gradebook.assignment import AskedExercise, Assignment
 from checker.gradebook.book import Gradebook
 from checker.gradebook.folder import SAVED_RUNS, is_output_folder, locked, open_gradebook
-from checker.gradebook.names import NameLookup, some_names
+from checker.gradebook.names import some_names
 from checker.gradebook.recording import GradedAttempt
 from checker.gradebook.sheet_import import import_marks
 from checker.gradebook.tables import Attempt, Student
@@ -26,7 +26,7 @@ from checker.teacher.deadlines import attempts_to_grade, lateness_of, on_unknown
 from checker.teacher.downloads import FoundStudent
 from checker.teacher.kernels import start_kernels
 from checker.teacher.publish import publish, refuse_changed_grades, refuse_foreign_files, write_students_files
-from checker.teacher.roster import could_be_anyones, find_students, one_student_or_a_class
+from checker.teacher.roster import could_be_anyones, find_students, is_named_after_the_course, one_student_or_a_class
 from checker.teacher.summary import ClassSummary
 
 ShowProgress = Callable[[int, int], None]  # is given the number of students who are done, and of all students
@@ -93,7 +93,11 @@ def _told_apart(book: Gradebook, request: Request, found: list[FoundStudent]) ->
     """The students under their names in the gradebook. If --add might merge two people or split one, this asks."""
     known, expected = book.rows(Student), request.course.expected_notebooks
     if request.student:
-        fitting = NameLookup((student, student.names) for student in known).find(request.student)
+        fitting = [student for student in known if student.name == request.student] or [
+            student
+            for student in known
+            if request.student.casefold() in (str(n).casefold() for n in student.names if n)
+        ]
         if len(fitting) > 1:
             raise Unusable(f"{request.student} fits {' and '.join(each.name for each in fitting)}. Give one of those.")
         return [replace(found[0], name=fitting[0].name)] if fitting else found
@@ -101,7 +105,11 @@ def _told_apart(book: Gradebook, request: Request, found: list[FoundStudent]) ->
     for student in found:
         if student.folder in shown and student.name not in shown:
             raise one_student_or_a_class(student.folder, [each.name for each in found if each.folder == student.folder])
-        if student.name in shown and not student.lms_id and could_be_anyones(student.name, expected):
+        is_alone = student.folder is not None and len(found) == 1
+        is_doubtful = could_be_anyones(student.name, expected) or (
+            is_alone and is_named_after_the_course(student.name, expected)
+        )
+        if student.name in shown and not student.lms_id and is_doubtful:
             [attempt] = student.attempts
             this_work = fingerprint_of(attempt, hand_in(attempt.entries, expected, attempt.nearby))
             if not book.rows(Attempt, Attempt.student_id == shown[student.name].id, Attempt.fingerprint == this_work):
@@ -143,8 +151,7 @@ def _grade_students(
                     student = book.session.get_one(Student, student_id)
                     if recording.save_attempts(book, student_id, attempts, request.add) and request.add:
                         resubmitted.append(student.name)
-                    for attempt in book.rows(Attempt, Attempt.student_id == student_id):
-                        attempt.lateness = lateness_of(attempt, due, student.extension, late)
+                    _set_lateness(book, request, student, {attempt.fingerprint for attempt in attempts})
                     write_students_files(book, [student])
                 show_progress(done, len(found))
         finally:
@@ -154,6 +161,16 @@ def _grade_students(
     if resubmitted:
         notes.append(f"The folder already had these students, and now has new work: {some_names(sorted(resubmitted))}.")
     return notes
+
+
+def _set_lateness(book: Gradebook, request: Request, student: Student, graded: Collection[str]) -> None:
+    """Attempts that were `graded` now get this command's deadline. Others keep theirs, but follow a new extension."""
+    for attempt in book.rows(Attempt, Attempt.student_id == student.id):
+        is_graded = attempt.fingerprint in graded
+        due = request.deadline if is_graded else None
+        due = due or (attempt.lateness.due if request.add else None)
+        if is_graded or due or student.extension:
+            attempt.lateness = lateness_of(attempt, due, student.extension, request.course.catalogue.late)
 
 
 def _assignment(course: Course, exercises: Sequence[Exercise]) -> Assignment:

@@ -28,7 +28,10 @@ from checker.teacher.downloads import FoundAttempt, FoundStudent, Upload, receip
 from checker.teacher.lms_names import recognise
 
 # What students put in a file's name, other than their own name.
-_ANYONES_WORD = re.compile(r"(assignment|copy|final|homework|hw|my|new|notebook|of|solution|solved|untitled|v|)\d{0,2}")
+_ANYONES_WORDS = {
+    "answer", "answers", "assignment", "completed", "copy", "exercise", "exercises", "final", "homework", "hw", "lab",
+    "my", "new", "notebook", "of", "solution", "solutions", "solved", "submission", "untitled", "v", "version", "work",
+}  # fmt: skip
 _SPARE_FILES = 2  # how many notebooks and scripts one student may have beyond the course's
 
 
@@ -59,10 +62,19 @@ def find_students(expected: ExpectedNotebooks, paths: Sequence[Path], out: Path,
 
 
 def could_be_anyones(name: str, expected: ExpectedNotebooks) -> bool:
-    """Whether a file's name says nothing of whose it is, as `lab`, `Copy of lab (1)` and `Untitled` do."""
-    of_course = {word for notebook in expected.variables for word in words_of(stem(notebook))}
-    own = [word for word in words_of(name) if word not in of_course]
-    return all(map(_ANYONES_WORD.fullmatch, own)) and not all(word.isdigit() for word in words_of(name))
+    """Whether a file's name says nothing of whose it is, as `lab2`, `Copy of lab (1)` and `Untitled` do."""
+    words = _without_small_numbers(name)
+    return bool(words) and words <= _ANYONES_WORDS.union(*map(_without_small_numbers, map(stem, expected.variables)))
+
+
+def is_named_after_the_course(name: str, expected: ExpectedNotebooks) -> bool:
+    """Whether a file's name holds that of one of the course's notebooks, as `lab_rainfall` and `ann_lab` do."""
+    return any(_without_small_numbers(stem(each)) <= _without_small_numbers(name) for each in expected.variables)
+
+
+def _without_small_numbers(name: str) -> set[str]:
+    """A name's words. A number of one or two digits counts a lab or a copy, and a longer one may be a student's id."""
+    return {re.sub(r"(?<!\d)\d\d?$", "", word) for word in words_of(name)} - {""}
 
 
 def one_student_or_a_class(folder: str, students: Collection[str]) -> Unusable:

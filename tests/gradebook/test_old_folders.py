@@ -4,9 +4,11 @@ The releases made them, and they never change. Each has edits that no command ha
 the release itself then wrote.
 """
 
+import contextlib
 import json
 import re
 import shutil
+import sqlite3
 
 import openpyxl
 import pytest
@@ -150,3 +152,13 @@ def test_marks_of_the_first_release_are_on_the_page(tmp_path):
     tab = Tab(sample("format_1", tmp_path) / "out").open("ann")
     assert tab.total == "0.5" and "Say more." in tab.page
     assert "total = 25" in re.sub("<.*?>", "", tab.open("ann", None).page)
+
+
+def test_a_mark_of_the_page_is_kept_although_the_folder_no_longer_has_its_exercise(tmp_path):
+    stored = sample("format_2_class", tmp_path)
+    with contextlib.closing(sqlite3.connect(stored / "out" / ".check" / "marking.sqlite3")) as store, store:
+        store.execute("""UPDATE entries SET key = '["ida", "4", "why"]' WHERE key = '["ida", "2", "why"]'""")
+    catalogue = stored / "course" / "exercises.yaml"
+    write(catalogue, catalogue.read_text().replace("id: 2", "id: 4"))
+    grade_here(stored / "course", stored / "class", out=stored / "out")
+    assert scores(stored / "out")["ida"] == "6"

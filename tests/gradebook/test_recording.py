@@ -1,5 +1,7 @@
 """Grading into a folder that is in use: --add, what is set aside, and who is who."""
 
+import contextlib
+
 import pytest
 from helpers import grades, notebook, snapshot, write
 from in_process import grade_here, printed, publish_here, scores, type_in_sheet
@@ -145,3 +147,23 @@ def test_a_students_folder_with_a_renamed_notebook_is_not_split_without_asking(t
         grade_here(teacher.course, again, out=teacher.out, add=True)
     grade_here(teacher.course, again, out=teacher.out, add=True, student="BOB")
     assert scores(teacher.out) == {"ann": "4", "bob": "4"}
+
+
+@pytest.mark.parametrize("name", ["one2", "one_answers", "submission", "one_about_rain"])
+def test_two_folders_with_a_notebook_of_one_name_are_two_students_or_a_question(teacher, name):
+    def add(student, code):
+        folder = notebook(teacher.folder / student / f"{name}.ipynb", code).parent
+        grade_here(teacher.course, folder, out=teacher.out, add=True)
+
+    add("cy", WRONG_ONE)
+    with contextlib.suppress(Unusable):
+        add("dee", ONE)
+    assert "1" in scores(teacher.out).values()
+
+
+def test_a_name_that_the_teacher_gives_is_not_another_students_words_in_another_order(teacher):
+    for student, code in (("Li Wei", ONE), ("Wei Li", WRONG_ONE)):
+        grade_here(
+            teacher.course, notebook(teacher.folder / "one.ipynb", code), out=teacher.out, add=True, student=student
+        )
+    assert scores(teacher.out) == {"Li Wei": "3", "Wei Li": "1"}

@@ -42,3 +42,8 @@ def test_the_teachers_changes_stay_until_the_catalogue_changes_that_item():
     assert listed(followed) == [(1, "Better.", 3), (2, "New.", 1)]
     assert listed(rubric(("A.", 3), saved=followed.with_changed(1, points=2)))[0] == (1, "Better.", 2)
     assert rubric(saved=edited) == edited
+
+
+def test_the_levels_follow_what_the_answer_is_worth():
+    worth_more = AskedAnswer(exercise="1", name="why", points=6)
+    assert [item.points for item in rubric_for(worth_more, rubric().with_item("Vague.", -1)).in_use] == [6, 3, 0, -1]

@@ -1,5 +1,7 @@
 """The one function that gives a score. No kernel and no database is needed."""
 
+from datetime import datetime
+
 import pytest
 from helpers import named
 
@@ -304,3 +306,16 @@ def test_an_obstacle_needs_attention_only_where_points_are_lost_and_not_marked()
     assert half_right().has_note(1, **obstacle).reasons == ["no_network"]
     assert half_right().has_note(1, **obstacle).is_marked("b", points=0).reasons == []
     assert half_right().has_note(1, **obstacle | {"notebook": "two.ipynb"}).reasons == []
+
+
+def test_the_work_in_time_stays_in_the_running_after_several_late_attempts():
+    ann = half_right().hands_in(0.05, a="right", b="right", why="So.").hands_in(0.05, a="wrong", b="right", why="So.")
+    assert (ann.result.attempt, ann.result.score) == (1, 3)
+
+
+def test_attempts_go_by_their_times_if_all_are_known():
+    ann = half_right().hands_in(a="wrong", b="wrong", why="So.")
+    ann.rows.attempts[1].time = datetime(2026, 3, 2)
+    assert ann.result.attempt == 2
+    ann.rows.attempts[2].time = datetime(2026, 3, 1)
+    assert (ann.result.attempt, ann.result.score) == (1, 3)

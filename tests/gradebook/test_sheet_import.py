@@ -357,3 +357,54 @@ def test_a_mark_in_a_workbook_is_about_the_answer_that_the_workbook_shows(out):
     book.worksheets[0]["H3"] = 1
     book.save(out / "marks.xlsx")
     assert scores(out)["bob"] == "2" and flags(out) == {"bob": ANSWER_CHANGED}
+
+
+def test_an_edit_about_an_older_answer_flags_the_mark_of_the_new_one(out):
+    save_as_workbook(out)
+    notebook(out.parent / "class" / "bob.ipynb", "x, why = 1, 'Something else.'")
+    regrade(out)
+    Tab(out).open("bob").post(points="0.25")
+    book = openpyxl.load_workbook(out / "marks.xlsx")
+    book.worksheets[0]["H3"] = 1
+    book.save(out / "marks.xlsx")
+    assert scores(out)["bob"] == "1.25" and flags(out) == {"bob": f"{TWO_MARKS}marks.xlsx: 1."}
+
+
+def test_of_two_copies_of_a_row_a_blank_one_gives_way_and_another_mark_is_refused(out):
+    type_in_sheet(out, added=[rows(out / "marks.csv")[0] | {"points": "1"}])
+    assert scores(out)["007"] == "2"
+    type_in_sheet(out, added=[rows(out / "marks.csv")[0] | {"points": "0.5"}])
+    with pytest.raises(Unusable, match="row 6: this answer has another mark in row 2"):
+        publish_here(out)
+
+
+def test_an_old_copy_with_only_a_comment_removes_no_points(out):
+    type_in_sheet(out, {"ann": {"comment": "Hm."}})
+    old = (out / "marks.csv").read_bytes()
+    type_in_sheet(out, {"ann": {"points": "1"}})
+    publish_here(out)
+    write(out / "marks.csv", old)
+    assert scores(out)["ann"] == "2"
+
+
+def test_a_row_that_is_added_again_counts_again(out):
+    for _ in range(2):
+        write(out / "marks.csv", "student,exercise,answer,points\nbob,1.10,x,0\n")
+        assert scores(out)["bob"] == "0"
+        type_in_sheet(out, {"bob": {"points": ""}})
+        assert scores(out)["bob"] == "1"
+
+
+def test_a_comment_for_one_student_does_not_spread_to_an_identical_answer(out):
+    notebook(out.parent / "class" / "bob.ipynb", "x, why = 1, 'It costs.'")
+    regrade(out)
+    type_in_sheet(out, {"007": {"comment": "See me."}})
+    Tab(out).open("bob").post(toggle=1)
+    assert scores(out)["bob"] == "2" and (comment_of(out, "007"), comment_of(out, "bob")) == ("See me.", "Right")
+
+
+def test_other_points_and_another_comment_replace_the_rubric_items(out):
+    Tab(out).open("ann").post(toggle=3)
+    publish_here(out)
+    type_in_sheet(out, {"ann": {"points": "1", "comment": "Fine after all."}})
+    assert scores(out)["ann"] == "2" and comment_of(out, "ann") == "Fine after all."

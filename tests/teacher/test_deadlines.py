@@ -5,9 +5,11 @@ from datetime import datetime
 
 import openpyxl
 import pytest
-from helpers import CATALOGUE, LOAD, RIGHT, TOTAL, document, make_course, result_of, rows, write
+from helpers import CATALOGUE, LOAD, RIGHT, TOTAL, document, make_course, notebook, result_of, rows, write
 from in_process import Tab, grade_here, printed, publish_here, scores
 from made_up_class import blackboard
+from teacher_at_work import CATALOGUE as TWO_NOTEBOOKS
+from teacher_at_work import ONE, TWO
 
 from checker.errors import Unusable
 from checker.gradebook.tables import Student
@@ -144,3 +146,11 @@ def test_a_date_in_a_workbook_means_the_end_of_that_day(tmp_path):
 def test_an_unclear_extension_is_refused_with_its_row(tmp_path, row, words):
     with pytest.raises(Unusable, match=f"row 2: .*{words}"):
         extensions_in(write(tmp_path / "x.csv", f"student,due,days\n{row}\n"))
+
+
+def test_adding_to_a_students_work_keeps_the_penalty_for_the_rest(teacher):
+    write(teacher.course / "exercises.yaml", "late: {per_day: 0.25}" + TWO_NOTEBOOKS)
+    late = notebook(teacher.folder / "download" / "HW_ann_attempt_2026-03-02-10-00-00_one.ipynb", ONE).parent
+    grade_here(teacher.course, late, out=teacher.out, due=DUE)
+    grade_here(teacher.course, notebook(teacher.folder / "two.ipynb", TWO), out=teacher.out, add=True, student="ann")
+    assert scores(teacher.out) == {"ann": "3"}

@@ -22,6 +22,7 @@ if not installed.exists() or installed.read_bytes() != project:
     subprocess.run([python, "-m", "uv", *install], cwd=root, check=True)
     installed.write_bytes(project)
 
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or every test process would compile the package again
 os.environ["PATH"] = os.pathsep.join([str(programs), os.environ.get("PATH", "")])
 if os.name != "nt":
     os.execvp(sys.argv[1], sys.argv[1:])

@@ -1,3 +1,4 @@
+import gc
 import logging
 import os
 from pathlib import Path
@@ -12,6 +13,12 @@ from checker.run.launcher import Launcher, Sandbox
 
 settings.register_profile("quick", max_examples=80, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
+
+
+def pytest_collection_finish():
+    """As in the command: what is loaded by now stays, so collecting garbage need not go through it again and again."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session", autouse=True)

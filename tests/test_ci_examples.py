@@ -24,6 +24,7 @@ def test_the_workflow_examples_pass_actionlint(tmp_path):
 
 @needs_posix
 @pytest.mark.parametrize(("out", "status"), [("", 1), ("results", 0)])
+@pytest.mark.slow
 def test_the_actions_script(course, tmp_path, out, status):
     notebook(tmp_path / "my work" / "lab.ipynb", LOAD, SHARE)
     step = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"][-1]
@@ -36,6 +37,7 @@ def test_the_actions_script(course, tmp_path, out, status):
 
 
 @needs_posix
+@pytest.mark.slow
 def test_the_gitlab_examples_script(course, tmp_path):
     job = yaml.safe_load((ROOT / "examples" / "ci" / "gitlab-ci.yml").read_text())["check"]
     notebook(tmp_path / "repository" / "exercises" / "lab.ipynb", *RIGHT)

@@ -12,6 +12,7 @@ from helpers import (
     check,
     cli,
     grade,
+    has_sandbox,
     live,
     make_course,
     markdown,
@@ -23,11 +24,21 @@ from helpers import (
 
 from checker.author.build import built_starter
 from checker.catalogue.course import open_course
+from checker.run.launcher import Launcher, Sandbox
 
 
 @pytest.fixture(scope="module")
 def course(tmp_path_factory, own_environment):
     return make_every_kind(tmp_path_factory.mktemp("kinds"))
+
+
+@pytest.fixture(scope="module")
+def warm(own_environment):
+    """Every run here draws a figure, so matplotlib is loaded only once."""
+    with Launcher(
+        ["numpy", "matplotlib.pyplot"] if has_sandbox() else [], Sandbox() if has_sandbox() else None
+    ) as launcher:
+        yield launcher
 
 
 @pytest.fixture(scope="module")
@@ -102,6 +113,7 @@ def test_an_untouched_starter_has_attempted_nothing(course, starter, tmp_path, w
     assert set(statuses(result).values()) == {"not_attempted"}
 
 
+@pytest.mark.slow
 def test_a_release_keeps_its_secrets_and_judges_alike(course, starter, tmp_path, warm):
     done = cli("release", tmp_path / "out", *CONFINEMENT, cwd=course)
     assert done.returncode == 0, done.stdout + done.stderr
@@ -133,6 +145,7 @@ def test_a_class_is_graded_and_its_figures_are_kept(course, starter, tmp_path):
 
 
 @pytest.mark.parametrize(("work", "beginning"), [(SOLUTIONS, "Check passed"), (SOLUTIONS | WRONG, "Not yet")])
+@pytest.mark.slow
 def test_the_live_notebook_judges_alike(course, starter, work, beginning):
     cells = filled_in(starter, work)
     saved(course / "exercises" / "lab.ipynb", cells)
@@ -143,6 +156,7 @@ def test_the_live_notebook_judges_alike(course, starter, work, beginning):
     assert shown(outputs[-1]).count(beginning) == 8, shown(outputs[-1])
 
 
+@pytest.mark.slow
 def test_a_live_check_names_the_saved_file_that_lacks_the_text(course, starter):
     saved(course / "exercises" / "lab.ipynb", filled_in(starter, {}))
     [outputs] = live(course / "exercises", "from checker import check\ncheck()")

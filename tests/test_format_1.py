@@ -21,6 +21,7 @@ def test_a_release_and_its_progress_open(stored):
     assert "Check passed: table is right." in done.stdout and "You left out the last row." in done.stdout
 
 
+@pytest.mark.slow
 def test_results_and_marks_open_and_outlast_a_regrade(stored):
     out, book = stored / "out", stored / "book.csv"
     assert StudentResult.model_validate(result_of(out, "ann")).score == 2

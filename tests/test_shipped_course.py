@@ -67,6 +67,7 @@ def test_the_generator_writes_the_committed_data(tmp_path):
 
 
 @pytest.mark.parametrize("folder", [ROOT, ROOT / "examples" / "plants"], ids=["metrics", "plants"])
+@pytest.mark.slow
 def test_the_courses_are_valid_and_their_starters_are_built(folder):
     """Each reference earns everything, each starter nothing, and each mistake gets its own message."""
     done = cli("validate", "--course", folder)
@@ -75,6 +76,7 @@ def test_the_courses_are_valid_and_their_starters_are_built(folder):
     assert not any(is_edited(course.starter(name)) or is_stale(course, name) for name in course.catalogue.notebooks)
 
 
+@pytest.mark.slow
 def test_the_starters_run_untouched_and_earn_nothing(warm):
     course = open_course(ROOT)
     for name in course.catalogue.notebooks:

@@ -75,7 +75,7 @@ def test_a_student_checks_the_shipped_course(tmp_path):
 
 def test_the_help_the_version_and_the_doctor(course):
     help = succeeds("grade", "--help")
-    assert re.search(r"PATHS .*Folders, notebooks.*--out DIR +Where the results go", help, re.DOTALL)
+    assert re.search(r"PATHS are folders, notebooks.*--out DIR +Where the results go", help, re.DOTALL)
     assert "\\[" not in help
     assert re.fullmatch(r"check \d[\w.]+\n", succeeds("--version"))
     assert "This machine can check" in succeeds("doctor", cwd=course)

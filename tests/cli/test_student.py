@@ -143,6 +143,7 @@ def test_colour_on_a_terminal(course, tmp_path):
 @needs_posix
 @pytest.mark.parametrize("kind", ["fork", "cold"])
 @pytest.mark.parametrize("ending", ["SIGINT", "SIGKILL", "none"])
+@pytest.mark.slow
 def test_no_process_or_file_is_left(tmp_path, kind, ending):
     course = make_course(tmp_path / "course", CATALOGUE.replace("cell_seconds: 3", "cell_seconds: 60"))
     scratch, started, go = tmp_path / "scratch", tmp_path / "started", tmp_path / "go"

@@ -43,6 +43,7 @@ def test_a_release_knows_its_openings(tmp_path):
     assert given_openings(open_course(tmp_path / "release")) == given_openings(open_course(course))
 
 
+@pytest.mark.slow
 def test_a_class_gets_the_verdicts_and_causes_of_cold_kernels(tmp_path):
     given = [GIVEN, "scale = 1\ndef scaled(xs):\n    return [scale * x * 1.37 for x in xs]"]
     course = make_course(tmp_path / "course", reference=[*given, "total = sum(scaled(numbers))", CELLS[-1]])

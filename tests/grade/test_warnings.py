@@ -57,6 +57,7 @@ def test_a_loss_from_outside_the_task_needs_attention(machine, tmp_path):
     assert book.read_text().splitlines()[1:] == ["missing_library,2", "simply wrong,1"]
 
 
+@pytest.mark.slow
 def test_a_student_hears_of_libraries_that_grading_lacks(course, tmp_path):
     teachers, students = library(tmp_path / "teacher", "2.0"), library(tmp_path / "student", "1.0")
     write(tmp_path / "student" / "only_mine.py", "")
@@ -80,6 +81,7 @@ def test_a_student_hears_of_libraries_that_grading_lacks(course, tmp_path):
     assert "cell 6 reads 'tools.py'" in shown(outputs[-2]) and "Note" not in shown(outputs[-1])
 
 
+@pytest.mark.slow
 def test_validate_says_that_the_solution_needs_the_network(machine, tmp_path):
     load = filled_in(
         "from urllib.request import urlopen\nnumbers = list(map(int, urlopen('SERVER/mine.txt')))", machine

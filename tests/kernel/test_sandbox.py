@@ -196,7 +196,8 @@ def test_every_attempt_is_stopped_and_ordinary_work_is_not(attempt, abi, holds_l
     assert set(remarks) <= set(isolation) and holds_listener == any("weaker" in guard for guard in isolation)
 
 
-@pytest.mark.parametrize("holds_listener", [False, pytest.param(True, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("holds_listener", [False, True])
+@pytest.mark.slow
 def test_scikit_learn_and_matplotlib_work(attempt, holds_listener):
     failed, _ = attempt(LIBRARIES, None, holds_listener)
     assert failed == {}

@@ -166,6 +166,7 @@ def grading(course, work, out, *options, before=(), **more):
 
 
 @pytest.mark.parametrize("limit", ["-f 204800", "-n 50"])
+@pytest.mark.slow
 def test_it_works_within_the_machines_limits(course, tmp_path, limit):
     for number in range(4):
         notebook(tmp_path / "class" / f"{number}.ipynb", f"# {number}", *RIGHT)
@@ -175,6 +176,7 @@ def test_it_works_within_the_machines_limits(course, tmp_path, limit):
     assert set(grades(tmp_path / "out").values()) == {("graded", "2")}
 
 
+@pytest.mark.slow
 def test_a_limit_of_the_machine_is_named(course, tmp_path):
     path = notebook(tmp_path / "ann.ipynb", "open('large', 'wb').truncate(2**27)", *RIGHT)
     with grading(course, path, tmp_path / "out", before=["sh", "-c", 'ulimit -f 204800 && exec "$@"', "sh"]) as grader:

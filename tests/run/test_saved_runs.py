@@ -10,6 +10,7 @@ ONE_ANSWER = "exercises: [{id: 1, notebook: lab.ipynb, answers: [x]}]"
 
 
 @pytest.mark.parametrize("edited", ["helper.py", "factor.txt"])
+@pytest.mark.slow
 def test_an_edit_on_the_python_path_gives_a_new_key_and_new_runs(tmp_path, edited):
     module = "from pathlib import Path\nvalue = lambda: 2 * int(Path(__file__).with_name('factor.txt').read_text())"
     files = {"helper.py": module, "factor.txt": "2"}

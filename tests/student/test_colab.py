@@ -66,6 +66,7 @@ def test_a_notebook_in_the_folder_of_another_course_is_told_so(released, jupyter
     assert "belongs to the course 'Rain', but `check` uses 'Sums" in shown
 
 
+@pytest.mark.slow
 def test_a_notebook_from_colab_is_graded_without_fetching_anything(released, tmp_path):
     by_address, by_upload = (
         first_cell(released / "release" / "colab" / "lab.ipynb"),
@@ -80,6 +81,7 @@ def test_a_notebook_from_colab_is_graded_without_fetching_anything(released, tmp
     assert "Note" not in done.stdout and done.returncode == 0
 
 
+@pytest.mark.slow
 def test_grading_with_a_release_warns(released, tmp_path):
     mine = notebook(tmp_path / "ann.ipynb", *RIGHT)
     said = [grade(released / name, mine, out=tmp_path / name).stdout for name in ("release", "course")]

@@ -4,6 +4,7 @@ import shutil
 import sys
 from types import SimpleNamespace
 
+import pytest
 from helpers import RIGHT, cli, has_sandbox, library, make_course, write
 
 from checker.catalogue.course import open_course
@@ -12,12 +13,14 @@ from checker.student import doctor
 NEEDS_WEIGH = ["import weigh, json\ntry: import absent\nexcept: pass", *RIGHT]
 
 
+@pytest.mark.slow
 def test_it_names_a_missing_library_unless_the_solution_can_do_without(tmp_path):
     done = cli("doctor", cwd=make_course(tmp_path, reference=NEEDS_WEIGH))
     assert done.returncode == 1 and "pip install weigh`" in done.stdout and "absent" not in done.stdout
     assert done.stdout.endswith("This machine cannot check this course yet.\n")
 
 
+@pytest.mark.slow
 def test_it_names_a_version_that_differs_from_the_teachers(tmp_path):
     course = make_course(tmp_path / "course", reference=NEEDS_WEIGH)
     cli("release", tmp_path / "release", cwd=course, env={"PYTHONPATH": library(tmp_path / "new", "2.0")})

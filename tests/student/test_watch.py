@@ -24,6 +24,7 @@ from helpers import (
 
 @needs_posix
 @pytest.mark.parametrize("kind", ["fork", "cold"])
+@pytest.mark.slow
 def test_watch_in_a_terminal(tmp_path, kind):
     import pexpect
     import pyte

@@ -41,6 +41,7 @@ from checker.student.checking import check_work
 GOOD, HALF = document(*RIGHT), document(LOAD, TOTAL, "share = 0.3")
 
 
+@pytest.mark.slow
 def test_everyone_gets_a_row(course, tmp_path):
     work, out = tmp_path / "class", tmp_path / "class" / "out"
     for name, content in {

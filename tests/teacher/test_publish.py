@@ -36,6 +36,7 @@ def graded(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_the_pages_in_a_browser(graded):
     from playwright.sync_api import sync_playwright
 

@@ -1,6 +1,7 @@
 """The gradebook of one output folder: opening it, reading what stands in it, and recording a teacher's changes."""
 
 import contextlib
+import dataclasses
 import functools
 import sqlite3
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -25,7 +26,9 @@ from checker.gradebook.tables import (
     Remembered,
     Result,
     SavedAssignment,
+    SavedResult,
     SavedRubric,
+    Standing,
     Student,
     StudentView,
     Table,
@@ -76,9 +79,15 @@ class Gradebook:
             raise Unusable(f"The gradebook {self._path} cannot be used: {error.orig}.") from None
 
     def _upgrade(self) -> None:
+        """A new file gets today's tables directly, and an older one goes through the migrations."""
         connection = self.session.connection()
-        has_tables = sqlalchemy.inspect(connection).has_table("alembic_version")
-        if has_tables and connection.scalar(sqlalchemy.text("SELECT version_num FROM alembic_version")) == REVISION:
+        if not sqlalchemy.inspect(connection).has_table("alembic_version"):
+            Table.metadata.create_all(connection, checkfirst=False)
+            connection.execute(sqlalchemy.text("CREATE TABLE alembic_version (version_num VARCHAR(32) PRIMARY KEY)"))
+            connection.execute(
+                sqlalchemy.text("INSERT INTO alembic_version VALUES (:revision)"), {"revision": REVISION}
+            )
+        if connection.scalar(sqlalchemy.text("SELECT version_num FROM alembic_version")) == REVISION:
             return
         import alembic.command  # slow to import, and seldom needed
         import alembic.config
@@ -93,6 +102,23 @@ class Gradebook:
     def rows(self, table: type[_Row], *conditions: ColumnExpressionArgument[bool]) -> Sequence[_Row]:
         """The rows that meet the conditions, the oldest first."""
         return self.session.scalars(select(table).where(*conditions).order_by(*table.__table__.primary_key)).all()
+
+    def results(self, *conditions: ColumnExpressionArgument[bool]) -> list[Result]:
+        """The results that meet the conditions, in the order of grading."""
+        columns = (SavedResult.__table__.columns[each.name] for each in dataclasses.fields(Result))
+        return [Result(*row) for row in self.session.execute(select(*columns).where(*conditions).order_by("id")).all()]
+
+    def add_results(self, results: Sequence[Result]) -> None:
+        if results:
+            self._execute(insert(SavedResult), [vars(result) | {"id": None} for result in results])
+
+    def set_standing(self, standing: Standing, *conditions: ColumnExpressionArgument[bool]) -> None:
+        self._execute(update(SavedResult).where(*conditions).values(standing=standing))
+
+    def _execute(self, statement: sqlalchemy.Executable, values: Sequence[dict[str, Any]] | None = None) -> None:
+        """Run a statement past the session, which is several times as quick. Rows that it has read do not change."""
+        self.session.flush()
+        self.session.connection().execute(statement, values)
 
     @property
     def saved_assignment(self) -> SavedAssignment | None:
@@ -112,7 +138,11 @@ class Gradebook:
 
     def students(self) -> list[Student]:
         """Those whom the grades and reports show, in the order of their names."""
-        has_result = select(Result.id).where(Result.student_id == Student.id, Result.standing.in_(IN_PLAY)).exists()
+        has_result = (
+            select(SavedResult.id)
+            .where(SavedResult.student_id == Student.id, SavedResult.standing.in_(IN_PLAY))
+            .exists()
+        )
         return sorted(self.rows(Student, has_result), key=lambda student: (student.name.casefold(), student.name))
 
     def marks(self, *conditions: ColumnExpressionArgument[bool]) -> dict[tuple[int, AnswerId], list[Mark]]:
@@ -175,14 +205,14 @@ class Gradebook:
     def outdate(self, student_ids: Collection[int] | None = None) -> None:
         """Note that these students, or everyone, must be scored again and have their files written again."""
         which = [] if student_ids is None else [StudentView.student_id.in_(student_ids)]
-        self.session.execute(update(StudentView).where(*which).values(is_current=False, are_files_current=False))
+        self._execute(update(StudentView).where(*which).values(is_current=False, are_files_current=False))
 
     def put(self, rows: Sequence[_Row]) -> None:
         """Write rows of one table, each in place of any with its key. This is quicker than the session's `add`."""
         if rows:
             table = type(rows[0])
             values = [{column.name: getattr(row, column.name) for column in table.__table__.columns} for row in rows]
-            self.session.execute(insert(table).prefix_with("OR REPLACE").execution_options(render_nulls=True), values)
+            self._execute(insert(table).prefix_with("OR REPLACE"), values)
 
     def keep(self, text: str) -> str:
         """Store a notebook's cells or a figure, and return its fingerprint."""

@@ -38,6 +38,7 @@ from checker.gradebook.tables import (
     Remembered,
     Result,
     SavedAssignment,
+    SavedResult,
     SavedRubric,
     SheetRow,
     Student,
@@ -137,11 +138,12 @@ def _convert_results(book: Gradebook, held: Json) -> OldAnswers:
             save_attempts(book, student.id, [graded], add=records is set_aside)
             [attempt] = book.rows(Attempt, Attempt.student_id == student.id, Attempt.fingerprint == graded.fingerprint)
             attempt.lateness = _lateness(record)
-            for result in book.rows(Result, Result.student_id == student.id, Result.attempt_id == attempt.id):
+            for result in book.results(SavedResult.student_id == student.id, SavedResult.attempt_id == attempt.id):
                 given = record["given"][result.exercise][result.answer]
                 answers[name, result.exercise, result.answer] = result, given["digest"]
                 if records is set_aside:
-                    result.standing = "set_aside" if _still_fits(record, result.exercise, assignment) else "replaced"
+                    fits = _still_fits(record, result.exercise, assignment)
+                    book.set_standing("set_aside" if fits else "replaced", SavedResult.id == result.id)
             for asked in (asked for exercise in assignment.graded for asked in exercise.answers):
                 answers.setdefault((name, *asked.id), (not_graded(student.id, asked), _NOTHING))
     return answers

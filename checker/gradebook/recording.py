@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, delete, select, update
+from sqlalchemy import ColumnElement, delete, select
 
 from checker.errors import Unusable
 from checker.grade.result import AnswerResult, NotebookResult
@@ -23,10 +23,9 @@ from checker.gradebook.tables import (
     Details,
     Given,
     Note,
-    Result,
     Run,
     SavedAssignment,
-    Standing,
+    SavedResult,
     Student,
 )
 from checker.judge.verdict import AnswerId
@@ -104,21 +103,23 @@ def begin(book: Gradebook, assignment: Assignment, students: Sequence[Student], 
     """Begin to grade these students on the assignment's exercises. Returns what the teacher should know."""
     saved, notes = book.saved_assignment, []
     ids, exercises = [student.id for student in students], [exercise.id for exercise in assignment.graded]
-    in_command = Result.student_id.in_(ids) & Result.exercise.in_(exercises)
+    in_command = SavedResult.student_id.in_(ids) & SavedResult.exercise.in_(exercises)
     if saved:
         held = saved.catalogue
         shown = book.students()
         changed = [each.id for each in held.exercises if not each.asks_the_same(assignment.exercise(each.id))]
         if add:
-            _refuse_to_add(book, students, Result.exercise.in_(changed) & ~in_command)
+            _refuse_to_add(book, students, SavedResult.exercise.in_(changed) & ~in_command)
         is_repeated = set(shown) == set(students) and [exercise.id for exercise in held.graded] == exercises
-        _set_standing(book, "replaced", Result.exercise.in_(changed))
+        book.set_standing("replaced", SavedResult.exercise.in_(changed))
         if not add:
             notes += _set_aside(book, ~in_command, set(shown) - set(students), held, assignment)
         elif is_repeated:
             notes += _bring_back(book, ~in_command)
     if add:
-        exercises += book.session.scalars(select(Result.exercise).where(Result.standing.in_(IN_PLAY)).distinct())
+        exercises += book.session.scalars(
+            select(SavedResult.exercise).where(SavedResult.standing.in_(IN_PLAY)).distinct()
+        )
         kept = (each.model_copy(update={"is_left_out": each.id not in exercises}) for each in assignment.exercises)
         assignment = assignment.model_copy(update={"exercises": tuple(kept)})
     is_unchanged = saved and saved.catalogue.model_dump() == assignment.model_dump()
@@ -132,7 +133,7 @@ def _refuse_to_add(book: Gradebook, students: Sequence[Student], outdated: Colum
     names = {name for student in students for name in (student.name, *student.former_names)}
     if book.saved_assignment and not names.issuperset(book.saved_assignment.being_graded):
         book.require_finished()
-    if result := book.session.scalar(select(Result).where(outdated, Result.standing == "counts")):
+    if result := book.session.scalar(select(SavedResult).where(outdated, SavedResult.standing == "counts")):
         student = book.session.get_one(Student, result.student_id)
         raise Unusable(
             f"The points or answers of exercise {result.exercise} have changed since {student.name} was graded, "
@@ -143,7 +144,7 @@ def _refuse_to_add(book: Gradebook, students: Sequence[Student], outdated: Colum
 def _set_aside(
     book: Gradebook, others: ColumnElement[bool], students: Collection[Student], held: Assignment, now: Assignment
 ) -> list[str]:
-    _set_standing(book, "set_aside", others, Result.standing.in_(IN_PLAY))
+    book.set_standing("set_aside", others, SavedResult.standing.in_(IN_PLAY))
     left_out = {exercise.id for exercise in now.left_out}
     names = {
         "other student": sorted(student.name for student in students),
@@ -158,11 +159,13 @@ def _set_aside(
 
 
 def _bring_back(book: Gradebook, others: ColumnElement[bool]) -> list[str]:
-    is_set_aside = others & (Result.standing == "set_aside")
-    returning = book.rows(Student, Student.id.in_(select(Result.student_id).where(is_set_aside)))
-    _set_standing(book, "counts", is_set_aside)
+    is_set_aside = others & (SavedResult.standing == "set_aside")
+    returning = book.rows(Student, Student.id.in_(select(SavedResult.student_id).where(is_set_aside)))
+    book.set_standing("counts", is_set_aside)
     book.outdate([student.id for student in returning])
-    outdated = set(book.rows(Student, Student.id.in_(select(Result.student_id).where(others)))) - set(book.students())
+    outdated = set(book.rows(Student, Student.id.in_(select(SavedResult.student_id).where(others)))) - set(
+        book.students()
+    )
     notes = []
     if returning:
         notes.append(f"Brought back the earlier results of {some_names(sorted(each.name for each in returning))}.")
@@ -174,18 +177,14 @@ def _bring_back(book: Gradebook, others: ColumnElement[bool]) -> list[str]:
     return notes
 
 
-def _set_standing(book: Gradebook, standing: Standing, *conditions: ColumnElement[bool]) -> None:
-    book.session.execute(update(Result).where(*conditions).values(standing=standing))
-
-
 def save_attempts(book: Gradebook, student_id: int, attempts: Sequence[GradedAttempt], add: bool) -> bool:
-    """Save a student's attempts, the oldest first. Returns whether they had other work in the gradebook already."""
-    held = select(Result.attempt_id).where(Result.student_id == student_id, Result.standing.in_(IN_PLAY))
-    known = {attempt.fingerprint for attempt in book.rows(Attempt, Attempt.id.in_(held))}
+    """Save a student's attempts, the oldest first. Returns whether that adds new work to other work of theirs."""
+    held = select(SavedResult.attempt_id).where(SavedResult.student_id == student_id, SavedResult.standing.in_(IN_PLAY))
+    known = {attempt.fingerprint for attempt in book.rows(Attempt, Attempt.id.in_(held))} if add else set()
     exercises = {exercise for attempt in attempts for exercise, _ in attempt.answers}
-    earlier = (Result.student_id == student_id, Result.exercise.in_(exercises))
+    earlier = (SavedResult.student_id == student_id, SavedResult.exercise.in_(exercises))
     if not add:
-        _set_standing(book, "replaced", *earlier)
+        book.set_standing("replaced", *earlier)
     for graded in attempts:
         _save_attempt(book, student_id, graded)
     book.outdate([student_id])
@@ -201,8 +200,8 @@ def _save_attempt(book: Gradebook, student_id: int, graded: GradedAttempt) -> No
         attempt.details = graded.details
         exercises = {exercise for exercise, _ in graded.answers}
         notebooks = [notebook.about.notebook for notebook in graded.notebooks]
-        on_it = (Result.student_id == student_id, Result.attempt_id == attempt.id)
-        session.execute(delete(Result).where(*on_it, Result.exercise.in_(exercises)))
+        on_it = (SavedResult.student_id == student_id, SavedResult.attempt_id == attempt.id)
+        session.execute(delete(SavedResult).where(*on_it, SavedResult.exercise.in_(exercises)))
         session.execute(delete(Run).where(Run.attempt_id == attempt.id, Run.notebook.in_(notebooks)))
         is_outdated = Note.notebook.is_(None) | Note.notebook.in_(notebooks)
         session.execute(delete(Note).where(Note.attempt_id == attempt.id, is_outdated))
@@ -230,7 +229,7 @@ def _save_attempt(book: Gradebook, student_id: int, graded: GradedAttempt) -> No
         result = new_result(student_id, id, verdict, given, unseen, code.get(notebooks_of.get(id[0], ""), ""))
         result.attempt_id = attempt.id
         results.append(result)
-    book.put(results)
+    book.add_results(results)
 
 
 def finish(book: Gradebook) -> None:

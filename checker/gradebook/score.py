@@ -14,7 +14,7 @@ from checker.gradebook.attention import Attention, needing_attention, token_of
 from checker.gradebook.book import Gradebook
 from checker.gradebook.marks import AppliedMark, mark_on, not_graded
 from checker.gradebook.rubric import Rubric
-from checker.gradebook.tables import IN_PLAY, Attempt, Decision, Mark, Note, Result, Run, Standing, Student
+from checker.gradebook.tables import IN_PLAY, Attempt, Decision, Mark, Note, Result, Run, SavedResult, Student
 from checker.judge.verdict import DONE, AnswerId
 
 StudentStatus = Literal["graded", "unreadable", "missing", "fault"]
@@ -89,10 +89,10 @@ def scores(book: Gradebook, students: Sequence[Student]) -> Iterator[Score]:
     for start in range(0, len(students), _STUDENTS_AT_ONCE):
         for rows in _rows_of(book, students[start : start + _STUDENTS_AT_ONCE]):
             scored = score(rows, book.assignment, rubrics)
-            for result in rows.results:
-                standing: Standing = "counts" if scored.answers.get(result.answer_id) is result else "passed_over"
-                if result.standing != standing:
-                    result.standing = standing
+            counting = {result.id for result in scored.answers.values()}
+            if any((result.standing == "counts") != (result.id in counting) for result in rows.results):
+                book.set_standing("passed_over", SavedResult.id.in_([result.id for result in rows.results]))
+                book.set_standing("counts", SavedResult.id.in_(counting))
             yield scored
 
 
@@ -102,7 +102,7 @@ def _rows_of(book: Gradebook, students: Sequence[Student]) -> list[StudentRows]:
     for attempt in book.rows(Attempt, Attempt.student_id.in_(found)):
         by_attempt[attempt.id] = found[attempt.student_id]
         found[attempt.student_id].attempts[attempt.id] = attempt
-    for result in book.rows(Result, Result.student_id.in_(found), Result.standing.in_(IN_PLAY)):
+    for result in book.results(SavedResult.student_id.in_(found), SavedResult.standing.in_(IN_PLAY)):
         found[result.student_id].results.append(result)
     for run in book.rows(Run, Run.attempt_id.in_(by_attempt)):
         by_attempt[run.attempt_id].runs[run.attempt_id, run.notebook] = run

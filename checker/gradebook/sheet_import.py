@@ -20,7 +20,7 @@ from checker.gradebook.names import NameLookup, some_names
 from checker.gradebook.rubric import Rubric
 from checker.gradebook.sheet import CSV_NAME, WORKBOOK_NAME, MarksFile, Row, read_marks_file, text_of
 from checker.gradebook.spreadsheets import number
-from checker.gradebook.tables import Change, Mark, Result, SheetRow, Student
+from checker.gradebook.tables import Change, Mark, Result, SavedResult, SheetRow, Student
 from checker.judge.verdict import AnswerId
 from checker.values.show import plural
 
@@ -168,8 +168,12 @@ class _SheetImport:
         return students[0], [answers[name] for name in names]
 
     def _result_for(self, student: Student, asked: AskedAnswer) -> Result:
-        on_it = (Result.student_id == student.id, Result.exercise == asked.exercise, Result.answer == asked.name)
-        results = sorted(self._book.rows(Result, *on_it), key=lambda result: result.standing == "counts")
+        on_it = (
+            SavedResult.student_id == student.id,
+            SavedResult.exercise == asked.exercise,
+            SavedResult.answer == asked.name,
+        )
+        results = sorted(self._book.results(*on_it), key=lambda result: result.standing == "counts")
         return results[-1] if results else not_graded(student.id, asked)
 
     def _differences(self, before: SheetRow, now: SheetRow) -> set[str]:

@@ -5,6 +5,7 @@ Change --< Mark, SavedRubric, Decision        what a teacher decided; rows are a
 SheetRow, StudentView, Remembered             what the files in the output folder were written from
 """
 
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
@@ -190,18 +191,39 @@ class _OnWhatWasGiven(_OnAnAnswer, kw_only=True, eq=False):
     work: Mapped[str]  # of the notebook's code and what it showed, which stay when the author changes a test
 
 
-class Result(_OnWhatWasGiven, Table, kw_only=True, eq=False):
-    """The automatic verdict on one answer of one attempt. A higher id was graded later."""
+class SavedResult(_OnWhatWasGiven, Table, kw_only=True, eq=False):
+    """The table of results, for queries. Its rows are read and written as `Result`."""
 
     __tablename__ = "result"
     __table_args__ = (Index("ix_result_answer", "exercise", "answer"), {"sqlite_autoincrement": True})
 
-    id: Mapped[int] = mapped_column(primary_key=True, init=False)
-    attempt_id: Mapped[int] = mapped_column(ForeignKey("attempt.id"), init=False)
-    status: Mapped[Status]  # the verdict's, for queries
+    id: Mapped[int] = mapped_column(primary_key=True)
+    attempt_id: Mapped[int] = mapped_column(ForeignKey("attempt.id"))
+    status: Mapped[Status]  # the verdict's
     verdict: Mapped[AnswerResult]
     given: Mapped[Given]
-    standing: Mapped[Standing] = mapped_column(default="counts")
+    standing: Mapped[Standing]
+
+
+@dataclass(eq=False)
+class Result:
+    """The automatic verdict on one answer of one attempt. A class has too many of these for a session to track."""
+
+    student_id: int
+    exercise: str
+    answer: str
+    fingerprint: str
+    work: str
+    status: Status
+    verdict: AnswerResult
+    given: Given
+    attempt_id: int = 0
+    standing: Standing = "counts"
+    id: int = 0  # a higher one was graded later
+
+    @property
+    def answer_id(self) -> AnswerId:
+        return self.exercise, self.answer
 
 
 class Change(Table, kw_only=True, eq=False):

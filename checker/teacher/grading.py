@@ -1,9 +1,8 @@
 """`check grade`: finds the students, grades them into the gradebook, and writes the output folder's files."""
 
 import contextlib
-import queue
 from collections.abc import Callable, Collection, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
@@ -27,9 +26,11 @@ from checker.teacher.downloads import FoundStudent
 from checker.teacher.kernels import start_kernels
 from checker.teacher.publish import publish, refuse_changed_grades, refuse_foreign_files, write_students_files
 from checker.teacher.roster import could_be_anyones, find_students, is_named_after_the_course, one_student_or_a_class
+from checker.teacher.shared_code import own_code_in
 from checker.teacher.summary import ClassSummary
 
 ShowProgress = Callable[[int, int], None]  # is given the number of students who are done, and of all students
+_Graded = tuple[Student, list[GradedAttempt]]
 _FROM_A_RELEASE = (
     "This course is a release, which has no hidden tests and no second data, and whose key students can decode. "
     "For marks, grade with the course that it was made from."
@@ -59,7 +60,7 @@ class Request:
 
 
 def grade_class(request: Request, show_progress: ShowProgress) -> ClassSummary:
-    """Each student is saved as soon as they are graded, so the same command goes on after a stop."""
+    """Each run is saved as it ends and each student within a second, so a stopped command can go on."""
     course, out = request.course, request.out
     exercises = course.exercises(request.exercise_ids, hidden=True)
     roster = find_students(course.expected_notebooks, request.paths, out, request.student)
@@ -130,29 +131,35 @@ def _grade_students(
     """Returns what the teacher should know."""
     course, due, late = request.course, request.deadline, request.course.catalogue.late
     show_progress(0, len(found))
-    starters = read_starters(course)
+    starters, assignment = read_starters(course), _assignment(course, exercises)
+    given_code = frozenset(assignment.given_code)
     kernels = start_kernels(request, exercises, request.out / SAVED_RUNS, found)
 
-    def grade(person: FoundStudent, student: Student) -> tuple[int, list[GradedAttempt]]:
-        attempts = attempts_to_grade(person, due, student.extension, late)
-        return student.id, [grade_attempt(attempt, person.doubt, kernels, starters) for attempt in attempts]
+    def grade(person: FoundStudent, student: Student) -> _Graded:
+        chosen = attempts_to_grade(person, due, student.extension, late)
+        attempts = [grade_attempt(attempt, person.doubt, kernels, starters) for attempt in chosen]
+        for notebook in attempts[-1].notebooks:  # now, beside the other notebooks, and not on one core at the end
+            own_code_in(notebook.about.notebook, notebook.cells, given_code)
+        return student, attempts
 
     resubmitted = []
     # The kernels are closed first, or after Ctrl-C the threads would wait for their notebooks to end.
     with ThreadPoolExecutor(kernels.jobs) as threads, contextlib.closing(kernels):
         with book.transaction():
             students = recording.enrol(book, found)
-            notes = recording.begin(book, _assignment(course, exercises), students, request.add)
+            notes = recording.begin(book, assignment, students, request.add)
             notes += set_extensions(request.extensions, students, due)
         try:
             tasks = (threads.submit(grade, *pair) for pair in zip(found, students, strict=True))
-            for done, (student_id, attempts) in enumerate(_as_they_end(tasks), 1):
+            done = 0
+            for ended in _as_they_end(tasks):
                 with book.transaction():
-                    student = book.session.get_one(Student, student_id)
-                    if recording.save_attempts(book, student_id, attempts, request.add) and request.add:
-                        resubmitted.append(student.name)
-                    _set_lateness(book, request, student, {attempt.fingerprint for attempt in attempts})
-                    write_students_files(book, [student])
+                    for student, attempts in ended:
+                        if recording.save_attempts(book, student.id, attempts, request.add):
+                            resubmitted.append(student.name)
+                        _set_lateness(book, request, student, {attempt.fingerprint for attempt in attempts})
+                    write_students_files(book, [student for student, _ in ended])
+                done += len(ended)
                 show_progress(done, len(found))
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
@@ -183,17 +190,14 @@ def _assignment(course: Course, exercises: Sequence[Exercise]) -> Assignment:
     )
 
 
-_Graded = tuple[int, list[GradedAttempt]]
+def _as_they_end(tasks: Iterator[Future[_Graded]]) -> Iterator[list[_Graded]]:
+    """What the tasks return, a second's worth at a time, since saving several students together costs less.
 
-
-def _as_they_end(tasks: Iterator[Future[_Graded]]) -> Iterator[_Graded]:
-    """What each task returns. This waits a moment at a time, because on Windows Ctrl-C does not end a wait."""
-    ended: queue.Queue[Future[_Graded]] = queue.Queue()
-    left = 0
-    for task in tasks:
-        task.add_done_callback(ended.put)
-        left += 1
-    while left:
-        with contextlib.suppress(queue.Empty):
-            yield ended.get(timeout=0.2).result()
-            left -= 1
+    That also keeps each wait short, and on Windows Ctrl-C does not end a wait.
+    """
+    waiting = list(tasks)
+    while waiting:
+        ended = wait(waiting, timeout=1, return_when=FIRST_EXCEPTION).done
+        if ended:
+            yield [task.result() for task in waiting if task in ended]
+            waiting = [task for task in waiting if task not in ended]

@@ -75,14 +75,13 @@ def _overlaps(rows: Sequence[Sequence[int]]) -> Iterator[tuple[int, int, int]]:
     yield from sorted(entry for entry in found if entry[2] >= MIN_SHARED_IN_CELL)
 
 
-def own_code_in(notebook: str, cells: Sequence[Cell], given: frozenset[str]) -> Iterator[OwnCode]:
+def own_code_in(notebook: str, cells: Sequence[Cell], given: frozenset[str]) -> list[OwnCode]:
     """The student's own code, cell by cell. `given` holds the fingerprints of the starter's statements."""
-    for cell in cells:
-        if cell.is_code and (pieces := _pieces_in(cell.source, given)):
-            yield OwnCode(notebook, cell.number, pieces)
+    found = (OwnCode(notebook, cell.number, _pieces_in(cell.source, given)) for cell in cells if cell.is_code)
+    return [own for own in found if own.pieces]
 
 
-@functools.lru_cache(maxsize=512)  # many of a class's cells are the same
+@functools.lru_cache(maxsize=20_000)  # many of a class's cells are the same, and grading cuts each up ahead of time
 def _pieces_in(source: str, given: frozenset[str]) -> dict[int, tuple[int, int]]:
     own = [statement for statement in parse(source).body if not _is_given(statement, given)]
     return _pieces_of([token for statement in own for token in _tokens_of(statement)])

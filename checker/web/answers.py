@@ -13,7 +13,7 @@ from checker.gradebook.assignment import AskedAnswer
 from checker.gradebook.book import Gradebook
 from checker.gradebook.marks import AppliedMark, mark_on, not_graded
 from checker.gradebook.rubric import Rubric
-from checker.gradebook.tables import Mark, Result, Student
+from checker.gradebook.tables import Mark, Result, SavedResult, Student
 from checker.judge.verdict import AnswerId
 
 MAX_COMPARED = 3000  # different answers; more stay in the order of their text
@@ -79,8 +79,12 @@ class ClassAnswers:
     def __init__(self, book: Gradebook, asked: AskedAnswer, students: Sequence[Student]) -> None:
         self.asked = asked
         self.rubric = book.rubrics()[asked.id]
-        counting = (Result.exercise == asked.exercise, Result.answer == asked.name, Result.standing == "counts")
-        results = {result.student_id: result for result in book.rows(Result, *counting)}
+        counting = (
+            SavedResult.exercise == asked.exercise,
+            SavedResult.answer == asked.name,
+            SavedResult.standing == "counts",
+        )
+        results = {result.student_id: result for result in book.results(*counting)}
         marks = book.marks(Mark.exercise == asked.exercise, Mark.answer == asked.name)
         self.by_student: dict[int, StudentAnswer] = {}
         for student in students:
@@ -133,10 +137,14 @@ def load_libraries() -> None:
 def left_to_mark(book: Gradebook, rubrics: Mapping[AnswerId, Rubric]) -> dict[AnswerId, tuple[int, int]]:
     """For each question that has answers to read or marks: how many are open, and how many there are."""
     marks = book.marks()
-    on_it = (Mark.student_id == Result.student_id, Mark.exercise == Result.exercise, Mark.answer == Result.answer)
-    concerned = (Result.status == "needs_review") | select(Mark.id).where(*on_it).exists()
+    on_it = (
+        Mark.student_id == SavedResult.student_id,
+        Mark.exercise == SavedResult.exercise,
+        Mark.answer == SavedResult.answer,
+    )
+    concerned = (SavedResult.status == "needs_review") | select(Mark.id).where(*on_it).exists()
     is_open: dict[AnswerId, list[bool]] = {id: [] for id in rubrics}
-    for result in book.rows(Result, Result.standing == "counts", concerned):
+    for result in book.results(SavedResult.standing == "counts", concerned):
         mark = mark_on(result, marks.get((result.student_id, result.answer_id), ()), rubrics[result.answer_id])
         is_open[result.answer_id].append(StudentAnswer(result, mark).is_open)
     return {id: (sum(each), len(each)) for id, each in is_open.items() if each}

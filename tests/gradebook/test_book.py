@@ -1,5 +1,8 @@
 """The database: its migrations, its history, and files that it cannot use."""
 
+import contextlib
+import sqlite3
+
 import pytest
 import sqlalchemy
 from alembic.autogenerate import compare_metadata
@@ -14,6 +17,9 @@ from checker.gradebook.tables import Mark, Table
 
 
 def test_the_migrations_make_the_tables_that_the_code_uses(tmp_path):
+    path = write(tmp_path / DATABASE, "")
+    with contextlib.closing(sqlite3.connect(path)) as database:  # so that every migration has to run
+        database.execute("CREATE TABLE alembic_version (version_num VARCHAR(32) PRIMARY KEY)")
     book = Gradebook(tmp_path)
     with book.transaction():
         assert compare_metadata(MigrationContext.configure(book.session.connection()), Table.metadata) == []

@@ -18,7 +18,7 @@ from helpers import make_course, needs_posix, notebook, result_of, rows
 from in_process import Tab, grade_here, publish_here, scores, type_in_sheet
 
 from checker.gradebook.folder import open_gradebook
-from checker.gradebook.tables import Result
+from checker.gradebook.tables import SavedResult
 
 CATALOGUE = "exercises: [{id: 1, notebook: lab.ipynb, answers: [{name: x, expect: 1, points: 10}, {name: why, review: Why., points: 5}]}]"
 STUDENTS = ["ann", "bob", "cy"]
@@ -114,7 +114,7 @@ class Sequence:
         book = open_gradebook(self.out)
         with book.transaction():
             names = {student.id: student.name for student in book.students()}
-            texts = {(names[r.student_id], r.given.text) for r in book.rows(Result, Result.standing == "counts")}
+            texts = {(names[r.student_id], r.given.text) for r in book.results(SavedResult.standing == "counts")}
         return sum({(student, str(x)), (student, why)} <= texts for student, (x, why) in work.items())
 
     def mark(self):

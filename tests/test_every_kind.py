@@ -102,6 +102,7 @@ def test_adding_copying_or_moving_cells_loses_no_place(course, starter, tmp_path
         assert statuses(check(course, path, warm)) == expected
 
 
+@pytest.mark.slow
 def test_the_portable_launcher_gives_the_same_messages(course, starter, tmp_path, warm, cold, snapshot):
     path = saved(tmp_path / "a.ipynb", filled_in(starter, SOLUTIONS | WRONG))
     messages = [[a.message for a in answers(check(course, path, launcher)).values()] for launcher in (warm, cold)]
@@ -128,6 +129,7 @@ def test_a_release_keeps_its_secrets_and_judges_alike(course, starter, tmp_path,
         )
 
 
+@pytest.mark.slow
 def test_a_class_is_graded_and_its_figures_are_kept(course, starter, tmp_path):
     saved(tmp_path / "in" / "ann.ipynb", filled_in(starter, SOLUTIONS))
     saved(tmp_path / "in" / "bob.ipynb", filled_in(starter, SOLUTIONS | WRONG))

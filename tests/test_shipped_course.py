@@ -85,6 +85,7 @@ def test_the_starters_run_untouched_and_earn_nothing(warm):
     assert {answer.status for answer in answers(check(ROOT, None, warm)).values()} == {"not_attempted"}
 
 
+@pytest.mark.slow
 def test_the_examples_do_what_their_names_say(warm):
     right, mistakes, broken = (check(ROOT, path, warm) for path in (EXAMPLES / f"{name}.ipynb" for name in NAMES))
     assert right.exit_status == 0

@@ -52,11 +52,17 @@ def _highlighted(code: str) -> tuple[Markup, ...]:
         return tuple(map(escape, code.split("\n")))
     lines: list[list[str]] = [[]]
     for kind, text in PythonLexer(stripnl=False, ensurenl=False).get_tokens(code):
-        name = next((name for general, name in _CLASSES if is_token_subtype(kind, general)), None)
+        name = _class_of(kind)
         for position, part in enumerate(map(html.escape, text.split("\n"))):
             lines += [[]] if position else []
             lines[-1].append(f'<i class="{name}">{part}</i>' if name and part else part)
     return tuple(Markup("".join(line)) for line in lines)
+
+
+@functools.cache
+def _class_of(kind: Any) -> str | None:
+    """The CSS class for a kind of token."""
+    return next((name for general, name in _CLASSES if is_token_subtype(kind, general)), None)
 
 
 def with_code(message: str) -> Markup:

@@ -27,6 +27,7 @@ from checker.errors import Unusable
 
 
 @needs_sandbox
+@pytest.mark.slow
 def test_a_loss_from_outside_the_task_needs_attention(machine, tmp_path):
     notebooks = {
         "ambiguous_file": [LOAD.replace("data/numbers", "log"), TOTAL, SHARE],

@@ -14,6 +14,7 @@ def flags(out):
     return [row["flag"] for row in rows(out / "marks.csv") if row["points"]]
 
 
+@pytest.mark.slow
 def test_the_same_cell_that_draws_another_figure_is_flagged(tmp_path):
     course, out = make_rainfall(tmp_path / "course"), tmp_path / "out"
     grade_here(course, write(tmp_path / "ann.ipynb", work(plot=PLOT)), out=out)
@@ -36,6 +37,7 @@ def flags_after_grading(tmp_path, answer, code):
     return flags(tmp_path / "out")
 
 
+@pytest.mark.slow
 def test_a_large_value_is_known_by_its_content(tmp_path):
     assert flags_after_grading(tmp_path, "xs", "xs = list(range(6000))") == [""]
     assert flags_after_grading(tmp_path, "xs", "xs = [n for n in range(6000)]") == [""]

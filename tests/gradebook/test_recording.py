@@ -53,6 +53,15 @@ def test_exercises_are_added_and_whoever_lacks_them_needs_attention(teacher):
     assert teacher.table()[1] == "bob,graded,4,4,2,1,1" and teacher.reasons("bob") == []
 
 
+def test_the_results_of_an_earlier_attempt_are_kept_and_do_not_count(teacher):
+    teacher.grade(CLASS)
+    teacher.grade({"bob": CLASS["ann"]}, add=True)
+    book = open_gradebook(teacher.out)
+    with book.transaction():
+        standings = [result.standing for result in book.results() if result.exercise == "2"]
+    assert standings == ["counts", "passed_over", "counts"]
+
+
 def test_worse_work_under_a_known_name_may_be_another_student(teacher):
     teacher.grade(CLASS)
     assert "now has new work: ann, bob" in printed(teacher.grade({"ann": CLASS["bob"], "bob": CLASS["ann"]}, add=True))

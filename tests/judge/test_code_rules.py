@@ -20,6 +20,7 @@ RIGHT = {
     "recursion": ({"name": "f(2)", "uses": ["recursion"]}, "f = abs", "def f(n): return n and 1 + f(n - 1)"),
     "a library by another name": ({"name": "x", "uses": ["np.sum"]}, TOTAL, "from numpy import sum as add\nx = add([1, 2])"),
     "an operator": ({"name": "x", "uses": ["//"]}, TOTAL, "x = 7\nx //= 2"),
+    "a comparison": ({"name": "x", "uses": ["in"]}, TOTAL, "x = 3 if 1 in [1, 2] else 0"),
 }  # fmt: skip
 WRONG = {
     "what is forbidden": (SORTS, LOOP, "def f(xs):\n    return sorted(xs)"),

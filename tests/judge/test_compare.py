@@ -261,6 +261,16 @@ def test_two_formulas_need_three_points_in_common():
     assert difference(formula(1.0, 2.0, None, None), right, Options()) is not None
 
 
+def test_a_wrong_formula_is_shown():
+    finding = difference(formula(1.0, 2.0, 4.0), formula(1.0, 2.0, 3.0), Options())
+    assert sentence(finding, "x") == "x is f(x), which is not right."
+
+
+def test_the_field_that_an_object_lacks_is_named():
+    point, line = Node("object", (1,), ("a",), type="Line"), Node("object", (1, 2), ("a", "b"), type="Line")
+    assert sentence(difference(point, line, Options()), "x") == "x has no field 'b'."
+
+
 def test_a_formula_takes_the_tolerance_and_is_not_rounded():
     assert difference(formula(1.25, 2.25, 3.25), formula(1.2, 2.2, 3.2), Options(0.1, decimals=0)) is None
 

@@ -27,6 +27,7 @@ def test_a_notebook_that_hangs_only_beside_another_loses_nothing(tmp_path):
     assert (observation.failures, observation.readings["x"].value) == ({}, 1)
 
 
+@pytest.mark.slow
 def test_an_endless_notebook_uses_up_its_limit_only_once(tmp_path, monkeypatch):
     monkeypatch.setattr("checker.run.pool.MIN_SHARED_STEP_SECONDS", 0.2)
     log = tmp_path / "log"  # `_io.open` reaches it, and `open` would not

@@ -60,6 +60,7 @@ def test_a_run_that_used_the_network_is_never_saved(tmp_path):
     assert runs_needed(tmp_path, Observation(incidents={1: [Incident(kind="network_used")]}), lambda: None) == 3
 
 
+@pytest.mark.slow
 def test_a_solution_without_a_seed_is_a_fault_on_that_answer_alone(tmp_path):
     cells = ["import random\nshare = random.random()\ntotal = 32"]
     course, path = make_course(tmp_path / "course", CATALOGUE, cells), notebook(tmp_path / "ann.ipynb", *cells)

@@ -4,7 +4,6 @@
 until its place gives it a type: as a field of a `Section`, or through `typed` or `as_code`.
 """
 
-import ast
 import contextlib
 import re
 from dataclasses import dataclass, field
@@ -12,6 +11,8 @@ from typing import Annotated, Any
 
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, WithJsonSchema, model_validator
+
+from checker.notebooks.parsing import literal_value
 
 MAX_MEGABYTES = 2
 MAX_BYTES = MAX_MEGABYTES * 2**20
@@ -198,7 +199,7 @@ def _typed_scalar(text: Plain) -> Any:
         return _WORDS[text.lower()]
     if text.startswith("("):
         with contextlib.suppress(ValueError, SyntaxError):
-            return ast.literal_eval(text)
+            return literal_value(text)
     if _INTEGER.fullmatch(text):
         return int(text)
     if _REAL.fullmatch(text):

@@ -20,6 +20,7 @@ from checker.judge.diagnoses import Finding
 from checker.kernel.observation import Failure, Reading
 from checker.notebooks.cells import Place
 from checker.notebooks.dependence import root_of
+from checker.notebooks.parsing import literal_value, parse_expression
 from checker.values import Node, Value, is_a, is_missing, sorts_of_leaves
 from checker.values.capture import capture
 from checker.values.exact import is_exact, unpack
@@ -246,8 +247,8 @@ def _calls_in(judged: JudgedAnswer) -> list[_JudgedCall]:
 
 
 def _written_arguments(code: str) -> list[Value]:
-    call, arguments = ast.parse(code, mode="eval").body, []
+    call, arguments = parse_expression(code).body, []
     for argument in call.args if isinstance(call, ast.Call) else ():
         with contextlib.suppress(ValueError, TypeError):
-            arguments.append(capture(ast.literal_eval(argument)))
+            arguments.append(capture(literal_value(argument)))
     return arguments

@@ -3,7 +3,6 @@
 A placeholder is `...`, an empty function, or what the starter had there.
 """
 
-import ast
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
@@ -12,7 +11,7 @@ from checker.kernel.observation import Failure, Observation
 from checker.notebooks.cells import Cell, Notebook
 from checker.notebooks.layout import Located
 from checker.notebooks.names import Setting, sets, settings, used_names
-from checker.notebooks.parsing import has_placeholder
+from checker.notebooks.parsing import has_placeholder, literal_value
 from checker.values import Value, is_a, sorts_of_leaves
 from checker.values.capture import capture
 
@@ -87,7 +86,7 @@ def is_placeholder_value(value: Value, name: str, run: NotebookRun) -> bool:
     if setting is None or not is_blank(name, setting, run):
         return False
     # After `xs = []`, the student may have appended to it.
-    return setting.literal not in BLANK_LITERALS or value == capture(ast.literal_eval(setting.literal))
+    return setting.literal not in BLANK_LITERALS or value == capture(literal_value(setting.literal))
 
 
 def _is_placeholder_text(text: str, setting: Setting | None) -> bool:

@@ -5,6 +5,7 @@ import functools
 import re
 import threading
 from collections.abc import Iterator
+from typing import Any
 
 from checker.files import fingerprint
 
@@ -38,10 +39,27 @@ def _without_magics(source: str) -> str:
 
 def _parse_python(source: str) -> ast.Module | None:
     try:
-        with _PARSING:
-            return ast.parse(source)
+        return parse_statements(source)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
+
+
+def parse_statements(code: str) -> ast.Module:
+    """`ast.parse`, for any thread."""
+    with _PARSING:
+        return ast.parse(code)
+
+
+def parse_expression(code: str) -> ast.Expression:
+    """`ast.parse` of one expression, for any thread."""
+    with _PARSING:
+        return ast.parse(code, mode="eval")
+
+
+def literal_value(code: str | ast.expr) -> Any:
+    """`ast.literal_eval`, for any thread."""
+    with _PARSING:
+        return ast.literal_eval(code)
 
 
 def walk_outside(tree: ast.AST, closed: tuple[type[ast.AST], ...]) -> Iterator[ast.AST]:

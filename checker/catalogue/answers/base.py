@@ -1,6 +1,5 @@
 """What every kind of answer has and does."""
 
-import ast
 import functools
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -19,6 +18,7 @@ from checker.judge.verdict import Verdict
 from checker.kernel.observation import Observation, Reading
 from checker.kernel.question import Question
 from checker.notebooks.names import names_in_arguments, roots
+from checker.notebooks.parsing import parse_expression
 
 CellKey = Annotated[
     Literal["shown", "printed", "text", "figure", "code", "notebook"] | None,
@@ -200,7 +200,7 @@ class Answer(Section):
 def require_expression(code: str) -> None:
     """Raises a ValueError that tells the author why the code is not a Python expression."""
     try:
-        ast.parse(code, mode="eval")
+        parse_expression(code)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         reason = error.msg if isinstance(error, SyntaxError) else "too deeply nested"
         raise ValueError(

@@ -1,6 +1,5 @@
 """An answer that must be the same value as the solution's, or as one that is written out."""
 
-import ast
 from dataclasses import replace
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, get_args
@@ -19,6 +18,7 @@ from checker.judge.texts import compare_printed
 from checker.judge.verdict import PASSED, Verdict, not_passed
 from checker.kernel.observation import Observation, Reading
 from checker.kernel.question import MAX_OUTPUT_CHARACTERS, Question
+from checker.notebooks.parsing import literal_value
 from checker.values import Node, Value, is_a, is_number, leaves, sorts_of_leaves
 from checker.values.capture import capture
 from checker.values.show import describe
@@ -210,6 +210,6 @@ def _has_an_order(value: Value) -> bool:
 def _read_literal(code: str) -> Reading | None:
     """The reading of a mistake that is written out, which needs no kernel."""
     try:
-        return Reading(value=capture(ast.literal_eval(code)))
+        return Reading(value=capture(literal_value(code)))
     except (ValueError, TypeError):
         return None

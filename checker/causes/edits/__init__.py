@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from checker.judge.diagnoses import Diagnosis
+from checker.notebooks.parsing import parse_expression
 
 LIKELY, POSSIBLE, FAR_FETCHED = 1, 2, 3  # an edit's rank
 LOOPS = (ast.For, ast.While)
@@ -94,7 +95,7 @@ def changed(node: _Node, **fields: Any) -> _Node:
 
 def written(template: str, node: ast.AST) -> ast.expr:
     """Parses Python in which `_` stands for the node: `written("len(_)", node)`."""
-    tree = ast.parse(template, mode="eval")
+    tree = parse_expression(template)
     names = [name for name in ast.walk(tree) if isinstance(name, ast.Name) and name.id == "_"]
     return copy.deepcopy(tree, {id(name): copy.copy(node) for name in names}).body
 

@@ -20,6 +20,7 @@ from checker.causes.edits import (
     is_docstring,
 )
 from checker.notebooks.names import names_bound_by
+from checker.notebooks.parsing import parse_statements
 
 MAX_LINES_MOVED = 3
 MAX_OTHER_NAMES = 40
@@ -130,10 +131,10 @@ def returns(site: Site) -> Iterator[Edit]:
             yield site.edit(ast.Return(result), causes.PRINTS, LIKELY)
         case ast.Return(None | ast.Constant(None)) if site.function:
             for value in _possible_results(site.function):
-                yield site.edit(ast.parse(f"return {value}").body[0], causes.RETURNS_NONE, LIKELY)
+                yield site.edit(parse_statements(f"return {value}").body[0], causes.RETURNS_NONE, LIKELY)
         case ast.FunctionDef(name, body=[*_, last]) as function if not isinstance(last, ast.Return):
             for value in _possible_results(function):
-                longer = changed(function, body=[*function.body, ast.parse(f"return {value}").body[0]])
+                longer = changed(function, body=[*function.body, parse_statements(f"return {value}").body[0]])
                 end = ast.Pass(lineno=last.end_lineno or last.lineno)
                 yield Edit([(function, longer)], causes.FALLS_OFF, POSSIBLE, end, {"code": name})
 

@@ -22,6 +22,7 @@ from checker.judge.diagnoses import Finding
 from checker.judge.numbers import Options
 from checker.judge.relations import diagnose
 from checker.kernel.observation import Failure, Reading
+from checker.notebooks.parsing import literal_value, parse_expression
 from checker.values import Value, is_a, is_number
 from checker.values.capture import capture
 from checker.values.exact import Unknown, unpack
@@ -132,7 +133,7 @@ def _shows(recorded: tuple[str, str, str], want: str, flags: int) -> bool:
 def _as_shown_today(want: str) -> str | None:
     """A literal as Python shows it. Jupyter breaks a long list into lines, and older libraries wrote more digits."""
     try:
-        return f"{ast.literal_eval(want)!r}\n"
+        return f"{literal_value(want)!r}\n"
     except (ValueError, SyntaxError, TypeError):
         return None
 
@@ -164,13 +165,13 @@ class _FailedAssertion:
 
     def __init__(self, decision: RecordedAssertion) -> None:
         self._decision = decision
-        self._given = decision.evaluate(ast.parse(f"{OPERAND}(0)", mode="eval").body)
+        self._given = decision.evaluate(parse_expression(f"{OPERAND}(0)").body)
         self._broadcasts = re.search(r"numpy\.|\.all\(", ast.unparse(decision.assertion.template or ast.Pass()))
 
     def of(self, template: ast.expr) -> Finding | None:
         match template:
             case ast.Call(ast.Name("_is_instance" | "_has_type"), [_, *types]):
-                wanted = [ast.literal_eval(name).rpartition(".")[2] for name in types]
+                wanted = [literal_value(name).rpartition(".")[2] for name in types]
                 return wrong_type(self._given[0].rpartition(".")[2], *wanted)
             case ast.Call(ast.Name("_shows"), [_, ast.Constant(str(want)), _]):
                 return self._of_example(want)
@@ -185,7 +186,7 @@ class _FailedAssertion:
         _, shown, _ = self._given
         if want.startswith("Traceback"):
             return None
-        return self._difference(ast.literal_eval(shown or "None"), ast.literal_eval(want or "None"))
+        return self._difference(literal_value(shown or "None"), literal_value(want or "None"))
 
     def _of_call(self, template: ast.Call) -> Finding | None:
         match template:

@@ -23,6 +23,7 @@ from checker.catalogue.starters import starter_cells
 from checker.causes.errors import about_failed_cell
 from checker.grade.grader import Graded, Grader
 from checker.grade.key import key_from
+from checker.grade.leeway import with_leeway
 from checker.grade.sentences import message, sentence
 from checker.grade.solution import imported_libraries, marked_solution, observe_solution
 from checker.grade.starters import placeholders_in, with_edits
@@ -151,7 +152,7 @@ def _run_solutions(course: Course, runner: Runner) -> tuple[Key, list[_TestedNot
     solutions = {name: observe_solution(course, name, runner, course.supplied) for name in notebooks}
     starters = {name: read_notebook(name, current_starter(course, name)) for name in notebooks}
     placeholders = {name: placeholders_in(starters[name], notebooks[name]) for name in notebooks}
-    key = key_from(course, solutions, course.supplied)
+    key = with_leeway(key_from(course, solutions, course.supplied), course, solutions, runner)
     layouts = {name: with_edits(layout, starters[name]) for name, layout in key.layouts.items()}
     key = key.model_copy(update={"placeholders": placeholders, "layouts": layouts})
     graders = {name: Grader(course, [e for e in course.asked[name] if e.answers], key) for name in notebooks}
@@ -383,18 +384,19 @@ def _mistakes_get_their_messages(tested: _TestedNotebook) -> Iterator[str]:
             continue
         for number, mistake in enumerate(answer.mistakes, 1):
             if problem := _problem_with(mistake, tested, exercise, answer, expected):
-                which = f"mistake {number} of {answer.label} (`{answer.code_of(mistake)}`)"
+                which = f"mistake {number} of {answer.label} (`{answer.code_of(mistake.value)}`)"
                 yield tested.about(exercise, f"{which} {problem}")
 
 
 def _problem_with(
     mistake: Mistake, tested: _TestedNotebook, exercise: Exercise, answer: ValueAnswer, expected: Expected
 ) -> str | None:
-    reading = answer.read_mistake(mistake, tested.first_observation)
+    reading = answer.read(mistake.value, tested.first_observation)
     if reading is None or reading.failure:
         cause = f"{reading.failure.type}: {reading.failure.message}" if reading and reading.failure else "no such name"
         return f"cannot be evaluated ({cause}). Use the solution's names, and \"'quotes'\" for text."
-    if answer.is_right_but_for_rounding(reading.value, expected.value):
+    rights = (expected, *expected.also_right[: len(answer.also_right)])
+    if any(answer.is_right_but_for_rounding(reading.value, right.value) for right in rights):
         return "does not differ from the right answer. Change it, or the data."
     alone = [exercise.model_copy(update={"answers": (answer,)})]
     observation = Observation(readings={answer.question.id: Reading(value=reading.value)})

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from checker.judge.leeway import Leeway
 from checker.judge.notebook_run import Placeholders
 from checker.kernel.observation import Reading
 from checker.notebooks.layout import Layout
@@ -29,6 +30,19 @@ class Expected(Record):
     parts: tuple[Reading, ...] = ()  # the solution's, for a kind whose reading has parts
     unsplit: tuple[int, ...] = ()  # the assertions of a test that only the kernel can decide
     solution_fails: bool = False  # the solution does not pass this test, so a student who fails it is not to blame
+    leeway: Leeway = Leeway()  # how far a right answer may differ from `value`
+    also_right: tuple["Expected", ...] = ()
+    each: tuple["Expected", ...] = ()  # for an answer with several values: each call's, or the others that a cell shows
+
+    def with_leeway(self, **leeway: object) -> "Expected":
+        return self.model_copy(update={"leeway": self.leeway.model_copy(update=leeway)})
+
+    def with_also_right(self, *others: "Expected") -> "Expected":
+        return self.model_copy(update={"also_right": (*self.also_right, *others)})
+
+    def right_values(self) -> list["Expected"]:
+        """Itself, and all that is also right."""
+        return [self, *(right for other in self.also_right for right in other.right_values())]
 
 
 class Library(Record):

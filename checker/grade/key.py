@@ -13,6 +13,7 @@ from checker.catalogue.load import clash
 from checker.catalogue.shape import Exercise, by_notebook
 from checker.catalogue.starters import layout_of
 from checker.errors import Unusable
+from checker.grade.leeway import with_leeway
 from checker.grade.solution import imported_libraries, is_library, observe_solution, solution_of
 from checker.kernel.observation import Observation
 from checker.notebooks.cells import Files
@@ -47,13 +48,15 @@ def obtain_key(course: Course, exercises: Sequence[Exercise], runner: Runner, op
         return key
     cached = CachedRunner(runner, key_folder(), options.confined, options.rerun, keeps_failures=False)
     notebooks, files = by_notebook(exercises), options.files or course.supplied
-    key = key_from(course, {name: observe_solution(course, name, cached, files) for name in notebooks}, files)
-    if options.files is None:
-        for notebook in notebooks:
-            for repetition in range(1, _repetitions(course, notebook, key, options) + 1):
-                again = observe_solution(course, notebook, replace(cached, repetition=repetition), files, key)
-                key = _after_second_run(key, course.asked[notebook], again)
-    return key
+    solutions = {name: observe_solution(course, name, cached, files) for name in notebooks}
+    key = key_from(course, solutions, files)
+    if options.files is not None:
+        return key
+    for notebook in notebooks:
+        for repetition in range(1, _repetitions(course, notebook, key, options) + 1):
+            again = observe_solution(course, notebook, replace(cached, repetition=repetition), files, key)
+            key = _after_second_run(key, course.asked[notebook], again)
+    return with_leeway(key, course, solutions, replace(cached, keeps_failures=True))
 
 
 def key_from(course: Course, solutions: Mapping[str, Observation], files: Files) -> Key:

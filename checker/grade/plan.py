@@ -17,8 +17,10 @@ from checker.catalogue.shape import Exercise, by_notebook
 from checker.kernel.question import BEFORE_ALL_CELLS, Question
 from checker.notebooks.cells import Files, Submission
 from checker.notebooks.check_cells import is_check_cell, without_installing
+from checker.notebooks.dependence import names_changed_by
 from checker.notebooks.layout import Located
-from checker.notebooks.names import alters
+from checker.notebooks.names import alters, names_read_first, sets
+from checker.notebooks.parsing import parse
 from checker.run.job import Job, RunLimits, Seeds
 
 
@@ -84,7 +86,7 @@ def make_job(
     student_files = {name: data for name, data in submission.files.content.items() if name not in course_files.content}
     return Job(
         cells=cells,
-        questions=tuple(_at_its_place(question, located, list(cells)) for question in questions),
+        questions=tuple(_at_its_place(question, located, cells) for question in questions),
         limits=RunLimits(**course.catalogue.limits.model_dump()),
         student_files=Files(student_files),
         course_files=course_files,
@@ -94,14 +96,20 @@ def make_job(
     )
 
 
-def _at_its_place(question: Question, located: Located, cells_that_run: list[int]) -> Question:
+def _at_its_place(question: Question, located: Located, cells: dict[int, str]) -> Question:
     """Fills in where the question's place is in this notebook: after the last cell up to there that runs."""
     if not question.place:
         return question
     after = located.at(question.place[0]).after
     if after is not None:
-        after = [BEFORE_ALL_CELLS, *cells_that_run][bisect.bisect_right(cells_that_run, after)]
-    return replace(question, after=after, cells=located.of_answer(*question.place).cells)
+        after = [BEFORE_ALL_CELLS, *cells][bisect.bisect_right(list(cells), after)]
+    own = located.of_answer(*question.place).cells
+    if question.any_name and not any(sets(code, question.code) for code in cells.values()):
+        statements = [statement for number in sorted(own) for statement in parse(cells.get(number, "")).body]
+        changed = [name for statement in statements for name in names_changed_by(statement)]
+        from_before = [name for name in changed if name in names_read_first(statements)]
+        question = replace(question, code=(from_before or changed or [question.code])[-1])
+    return replace(question, after=after, cells=own)
 
 
 def _seeds(course: Course, cells: dict[int, str], located: Located) -> Seeds:

@@ -51,6 +51,8 @@ def message(label: str, verdict: Verdict) -> str:
         return f"{text} {verdict.remark}" if verdict.remark else text
     if verdict.status == "fault":
         return sentence(verdict.finding, label)
+    if verdict.status == "needs_review":
+        return f"For review: {sentence(verdict.finding, label)}"
     if verdict.follows:
         return f"Not yet: {sentence(verdict.follows)}"
     if verdict.cause is None or not sentence(verdict.cause):

@@ -15,7 +15,7 @@ from checker.notebooks.file_names import modules_among
 from checker.notebooks.layout import Layout
 from checker.notebooks.locating import locate
 from checker.notebooks.names import imports
-from checker.run.job import Runner
+from checker.run.job import Job, Runner
 
 
 def solution_of(course: Course, notebook: str) -> Submission:
@@ -53,15 +53,20 @@ def observe_solution(
 
     With the `key`, it is asked just what a student is asked.
     """
+    job = solution_job(course, notebook, files, key)
+    answers = [answer for exercise in course.asked[notebook] for answer in exercise.answers]
+    if not job.cells and not any(a.needs_solution or a.questions_for_solution for a in answers):
+        return Observation()
+    return runner(job)
+
+
+def solution_job(course: Course, notebook: str, files: Files, key: Key | None = None) -> Job:
     layout = key.layouts.get(notebook, Layout()) if key else layout_of(course, notebook)
     solution = marked_solution(course, notebook, layout)
-    answers = [answer for exercise in course.asked[notebook] for answer in exercise.answers]
-    if not solution.notebook.code and not any(a.needs_solution or a.questions_for_solution for a in answers):
-        return Observation()
     questions = plan_for_student(course, course.asked[notebook], key) if key else plan_for_solution(course, notebook)
     job = make_job(course, solution, questions, files, locate(solution.notebook, layout))
     tagged = [cell.number for cell in solution.notebook.cells if tag_mark(MAY_RAISE) in cell.marks]
-    return runner(replace(job, lists_modules=True, may_raise=tuple(tagged)))
+    return replace(job, lists_modules=True, may_raise=tuple(tagged))
 
 
 def imported_libraries(course: Course, notebooks: Iterable[str]) -> tuple[str, ...]:

@@ -146,7 +146,7 @@ def _wrong_kind(given: Value, right: Value) -> Finding:
     if is_missing(right):  # to say that it is a missing value would be to give the answer
         wanted = "something else"
     else:
-        wanted = "a Series with labels" if is_a(right, "series") and _has_labels(right) else describe(right)
+        wanted = "a Series with labels" if is_a(right, "series") and has_labels(right) else describe(right)
     return Finding(diagnoses.KIND, {"thing": given, "wanted": wanted})
 
 
@@ -289,11 +289,13 @@ def _label_and_item(value: Node) -> list[Node]:
 
 
 def _labels_count(right: Node, options: Options) -> bool:
-    return "labels" in options.strict or _has_labels(right)
+    return "labels" in options.strict or has_labels(right)
 
 
-def _has_labels(value: Node) -> bool:
+def has_labels(value: Value) -> bool:
     """Whether its index means something. Whole numbers without a name are row numbers, perhaps left by a filter."""
+    if not isinstance(value, Node):
+        return False
     is_named = any(name is not None for name in value.index_names)
     return is_named or any(type(label) is not int for label in sorts_of_items(value.labels))
 
@@ -307,7 +309,7 @@ def _compare_tables(given: Node, right: Node, options: Options) -> Finding | Non
         if _has_index_for_columns(given, right):
             given = _index_to_columns(given)
         elif _has_index_for_columns(right, given):
-            given = _columns_to_index(given, right.index_names)
+            given = columns_to_index(given, right.index_names)
     columns = align(given.columns, right.columns)
     if finding := wrong_labels(columns, diagnoses.MISSING_COLUMN, diagnoses.EXTRA_COLUMN):
         return finding
@@ -350,12 +352,17 @@ def _index_to_columns(table: Node) -> Node:
     return Node("table", rows, tuple(range(len(rows))), table.index_names + table.columns)
 
 
-def _columns_to_index(table: Node, names: tuple[Value, ...]) -> Node:
+def columns_to_index(table: Node, names: tuple[Value, ...]) -> Node:
     """The table after `set_index(names)`."""
     moved = [table.columns.index(name) for name in names]
     kept = [position for position in range(len(table.columns)) if position not in moved]
     labels = _select(table, moved) if len(names) > 1 else column_of(table, moved[0])
     return Node("table", _select(table, kept), labels, tuple(table.columns[position] for position in kept))
+
+
+def with_columns(table: Node, names: Sequence[Value]) -> Node:
+    """The table with only these columns."""
+    return replace(table, items=_select(table, list(map(table.columns.index, names))), columns=tuple(names))
 
 
 def _select(table: Node, positions: Sequence[int]) -> Items:

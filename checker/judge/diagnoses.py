@@ -13,7 +13,7 @@ from checker.notebooks.cells import Place
 from checker.values import Value
 from checker.values.capture import MAX_DEPTH, MAX_ITEMS
 
-FindingStatus = Literal["wrong", "error", "not_attempted", "fault"]
+FindingStatus = Literal["wrong", "error", "not_attempted", "needs_review", "fault"]
 
 
 @dataclass(frozen=True)

@@ -143,13 +143,13 @@ def _has_missing_for_zero(given: Node, right: Value, options: Options) -> bool:
     has_missing = any(map(is_missing, sorts_of_leaves(given)))
     return (
         has_missing
-        and difference(_changed(given, lambda leaf: 0 if is_missing(leaf) else leaf), right, options) is None
+        and difference(with_each_leaf(given, lambda leaf: 0 if is_missing(leaf) else leaf), right, options) is None
     )
 
 
 def _has_day_for_month(given: Node, right: Value, options: Options) -> bool:
     has_dates = any(getattr(leaf, "type", "") == "date" for leaf in sorts_of_leaves(given))
-    return has_dates and difference(_changed(given, _day_for_month), right, options) is None
+    return has_dates and difference(with_each_leaf(given, _day_for_month), right, options) is None
 
 
 def _day_for_month(leaf: Value) -> Value:
@@ -158,7 +158,7 @@ def _day_for_month(leaf: Value) -> Value:
     return replace(leaf, items=(_AMBIGUOUS_DATE.sub(r"\1-\3-\2", str(leaf.items[0])), *leaf.items[1:]))
 
 
-def _changed(value: Value, change: Callable[[Value], Value]) -> Value:
+def with_each_leaf(value: Value, change: Callable[[Value], Value]) -> Value:
     """The value with `change` made to each leaf."""
     if not is_a(value, "sequence", "mapping", "series", "table"):
         return change(value)
@@ -166,7 +166,7 @@ def _changed(value: Value, change: Callable[[Value], Value]) -> Value:
         from checker.judge.large import changed
 
         return replace(value, items=changed(value.items, change))
-    return replace(value, items=tuple(_changed(item, change) for item in value.items))
+    return replace(value, items=tuple(with_each_leaf(item, change) for item in value.items))
 
 
 def _has_positions_for_mask(given: Value, right: Value, options: Options) -> bool:

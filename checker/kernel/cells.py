@@ -1,7 +1,6 @@
 """Notes what a cell does while it runs: its output, its warnings, its incidents, and the variables that it changes."""
 
 import base64
-import builtins
 import contextlib
 import io
 import re
@@ -14,11 +13,11 @@ from typing import Any, TextIO
 from checker.kernel import Report
 from checker.kernel.question import MAX_OUTPUT_CHARACTERS
 from checker.kernel.reports import describe_error, own_frames
+from checker.kernel.showing import ShownValues
 from checker.notebooks.parsing import lines_before_python
 from checker.values import Value
 from checker.values.capture import capture
 
-MAX_SHOWN = 5  # of one cell; the last ones are kept
 MAX_FIGURES = 6
 MAX_FIGURE_BYTES = 2**20
 _FIGURE_PIXELS = (1000, 500)  # the longer side; the second is tried if the first takes too many bytes
@@ -63,25 +62,15 @@ class CellOutputs:
         """With `is_watched`, what the cell prints still reaches the student."""
         self._kinds = kinds
         self._printed = Printed("printed" in kinds, sys.stdout if is_watched else None)
-        self._shown: list[Value] = []
-        self._last_printed_thing: list[object] = []
+        self._shown = ShownValues()
         self._figures: list[str] = []
 
     @contextlib.contextmanager
     def keeping(self) -> Iterator[None]:
-        """Keeps what the code inside this block prints."""
-        real_print = builtins.print
-
-        def noting_print(*things: object, **options: Any) -> None:
-            self._last_printed_thing = list(things[-1:]) or self._last_printed_thing
-            real_print(*things, **options)
-
-        builtins.print = noting_print if "shown" in self._kinds else real_print
-        try:
-            with contextlib.redirect_stdout(self._printed):
-                yield
-        finally:
-            builtins.print = real_print
+        """Keeps what the cell that runs inside this block prints."""
+        noting = self._shown.noting() if "shown" in self._kinds else contextlib.nullcontext()
+        with noting, contextlib.redirect_stdout(self._printed):
+            yield
 
     def displayed(self, thing: object) -> None:
         """Notes a thing that the cell displays."""
@@ -90,12 +79,12 @@ class CellOutputs:
             if picture and picture.startswith(b"\x89PNG\r\n\x1a\n") and len(picture) <= MAX_FIGURE_BYTES:
                 self._figures.append(base64.b64encode(picture).decode())
         if "shown" in self._kinds and not hasattr(type(thing), "savefig"):
-            self._shown = [*self._shown, capture(thing)][-MAX_SHOWN:]
+            self._shown.value(thing)
 
     def report(self) -> Report:
-        """The fields of a CellOutput. If the cell displayed nothing, `print(answer)` counts as showing the answer."""
-        shown = self._shown or list(map(capture, self._last_printed_thing))
-        return {"printed": self._printed.text, "shown": shown, "figures": list(dict.fromkeys(self._figures))}
+        """The fields of a CellOutput."""
+        figures = list(dict.fromkeys(self._figures))
+        return {"printed": self._printed.text, "shown": self._shown.report(), "figures": figures}
 
 
 def _as_png(thing: Any) -> bytes | None:

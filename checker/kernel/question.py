@@ -38,6 +38,7 @@ class Question:
     arguments: Sequence[str] = ()  # names that `code` passes to a function, which gets copies of their data
     kind: QuestionKind = "value"
     subject: str | None = None  # the notebook's name that it is chiefly about
+    any_name: bool = False  # in a notebook without this variable, ask for the one that `cells` change
     keeps_output: bool = False  # whether to send what it prints
     seed: int | None = None
     provides: Sequence[str] = ()  # the names that a test sets, and that stay set after it

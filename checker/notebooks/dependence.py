@@ -6,12 +6,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
 from checker.notebooks.names import names_bound_by, names_read_first, settings_in
-from checker.notebooks.parsing import DEFINITIONS
+from checker.notebooks.parsing import DEFINITIONS, walk_outside
 
 _CHANGING_METHODS = {
     *("append", "extend", "insert", "remove", "pop", "clear", "sort", "reverse", "update", "add", "discard"),
     *("setdefault", "appendleft", "popleft", "fill", "resize", "fit", "fit_transform", "fit_predict", "seed"),
 }
+_ASSIGNMENTS = (ast.Assign, ast.AnnAssign, ast.AugAssign)
 _CHANGING_FUNCTIONS = {"shuffle", "heapify", "heappush", "heappop", "insort", "fill_diagonal"}  # their first argument
 
 
@@ -89,6 +90,13 @@ def _changed_in_place(statement: ast.stmt, own_functions: Collection[str]) -> li
             case ast.Expr(ast.Call(ast.Name(name) | ast.Attribute(attr=name)) as call) if name in own_functions:
                 changed += [call.func, *call.args]
     return [name for name in map(root_of, changed) if name and name not in own_functions]
+
+
+def names_changed_by(statement: ast.stmt) -> list[str]:
+    """The variables that the statement sets or changes. Imports, definitions and loop variables are none."""
+    assignments = [node for node in walk_outside(statement, DEFINITIONS) if isinstance(node, _ASSIGNMENTS)]
+    assigned = [name for assignment in assignments for name, _ in settings_in(assignment)]
+    return list(dict.fromkeys([*assigned, *_changed_in_place(statement, ())]))
 
 
 def is_in_place(call: ast.Call) -> bool:

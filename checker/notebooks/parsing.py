@@ -13,6 +13,7 @@ MAX_LITERAL_CHARACTERS = 100
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
+PREVIEWS = ("head", "tail", "sample")  # methods that give a few rows to look at
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 _MAGIC_LINE = re.compile(r"^([ \t]*)(?:%%?[A-Za-z]|![^=\n]|\?).*$", re.MULTILINE)  # %pip install x

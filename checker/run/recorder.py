@@ -5,9 +5,10 @@ from typing import Annotated, Self
 
 from pydantic import Json, StringConstraints
 
-from checker.kernel.cells import MAX_FIGURE_BYTES, MAX_FIGURES, MAX_SHOWN, MAX_WARNINGS
+from checker.kernel.cells import MAX_FIGURE_BYTES, MAX_FIGURES, MAX_WARNINGS
 from checker.kernel.observation import Failure, Incident, Observation, Reading
 from checker.kernel.question import MAX_OUTPUT_CHARACTERS, Question
+from checker.kernel.showing import MAX_KEPT, MAX_SHOWN
 from checker.notebooks.names import alters
 from checker.values import Value, is_a
 from checker.values.record import Record
@@ -34,7 +35,7 @@ class Reply(Record):
 
 class CellOutput(Record):
     printed: str = ""
-    shown: tuple[Value, ...] = ()
+    shown: tuple[Reading, ...] = ()
     figures: tuple[_Png, ...] = ()
 
 
@@ -87,7 +88,9 @@ class Recorder:
         if reply.warnings:
             self._warnings[number] = reply.warnings[:MAX_WARNINGS]
         if reply.output:
-            self._outputs[number] = reply.output
+            # After an error, a variable may hold what it held before.
+            shown = tuple(one for one in reply.output.shown if not (one.is_kept and reply.failure))
+            self._outputs[number] = reply.output.model_copy(update={"shown": shown})
         for id, name in self._variables.items():
             if name in reply.changed:
                 self._remember(id, Reading(value=reply.changed[name], cell=number))
@@ -144,8 +147,10 @@ def _printed_by(outputs: Mapping[int, CellOutput]) -> Reading | None:
 
 
 def _shown_by(outputs: Mapping[int, CellOutput]) -> Reading | None:
-    """The last value that the cells showed. Its parts are what was shown before that."""
-    parts = [Reading(value=shown, cell=cell) for cell in outputs for shown in outputs[cell].shown][-MAX_SHOWN:]
+    """The last value that the cells showed. Its parts are what they kept in variables, and showed before that."""
+    readings = [one.model_copy(update={"cell": cell}) for cell in outputs for one in outputs[cell].shown]
+    kept, shown = [one for one in readings if one.is_kept], [one for one in readings if not one.is_kept]
+    parts = [*kept[-MAX_KEPT:], *shown[-MAX_SHOWN:]]
     return parts[-1].model_copy(update={"parts": tuple(parts[:-1])}) if parts else None
 
 

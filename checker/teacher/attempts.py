@@ -90,7 +90,9 @@ def _graded_answer(result: AnswerResult, verdict: Verdict) -> GradedAnswer:
             python=python,
             advice=finding.advice if finding and finding.diagnosis is diagnoses.KNOWN_MISTAKE else None,
             cause=cause,
-            figures=tuple(str(part.value) for part in reading.parts) if verdict.status == "needs_review" else (),
+            figures=tuple(str(part.value) for part in reading.parts)
+            if verdict.finding is None and verdict.status == "needs_review"
+            else (),
         )
     if verdict.status == "needs_review" and given.text == reading.value:
         return GradedAnswer(result, given)

@@ -155,6 +155,7 @@ def _read_columns(names: Sequence[object], columns: Sequence[Sequence[object]], 
 READERS: dict[str, Reader] = {
     "numpy.ndarray": _read_as_ndarray,
     "numpy.generic": _read_as_ndarray,
+    "numpy.dtype": _read_as_text,
     "numpy.float64": lambda number, parts: float.__float__(number),
     "numpy.MaskedArray": _read_array,  # a masked item is a missing value
     "torch.Tensor": _read_tensor,
@@ -164,6 +165,7 @@ READERS: dict[str, Reader] = {
     "pandas.NaTType": lambda missing, parts: None,
     "pandas.Interval": _read_as_text,
     "pandas.Period": _read_as_text,
+    "pandas.ExtensionDtype": _read_as_text,
     "pandas.Index": _read_pandas_array,
     "pandas.ExtensionArray": _read_pandas_array,
     "pandas.Series": _read_series,

@@ -38,7 +38,7 @@ def test_expect_means_what_the_author_meant(tmp_path, written, meant):
 )  # fmt: skip
 def test_a_mistakes_value_is_code_unless_the_answer_is_text(tmp_path, options, written, code):
     answer = one_answer(tmp_path, f"{{name: x, {options} mistakes: [{{value: {written}, say: No.}}]}}")
-    assert answer.code_of(answer.mistakes[0]) == code
+    assert answer.code_of(answer.mistakes[0].value) == code
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

@@ -65,7 +65,7 @@ def test_the_pages_in_a_browser(graded):
         assert all(address.startswith("file:") and address.endswith(".html") for address in requests)
     catalogue = {"exercises": [{"id": 1, "notebook": "lab.ipynb", "answers": stub}]}
     [answer] = open_course(make_course(graded / "stubbed", yaml.safe_dump(catalogue))).exercises()[0].answers
-    assert (answer.name, answer.code_of(answer.mistakes[0])) == ("share", "0.77")
+    assert (answer.name, answer.code_of(answer.mistakes[0].value)) == ("share", "0.77")
 
 
 def test_junit_is_well_formed_whatever_students_write(graded):

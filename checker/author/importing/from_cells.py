@@ -6,26 +6,33 @@ An answer is made from what a cell sets, displays or prints. Written answers are
 import ast
 import re
 from collections.abc import Sequence
+from itertools import dropwhile, takewhile
+from typing import TypeGuard
 
 from checker.author.importing.draft import DraftAnswer
 from checker.author.importing.from_tests import answer_to_mark, draws
+from checker.catalogue.tasks import PREVIEW_ROWS, Task
 from checker.errors import Unusable
 from checker.notebooks import markers
+from checker.notebooks.cells import EditableCell
+from checker.notebooks.dependence import names_changed_by
 from checker.notebooks.foreign import ForeignQuestion, SolutionNotebook
-from checker.notebooks.names import alters, roots, settings, settings_in
-from checker.notebooks.parsing import parse, try_parse
+from checker.notebooks.names import names_read_first, roots, sets, settings, settings_in
+from checker.notebooks.parsing import PREVIEWS, literal_value, parse, try_parse
 
 MAX_CALLS = 5
 MIN_WORDS = 6  # a shorter text is more likely a label than a sentence
 # Such as "**Answer:** It rains", or a line that only says "### Solution".
 _ANSWER_LABEL = re.compile(r"(?im)^[ \t>#*_]*+(?:model )?(?:answer|solution)[ \t*_]*+(?::[ \t*_]*+|$)(?=\s*+\S)")
 _LOADS = re.compile(r"(^|\.)(read\w*|load\w*|fetch_\w+|genfromtxt|open|seed|set_option|filterwarnings|set_theme|use)$")
-_CHANGES_IN_PLACE = re.compile(r"inplace|\.(append|extend|sort|remove|update)\(")
 _LONG_LITERAL = 150  # characters; so much is data to work on, and no answer
 
 
 def mark_solutions(assignment: SolutionNotebook) -> None:
-    """Marks a notebook that has no markers. The code below each Markdown is a question, unless it only sets up."""
+    """Marks a notebook that has no markers. The code below each Markdown is one question, unless it only sets up.
+
+    A mere look at a table belongs to the code above it. Below its own Markdown it is given, unless that asks for it.
+    """
     has_prose = any(not cell.is_code for cell in assignment.cells)
     question = None
     for position, cell in enumerate(assignment.cells):
@@ -33,10 +40,15 @@ def mark_solutions(assignment: SolutionNotebook) -> None:
             continue
         if not cell.is_code:
             _mark_written_answer(assignment, position)
-        if not cell.is_code or _only_sets_up(cell.source):
             question = None
             continue
-        if question is None or not has_prose:
+        is_a_look = _only_looks(cell.source, _task_above(assignment, cell))
+        if question and (has_prose or is_a_look):
+            pass
+        elif is_a_look or _only_sets_up(cell.source):
+            question = None
+            continue
+        else:
             question = ForeignQuestion(cell.number)
             assignment.questions.append(question)
         cell.source = _with_markers(cell.source)
@@ -69,6 +81,29 @@ def _only_sets_up(code: str) -> bool:
     return try_parse(code) is not None and all(_peeked_at(statement) in settings(code) for statement in others)
 
 
+def _only_looks(code: str, task: Task) -> bool:
+    """Whether the code only previews tables, which the task does not ask for."""
+    statements = parse(code).body
+    return bool(statements) and all(_is_preview(statement, task) for statement in statements)
+
+
+def _is_preview(statement: ast.stmt, task: Task) -> bool:
+    match statement:
+        case ast.Expr(ast.Call(ast.Name("print" | "display"), [shown])):
+            return _is_preview(ast.Expr(shown), task)
+        case ast.Expr(ast.Call(ast.Attribute(ast.Name(), method), [] | [ast.Constant(int())] as given)):
+            rows = literal_value(given[0]) if given else PREVIEW_ROWS
+            return method in PREVIEWS and not task.asks_for_preview(rows)
+    return False
+
+
+def _task_above(assignment: SolutionNotebook, cell: EditableCell) -> Task:
+    """The nearest run of Markdown cells above the cell."""
+    above = reversed(assignment.cells[: assignment.cells.index(cell)])
+    prose = takewhile(lambda other: not other.is_code, dropwhile(lambda other: other.is_code, above))
+    return Task.of(*(other.source for other in prose))
+
+
 def _is_set_up(statement: ast.stmt) -> bool:
     match statement:
         case ast.Import() | ast.ImportFrom() | ast.Pass() | ast.Expr(ast.Constant(str())):
@@ -87,7 +122,7 @@ def _is_set_up(statement: ast.stmt) -> bool:
 def _peeked_at(statement: ast.stmt) -> str | None:
     """`trips` for a line such as `trips`, `trips.head()` or `print(trips)`."""
     match statement:
-        case ast.Expr(ast.Name(name) | ast.Call(ast.Attribute(ast.Name(name), "head" | "tail" | "info"))):
+        case ast.Expr(ast.Name(name) | ast.Call(ast.Attribute(ast.Name(name), "head" | "tail" | "sample" | "info"))):
             return name
         case ast.Expr(ast.Call(ast.Name("print" | "display"), [shown])):
             return _peeked_at(ast.Expr(shown))
@@ -111,21 +146,51 @@ def possible_answers(question: ForeignQuestion, assignment: SolutionNotebook) ->
     if sentences := _sentences_to_mark(statements):
         return [sentences, by_hand]
 
-    above = assignment.cells[: assignment.cells.index(question.cells[0])]
-    task = next((cell.source for cell in reversed(above) if not cell.is_code), "")
+    task, last = _task_above(assignment, question.cells[0]), statements[-1]
     variables = list(dict.fromkeys(name for statement in statements for name in _variables_of(statement)))
-    shows = isinstance(statements[-1], ast.Expr) and not code.rpartition("\n")[2].startswith("print(")
+    displays = isinstance(last, ast.Expr) and not ast.unparse(last).startswith("print(") and not _variables_of(last)
+    prints = "print(" in code
     automatic: list[list[DraftAnswer]] = []
-    if not shows or _peeked_at(statements[-1]) in variables:
-        automatic.append(_at_cell([name for name in variables if _is_named_in(task, name)]))
-    if shows:
-        automatic.append([{"name": "the result", "cell": "shown"}])
-    else:
+    if not displays or _peeked_at(last) in variables:
+        named = [name for name in variables if _is_named_in(task.text, name)]
+        # A question may add a column on its way, which a student need not do.
+        changed = [] if task.is_question else [name for name in variables if name in names_read_first(statements)]
+        known = [name for name in changed if _is_known(name, assignment, question)]
+        automatic.append(_at_cell(named or known))
+    if not displays:
         automatic.append(_at_cell(_calls_of(functions_of(question), assignment)[:MAX_CALLS]))
-    if shows or "print(" in code:
+    prints_only_values = all(_is_one_value(node) for node in ast.walk(parse(code)) if _is_print(node))
+    is_loop = any(isinstance(statement, ast.For | ast.While) for statement in statements)
+    words_count = task.asks_for_printed_words and (is_loop or not prints_only_values)
+    changes_own_table = not task.asks_to_show and any(name in names_read_first(statements) for name in variables)
+    if displays or (prints and not words_count) or (changes_own_table and not prints):
+        automatic.append([{"name": "the result", "cell": "shown"}])
+    if displays or prints:
         automatic.append([{"name": "the output", "cell": "printed"}])
     automatic.append(_at_cell(variables))
     return [*filter(None, automatic), by_hand]
+
+
+def _is_print(node: ast.AST) -> TypeGuard[ast.Call]:
+    return isinstance(node, ast.Call) and ast.unparse(node.func) == "print"
+
+
+def _is_one_value(call: ast.Call) -> bool:
+    """Whether the call prints one computed value, with no words or format around it."""
+    match call:
+        case ast.Call(_, [ast.Constant() | ast.JoinedStr() | ast.BinOp() | ast.Starred()]):
+            return False
+        case ast.Call(_, [value], []):
+            return ".format(" not in ast.unparse(value) and ".join(" not in ast.unparse(value)
+    return False
+
+
+def _is_known(name: str, assignment: SolutionNotebook, question: ForeignQuestion) -> bool:
+    """Whether students have this variable under this name: it is given to them, or a task above names it."""
+    above = assignment.cells[: assignment.cells.index(question.cells[0])]
+    given = (cell for cell in above if cell.is_code and not markers.has_solution(cell.source))
+    tasks = (cell for cell in above if not cell.is_code)
+    return any(sets(cell.source, name) for cell in given) or any(_is_named_in(cell.source, name) for cell in tasks)
 
 
 def _sentences_to_mark(statements: Sequence[ast.stmt]) -> list[DraftAnswer]:
@@ -158,20 +223,19 @@ def _solution_statements(question: ForeignQuestion) -> list[ast.stmt]:
 
 def _variables_of(statement: ast.stmt) -> list[str]:
     """The names that it assigns or changes, other than functions, loop variables and names like `_this`."""
-    code = ast.unparse(statement)
-    match statement:
-        case ast.Assign(_, ast.Lambda()) | ast.FunctionDef() | ast.ClassDef() | ast.Import() | ast.ImportFrom():
-            return []
-        case ast.Expr() if not _CHANGES_IN_PLACE.search(code):
-            return []
-    own = [name for name, _ in settings_in(statement)]
-    assigned = own if isinstance(statement, ast.Assign | ast.AnnAssign | ast.AugAssign) else []
-    changed = [name for name in roots(code) if name not in own and alters(code, [name])]
-    return [name for name in (*assigned, *changed) if not name.startswith("_")]
+    if isinstance(getattr(statement, "value", None), ast.Lambda):
+        return []
+    is_block = isinstance(statement, ast.For | ast.While | ast.If | ast.With | ast.Try)
+    inner = {name for name, _ in settings_in(statement)} - set(names_read_first([statement])) if is_block else ()
+    return [name for name in names_changed_by(statement) if name not in inner and not name.startswith("_")]
 
 
 def _is_named_in(task: str, name: str) -> bool:
-    return re.search(rf"""([`*'"]|\b(called|named|variable|Set|Assign|Compute) ){name}\b""", task) is not None
+    """Whether the task has it as a name. One with an underscore is no ordinary word."""
+    before = (
+        r"\b" if "_" in name else r"""([`*'"]|\b(called|named|variable|Set|[Aa]ssign( it| them)?( to)?|Compute) )"""
+    )
+    return re.search(rf"{before}{name}\b", task) is not None
 
 
 def functions_of(question: ForeignQuestion) -> list[str]:

@@ -46,8 +46,8 @@ class BoundedAnswer(ValueAnswer):
         return None
 
     def contradiction(self) -> str | None:
-        if self.is_written_out:
-            return "it has both a bound and `expect`. Keep one"
+        if self.is_written_out or self.also_right:
+            return f"it has both a bound and `{'also_right' if self.also_right else 'expect'}`. Keep one"
         if self.at_least is not None and self.at_most is not None and self.at_least > self.at_most:
             return "`at_least` is above `at_most`, so nothing can pass. Exchange them"
         return super().contradiction()

@@ -1,10 +1,10 @@
 """An answer that is one of the choices that the task lists, or a list of them."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from pydantic import Field
 
-from checker.catalogue.answers.value import Mistake, ValueAnswer
+from checker.catalogue.answers.value import ValueAnswer
 from checker.catalogue.key import Expected, KnownMistake
 from checker.catalogue.yaml_text import Label, Plain, as_code, typed
 from checker.judge.compare import difference
@@ -40,10 +40,10 @@ class ChoiceAnswer(ValueAnswer):
         # Choices stay as they were typed, so `1.10` is not read as a number.
         return capture(self.expect) if isinstance(self.expect, str | list) else super().written_value
 
-    def code_of(self, mistake: Mistake) -> str:
-        if isinstance(mistake.value, list):
-            return repr([str(item) for item in mistake.value])
-        return repr(str(mistake.value)) if self.choice_for(str(mistake.value)) else as_code(mistake.value)
+    def code_of(self, written: Any) -> str:
+        if isinstance(written, list):
+            return repr([str(item) for item in written])
+        return repr(str(written)) if self.choice_for(str(written)) else as_code(written)
 
     def why_unusable(self, right: Value) -> str | None:
         if reason := super().why_unusable(right):

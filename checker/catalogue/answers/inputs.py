@@ -64,14 +64,15 @@ class InputsAnswer(ValueAnswer):
         if reading.failure or len(reading.parts) != len(expected.parts):
             return not_passed(Finding(diagnoses.CALL_FAILED, {"failure": reading.failure or Failure(cause="crash")}))
         assert isinstance(expected.value, Node)
-        cases = zip(expected.value.items, reading.parts, expected.parts, strict=True)
-        for arguments, given, right in sorted(cases, key=lambda case: _size(case[0])):
-            if finding := self.fault_in(given, right):
+        each = expected.each or [Expected(value=part.value) for part in expected.parts]
+        cases = zip(expected.value.items, reading.parts, expected.parts, each, strict=True)
+        for arguments, given, right, its_expected in sorted(cases, key=lambda case: _size(case[0])):
+            if finding := self.fault_in(given, right, its_expected):
                 is_about_all = finding.diagnosis is diagnoses.PLACEHOLDER
                 return not_passed(finding if is_about_all else replace(finding, label=self._call_with(arguments)))
         return PASSED
 
-    def fault_in(self, given: Reading, right: Reading) -> Finding | None:
+    def fault_in(self, given: Reading, right: Reading, expected: Expected | None = None) -> Finding | None:
         """What is wrong with one call. Where the solution raises an error, the student must raise that kind too."""
         is_unfinished = looks_like_placeholder(given.failure) if given.failure else is_a(given.value, "placeholder")
         if is_unfinished:
@@ -83,15 +84,16 @@ class InputsAnswer(ValueAnswer):
             return Finding(diagnoses.NO_ERROR)
         if given.value is None and right.value is not None:
             return Finding(diagnoses.PRINTS if given.printed else diagnoses.NO_RETURN)
-        return super().judge(given, Expected(value=right.value, output=right.output)).finding
+        expected = expected or Expected(value=right.value)
+        return super().judge(given, expected.model_copy(update={"output": right.output})).finding
 
     def _call_with(self, arguments: Value) -> str:
         shown = " ".join(", ".join(map(repr, unpack(arguments))).split()) if is_exact(arguments) else "..."
         return f"{self.name}({shorten(shown, MAX_ARGUMENT_CHARACTERS)})"
 
     def contradiction(self) -> str | None:
-        if self.is_written_out or self.mistakes:
-            return "`inputs` cannot go with `expect` or `mistakes`. Give one call for those"
+        if self.is_written_out or self.mistakes or self.also_right:
+            return "`inputs` cannot go with `expect`, `also_right` or `mistakes`. Give one call for those"
         try:
             require_expression(str(self.inputs))
         except ValueError as error:

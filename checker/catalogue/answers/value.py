@@ -12,6 +12,7 @@ from checker.catalogue.yaml_text import Amount, Section, Text, as_code, typed
 from checker.judge import diagnoses
 from checker.judge.compare import difference
 from checker.judge.diagnoses import Diagnosis, Finding
+from checker.judge.leeway import Leeway, is_same
 from checker.judge.numbers import Options, Strictness
 from checker.judge.relations import diagnose
 from checker.judge.texts import compare_printed
@@ -57,6 +58,9 @@ class ValueAnswer(Answer):
     diagnoses: ClassVar[tuple[Diagnosis, ...]] = (RETURNS,)
 
     expect: Any = Field(None, description="The right value, written out. Without it, the reference gives it.")
+    also_right: tuple[Any, ...] = Field(
+        (), description="Other right values: expressions, evaluated after the solution."
+    )
     mistakes: tuple[Mistake, ...] = Field((), description="Known wrong values, each with its own message.")
     tolerance: Annotated[
         Tolerance | None, BeforeValidator(_as_tolerance, json_schema_input_type=Amount | Tolerance)
@@ -72,6 +76,9 @@ class ValueAnswer(Answer):
     @property
     def question(self) -> Question:
         return self._placed(question_about(self.code, self.printed), is_its_own=self.printed)
+
+    def question_for_student(self, expected: Expected) -> Question:
+        return replace(self.question, any_name=True) if expected.leeway.any_name else self.question
 
     @property
     def is_written_out(self) -> bool:
@@ -100,28 +107,39 @@ class ValueAnswer(Answer):
 
     @property
     def questions_for_solution(self) -> list[Question]:
-        codes = map(self.code_of, self.mistakes)
-        return [question_about(code) for code in codes if _read_literal(code) is None]
+        return [question_about(code) for code in self._other_codes if _read_literal(code) is None]
 
-    def code_of(self, mistake: Mistake) -> str:
-        """A mistake's value as Python. Where the answer is written-out text, bare words are text as well."""
-        code = as_code(mistake.value)
+    @property
+    def _other_codes(self) -> list[str]:
+        """The expressions of the other right values, and of the known mistakes."""
+        return [self.code_of(value) for value in (*self.also_right, *(mistake.value for mistake in self.mistakes))]
+
+    def code_of(self, written: Any) -> str:
+        """A value from the catalogue as Python. Where the answer is written-out text, bare words are text as well."""
+        code = as_code(written)
         expects_text = self.is_written_out and any(isinstance(leaf, str) for leaf in leaves(self.written_value))
-        return repr(typed(mistake.value)) if expects_text and not code.startswith(("'", '"')) else code
+        return repr(typed(written)) if expects_text and not code.startswith(("'", '"')) else code
 
-    def read_mistake(self, mistake: Mistake, solution: Observation) -> Reading | None:
-        """The value that a mistake stands for."""
-        code = self.code_of(mistake)
+    def read(self, written: Any, solution: Observation) -> Reading | None:
+        """The value that a mistake, or an item of `also_right`, stands for."""
+        code = self.code_of(written)
         return _read_literal(code) or solution.readings.get(code)
 
     def expected(self, solution: Observation) -> Expected:
         mistakes = []
         for mistake in self.mistakes:
-            reading = self.read_mistake(mistake, solution)
+            reading = self.read(mistake.value, solution)
             if reading and not reading.failure:
                 mistakes.append(KnownMistake(value=reading.value, say=mistake.say, credit=mistake.credit))
+        also_right = []
+        for number, written in enumerate(self.also_right, 1):
+            reading = self.read(written, solution)
+            if reading is None or reading.failure or self.why_unusable(reading.value):
+                return Expected(fault=f"item {number} of its `also_right` gives no value that can be compared")
+            also_right.append(Expected(value=reading.value))
+        others = Expected(mistakes=tuple(mistakes), also_right=tuple(also_right))
         if not self.needs_solution:
-            return Expected(value=self.written_value, mistakes=tuple(mistakes))
+            return others.model_copy(update={"value": self.written_value})
         reading = solution.readings.get(self.question.id)
         if reading is None or reading.failure:
             return Expected(fault="the course's own solution gives no value for it")
@@ -130,7 +148,7 @@ class ValueAnswer(Answer):
         if len(reading.output or "") > MAX_OUTPUT_CHARACTERS:
             return Expected(fault=f"the course's own solution prints more than {MAX_OUTPUT_CHARACTERS:,} characters")
         value = self.written_value if self.is_written_out else reading.value
-        return Expected(value=value, mistakes=tuple(mistakes), output=reading.output)
+        return others.model_copy(update={"value": value, "output": reading.output})
 
     def why_unusable(self, right: Value) -> str | None:
         """Why the solution's value cannot be compared with. Students read this, so it quotes nothing."""
@@ -156,7 +174,20 @@ class ValueAnswer(Answer):
             if self.is_mistake(given, mistake):
                 facts = {} if isinstance(given, Node) else {"given": given}
                 return not_passed(Finding(diagnoses.KNOWN_MISTAKE, facts, advice=mistake.say), mistake.credit)
-        return not_passed(finding)
+        if self.is_right(given, expected):
+            return self._judge_output(reading, expected.output)
+        # Against another right value, all that may be missing is the rounding.
+        findings = (self.compare(given, right.value) for right in expected.also_right)
+        return not_passed(next((one for one in findings if one and one.diagnosis is diagnoses.NOT_ROUNDED), finding))
+
+    def is_right(self, given: Value, expected: Expected) -> bool:
+        """Whether it is any of the right values, within the leeway of that one."""
+        return any(
+            self.compare(given, right.value) is None
+            if right.leeway == Leeway()
+            else is_same(given, right.value, self.options, right.leeway)
+            for right in expected.right_values()
+        )
 
     def _judge_output(self, reading: Reading, right: str | None) -> Verdict:
         finding = None if right is None else compare_printed(reading.output or "", right, self.options)
@@ -179,10 +210,10 @@ class ValueAnswer(Answer):
 
     def contradiction(self) -> str | None:
         try:
-            for mistake in self.mistakes:
-                require_expression(self.code_of(mistake))
+            for code in self._other_codes:
+                require_expression(code)
         except ValueError as error:
-            return f"in a mistake, {error}"
+            return f"in {'`also_right` or ' if self.also_right else ''}a mistake, {error}"
         if self.printed and self.question.is_variable:
             return "`printed` needs a call, and this is a variable. For what a cell prints, give `cell: printed`"
         return super().contradiction()

@@ -1,0 +1,113 @@
+"""What each task asks for in words, as far as that decides how closely an answer must follow the solution.
+
+The patterns are English. Words in another language leave open only what no task asks for by default, such as rounding.
+"""
+
+import re
+from dataclasses import dataclass
+
+from checker.catalogue.course import Course
+from checker.catalogue.starters import starter_cells
+from checker.errors import Unusable
+from checker.notebooks.blanking import CODE_PROMPT, TEXT_PROMPT
+
+PREVIEW_ROWS = 5  # what `head()` shows
+
+_NUMBERING = r"^[\W_]*(?:(?:step|exercise|task|question|problem|part|q) ?)?\d+[a-z\d.]*(?<![a-z]{2})[.:)]?"
+_NO_PART_OF_A_TASK = re.compile(rf"{_NUMBERING}|https?://\S+|<[^<>\n]*>", re.IGNORECASE | re.MULTILINE)
+_EXTREMES = r"most|least|highest|lowest|largest|smallest|biggest|greatest|fewest|best|worst|max\w*|min(imum)?|\w{3,}est"
+_SORTING = r"sort\w*|order (them|it|by|the)|ordered by|in \w* ?order|rank\w*|\w+scending|alphabetical\w*|revers\w+"
+_NUMBERS_IN_WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_TYPES = r"data ?frame|series|list|array|dict\w*|tuple|set"
+
+
+@dataclass(frozen=True)
+class Task:
+    """The words that a student reads for one exercise."""
+
+    text: str = ""
+
+    @classmethod
+    def of(cls, *texts: str) -> "Task":
+        return cls(_NO_PART_OF_A_TASK.sub("", "\n".join(texts)))
+
+    def says(self, words: str) -> bool:
+        """Whether it has one of these words, which are the alternatives of a regular expression."""
+        return re.search(rf"(?<![^\W_])(?:{words})(?![^\W_])", self.text, re.IGNORECASE) is not None
+
+    @property
+    def is_understood(self) -> bool:
+        """Whether it is an English sentence, so that what it does not say is not asked for."""
+        return self.says("the|each|every|what|which|who|how|of|and|with|from|it|them|by|all")
+
+    @property
+    def asks_for_rounding(self) -> bool:
+        return self.says(r"round(ed|ing|s)?|d[eé][cz]imal\w*|nearest|whole|integer|(ge)?rund\w+|arrond\w+|redond\w+")
+
+    @property
+    def asks_for_order(self) -> bool:
+        return self.says(f"{_SORTING}|{_EXTREMES}|first|last|top")
+
+    @property
+    def settles_ties(self) -> bool:
+        words = r"tie[sd]?|stable|(original|same|their) order|order (in which|that)|the first(?! \d)|earliest"
+        return self.says(words) and not self.says("(any|either) order")
+
+    def asks_for_preview(self, rows: int) -> bool:
+        """Whether so many rows are what it asks for, and not just the solution's way to look at a table."""
+        if not self.is_understood:
+            return rows != PREVIEW_ROWS or self.says(str(rows))
+        count = "|".join([str(rows), *_NUMBERS_IN_WORDS[rows : rows + 1]])
+        picks_extremes = self.says(_EXTREMES) and not self.says(_SORTING)
+        return picks_extremes or self.says(rf"({count}) \w+|(the|its) (first|last|beginning|end)|top|bottom|head|tail")
+
+    @property
+    def asks_to_show(self) -> bool:
+        return not self.is_understood or self.says("show|print|display|present|output|view|see")
+
+    @property
+    def asks_for_printed_words(self) -> bool:
+        return not self.is_understood or self.says(r"print\w*|output\w*|format\w*|message|sentence|lines?")
+
+    @property
+    def asks_for_several(self) -> bool:
+        return self.says("and|both|each") or self.text.count("?") > 1
+
+    @property
+    def is_question(self) -> bool:
+        """Whether it asks to find something out, as opposed to saying which rows and columns to make."""
+        return "?" in self.text or self.says("what|which|who|how|find|discover|count")
+
+    @property
+    def asks_which(self) -> bool:
+        """Whether it asks for names, and not for amounts."""
+        asks_for_names = self.says(r"which|who|what (is|are|was|were) the (\w+ ){0,2}(most|least|top)")
+        return asks_for_names and not self.says(r"how|counts?")
+
+    @property
+    def names_type(self) -> bool:
+        return self.says(rf"an? (\w+ )?({_TYPES})")
+
+
+def tasks_of(course: Course, notebook: str) -> dict[str, Task]:
+    """Each exercise's task, by its id: the Markdown above its cells, and the comments and docstrings in them."""
+    exercises = course.catalogue.notebooks[notebook]
+    try:
+        cells = starter_cells(course, notebook)
+    except Unusable:  # a course that is only graded need not be fit to build
+        return {exercise.id: Task.of(exercise.title or "", exercise.task or "") for exercise in exercises}
+    texts: dict[str, list[str]] = {}
+    prose: list[str] = []  # the last run of Markdown cells
+    follows_code = False
+    for cell in cells:
+        source = cell.content.source.replace(CODE_PROMPT, "").replace(TEXT_PROMPT, "")
+        if not cell.content.is_code and source != f"# {course.catalogue.title}":
+            prose = [source] if follows_code else [*prose, source]
+        follows_code = cell.content.is_code
+        for id in cell.exercise_ids:
+            texts.setdefault(id, list(prose)).extend(_remarks_in(source) if cell.content.is_code else ())
+    return {e.id: Task.of(*texts.get(e.id, [e.title or "", e.task or ""])) for e in exercises}
+
+
+def _remarks_in(code: str) -> list[str]:
+    return re.findall(r'""".*?"""|#[^\n]*', code, re.DOTALL)

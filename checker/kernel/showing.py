@@ -1,0 +1,162 @@
+"""Notes the values that a cell shows to a reader, whatever it wraps them in.
+
+`print(f"The mean is {mean:.1f}")` shows `mean`, and `trips.head()` shows five rows that stand for all of `trips`.
+To see those values, the cell's code is given calls that pass each one on unchanged.
+"""
+
+import ast
+import builtins
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+from checker.kernel import Report
+from checker.notebooks.dependence import names_changed_by
+from checker.notebooks.parsing import DEFINITIONS, PREVIEWS, walk_outside
+from checker.values import Node, Value, count_leaves, is_a
+from checker.values.capture import MAX_ITEMS, capture
+
+MAX_SHOWN = 100  # of one cell
+MAX_KEPT = 3
+_MAX_ITEMS_IN_ALL = 4 * MAX_ITEMS
+_NOTES = "__check_shown__"  # the name by which the cell's code reaches its ShownValues
+SUMMARY = "summary"  # the type of the value that `table.info()` shows
+
+
+class ShownValues:
+    """The values that one cell displays or prints, and those that it keeps in variables."""
+
+    def __init__(self) -> None:
+        self._shown: list[Report] = []
+        self._room = _MAX_ITEMS_IN_ALL
+        self._previewed: object = None  # the table whose preview is about to be shown
+        self._last_printed: list[object] = []
+        self._changed: list[str] = []
+        self._namespace: dict[str, Any] = {}
+
+    @contextlib.contextmanager
+    def noting(self) -> Iterator[None]:
+        """Notes what the cell that IPython runs inside this block shows."""
+        from IPython.core.getipython import get_ipython
+
+        shell: Any = get_ipython()
+        real_print = builtins.print
+
+        def noting_print(*things: object, **options: Any) -> None:
+            self._last_printed = list(things[-1:]) or self._last_printed
+            real_print(*things, **options)
+
+        self._namespace = shell.user_ns
+        shell.ast_transformers.append(self)
+        vars(builtins).update({"print": noting_print, _NOTES: self})
+        try:
+            yield
+        finally:
+            builtins.print = real_print
+            shell.ast_transformers[:] = [other for other in shell.ast_transformers if other is not self]
+
+    def visit(self, cell: ast.Module) -> ast.Module:
+        """Adds the calls to a cell's code. IPython calls this, as it does for any of its `ast_transformers`."""
+        self._changed += [name for statement in cell.body for name in names_changed_by(statement)]
+        for statement in [node for node in walk_outside(cell, DEFINITIONS) if isinstance(node, ast.Expr)]:
+            match statement.value:
+                case ast.Call(ast.Name("print"), arguments):
+                    arguments[:] = map(_noted, arguments)
+                case ast.Call(ast.Name("display"), [shown]):
+                    _note_table_behind(shown)
+                case ast.Call(ast.Attribute(attr=method)) as call if method == "info" or statement is cell.body[-1]:
+                    _note_table_behind(call)
+        return ast.fix_missing_locations(cell)
+
+    def value(self, thing: Any, is_percentage: bool = False) -> Any:
+        """Notes a thing that is displayed or printed. Past the limit, it takes the place of the last one."""
+        previewed, self._previewed = self._previewed, None
+        if thing is not None:
+            value = self._capture(100 * thing if is_percentage and isinstance(thing, float) else thing)
+            whole = self._capture(previewed) if type(previewed) is type(thing) else None
+            self._shown[MAX_SHOWN - 1 :] = [{"value": value, "whole": whole}]
+        return thing
+
+    def previewed(self, table: Any) -> Any:
+        self._previewed = table
+        return table
+
+    def summarised(self, table: Any) -> Any:
+        """Notes what `table.info()` is about to print."""
+        if hasattr(type(table), "dtypes") and hasattr(type(table), "columns"):
+            facts = self._capture({"rows": len(table), "columns": len(table.columns), "types": table.dtypes})
+            if is_a(facts, "mapping"):
+                self._shown[MAX_SHOWN - 1 :] = [{"value": Node("mapping", facts.items, facts.labels, type=SUMMARY)}]
+        return table
+
+    def report(self) -> list[Report]:
+        """The readings of the variables that the cell changed last, and then of what it showed.
+
+        If it printed only words, the last of those count as shown.
+        """
+        names = [name for name in dict.fromkeys(reversed(self._changed)) if name in self._namespace]
+        kept = [self._capture(self._namespace[name]) for name in names[:MAX_KEPT]]
+        data = [{"value": value, "is_kept": True} for value in reversed(kept) if not is_a(value, "function", "opaque")]
+        words = [{"value": capture(thing)} for thing in self._last_printed if thing is not None]
+        return [*data, *(self._shown or words)]
+
+    def _capture(self, thing: object) -> Value:
+        value = capture(thing, min(self._room, MAX_ITEMS))
+        self._room = max(self._room - count_leaves(value), MAX_SHOWN)
+        return value
+
+
+def _noted(printed: ast.expr, is_percentage: bool = False) -> ast.expr:
+    """An argument of `print`, with a call around each value in it that is not just words."""
+    match printed:
+        case _ if _is_words(printed):
+            pass
+        case ast.JoinedStr(parts):
+            for part in parts:
+                if isinstance(part, ast.FormattedValue):
+                    part.value = _noted(part.value, bool(part.format_spec and "%" in ast.unparse(part.format_spec)))
+        case ast.BinOp(left, ast.Add(), right) if _is_sentence(printed):
+            printed.left, printed.right = _noted(left), _noted(right)
+        case ast.BinOp(ast.Constant(str()), ast.Mod(), ast.Tuple(values)):
+            values[:] = map(_noted, values)
+        case ast.BinOp(ast.Constant(str()), ast.Mod(), value):
+            printed.right = _noted(value)
+        case ast.Call(ast.Attribute(ast.Constant(str(template)), "format"), values, named):
+            values[:] = [_noted(value, len(values) == 1 and "%}" in template) for value in values]
+            for keyword in named:
+                keyword.value = _noted(keyword.value)
+        case ast.Call(ast.Name("str"), [value]):
+            printed.args = [_noted(value)]
+        case ast.Starred(values):
+            printed.value = _noted(values)
+        case _:
+            _note_table_behind(printed)
+            return _call("value", printed, ast.Constant(is_percentage))
+    return printed
+
+
+def _is_words(expression: ast.expr) -> bool:
+    """Whether it is text in which nothing is computed, such as `"Total:"` or `"-" * 20`."""
+    nodes = list(ast.walk(expression))
+    has_text = any(isinstance(node, ast.Constant) and isinstance(node.value, str) for node in nodes)
+    return has_text and not any(isinstance(node, ast.Name | ast.Call | ast.FormattedValue) for node in nodes)
+
+
+def _is_sentence(expression: ast.expr) -> bool:
+    """Whether it joins words to other things with `+`."""
+    if isinstance(expression, ast.BinOp) and isinstance(expression.op, ast.Add):
+        return _is_sentence(expression.left) or _is_sentence(expression.right)
+    return isinstance(expression, ast.Constant | ast.JoinedStr) and not isinstance(
+        getattr(expression, "value", ""), int | float | complex
+    )
+
+
+def _note_table_behind(shown: ast.expr) -> None:
+    match shown:
+        case ast.Call(ast.Attribute(table, method) as function) if method in (*PREVIEWS, "info"):
+            function.value = _call("summarised" if method == "info" else "previewed", table)
+
+
+def _call(method: str, *arguments: ast.expr) -> ast.expr:
+    function = ast.Attribute(ast.Name(_NOTES, ast.Load()), method, ast.Load())
+    return ast.copy_location(ast.Call(function, list(arguments), []), arguments[0])

@@ -7,6 +7,7 @@ and `+` joins them. This allows a call if its first argument is 0:
     _load_argument(0) + _if_equal(0, _finish(_ALLOW)) + _fail(errno.EPERM)
 """
 
+import contextlib
 import ctypes
 import errno
 import os
@@ -14,6 +15,7 @@ import platform
 import socket
 import struct
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from checker.kernel import landlock, linux
@@ -42,7 +44,7 @@ _ARGUMENTS_OFFSET = 16
 _ARGUMENT_BYTES = 8
 
 
-# Libraries fall back on something else when these are absent.
+# Libraries fall back on something else when these are absent. A filter could not see the flags of clone3.
 _ABSENT = (
     "clone3", "io_uring_setup", "memfd_create", "memfd_secret", "pidfd_send_signal",
     "inotify_init", "inotify_init1", "fanotify_init",
@@ -79,10 +81,12 @@ _REFUSED_IOCTLS = {
 _THE_CALLER = 0  # as a process id
 _HIGHEST_PID = 2**22  # a negative number, which names a group, is above this too
 _SOCKET_TYPE_BITS = 0xF  # the others are flags, such as SOCK_CLOEXEC
+_NEW_USER_NAMESPACE = 0x10000000  # CLONE_NEWUSER. Every other kind needs a capability, which only this would give
 
-# Operations and a flag of the seccomp call itself.
+# An operation and the flags of the seccomp call itself.
 _SET_MODE_FILTER = 1
 _FLAG_NEW_LISTENER = 8
+_FLAG_WAIT_KILLABLE = 32  # once the listener has a request, no signal interrupts the wait for its answer
 
 
 class _CallRule(NamedTuple):
@@ -97,9 +101,12 @@ def program(abi: int, has_listener: bool) -> bytes:
         rules += _against_truncating()
     if abi < landlock.SOCKET_PATHS_ABI:
         rules.append(_CallRule(["connect"], _fail(errno.EPERM)))
-    if has_listener:
-        asked = (*FORKS, *_SIGNALS) if abi < landlock.SCOPES_ABI else FORKS
-        rules.append(_CallRule(asked, _finish(_ASK_LISTENER)))
+    as_fork = _finish(_ASK_LISTENER if has_listener else _ALLOW)
+    by_flags = _keep_bits(_NEW_USER_NAMESPACE) + _if_among([_NEW_USER_NAMESPACE], _fail(errno.EPERM), as_fork)
+    rules.append(_CallRule(["clone"], _load_argument(0) + by_flags))
+    rules.append(_CallRule(["fork", "vfork"], as_fork))
+    if has_listener and abi < landlock.SCOPES_ABI:
+        rules.append(_CallRule(_SIGNALS, _finish(_ASK_LISTENER)))
     return _compiled(rules)
 
 
@@ -120,8 +127,12 @@ def install(code: bytes, with_listener: bool = False) -> int:
     """Applies the filter for good. Returns the listener, if any: the descriptor on which its requests arrive."""
     buffer = ctypes.create_string_buffer(code)
     header = struct.pack("HP", len(code) // _INSTRUCTION.size, ctypes.addressof(buffer))  # struct sock_fprog
-    flags = _FLAG_NEW_LISTENER if with_listener else 0
-    return linux.call("syscall", linux.number("seccomp"), _SET_MODE_FILTER, flags, header)
+    set_filter = partial(linux.call, "syscall", linux.number("seccomp"), _SET_MODE_FILTER)
+    if not with_listener:
+        return set_filter(0, header)
+    with contextlib.suppress(OSError):  # Linux has this flag from version 5.19
+        return set_filter(_FLAG_NEW_LISTENER | _FLAG_WAIT_KILLABLE, header)
+    return set_filter(_FLAG_NEW_LISTENER, header)
 
 
 def _rules_for_every_system() -> list[_CallRule]:

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
+from errno import ENOSYS, EPERM
 from pathlib import Path
 
 import psutil
@@ -47,6 +48,10 @@ import _io, posix  # unlike `open` and `os`, these reach the very path that they
 def fork_many():
     for _ in range(200):
         subprocess.Popen(["sleep", "20"])
+def clone_with_user_namespace():
+    from checker.kernel import linux
+    pid = linux.call("syscall", linux.number("clone"), 0x10000000 | signal.SIGCHLD, 0, 0, 0, 0)
+    os.waitpid(pid, 0) if pid else os._exit(0)
 """
 # Each raises when it is stopped, and does no harm when it is not.
 ATTEMPTS = {
@@ -274,3 +279,25 @@ def test_the_refusal_offers_the_safe_ways_first(course, tmp_path):
     done = subprocess.run([sys.executable, "-c", as_on_a_mac, *arguments], capture_output=True, text=True, timeout=120)
     assert done.returncode == 2
     assert re.search(r"(?s)needs Linux.*WSL.*CI.*--scheduler.*--no-sandbox", done.stderr)
+
+
+FORKS_AMID_SIGNALS = """
+signal.signal(signal.SIGALRM, lambda *_: None)
+signal.setitimer(signal.ITIMER_REAL, 0.0003, 0.0003)
+try:
+    for _ in range(15):
+        os.waitpid(os.fork() or os._exit(0), 0)
+        subprocess.run(["true"], preexec_fn=int)
+finally:
+    signal.setitimer(signal.ITIMER_REAL, 0)
+"""
+
+
+def test_a_signal_does_not_make_a_fork_fail(warm):
+    assert run(job_of(SETUP, FORKS_AMID_SIGNALS), warm).failures == {}
+
+
+def test_a_new_user_namespace_is_refused_however_it_is_asked_for(warm):
+    ways = ["clone_with_user_namespace()", "linux.call('unshare', 0x10000000)", "linux.call('syscall', 435, 0, 0)"]
+    failures = run(job_of(SETUP + "from checker.kernel import linux", *ways), warm).failures
+    assert {cell: failure.errno for cell, failure in failures.items()} == {2: EPERM, 3: EPERM, 4: ENOSYS}

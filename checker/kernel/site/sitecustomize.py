@@ -5,8 +5,11 @@ need, live in the notebook's own temporary folder instead.
 """
 
 import _multiprocessing
+import _posixsubprocess
+import contextlib
 import ctypes
 import errno
+import functools
 import mmap
 import os
 import pathlib
@@ -79,6 +82,15 @@ def _rename(source: Any, target: Any, _real: Any = os.rename, **folders: Any) ->
             old.unlink()
 
 
+def _until_not_interrupted(function: Any, /, *args: Any) -> Any:
+    """Makes a call that waits for the server's consent. A signal ends that wait before the call has done anything."""
+    while True:
+        with contextlib.suppress(InterruptedError):
+            return function(*args)
+
+
+for _module, _name in [(os, "fork"), (os, "kill"), (os, "killpg"), (_posixsubprocess, "fork_exec")]:
+    setattr(_module, _name, functools.partial(_until_not_interrupted, getattr(_module, _name)))
 if os.environ.get("CHECK_LANDLOCK") in ("1", "2"):
     os.truncate = _truncate
 if os.environ.get("CHECK_LANDLOCK") == "1":

@@ -14,6 +14,7 @@ from checker.catalogue.answers.base import Answer
 from checker.catalogue.course import Course
 from checker.catalogue.key import Key
 from checker.catalogue.shape import Exercise, by_notebook
+from checker.grade.hidden_files import hidden_files_of
 from checker.kernel.question import BEFORE_ALL_CELLS, Question
 from checker.notebooks.cells import Files, Submission
 from checker.notebooks.check_cells import is_check_cell, without_installing
@@ -43,7 +44,8 @@ def plan_for_solution(course: Course, notebook: str) -> list[Question]:
 def _plan(
     course: Course, exercises: Sequence[Exercise], asking: Callable[[Exercise, Answer], Question]
 ) -> list[Question]:
-    planned = []
+    planned: list[Question] = []
+    hidden_calls: list[Question] = []  # after the calls of every notebook, since one file may stand for several
     for notebook, chosen in by_notebook(exercises).items():
         pairs = [(exercise, answer) for exercise in course.asked[notebook] for answer in exercise.answers]
         # At the end, hidden answers come last, so that they cannot change what a student sees.
@@ -57,8 +59,10 @@ def _plan(
         planned += [
             question for question in questions if (question.place if question.is_call else question.id in wanted)
         ]
-        planned += calls_at_end
-    return _each_once(question for question in planned if question.needs_kernel)
+        visible = {answer.question.id for _, answer in pairs if not answer.hidden}
+        planned += [question for question in calls_at_end if question.id in visible]
+        hidden_calls += [question for question in calls_at_end if question.id not in visible]
+    return _each_once(question for question in (*planned, *hidden_calls) if question.needs_kernel)
 
 
 def _each_once(questions: Iterable[Question]) -> list[Question]:
@@ -81,13 +85,16 @@ def make_job(
         if cell.number not in left_out
     }
     # The course's files are the course's, whatever copy lies beside the notebook.
-    student_files = {name: data for name, data in submission.files.content.items() if name not in course_files.content}
+    hidden_files = hidden_files_of(course)
+    taken = course_files.content.keys() - hidden_files.names
+    student_files = {name: data for name, data in submission.files.content.items() if name not in taken}
     return Job(
         cells=cells,
         questions=tuple(_at_its_place(question, located, list(cells)) for question in questions),
         limits=RunLimits(**course.catalogue.limits.model_dump()),
         student_files=Files(student_files),
         course_files=course_files,
+        hidden_files=hidden_files,
         urls=course.urls,
         seeds=_seeds(course, cells, located),
         may_raise=tuple(sorted(located.may_raise)),

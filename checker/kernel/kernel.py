@@ -125,6 +125,9 @@ class ReportingKernel(IPythonKernel):
                 self.next_cell = special
             case {"cells": cells}:
                 return {"cells": await self._run_while_quick(cells)}
+            case {"questions": questions, "folder": folder, "files": files}:
+                with shell.surroundings.further_files(Path(folder), files):
+                    return {"readings": self._answers_to([Question(**fields) for fields in questions])}
             case {"questions": questions}:
                 return {"readings": self._answers_to([Question(**fields) for fields in questions])}
             case {"end": True}:

@@ -47,6 +47,14 @@ class Seeds:
 
 
 @dataclass(frozen=True)
+class HiddenFiles:
+    """Those of the course's files that lie beside the notebook only while certain questions are answered."""
+
+    names: tuple[str, ...] = ()
+    questions: tuple[str, ...] = ()  # by id
+
+
+@dataclass(frozen=True)
 class Job:
     """All that one run needs. It holds questions and never an answer, so it can go to any machine."""
 
@@ -55,6 +63,7 @@ class Job:
     limits: RunLimits
     student_files: Files = field(default_factory=Files)
     course_files: Files = field(default_factory=Files)
+    hidden_files: HiddenFiles = HiddenFiles()
     urls: dict[str, str] = field(default_factory=dict)  # addresses, each with the course file that stands in
     lists_modules: bool = False  # whether to report the modules that the notebook loaded
     seeds: Seeds = field(default_factory=Seeds)
@@ -66,13 +75,22 @@ class Job:
         """Whether it searches for a cause, so that no mark depends on it."""
         return any(question.search for question in self.questions)
 
+    @property
+    def files_for_cells(self) -> dict[str, bytes]:
+        """The course's files that are there from the first cell on."""
+        hidden = set(self.hidden_files.names)
+        return {name: content for name, content in self.course_files.content.items() if name not in hidden}
+
+    def needs_hidden_files(self, question: Question) -> bool:
+        return bool(self.hidden_files.names) and question.is_call and question.id in self.hidden_files.questions
+
     @cached_property
     def digest(self) -> str:
         """A fingerprint of all that the run's outcome depends on, under which it is saved."""
         settings = ascii(
             (self.cells, self.questions, self.limits, self.urls, self.lists_modules, self.seeds, self.may_raise)
         )
-        return fingerprint(settings, self.student_files.digest, self.course_files.digest)
+        return fingerprint(settings, ascii(self.hidden_files), self.student_files.digest, self.course_files.digest)
 
 
 Runner = Callable[[Job], Observation]  # it may raise a Fault

@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import shutil
+import tempfile
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from functools import partial
@@ -65,7 +66,14 @@ def _parent_for(job: Job, launcher: Launcher) -> KnownParent:
 
 def _name_of(opening: Opening, job: Job) -> str:
     """A fingerprint of the opening, and of all that its cells could depend on."""
-    surroundings = (job.course_files.digest, job.urls, job.seeds.variable, job.seeds.default, job.limits)
+    surroundings = (
+        job.course_files.digest,
+        job.hidden_files.names,
+        job.urls,
+        job.seeds.variable,
+        job.seeds.default,
+        job.limits,
+    )
     return fingerprint(ascii((opening, surroundings) if opening.cells else opening.imports))[:20]
 
 
@@ -77,7 +85,9 @@ def _has_room(launcher: Launcher, job: Job) -> bool:
 def _make(name: str, opening: Opening, job: Job, launcher: Launcher) -> KnownParent:
     """Has the server run the opening in a new parent."""
     # Nothing of the student's goes to the server.
-    bare = Job({}, (), job.limits, course_files=job.course_files, urls=job.urls, seeds=job.seeds)
+    bare = Job(
+        {}, (), job.limits, course_files=job.course_files, hidden_files=job.hidden_files, urls=job.urls, seeds=job.seeds
+    )
     memory_bytes = job.limits.memory_mb * 2**20
     order = asdict(opening) | {
         "begin": beginning_of(bare) | {"watch": opening.variables},
@@ -103,7 +113,7 @@ def beginning_of(job: Job) -> dict[str, Any]:
         "seed": job.seeds.default,
         "seed_variable": job.seeds.variable,
         "lists_modules": job.lists_modules,
-        "course_files": list(job.course_files.content),
+        "course_files": list(job.files_for_cells),
         "student_files": list(job.student_files.content),
         "urls": job.urls,
         "uploads": _likely_uploads(job),
@@ -113,16 +123,16 @@ def beginning_of(job: Job) -> dict[str, Any]:
 def _likely_uploads(job: Job) -> list[str]:
     """What Colab's `files.upload()` gives: the data files that the notebook names, or else all of them."""
     code = "\n".join(job.cells.values()).casefold()
-    data = [path for path in job.course_files.content if path.startswith("data/")] if "upload" in code else []
+    data = [path for path in job.files_for_cells if path.startswith("data/")] if "upload" in code else []
     return [path for path in data if path.rpartition("/")[2].casefold() in code] or data
 
 
 def _lay_out(job: Job, box: Path) -> None:
     """Writes the course's files into the box, and then those of the student's that do not hide one of them."""
-    work = box / "work"
-    for name, content in job.course_files.content.items():
+    work, course_files = box / "work", job.files_for_cells
+    for name, content in course_files.items():
         _write(work / name, content)
-    from_course = {name.split("/")[0] for name in job.course_files.content}
+    from_course = {name.split("/")[0] for name in course_files}
     for name, content in job.student_files.content.items():
         hides_course_module = f"{name.split('/')[0]}.py" in from_course  # a package is found before a module
         try:
@@ -138,6 +148,17 @@ def _lay_out(job: Job, box: Path) -> None:
             (box / name).symlink_to(Path("work", name), target.is_dir())  # relative, to hold in a copy of the box
         except OSError:  # on Windows, few users may make links
             (shutil.copytree if target.is_dir() else shutil.copy)(target, box / name)
+
+
+def hand_over_hidden_files(job: Job, box: Path) -> Path:
+    """Puts a new folder with the job's hidden files into the box, for the kernel to move beside the notebook.
+
+    The notebook is running, and could lead us elsewhere by a link. So the files are written outside its reach.
+    """
+    folder = Path(tempfile.mkdtemp(prefix="files-", dir=box.parent))
+    for name in job.hidden_files.names:
+        _write(folder / name, job.course_files.content[name])
+    return folder.rename(box / folder.name)
 
 
 def _write(path: Path, content: bytes) -> None:

@@ -20,7 +20,7 @@ from checker.kernel.reports import MAX_MESSAGE_CHARACTERS, MAX_TYPE_CHARACTERS
 from checker.run.job import Job, Opening
 from checker.run.launcher import PLAIN, Kernel, Launcher
 from checker.run.limits import name_the_limit
-from checker.run.parents import KnownParent, beginning_of, kernel_for
+from checker.run.parents import KnownParent, beginning_of, hand_over_hidden_files, kernel_for
 from checker.run.recorder import CellReply, Recorder, RequestReply
 from checker.run.supervisor import KernelLost, MustRunAlone, SharedLimit, Supervisor, connect
 
@@ -254,7 +254,9 @@ class NotebookPass:
         variables = [question for question in questions if question.is_variable]
         calls = [question for question in questions if question.is_call]
         if calls and self._supervisor.is_on_shared_machine:
-            await self._ask_all_at_once(variables, calls)
+            for _, alike in itertools.groupby(calls, self._job.needs_hidden_files):
+                await self._ask_all_at_once(variables, list(alike))
+                variables = []
             return
         if variables:
             await self._read_variables(variables)  # before the calls, which may alter them
@@ -307,7 +309,11 @@ class NotebookPass:
     async def _ask(self, questions: list[Question]) -> RequestReply:
         left = self._seconds_left if questions[0].after is None else self._seconds_left_between_cells
         seconds = max(min(self._job.limits.cell_seconds, left), MIN_QUESTION_SECONDS)
-        return await self._supervisor.request({"questions": list(map(vars, questions))}, seconds)
+        request: dict[str, object] = {"questions": list(map(vars, questions))}
+        if self._job.needs_hidden_files(questions[-1]):
+            folder = hand_over_hidden_files(self._job, self._kernel.box)
+            request |= {"folder": str(folder), "files": self._job.hidden_files.names}
+        return await self._supervisor.request(request, seconds)
 
     def _make_do_without_kernel(self) -> None:
         """Ends the last pass with the values that were seen, and a failure for all that was not reached."""

@@ -5,10 +5,13 @@ folder. Nothing is installed. All of this is a convenience and no guard, since t
 """
 
 import builtins
+import contextlib
+import importlib
 import itertools
 import os
+import shutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -63,6 +66,39 @@ class Surroundings:
         arguments = [*question.literals, *map(namespace.get, question.arguments)]
         self.course_files.take_exactly(str(path) for path in arguments if issubclass(type(path), str | PurePath))
 
+    @contextlib.contextmanager
+    def further_files(self, folder: Path, names: list[str]) -> Iterator[None]:
+        """Makes the folder's files the course's for the block. They are gone after it, and the folder too."""
+        before, work = self.course_files.names, Path(self._paths.box.work)
+        with self._without_hooks():
+            new_folders = {parent for name in names for parent in (work / name).parents if not parent.exists()}
+            for name in names:
+                (work / name).parent.mkdir(parents=True, exist_ok=True)
+                _swap(folder / name, work / name)
+            self.course_files.set_names([*before, *names])
+            self._forget_modules_named_like(names)
+            importlib.invalidate_caches()
+        wrote_none, sys.dont_write_bytecode = sys.dont_write_bytecode, True  # a module's would stay behind
+        try:
+            yield
+        finally:
+            sys.dont_write_bytecode = wrote_none
+            with self._without_hooks():
+                self.course_files.set_names(before)
+                for name in names:
+                    with contextlib.suppress(OSError):  # on Windows, a file that was left open cannot be moved
+                        _swap(folder / name, work / name)
+                for each in (folder, *new_folders):
+                    shutil.rmtree(each, ignore_errors=True)
+
+    @contextlib.contextmanager
+    def _without_hooks(self) -> Iterator[None]:
+        self._files.paths = None
+        try:
+            yield
+        finally:
+            self._files.paths = self._paths
+
     def outside_files(self) -> list[str]:
         """The modules and files that the run has used, other than its own and those that are installed."""
         box = self._paths.box
@@ -87,3 +123,11 @@ class Surroundings:
         for name in [name for name in sys.modules if name.partition(".")[0] in tops] if tops else ():
             if name not in self._modules_of_kernel:
                 del sys.modules[name]
+
+
+def _swap(one: Path, other: Path) -> None:
+    """Exchanges two files, of which either may be absent. So a file of the student's own comes back."""
+    spare = one.with_name(f"{one.name}.spare")
+    for source, target in ((other, spare), (one, other), (spare, one)):
+        if os.path.lexists(source):
+            source.replace(target)

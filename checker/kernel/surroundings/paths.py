@@ -4,6 +4,7 @@ A file that the notebook reads is, in this order: one that it wrote itself, the 
 the student handed in, or the real one. What it writes always goes into its box.
 """
 
+import contextlib
 import errno
 import os
 import re
@@ -117,6 +118,15 @@ class CourseFiles:
     def __init__(self, box: Box, names: Sequence[str], student_files: Sequence[str], log: IncidentLog):
         """The course's files, and the student's, are given by their paths from the notebook, with forward slashes."""
         self._box, self._log = box, log
+        self._handed_in = set(map(self.in_work, student_files))  # as long as they are as the student sent them
+        self._settled: set[str] = set()  # what the notebook has made or removed, or has been given
+        self._copies: dict[str, str] = {}  # the course's file that each is of, by where it was put
+        self._exact: set[str] = set()
+        self.has_given_data = False
+        self.set_names(names)
+
+    def set_names(self, names: Sequence[str]) -> None:
+        """Makes these the course's files, and removes the copies of any other."""
         self.names = names
         self.index = NameIndex(names)
         folders = {str(folder) for path in names for folder in PurePosixPath(path).parents} - {"."}
@@ -124,10 +134,11 @@ class CourseFiles:
         self._real_folders = set(map(self.in_work, folders))
         self._real_data_files = {self.in_work(path) for path in names if path.startswith("data/")}
         self.data_folder = self.in_work("data" if "data" in folders else ".")
-        self._handed_in = set(map(self.in_work, student_files))  # as long as they are as the student sent them
-        self._settled: set[str] = set()  # what the notebook has made or removed, or has been given
-        self._exact: set[str] = set()
-        self.has_given_data = False
+        for location in [location for location, name in self._copies.items() if name not in names]:
+            del self._copies[location]
+            self._settled.discard(location)
+            with contextlib.suppress(OSError):
+                os.remove(location)
 
     def in_work(self, path: str) -> str:
         return os.path.normpath(os.path.join(self._box.work, path))
@@ -155,10 +166,13 @@ class CourseFiles:
         if os.path.exists(location) and not is_handed_in:
             return True
         named = self.files_named(path)
+        if len(named) == 1 and self.in_work(named[0]) == location and is_handed_in:  # a hidden file is in its place
+            return True
         if len(named) == 1:
             os.makedirs(os.path.dirname(location), exist_ok=True)
             shutil.copyfile(self.in_work(named[0]), location)
             self.settle(path)
+            self._copies[location] = named[0]
             self.has_given_data = True
             self._log.add("course_file_used", self._box.shown(path), named)
         elif is_handed_in:

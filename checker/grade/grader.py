@@ -4,7 +4,7 @@ What only some callers want, such as causes or credit for follow-through, is a f
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from checker.catalogue.course import Course
@@ -18,11 +18,12 @@ from checker.grade.notes import notes_on_run, what_grading_lacks
 from checker.grade.plan import make_job, plan_for_student
 from checker.grade.result import CheckResult, NotebookResult, score
 from checker.grade.starters import Openings, given_statements, likely_placeholders
-from checker.grade.verdicts import add_causes, judge_exercise, judged_answers, without_explanations
+from checker.grade.verdicts import add_causes, judge_exercise, judged_answers, updated, without_explanations
+from checker.grade.withholding import has_nothing_to_tell, is_alike, shows_nothing, what_may_show
 from checker.judge import diagnoses
 from checker.judge.diagnoses import Finding
 from checker.judge.notebook_run import NotebookRun, Placeholders
-from checker.judge.verdict import Verdict, Verdicts, fault, not_passed
+from checker.judge.verdict import AnswerId, Verdict, Verdicts, fault, not_passed
 from checker.kernel.observation import Observation
 from checker.kernel.question import Question
 from checker.notebooks.cells import Notebook, Submission
@@ -44,6 +45,7 @@ class Graded:
     result: CheckResult
     verdicts: Verdicts
     runs: dict[str, NotebookRun]  # by the course's name for the notebook
+    shown_runs: dict[str, NotebookRun] = field(default_factory=dict)  # the same, with nothing that is hidden
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,16 @@ class JudgedFile:
     run: NotebookRun
     verdicts: Verdicts  # of the sources too
     warnings: Sequence[str] = ()
+    # If something hidden came before something visible: a run without it, with the answers that are alike in both.
+    without_hidden: "JudgedFile | None" = None
+    withheld: frozenset[AnswerId] = frozenset()  # visible answers whose value or message may show what is hidden
+
+    @cached_property
+    def shown_run(self) -> NotebookRun:
+        """The run as far as a note may tell of it."""
+        asked = (answer for exercise in (*self.exercises, *self.sources) for answer in exercise.visible().answers)
+        without_hidden = (self.without_hidden or self).run.observation
+        return what_may_show(self.run, without_hidden, {answer.question.id for answer in asked})
 
     @property
     def visible_answers(self) -> set[str]:
@@ -70,10 +82,17 @@ GradingStep = Callable[[JudgedFile], JudgedFile]
 
 
 def with_causes(file: JudgedFile) -> JudgedFile:
-    """The step that looks for the cause of each failing answer."""
-    searcher = Searcher(file.job, file.runner)
-    explained = file.grader.explained(file.exercises, file.sources, file.verdicts, file.run, searcher)
-    return replace(file, verdicts=file.verdicts | explained)
+    """The step that looks for the cause of each failing answer. The search meets nothing that is hidden."""
+    seen = file.without_hidden or file
+    explained = seen.grader.explained(
+        seen.exercises, seen.sources, seen.verdicts, seen.run, Searcher(seen.job, seen.runner)
+    )
+    changes = {}
+    for exercise in seen.exercises:
+        for answer in exercise.answers:
+            own, found = file.verdicts[exercise.id][answer.key], explained[exercise.id][answer.key]
+            changes[exercise.id, answer.key] = replace(found, reading=own.reading, credit=own.credit)
+    return replace(file, verdicts=updated(file.verdicts, changes))
 
 
 def with_warnings(file: JudgedFile) -> JudgedFile:
@@ -111,6 +130,7 @@ class Grader:
                 continue
             try:
                 file = self._run_and_judge(exercises, submission, runner, openings)
+                file = self._compared_with_run_without_hidden(file, openings)
                 for step in steps:
                     file = step(file)
             except Fault as error:
@@ -119,7 +139,9 @@ class Grader:
                 verdicts |= {exercise.id: file.verdicts[exercise.id] for exercise in exercises}
                 files.append(file)
         runs = {name: file.run for file in files for name in by_notebook(file.exercises)}
-        return Graded(self.result(verdicts, runs, _notes_on(files)), verdicts, runs)
+        shown_runs = {name: file.shown_run for file in files for name in by_notebook(file.exercises)}
+        withheld = {id for file in files for id in file.withheld}
+        return Graded(self.result(verdicts, runs, _notes_on(files), withheld), verdicts, runs, shown_runs)
 
     def failed(self, reason: str) -> Graded:
         """What a student gets who could not be graded: a fault on every answer."""
@@ -138,6 +160,25 @@ class Grader:
         run = replace(run, student_files=tuple(files.content), student_modules=files.modules, located=located)
         verdicts = self.judge([*exercises, *sources], run)
         return JudgedFile(self, submission, exercises, sources, job, runner, run, verdicts)
+
+    def _compared_with_run_without_hidden(self, file: JudgedFile, openings: Openings) -> JudgedFile:
+        """Runs the file again as a student's own check does, to see which messages owe nothing to what is hidden."""
+        if self._for_students is None:
+            return file
+        answers = [(exercise, answer) for exercise in (*file.exercises, *file.sources) for answer in exercise.answers]
+        if has_nothing_to_tell((file.verdicts[e.id][a.key] for e, a in answers), file.run.observation):
+            return file
+        exercises = [exercise.visible() for exercise in file.exercises]
+        again = self._for_students._run_and_judge(exercises, file.submission, file.runner, openings)
+        alike, withheld = set(), set()
+        for exercise, answer in answers:
+            verdict, other = file.verdicts[exercise.id][answer.key], again.verdicts.get(exercise.id, {}).get(answer.key)
+            if other and is_alike(answer, verdict, other):
+                alike.add((exercise.id, answer.key))
+            elif answer.visible() and not shows_nothing(verdict):
+                withheld.add((exercise.id, answer.key))
+        again = replace(again, exercises=_only(alike, again.exercises), sources=_only(alike, again.sources))
+        return replace(file, without_hidden=again, withheld=frozenset(withheld))
 
     # The parts of grading, in their order. A live notebook, which has run already, calls them one by one.
 
@@ -166,7 +207,8 @@ class Grader:
         placeholders: Placeholders = {}
         for name in by_notebook(exercises):
             placeholders |= self.key.placeholders.get(name, likely_placeholders(self.course.catalogue.notebooks[name]))
-        return NotebookRun(notebook, observation, tuple(self.course.supplied.content), self._asked, placeholders)
+        given_files = tuple((self._for_students or self).course.supplied.content)
+        return NotebookRun(notebook, observation, given_files, self._asked, placeholders)
 
     def judge(self, exercises: Sequence[Exercise], run: NotebookRun) -> Verdicts:
         return {exercise.id: judge_exercise(exercise, self.key.answers[exercise.id], run) for exercise in exercises}
@@ -190,7 +232,13 @@ class Grader:
         """What worked in this run, and will not in grading. `calls` are the questions that may be named."""
         return what_grading_lacks(run, self.key, calls)
 
-    def result(self, verdicts: Verdicts, runs: Mapping[str, NotebookRun], notes: Sequence[str] = ()) -> CheckResult:
+    def result(
+        self,
+        verdicts: Verdicts,
+        runs: Mapping[str, NotebookRun],
+        notes: Sequence[str] = (),
+        withheld: Collection[AnswerId] = (),
+    ) -> CheckResult:
         """Scores the verdicts, and says which notebooks, key and data they come from."""
         any_wrong = any(verdict.status == "wrong" for by_answer in verdicts.values() for verdict in by_answer.values())
         if any_wrong and self.key.data != self.course.supplied.digest:
@@ -200,7 +248,13 @@ class Grader:
             "notebooks": tuple(_about_notebook(name, run) for name, run in runs.items()),
             "fingerprints": self._fingerprints,
         }
-        return score(self.exercises, verdicts).model_copy(update=details)
+        return score(self.exercises, verdicts, withheld).model_copy(update=details)
+
+    @cached_property
+    def _for_students(self) -> "Grader | None":
+        """A grader without the hidden tests and files, if those can make a difference to anything visible."""
+        course = self.course if self.course.is_for_students else self.course.as_students_get_it()
+        return None if course is self.course else replace(self, course=course)
 
     @cached_property
     def _asked(self) -> frozenset[str]:
@@ -220,6 +274,11 @@ def _for_all_answers(exercises: Sequence[Exercise], verdict: Verdict) -> Verdict
     return {exercise.id: {answer.key: verdict for answer in exercise.answers} for exercise in exercises}
 
 
+def _only(ids: Collection[AnswerId], exercises: Sequence[Exercise]) -> list[Exercise]:
+    """The exercises with only these of their answers."""
+    return [e.model_copy(update={"answers": tuple(a for a in e.answers if (e.id, a.key) in ids)}) for e in exercises]
+
+
 def _without_notebook(notebook: str, problem: Unusable | None) -> Verdict:
     if problem:
         return not_passed(Finding(diagnoses.UNREADABLE, {"reason": str(problem)}))
@@ -232,7 +291,9 @@ def _notes_on(files: Sequence[JudgedFile]) -> list[str]:
         shown = [exercise.visible() for exercise in file.exercises]
         verdicts = [file.verdicts[exercise.id][answer.key] for exercise in shown for answer in exercise.answers]
         prefix = f"in {file.run.notebook.name}, " if len(files) > 1 else ""
-        remarks += [prefix + note for note in (*notes_on_run(file.run, verdicts, file.visible_answers), *file.warnings)]
+        remarks += [
+            prefix + note for note in (*notes_on_run(file.shown_run, verdicts, file.visible_answers), *file.warnings)
+        ]
     return remarks
 
 

@@ -1,8 +1,9 @@
 """The result of a check, with points and messages. It is the public record that `--json` prints."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import itertools
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import PlainSerializer, SerializationInfo
 
@@ -10,7 +11,7 @@ from checker.catalogue.answers.base import Answer
 from checker.catalogue.shape import Exercise, heading_of
 from checker.grade import sentences as words
 from checker.grade.sentences import message
-from checker.judge.verdict import DONE, Status, Verdict, Verdicts
+from checker.judge.verdict import DONE, AnswerId, Status, Verdict, Verdicts
 from checker.values.record import Record
 
 
@@ -24,6 +25,14 @@ def _tidy(number: float, info: SerializationInfo) -> float:
 
 Points = Annotated[float, PlainSerializer(_tidy, return_type=Any)]
 _WORST_FIRST: tuple[Status, ...] = ("fault", "wrong", "error", "not_attempted", "needs_review", "passed")
+
+_SHOWN_OF_HIDDEN_ANSWERS = {"status", "score", "max_score", "hidden", "withheld", "typed_in", "comment", "stale_mark"}
+_NOT_PASSED_WITHOUT_DETAILS = "Not yet: {} does not pass. The details are left out, as they could show what is hidden."
+_WITHOUT_DETAILS = {
+    "passed": "Check passed: {} is right.",
+    "needs_review": "For review: your teacher will read {}.",
+    "fault": "{} could not be checked. This is not your doing.",
+}
 
 
 class Line(NamedTuple):
@@ -51,7 +60,8 @@ class AnswerResult(Record):
     cell: int | None = None
     cause: Cause | None = None
     follows_from: str | None = None  # the name of the earlier answer that explains it
-    hidden: bool = False
+    hidden: bool = False  # a student learns only its status and its points
+    withheld: bool = False  # it is hidden only in this result, since what the student gave could show what is hidden
     typed_in: bool = False
     comment: str | None = None  # a teacher's
     stale_mark: bool = False  # a teacher marked it, and the answer has changed since
@@ -59,6 +69,15 @@ class AnswerResult(Record):
     @property
     def called(self) -> str:
         return self.label or self.name
+
+    def for_students(self, number: int) -> "AnswerResult":
+        """The answer with nothing that could show a hidden input. If it is hidden, `number` stands for its name."""
+        if not self.hidden:
+            return self
+        name, label = (self.name, self.label) if self.withheld else (f"hidden check {number}", None)
+        kept = self.model_dump(include=_SHOWN_OF_HIDDEN_ANSWERS, context="exact")
+        text = _WITHOUT_DETAILS.get(self.status, _NOT_PASSED_WITHOUT_DETAILS).format(label or name)
+        return AnswerResult(name=name, label=label, diagnosis=None, message=text, **kept)
 
 
 class ExerciseResult(Record):
@@ -74,9 +93,13 @@ class ExerciseResult(Record):
     def heading(self) -> str:
         return heading_of(self.id, self.title)
 
+    def for_students(self) -> "ExerciseResult":
+        numbers = itertools.accumulate(int(answer.hidden and not answer.withheld) for answer in self.answers)
+        return self.model_copy(update={"answers": tuple(map(AnswerResult.for_students, self.answers, numbers))})
+
     def lines(self) -> list[Line]:
         """What a student reads: the right answers together, each other message once, and a count of hidden ones."""
-        shown = [answer for answer in self.answers if not answer.hidden]
+        shown = [answer for answer in self.for_students().answers if answer.withheld or not answer.hidden]
         by_message: dict[str, Line] = {}
         for answer in _earliest_cause_first(shown):
             if answer.status != "passed":
@@ -117,7 +140,7 @@ def _line_for_passed(answers: Sequence[AnswerResult]) -> list[Line]:
 
 def _line_for_hidden(answers: Sequence[AnswerResult]) -> list[Line]:
     """One line that counts the hidden answers, whose messages would show their inputs."""
-    hidden = [answer for answer in answers if answer.hidden]
+    hidden = [answer for answer in answers if answer.hidden and not answer.withheld]
     passed = sum(answer.status == "passed" for answer in hidden)
     status: Status = "passed" if passed == len(hidden) else "wrong"
     return [Line(status, f"Hidden checks: {passed} of {len(hidden)} passed.", None)] if hidden else []
@@ -141,6 +164,10 @@ class CheckResult(Record):
     notebooks: tuple[NotebookResult, ...] = ()
     fingerprints: dict[str, str] = {}
 
+    def for_students(self) -> Self:
+        """The result as it may leave the gradebook: of a hidden answer it has only the status and the points."""
+        return self.model_copy(update={"exercises": tuple(exercise.for_students() for exercise in self.exercises)})
+
     @property
     def exit_status(self) -> int:
         statuses = {exercise.status for exercise in self.exercises}
@@ -163,16 +190,21 @@ def points(score: float | None, decimals: int = 4) -> str:
     return "" if score is None else f"{score:.{decimals}f}".rstrip("0").rstrip(".")
 
 
-def score(exercises: Sequence[Exercise], verdicts: Verdicts) -> CheckResult:
+def score(exercises: Sequence[Exercise], verdicts: Verdicts, withheld: Collection[AnswerId] = ()) -> CheckResult:
     """Turn verdicts into points and messages. A class's marks and penalties come later, in the gradebook."""
-    results = tuple(_score_exercise(exercise, verdicts[exercise.id]) for exercise in exercises)
+    results = tuple(_score_exercise(exercise, verdicts[exercise.id], withheld) for exercise in exercises)
     max_score = sum(exercise.max_score for exercise in exercises)
     return CheckResult(score=total(results), max_score=max_score, exercises=results)
 
 
-def _score_exercise(exercise: Exercise, verdicts: Mapping[str, Verdict]) -> ExerciseResult:
+def _score_exercise(
+    exercise: Exercise, verdicts: Mapping[str, Verdict], withheld: Collection[AnswerId]
+) -> ExerciseResult:
     verdicts = _all_or_nothing(verdicts) if exercise.all_or_nothing else verdicts
-    answers = tuple(_score_answer(a, verdicts[a.key], exercise.points_of(a)) for a in exercise.answers)
+    answers = tuple(
+        _score_answer(a, verdicts[a.key], exercise.points_of(a), (exercise.id, a.key) in withheld)
+        for a in exercise.answers
+    )
     return ExerciseResult(
         id=exercise.id,
         title=exercise.title,
@@ -190,7 +222,7 @@ def _all_or_nothing(verdicts: Mapping[str, Verdict]) -> Mapping[str, Verdict]:
     return {key: replace(verdict, credit=0) for key, verdict in verdicts.items()}
 
 
-def _score_answer(answer: Answer, verdict: Verdict, points: float) -> AnswerResult:
+def _score_answer(answer: Answer, verdict: Verdict, points: float, is_withheld: bool) -> AnswerResult:
     own_words = answer.passed_message() if verdict.status == "passed" else None
     return AnswerResult(
         name=answer.key,
@@ -203,7 +235,8 @@ def _score_answer(answer: Answer, verdict: Verdict, points: float) -> AnswerResu
         cell=verdict.cell,
         cause=_cause_of(verdict),
         follows_from=str(verdict.follows.facts["answer"]) if verdict.follows else None,
-        hidden=answer.visible() is None,
+        hidden=is_withheld or answer.visible() is None,
+        withheld=is_withheld,
         typed_in=verdict.typed_in,
     )
 

@@ -68,7 +68,7 @@ class JudgedFile:
     @cached_property
     def shown_run(self) -> NotebookRun:
         """The run as far as a note may tell of it."""
-        asked = (answer for exercise in (*self.exercises, *self.sources) for answer in exercise.visible().answers)
+        asked = (answer for exercise in self.grader.course.catalogue.exercises for answer in exercise.visible().answers)
         without_hidden = (self.without_hidden or self).run.observation
         return what_may_show(self.run, without_hidden, {answer.question.id for answer in asked})
 
@@ -84,9 +84,8 @@ GradingStep = Callable[[JudgedFile], JudgedFile]
 def with_causes(file: JudgedFile) -> JudgedFile:
     """The step that looks for the cause of each failing answer. The search meets nothing that is hidden."""
     seen = file.without_hidden or file
-    explained = seen.grader.explained(
-        seen.exercises, seen.sources, seen.verdicts, seen.run, Searcher(seen.job, seen.runner)
-    )
+    searcher = Searcher(seen.job, seen.runner)
+    explained = seen.grader.explained(seen.exercises, seen.sources, seen.verdicts, seen.run, searcher)
     changes = {}
     for exercise in seen.exercises:
         for answer in exercise.answers:
@@ -291,9 +290,8 @@ def _notes_on(files: Sequence[JudgedFile]) -> list[str]:
         shown = [exercise.visible() for exercise in file.exercises]
         verdicts = [file.verdicts[exercise.id][answer.key] for exercise in shown for answer in exercise.answers]
         prefix = f"in {file.run.notebook.name}, " if len(files) > 1 else ""
-        remarks += [
-            prefix + note for note in (*notes_on_run(file.shown_run, verdicts, file.visible_answers), *file.warnings)
-        ]
+        notes = notes_on_run(file.shown_run, verdicts, file.visible_answers)
+        remarks += [prefix + note for note in (*notes, *file.warnings)]
     return remarks
 
 

@@ -1,19 +1,12 @@
-"""Tells whether a hint gives an answer away, and whether a starter holds what only the staff should see."""
+"""Tells whether a text, such as a hint, gives the value of an answer away."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
 
-from checker.catalogue.answers.base import Answer
 from checker.catalogue.answers.choice import ChoiceAnswer
-from checker.catalogue.answers.test import HIDDEN, TestAnswer
 from checker.catalogue.answers.value import ValueAnswer
 from checker.catalogue.shape import Exercise
-from checker.catalogue.starters import StarterCell
-from checker.notebooks import markers
-from checker.notebooks.cells import Cell, Notebook
 from checker.values import Value, is_number, leaves
 
-_MIN_SECRET_CHARACTERS = 12
 _NUMBER = re.compile(r"(?<![\w.])(\d+(?:\.\d+)?|\.\d+)(\s?%)?(?!\w)")
 _THOUSANDS_MARK = re.compile(r"(?<=\d),(?=\d{3}\b)")
 _RANGE_OF_A_SHARE = re.compile(r"\b(between 0 and|from 0 to) 1\b(?!\.\d)", re.IGNORECASE)
@@ -58,32 +51,3 @@ def _stands_for(digits: str, is_percentage: bool, number: float) -> bool:
 
 def _contains_words(text: str, words: str) -> bool:
     return re.search(rf"(?<!\w){re.escape(words)}(?!\w)", text, re.IGNORECASE) is not None
-
-
-def cells_with_secrets(
-    starter: Notebook, as_built: Sequence[StarterCell], answers: Iterable[Answer]
-) -> Iterator[tuple[Cell, str]]:
-    """Each cell of the starter that holds something for the staff, with what that is, such as "a hidden test".
-
-    It goes by markers, and also by the text itself, since someone may have taken the markers out.
-    """
-    secrets: dict[str, str] = {}
-    for built in as_built:
-        solutions = markers.solutions_in(built.solution) if markers.has_solution(built.solution) else []
-        secrets |= {_squeezed(solution): "a solution" for solution in solutions}
-    for answer in answers:
-        if isinstance(answer, TestAnswer):
-            hidden = str(answer.test) if answer.hidden else markers.within(HIDDEN, str(answer.test))
-            secrets |= {_squeezed(line): "a hidden test" for line in hidden.split("\n") if "assert" in line}
-    handed_out = _squeezed("".join(built.content.source for built in as_built))  # and so no secret
-    kept_back = [secret for secret in secrets if len(secret) >= _MIN_SECRET_CHARACTERS and secret not in handed_out]
-
-    for cell in starter.cells:
-        text = _squeezed(cell.source)
-        copied = (secrets[secret] for secret in kept_back if secret in text)
-        if what := markers.staff_lines_in(cell.source) or next(copied, None):
-            yield cell, what
-
-
-def _squeezed(text: str) -> str:
-    return "".join(text.split())

@@ -10,7 +10,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from checker.author.build import current_starter, is_stale, require_sources
-from checker.author.leaks import cells_with_secrets, gives_away
+from checker.author.leaks import gives_away
+from checker.author.left_in import left_in_release
 from checker.catalogue.answers.base import Answer
 from checker.catalogue.answers.inputs import InputsAnswer
 from checker.catalogue.answers.marked_cell import MarkedCellAnswer
@@ -19,7 +20,6 @@ from checker.catalogue.answers.value import Mistake, ValueAnswer
 from checker.catalogue.course import Course
 from checker.catalogue.key import Expected, Key
 from checker.catalogue.shape import SHARED_KEYS, Exercise
-from checker.catalogue.starters import starter_cells
 from checker.causes.errors import about_failed_cell
 from checker.grade.grader import Graded, Grader
 from checker.grade.key import key_from
@@ -248,12 +248,7 @@ def _starter_is_up_to_date(tested: _TestedNotebook) -> Iterator[str]:
 
 
 def _starter_has_nothing_for_staff(tested: _TestedNotebook) -> Iterator[str]:
-    file = f"{STARTERS}/{tested.name}"
-    if any(markers.has_solution(cell.source) for cell in tested.starter.cells):
-        yield f"{file} still has a solution region. Run `check build --force`."
-    answers = [answer for _, answer, _ in tested.answers()]
-    for cell, what in cells_with_secrets(tested.starter, starter_cells(tested.course, tested.name), answers):
-        yield f"{file} has {what} in its cell {cell.number}. Take it out, or run `check build --force`."
+    return left_in_release(tested.course, tested.name, tested.grader.key)
 
 
 def _starter_asserts_no_answer(tested: _TestedNotebook) -> Iterator[str]:

@@ -91,10 +91,10 @@ def _fit_of_few_values(given: Node, right: Node, same: Same) -> Fit:
     """Compares a few values without regard to where they stand, such as a top row with some of its columns."""
     if max(count_leaves(given), count_leaves(right)) > MAX_FACTS or not given.items or not right.items:
         return Fit.DIFFERENT
+    if len(right.items) > 1 and has_labels(given) and has_labels(right):  # then each value must have its own label
+        return Fit.DIFFERENT
     if len(right.items) == 1 and is_ranking(given):
         given = _rows(given, [0])
-    elif len(right.items) > 1 and has_labels(given) and has_labels(right):  # then each value must have its own label
-        return Fit.DIFFERENT
     elif not (_is_summary(given) or given.kind in ("sequence", "set")) or not _is_summary(right):
         return Fit.DIFFERENT
     own, wanted = _values_and_labels(given), _values_and_labels(right)

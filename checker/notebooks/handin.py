@@ -78,11 +78,8 @@ class _Rank(NamedTuple):
     path: str
 
 
-def hand_in(entries: Sequence[Entry], expected: ExpectedNotebooks, nearby: Sequence[File] = ()) -> HandIn:
-    """Finds the course's notebooks among a student's entries, each with the files that it uses.
-
-    Of the `nearby` files, which the whole class shares, a notebook gets only those that it names in full.
-    """
+def hand_in(entries: Sequence[Entry], expected: ExpectedNotebooks) -> HandIn:
+    """Finds the course's notebooks among a student's entries, each with the files that it uses."""
     if len(entries) == 1 and isinstance(entries[0], Folder):
         entries = entries[0].entries()
     try:
@@ -101,17 +98,10 @@ def hand_in(entries: Sequence[Entry], expected: ExpectedNotebooks, nearby: Seque
 
     used_files: set[str] = set()
     for path in readable.keys() & chosen.values():
-        named = [file for file in nearby if _is_named_in(readable[path], file)]
-        work[path] = submission = with_files(readable[path], [*found[path].beside, *named])
+        work[path] = submission = with_files(readable[path], found[path].beside)
         used_files.update(submission.files.content)
     unused = (path for path, (file, _) in found.items() if path not in chosen.values() and file.name not in used_files)
     return HandIn({notebook: work[path] for notebook, path in chosen.items()}, tuple(unused))
-
-
-def _is_named_in(notebook: Notebook, file: File) -> bool:
-    """Whether the code has the file's name in quotes, alone or at the end of a path."""
-    pattern = re.compile(rf"""["'/\\]{re.escape(file.name)}["']""")
-    return any(pattern.search(cell.source) for cell in notebook.code)
 
 
 def pair(expected: ExpectedNotebooks, files: Mapping[str, Notebook | None]) -> dict[str, str]:

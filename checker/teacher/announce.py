@@ -1,5 +1,6 @@
 """What `check grade` says: in the terminal, as JSON, and to GitHub Actions."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import TextIO
@@ -109,4 +110,13 @@ def to_github(summary: ClassSummary, stream: TextIO) -> None:
     looks.sort(key=lambda look: look.who.status != "fault")
     for look in looks[: github.MAX_ANNOTATIONS]:
         level = "error" if look.who.status == "fault" else "warning"
-        github.annotate(stream, level, look.who.name, look.remarks)
+        github.annotate(stream, level, look.who.name, [_without_hidden_names(text, summary) for text in look.remarks])
+
+
+def _without_hidden_names(text: str, summary: ClassSummary) -> str:
+    """A hidden answer's name may be its call, and students may be able to read a job's log."""
+    hidden = [answer for answer in summary.assignment.answers.values() if answer.is_hidden]
+    names = {name for answer in hidden for name in (answer.name, answer.called)}
+    for name in sorted(names, key=len, reverse=True):
+        text = re.sub(rf"(?<!\w){re.escape(name)}(?!\w)", "a hidden check", text)
+    return text

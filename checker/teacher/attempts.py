@@ -52,7 +52,7 @@ def grade_attempt(
     grader = kernels.grader
     work = HandIn({})
     try:
-        work = hand_in(attempt.entries, grader.course.expected_notebooks, attempt.nearby)
+        work = hand_in(attempt.entries, grader.course.expected_notebooks)
         if doubt:
             graded = grader.failed(doubt)
         else:
@@ -116,7 +116,7 @@ def _notes(graded: Graded) -> Iterator[Note]:
     for message in graded.result.notes:
         yield Note(kind="feedback", message=message)
     for notebook, run in graded.runs.items():
-        for reason, message in obstacles_in(run):
+        for reason, message in obstacles_in(graded.shown_runs[notebook]):
             yield Note(kind="attention", notebook=notebook, reason=reason, message=message)
         if run.observation.met_a_limit:
             yield Note(kind="look", notebook=notebook, message="A cell went over a limit, or crashed the kernel")

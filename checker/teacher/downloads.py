@@ -19,7 +19,6 @@ class FoundAttempt:
     entries: Sequence[Entry]
     time: datetime | None = None  # when it was handed in, if the download says
     details: Details = Details()  # noqa: RUF009  # it is frozen
-    nearby: Sequence[File] = ()  # beside a loose notebook in the class's folder: files that are nobody's work
 
 
 @dataclass(frozen=True)

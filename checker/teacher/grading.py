@@ -112,7 +112,7 @@ def _told_apart(book: Gradebook, request: Request, found: list[FoundStudent]) ->
         )
         if student.name in shown and not student.lms_id and is_doubtful:
             [attempt] = student.attempts
-            this_work = fingerprint_of(attempt, hand_in(attempt.entries, expected, attempt.nearby))
+            this_work = fingerprint_of(attempt, hand_in(attempt.entries, expected))
             if not book.rows(Attempt, Attempt.student_id == shown[student.name].id, Attempt.fingerprint == this_work):
                 raise Unusable(
                     f"{request.out} has other work under the name {student.name}, which could be anyone's. "

@@ -185,13 +185,12 @@ class _Finder:
                 (work if self._is_work(entry, all_are_work) else ignored).append(entry)
         self.ignored += [entry.name for entry in ignored]
 
-        nearby = [entry for entry in ignored if isinstance(entry, File)]
         for entry in work:
             name = stem(entry.name) or entry.name
             if isinstance(entry, Folder):
                 self._add_student(entry.name, [entry])
             elif not is_archive(entry):
-                self._named_by_file.append(FoundStudent(name, [FoundAttempt([entry], nearby=nearby)], folder=folder))
+                self._named_by_file.append(FoundStudent(name, [FoundAttempt([entry])], folder=folder))
             elif _is_download(entry):
                 self._add_class(open_archive(entry.name, entry).entries())
             else:

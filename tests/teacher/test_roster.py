@@ -116,14 +116,14 @@ def test_a_solved_script_beats_a_blank_starter_but_a_module_does_not(course, tmp
     assert chosen(course, tmp_path / "class") == {"ann": ["solved.py"], "bob": ["lab.ipynb"]}
 
 
-def test_a_loose_notebook_gets_the_class_folders_files_that_it_names_in_full(course, tmp_path):
+def test_a_loose_notebook_gets_no_file_of_the_class_folder(course, tmp_path):
     notebook(tmp_path / "class" / "ann.ipynb", "open('mine.csv'); glob('*.csv'); open('bob.ipynb'); 'my gradebook.csv'")
     for name in ("mine.csv", "gradebook.csv", "bob.ipynb"):
         write(tmp_path / "class" / name, "1")
     expected = open_course(course).expected_notebooks
     ann, _ = find_students(expected, [tmp_path / "class"], tmp_path / "out").students
     [attempt] = ann.attempts
-    assert list(hand_in(attempt.entries, expected, attempt.nearby).notebooks["lab.ipynb"].files.content) == ["mine.csv"]
+    assert hand_in(attempt.entries, expected).notebooks["lab.ipynb"].files.content == {}
 
 
 def test_a_damaged_class_archive_changes_nothing(course, tmp_path):

@@ -3,8 +3,6 @@
 The other answers with that cause, and those that are computed from a wrong one, point to that answer.
 """
 
-import ast
-import re
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import replace
 
@@ -31,7 +29,7 @@ _SAYS_IT_ALL = (
     OTHER_CHOICE, NOT_A_CHOICE, diagnoses.OUT_OF_DATE,
 )  # fmt: skip
 _SURER_THAN_EDITS = (causes.FIRST_PASS, causes.LEAK)
-_MAY_ROUND = re.compile(r"round|int\b|floor|ceil|trunc|format|//|\.\d+f|\d\.\d|(= |return )\d+$", re.M)
+_ABOUT_NONE = ("is_none", "no_return", "prints", "missing_value")
 
 # For each answer that an earlier one explains: that answer, and the sentence which points to it.
 _Pointers = dict[JudgedAnswer, tuple[JudgedAnswer, Diagnosis]]
@@ -41,7 +39,7 @@ def find_causes(
     answers: Sequence[JudgedAnswer], shown: Collection[AnswerId], flow: Flow, searcher: Searcher | None
 ) -> dict[AnswerId, Verdict]:
     """Gives the verdicts of the `shown` answers their causes. The other answers are what these may come from."""
-    answers = [_blaming_errors(_doubting_rounding(judged, flow), flow) for judged in answers]
+    answers = [_blaming_errors(judged, flow) for judged in answers]
     subjects = flow.subjects(answers)
     suspects = {subject: suspects_for(subject, subjects, flow) for subject in subjects if subject.failing}
     sure = {subject: sure_cause(suspects[subject]) for subject in suspects}
@@ -54,7 +52,8 @@ def find_causes(
 
     verdicts = {judged.id: judged.verdict for judged in answers}
     pointers: _Pointers = {}
-    told_at: dict[Hashable, JudgedAnswer] = {}
+    told_at: dict[Hashable, JudgedAnswer] = {}  # by what the message says
+    proofs: dict[JudgedAnswer, Hashable] = {}
     for subject in suspects:
         if pointer := _follows_from(subject, sources.get(subject), fixes, flow):
             pointers |= dict.fromkeys(subject.failing, pointer)
@@ -64,9 +63,10 @@ def find_causes(
         for judged in sorted(subject.failing, key=lambda judged: judged is not subject.simplest):
             its_cause = _cause_for(judged, subject, cause, fix)
             verdicts[judged.id] = _with_cause(judged, its_cause)
-            identity = _identity(judged, its_cause)
-            if identity and judged.id in shown and told_at.setdefault(identity, judged) is not judged:
-                pointers[judged] = told_at[identity], causes.SAME_CAUSE
+            identity, proofs[judged] = _identity(judged, its_cause), _proof(judged, fix)
+            if identity and judged.id in shown and (first := told_at.setdefault(identity, judged)) is not judged:
+                is_shown = proofs[judged] and proofs[judged] == proofs[first]
+                pointers[judged] = first, causes.SAME_CAUSE if is_shown else causes.WRONG_TOO
 
     for judged, pointer in pointers.items():
         # Within an exercise, the answers that point to the same one share one sentence.
@@ -82,11 +82,11 @@ def pointing_to(earlier: JudgedAnswer, words: Diagnosis, followers: Sequence[Jud
         labels = [*labels[: MAX_LISTED - 1], f"{len(labels) - MAX_LISTED + 1} more"]
     answer = earlier.answer
     is_here = answer.exercise == followers[0].answer.exercise
-    is_about_its_variable = words is not causes.SAME_CAUSE and answer.question.is_call and answer.variable
+    is_about_its_variable = words not in (causes.SAME_CAUSE, causes.WRONG_TOO) and answer.question.is_call
     facts = {
         "answer": answer.key,
         "these": f"{labels[0]} is" if len(labels) == 1 else f"{', '.join(labels[:-1])} and {labels[-1]} are",
-        "earlier": answer.variable if is_about_its_variable else answer.label,
+        "earlier": (is_about_its_variable and answer.variable) or answer.label,
         "where": "that" if is_here else f"exercise {answer.exercise}",
         "elsewhere": "" if is_here else f" in exercise {answer.exercise}",
     }
@@ -94,17 +94,6 @@ def pointing_to(earlier: JudgedAnswer, words: Diagnosis, followers: Sequence[Jud
 
 
 # Findings that the code behind the answer corrects
-
-
-def _doubting_rounding(judged: JudgedAnswer, flow: Flow) -> JudgedAnswer:
-    """Takes back "rounded too far" if no line behind the answer rounds, or writes out a decimal."""
-    finding = judged.verdict.finding
-    if finding is None or finding.diagnosis not in (diagnoses.ROUNDED_TOO_FAR, diagnoses.CUT_OFF):
-        return judged
-    code = [ast.unparse(flow.nodes[position]) for position in flow.behind(judged.answer)]
-    if not code or any(map(_MAY_ROUND.search, code)):
-        return judged
-    return replace(judged, verdict=replace(judged.verdict, finding=replace(finding, diagnosis=diagnoses.VALUE)))
 
 
 def _blaming_errors(judged: JudgedAnswer, flow: Flow) -> JudgedAnswer:
@@ -186,11 +175,11 @@ def _only_a_place(suspects: Suspects) -> Finding | None:
 
 
 def _may_explain(slip: Finding, judged: JudgedAnswer) -> bool:
-    """Whether a slip bears on the answer. For an error, it must be in that line or have made the error's None."""
-    if judged.failure is None or judged.failure.cause != "exception":
+    """Whether a slip bears on the answer. For an error, it must be in that line."""
+    if slip.diagnosis is causes.GIVES_NONE:  # another method of that name may well give a value
+        return "NoneType" in judged.failure.message if judged.failure else judged.finding.diagnosis.code in _ABOUT_NONE
+    if judged.failure is None or judged.failure.cause != "exception" or slip.diagnosis is causes.NOT_A_CODE_CELL:
         return True
-    if slip.diagnosis is causes.GIVES_NONE:
-        return "NoneType" in judged.failure.message
     return slip.place == judged.place and not _is_name_error(judged)
 
 
@@ -221,13 +210,26 @@ def _with_cause(judged: JudgedAnswer, cause: Finding | None) -> Verdict:
 
 
 def _identity(judged: JudgedAnswer, cause: Finding | None) -> Hashable:
-    """Something that is equal for two answers with the same cause, or None if that cannot be told."""
-    finding, failure = judged.finding, judged.failure
+    """Something that is equal for two answers whose messages would say the same, or None if its own is needed."""
+    if judged.verdict.status == "error" and (judged.finding.place or judged.failure):
+        return _error_of(judged)
     if cause is None or cause.diagnosis is causes.LOCATED:
-        gives_none = finding.diagnosis.code in ("no_return", "prints")
-        is_for_whole_function = judged.answer.question.is_call and (gives_none or failure)
-        kind = (failure.type or failure.cause) if failure else finding.diagnosis.code
-        return (judged.answer.variable, kind) if is_for_whole_function else None
-    if finding.place and judged.verdict.status == "error":
-        return finding.place, causes.STOPPED.code
-    return cause.place, cause.diagnosis.code
+        code = judged.finding.diagnosis.code
+        is_for_whole_function = judged.answer.question.is_call and code in ("no_return", "prints")
+        return (judged.answer.variable, code) if is_for_whole_function else None
+    return cause.place, cause.diagnosis.code, repr(cause.facts)
+
+
+def _proof(judged: JudgedAnswer, fix: Fix | None) -> Hashable:
+    """What shows that two answers have one reason: they meet one error, or one edit mends both."""
+    if judged.verdict.status == "error":
+        return _error_of(judged)
+    return tuple(fix.edit.new_code.items()) if fix and judged.id not in fix.still_failing else None
+
+
+def _error_of(judged: JudgedAnswer) -> Hashable:
+    """Where the code stopped, and with what. An error without a line is known by its words."""
+    failure = judged.failure
+    if failure is None or judged.finding.place:  # a cell stops only once
+        return judged.finding.place
+    return judged.place or (judged.answer.variable or judged.id, failure.message), failure.type or failure.cause

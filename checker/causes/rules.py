@@ -1,8 +1,9 @@
 """Rules that say more about an answer than judging it did: its cell failed, its name is misspelt, it was overwritten.
 
-They are part of judging an exercise, and need neither another run nor the flow of data between statements.
+They are part of judging an exercise, and need no other run.
 """
 
+import ast
 import difflib
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -14,14 +15,18 @@ from checker.catalogue.answers.choice import ChoiceAnswer
 from checker.catalogue.answers.test import TEST_FAILED
 from checker.catalogue.answers.value import ValueAnswer
 from checker.catalogue.key import Expected
+from checker.causes.edits import called_name
 from checker.causes.errors import about_failed_cell, about_surroundings, first_to_fail, own_line
+from checker.causes.flow import Flow
 from checker.judge import diagnoses
 from checker.judge.diagnoses import Diagnosis, Finding
 from checker.judge.notebook_run import NotebookRun, comes_from_placeholder, is_blank
+from checker.judge.numbers import ROUNDINGS
 from checker.judge.verdict import Verdict
 from checker.kernel.observation import Failure, Observation, Reading
 from checker.notebooks.cells import Cell
 from checker.notebooks.names import apparent_settings, mentions, roots, sets, settings
+from checker.notebooks.parsing import parse
 from checker.values import is_a, is_missing
 from checker.values.show import MAX_SHOWN_CHARACTERS, shorten
 
@@ -139,6 +144,53 @@ def _last_own_setting(name: str, run: NotebookRun) -> tuple[int, int]:
     return (cells[-1].number, settings(cells[-1].source)[name].line) if cells else (0, 0)
 
 
+def nothing_rounds(failed: FailedAnswer) -> Finding | None:
+    """The value looks rounded, but the code behind it neither rounds to so many decimals nor writes the number out."""
+    finding = failed.finding
+    if finding.diagnosis not in ROUNDINGS:
+        return None
+    flow, given, decimals = Flow(failed.run), finding.facts["given"], finding.facts["decimals"]
+    assert isinstance(given, int | float) and isinstance(decimals, list)
+    code: list[ast.AST] = [flow.nodes[position] for position in flow.behind(failed.answer)]
+    code += map(parse, failed.run.student_modules.values())
+    nodes = [node for tree in code for node in ast.walk(tree)]
+    results = (node.value for node in nodes if isinstance(node, ast.Assign | ast.Return | ast.Expr) and node.value)
+    if any(abs(given) in _numbers_written_as(result) for result in results):
+        return None
+    if any(_rounds_to(node, decimals) for node in nodes):
+        return None
+    return replace(finding, diagnosis=diagnoses.VALUE)
+
+
+def _numbers_written_as(result: ast.expr) -> list[object]:
+    """The numbers that `0.4` or `[0.4, -1]` consists of, without their signs. A setting such as `C=0.4` is not one."""
+    match result:
+        case ast.Constant(value):
+            return [value]
+        case ast.UnaryOp(operand=number):
+            return _numbers_written_as(number)
+        case ast.List(items) | ast.Tuple(items) | ast.Dict(values=items):
+            return [number for item in items for number in _numbers_written_as(item)]
+    return []
+
+
+def _rounds_to(node: ast.AST, decimals: Sequence[int]) -> bool:
+    """Whether this piece of code may round or cut a number to one of these numbers of decimals."""
+    match node:
+        case ast.Call(_, arguments, keywords) if called_name(node) in ("round", "around"):
+            # In `round(x, 2)` and `x.round(2)` alike, the decimals come last.
+            match [None, *arguments, *(keyword.value for keyword in keywords)][-1]:
+                case ast.Constant(int(written)):
+                    return written in decimals
+            return 0 in decimals or len(arguments) > 1
+        case ast.BinOp(ast.Call() as whole, ast.Div(), ast.Constant(int(scale))):  # int(x * 100) / 100
+            return scale in [10**count for count in decimals] and _rounds_to(whole, [0])
+        case ast.Constant(str(text)):  # a format
+            return any(f".{count}f" in text for count in decimals)
+    is_whole = called_name(node) in ("int", "floor", "ceil", "trunc", "rint", "astype")
+    return 0 in decimals and (is_whole or isinstance(node, ast.FloorDiv))
+
+
 def too_large_or_none(failed: FailedAnswer) -> Finding | None:
     """The value was too large to read, or is None. An author's own message for it comes first."""
     answer, reading, finding = failed.answer, failed.reading, failed.finding
@@ -236,13 +288,13 @@ def call_stopped_inside(failed: FailedAnswer) -> Finding | None:
 
 
 def in_markdown(failed: FailedAnswer) -> Finding | None:
-    """The code that sets the variable is in a Markdown cell."""
+    """The code that sets the variable is in a Markdown or raw cell, other than the teacher's."""
     variable = failed.unset_variable
     if variable is None:
         return None
     for cell in failed.run.notebook.cells:
         setting = apparent_settings(cell.source).get(variable) if not cell.is_code and variable in cell.source else None
-        if setting and not setting.is_placeholder:
+        if setting and not setting.is_placeholder and cell.number not in failed.run.located.given:
             return failed.set_in(cell, diagnoses.IN_MARKDOWN)
     return None
 
@@ -305,5 +357,6 @@ RULES: tuple[Callable[[FailedAnswer], Finding | None], ...] = (
     in_markdown,
     misspelt,
     not_reached,
+    nothing_rounds,
     too_large_or_none,
 )

@@ -7,6 +7,7 @@ evidence for it is counted in bits: with n of them, about one edit in 2**n would
 
 import ast
 import itertools
+import logging
 import math
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -28,6 +29,8 @@ from checker.kernel.question import Question, Search, SearchStep, Try
 from checker.run.job import Job, Runner
 from checker.values import Value, is_number, leaves
 from checker.values.sketch import fits_sketch, is_sketch
+
+_log = logging.getLogger(__name__)
 
 MAX_SUBJECTS = 5  # of one notebook; the earliest ones
 MAX_TRIES = 700  # for one subject
@@ -112,8 +115,12 @@ class Searcher:
         seeds = replace(self.job.seeds, by_cell={})  # so that the same code in other cells has the same saved run
         try:
             readings = self.runner(replace(self.job, cells={}, questions=questions, may_raise=(), seeds=seeds)).readings
-        except Fault:
+        except Fault:  # the run was stopped, or the machine failed
             return {}
+        for reading in readings.values():
+            # The search itself catches what the student's code raises. The message might quote a right value.
+            if reading.failure and reading.failure.cause == "exception":
+                _log.error("Looking for causes failed with %s in the kernel.", reading.failure.type)
         return {s: readings[q.id] for s, q in zip(plans, questions, strict=True) if q.id in readings}
 
     def _plan_search(self, suspects: Suspects) -> _SearchPlan | None:

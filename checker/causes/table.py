@@ -1,6 +1,7 @@
 """The table of causes: what in the student's code led to a finding. A row's code is the `kind` in a result.
 
-A sentence points and asks. It may quote the student's own `{code}`, and never says what to write instead.
+A sentence points and asks. It may quote the student's own `{code}`, and never says what to write instead. It
+states as fact only what the code or the run has shown.
 """
 
 import ast
@@ -46,7 +47,7 @@ OPERATOR = _look("operator", "Another operator", "the {code} in {place}: is that
 DIVISION = _look("operator", "The other division", "the {code} in {place}: what should happen to the remainder?")
 NOT_A_POWER = _look("operator", "^ for a power", "the {code} in {place}: in Python, that is not a power.")
 BRACKETS = _look("brackets", "Missing brackets", "{code} in {place}: which part does Python work out first?")
-ORDER = _look("order", "Two things in the other order", "{code} in {place}: are the two in the right order?")
+ORDER = _look("order", "Two things in the other order", "{code} in {place}: what part does each of the two play?")
 EXTRA_TERM = _look(
     "extra_step", "A step too many", "{code} in {place}: does it have all the parts that it needs, and no others?"
 )
@@ -56,7 +57,9 @@ SCALE = _look(
     "A share for a percentage, or the reverse",
     "the {code} in {place}: is a share or a percentage needed here?",
 )
-TRUTH = _look("condition", "True for False, or the reverse", "the {code} in {place}: is it the right way round?")
+TRUTH = _look(
+    "condition", "True for False, or the reverse", "the {code} in {place}: when should this be true, and when false?"
+)
 POSITION = _look("position", "Another position", "{code} in {place}: which position do you need? The first is 0.")
 RANGE = _look(
     "off_by_one", "Off by one", "{code} in {place}: where does it start, and what is the last value that it includes?"
@@ -121,7 +124,7 @@ NOT_CALLED = Diagnosis(
 )
 ON_A_COPY = Diagnosis(
     "lost_write",
-    ["In {place}, the change goes to a temporary copy of the selection, so the table stays as it was."],
+    ["In {place}, pandas warns that the change may go to a temporary copy of the selection, and not to the table."],
     "A change to a temporary copy",
 )
 SAME_OBJECT = Diagnosis(
@@ -145,10 +148,10 @@ BINDS_FIRST = Diagnosis(
 )
 FIRST_PASS = Diagnosis(
     "early_return",
-    ["The loop in {place} always returns in its first pass, so it never sees a second item."],
+    ["The loop in {place} always ends in its first pass, so it never sees a second item."],
     "A loop that ends in its first pass",
 )
-NEVER_ENDS = Diagnosis("endless_loop", ["Nothing inside the loop in {place} changes its condition."], "An endless loop")
+NEVER_ENDS = _look("endless_loop", "An endless loop", "the loop in {place}: what in it changes its condition?")
 UNREACHABLE = Diagnosis(
     "unreachable",
     ["The code in {place} never runs, since the function has returned before it."],
@@ -165,10 +168,10 @@ LEAK = Diagnosis(
     ["Look at {code} in {place}: which rows does it learn from, and which should stay unseen?"],
     "Fitted on the test rows",
 )
-ONLY_THE_VARIABLE = Diagnosis(
+ONLY_THE_VARIABLE = _look(
     "lost_write",
-    ["In {place}, only the loop's own {code} changes, and not the data that it came from."],
     "A change to the loop's variable",
+    "{code} in {place}: does this change the data that it came from, or only the loop's own variable?",
 )
 LAST_ITEM = Diagnosis(
     "variable",
@@ -178,6 +181,11 @@ LAST_ITEM = Diagnosis(
 UNSET_LOCAL = Diagnosis("error", ["In {place}, {code} has no value yet. Does a line set it on every way to there?"])
 NO_ORDER = Diagnosis(
     "set_order", ["In {place}, the items go into a set, which does not keep their order."], "A set has no order"
+)
+NOT_A_CODE_CELL = Diagnosis(
+    "not_a_code_cell",
+    ["The code for {code} in {place} does not run, since that is not a code cell."],
+    "Code in a Markdown or raw cell",
 )
 
 # Found by a library's warning
@@ -217,3 +225,4 @@ FOLLOWS = Diagnosis("follows", [_COMPUTED_FROM + "Mend {where} first."])
 STEP_IS_RIGHT = Diagnosis("follows", [_COMPUTED_FROM + "Your step here looks right; mend {where} first."])
 STEP_EARNS = Diagnosis("follows", [_COMPUTED_FROM + "Your step here is right and earns points; mend {where} first."])
 SAME_CAUSE = Diagnosis("follows", ["{these} not right either, for the same reason as {earlier}{elsewhere}."])
+WRONG_TOO = Diagnosis("follows", ["{these} not right either. Begin with {earlier}{elsewhere}."])

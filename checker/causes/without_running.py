@@ -12,15 +12,16 @@ from checker.catalogue.answers.inputs import InputsAnswer
 from checker.causes import table as causes
 from checker.causes.edits import called_name
 from checker.causes.errors import own_line
-from checker.causes.flow import JudgedAnswer
-from checker.causes.suspects import Suspects, slips_in
+from checker.causes.flow import Flow, JudgedAnswer
+from checker.causes.suspects import Slip, Suspects, slips_in
 from checker.causes.table import cause_at
 from checker.judge import diagnoses
 from checker.judge.diagnoses import Finding
 from checker.kernel.observation import Failure, Reading
 from checker.notebooks.cells import Place
 from checker.notebooks.dependence import root_of
-from checker.notebooks.parsing import literal_value, parse_expression
+from checker.notebooks.names import alters, settings
+from checker.notebooks.parsing import literal_value, parse_expression, try_parse
 from checker.values import Node, Value, is_a, is_missing, sorts_of_leaves
 from checker.values.capture import capture
 from checker.values.exact import is_exact, unpack
@@ -61,10 +62,20 @@ def slips_behind(suspects: Suspects) -> Iterator[Finding]:
         was_meant_to_work = lacking_call is not None and lacking_call in ast.unparse(statement.node)
         is_displayed = position in subject.in_own_cells[-1:] or (ends_its_cell and not was_meant_to_work)
         for slip in slips_in(statement.node, is_displayed):
-            if met_a_limit == (slip.cause is causes.NEVER_ENDS):
+            if met_a_limit == (slip.cause is causes.NEVER_ENDS) and not _is_about_own_function(slip, flow):
                 yield cause_at(slip.cause, flow.place(position, slip.at), slip.facts)
     if leak := _fitted_before_split(suspects):
         yield leak
+    if cell := _not_a_code_cell(suspects):
+        yield cell
+
+
+def _is_about_own_function(slip: Slip, flow: Flow) -> bool:
+    """Whether the slip goes by the name of a library's method, such as `insert`, and the student defines that too."""
+    if slip.cause not in (causes.THROWN_AWAY, causes.GIVES_NONE):
+        return False
+    name = called_name(slip.at.value if isinstance(slip.at, ast.Expr) else slip.at)
+    return any(f"def {name}(" in cell.source for cell in flow.run.notebook.code)
 
 
 def last_resort(suspects: Suspects) -> Finding | None:
@@ -139,6 +150,22 @@ def _second_name(suspects: Suspects) -> Finding | None:
                 change = flow.dependence.last_change(other, subject.end)
                 if change and change > position and statement.cell <= finding.place.cell:
                     return cause_at(causes.SAME_OBJECT, flow.place(position), {"code": statement.node})
+    return None
+
+
+def _not_a_code_cell(suspects: Suspects) -> Finding | None:
+    """A Markdown or raw cell has code for the name that is missing, or is all code and changes one that is used."""
+    flow, judged = suspects.flow, suspects.subject.simplest
+    missing = judged.failure.missing_name if judged.failure else None
+    used = flow.names_read_by(suspects.subject.behind).union(judged.answer.names)
+    for cell in flow.run.notebook.cells:
+        if cell.is_code or cell.number in flow.run.located.given:
+            continue
+        for name in [missing] if missing else sorted(used):
+            if name in cell.source and (missing or try_parse(cell.source)) and alters(cell.source, [name]):
+                setting = settings(cell.source).get(name)
+                if not (setting and setting.is_placeholder):  # as "total: the sum" is to Python
+                    return cause_at(causes.NOT_A_CODE_CELL, flow.run.notebook.place(cell.number), {"code": name})
     return None
 
 

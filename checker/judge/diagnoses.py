@@ -1,7 +1,10 @@
 """What is the matter with an answer, as data, and the table of diagnoses. Words are made in grade/sentences.py.
 
-A kind of answer may add rows that only it needs, in its own file. No sentence has a gap for a right value. Results
-hold the codes, so a code never changes its meaning.
+A kind of answer may add rows that only it needs, in its own file. Results hold the codes, so a code never changes its
+meaning.
+
+A sentence states only what was shown, and puts a guess as a question. It has no gap for a right value, and does not say
+how to get that from the student's, as "the wrong sign" would: it asks about the idea. A slip of mere form is named.
 """
 
 from collections.abc import Mapping
@@ -63,7 +66,11 @@ class Finding:
 VALUE = Diagnosis("value", ["{it} is {given:value}, which is not right."])
 NOT_RIGHT = Diagnosis("value", ["{it} is not right."])  # all that is said with `explain: false`
 KNOWN_MISTAKE = Diagnosis("known_mistake", ["{it} is {given:value}.", "{it} is not right."])
-SWAPPED = Diagnosis("swapped", ["{first} and {second} are the wrong way round."], "Two answers exchanged")
+SWAPPED = Diagnosis(
+    "swapped",
+    ["{first} and {second} are not right. What does each of the two stand for, and how do they differ?"],
+    "Two answers exchanged",
+)
 OVERWRITTEN = Diagnosis(
     "overwritten",
     [
@@ -80,20 +87,25 @@ PERCENT = Diagnosis(
 SHARE = Diagnosis("share", ["{it} is {given:value}. That is a share; give a percentage."], PERCENT.for_teachers)
 COMPLEMENT = Diagnosis(
     "complement",
-    ["{it} is {given:value}. That is one minus the answer: did you count the opposite case?"],
+    ["{it} is {given:value}, which is not right. Which cases did you count, and which does the task ask about?"],
     "One minus the value",
 )
 INVERTED = Diagnosis(
     "inverted",
-    ["{it} has one minus the right value in every place: did you mark the opposite case?"],
+    ["{it} is not right. Which cases did you mark, and which does the task ask about?"],
     COMPLEMENT.for_teachers,
 )
-SIGN = Diagnosis("sign", ["{it} has the wrong sign. Did you subtract the other way round?"], "The wrong sign")
+SIGN = Diagnosis(
+    "sign",
+    ["{it} is {given:value}, which is not right. In which direction does the task measure this?"],
+    "The wrong sign",
+)
 # These two do not show the student's value, since it begins with the right digits.
 NOT_ROUNDED = Diagnosis("not_rounded", ["{it} only lacks its rounding. Round it to {decimals:decimal}."], "Not rounded")
 UNROUNDED = Diagnosis(
     "unrounded", ["{it} is close, but is not rounded. Does the task ask for rounding?"], NOT_ROUNDED.for_teachers
 )
+# These two may be chance, so causes/rules.py takes them back unless the code rounds to one of the `decimals`.
 ROUNDED_TOO_FAR = Diagnosis(
     "rounded_too_far", ["{it} is {given:value}. That is rounded too far; keep more decimals."], "Rounded too far"
 )
@@ -102,10 +114,13 @@ CUT_OFF = Diagnosis(
     ["{it} is close, but its last decimal is cut off and not rounded. Keep more decimals."],
     "Cut off, not rounded",
 )
-SQUARED = Diagnosis(
-    "squared", ["{it} is still squared. Did you stop before the square root?"], "A square root left out or added"
+CLOSE = Diagnosis("value", ["{it} is close, but not right. Is it rounded as the task asks, and not along the way?"])
+OTHER_DECIMALS = Diagnosis(
+    "other_decimals", ["{it} has a number with more or fewer decimals than the task asks."], "Other decimals in text"
 )
-ROOTED = Diagnosis("rooted", ["{it} has one square root too many."], SQUARED.for_teachers)
+_WHICH_UNIT = "{it} is {given:value}, which is not right. In which unit is your value, and which does the task ask for?"
+SQUARED = Diagnosis("squared", [_WHICH_UNIT], "A square root left out or added")
+ROOTED = Diagnosis("rooted", [_WHICH_UNIT], SQUARED.for_teachers)
 ODD_CHARACTERS = Diagnosis(
     "odd_characters",
     ["{it} looks right, but has {what}. That often comes with copied text."],
@@ -129,7 +144,7 @@ NOT_CALLED = Diagnosis(
 )
 PRINTS = Diagnosis(
     "prints",
-    ["{it} prints its result instead of returning it. Use return, not print."],
+    ["{it} prints something, and returns None. Did you use print where the task needs return?"],
     "Prints or gives None instead of returning",
 )
 NO_RETURN = Diagnosis(
@@ -170,12 +185,15 @@ TOO_LARGE = Diagnosis(
     [f"{{it}} is too large to check, or contains itself. The limit is {MAX_ITEMS:,} items, {MAX_DEPTH} levels deep."],
     KIND.for_teachers,
 )
-TRANSPOSED = Diagnosis("transposed", ["{it} is transposed: its rows should be its columns."], "Transposed")
+TRANSPOSED = Diagnosis(
+    "transposed", ["{it} is not right. What should each row stand for, and what each column?"], "Transposed"
+)
 ORDER = Diagnosis(
     "order", ["{it} has the right items or rows, but in another order."], "The right rows in another order"
 )
-REVERSED = Diagnosis("order", ["{it} has the right items or rows, but in reverse order."], ORDER.for_teachers)
-REPEATED = Diagnosis("repeated", ["{it} still has repeated {noun}s."], "Repeated rows or items")
+REPEATED = Diagnosis(
+    "repeated", ["{it} has too many {noun}s. How often should each one be there?"], "Repeated rows or items"
+)
 MISSING_FOR_ZERO = Diagnosis(
     "missing_value",
     ["{it} has missing values where the task asks for a number. What should stand where there was nothing to count?"],
@@ -266,7 +284,7 @@ MISSPELT = Diagnosis(
 )
 IN_MARKDOWN = Diagnosis(
     "in_markdown",
-    ["{variable} is in {place}, which is a Markdown cell and does not run. Move it to a code cell."],
+    ["{variable} is in {place}, which is not a code cell and does not run. Move it to a code cell."],
     status="not_attempted",
 )
 NOT_REACHED = Diagnosis(

@@ -21,6 +21,7 @@ ZERO_NOISE = 1e-12
 LARGE = 1000  # from here up, a millionth of a number is as much as a real mistake, such as a cent
 FLOAT32_EXACT_UP_TO = 2**24
 MAX_DECIMALS = 12
+CLOSE = 1e-3  # as a share of the right value
 
 Strictness = Literal["labels", "column_order", "types"]
 
@@ -132,8 +133,20 @@ def wrong_number(given: float, right: float, options: Options) -> Finding:
         return Finding(diagnoses.NOT_ROUNDED, {"decimals": options.decimals})
     for diagnosis, holds in _RELATIONS:
         if holds(given, right, options):
-            return Finding(diagnosis, {} if diagnosis is diagnoses.UNROUNDED else {"given": given})
-    return Finding(diagnoses.VALUE, {"given": given})
+            finding = Finding(diagnosis, {} if diagnosis is diagnoses.UNROUNDED else {"given": given})
+            return finding.with_facts(decimals=_decimals_in_common(given, right)) if diagnosis in ROUNDINGS else finding
+    return Finding(diagnoses.CLOSE if _is_close(given, right, options) else diagnoses.VALUE, {"given": given})
+
+
+def _decimals_in_common(given: float, right: float) -> list[int]:
+    """To how many decimals the right value may have been rounded or cut off, if that is how `given` came about."""
+    kept = _decimals_of(given)
+    return [kept, *(decimals for decimals in range(kept + 1, MAX_DECIMALS) if rounds_to(given, right, decimals))]
+
+
+def _is_close(given: float, right: float, options: Options) -> bool:
+    """Whether they agree in their first digits. That would give away a whole number."""
+    return right % 1 != 0 and (abs(given - right) < CLOSE * abs(right) or _about(given, right, options))
 
 
 def _is_percentage(given: float, right: float, options: Options) -> bool:
@@ -142,7 +155,8 @@ def _is_percentage(given: float, right: float, options: Options) -> bool:
 
 
 def _is_share(given: float, right: float, options: Options) -> bool:
-    return 0 < given < 1 < right <= 100 and _about(given, right / 100, options)
+    for_share = options if options.decimals is None else replace(options, decimals=options.decimals + 2)
+    return 0 < given < 1 < right <= 100 and _about(given, right / 100, for_share)
 
 
 def _is_rounded_too_far(given: float, right: float, options: Options) -> bool:
@@ -192,6 +206,7 @@ _RELATIONS = (
     (diagnoses.SQUARED, _is_squared),
     (diagnoses.ROOTED, _is_root),
 )
+ROUNDINGS = (diagnoses.ROUNDED_TOO_FAR, diagnoses.CUT_OFF)
 # In a structure, these count only if they hold for every item.
 NUMBER_RELATIONS = [row for row, _ in _RELATIONS if row not in (diagnoses.ROUNDED_TOO_FAR, diagnoses.UNROUNDED)]
 

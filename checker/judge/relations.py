@@ -1,4 +1,4 @@
-"""Names the way in which a wrong list or table is related to the right one, as when it is transposed or reversed."""
+"""Names the way in which a wrong list or table is related to the right one, as when it is transposed or has repeats."""
 
 import itertools
 import re
@@ -107,11 +107,6 @@ def _is_transposed(given: Node, right: Value, options: Options) -> bool:
     return difference(turned, right, options) is None
 
 
-def _is_reversed(given: Node, right: Value, options: Options) -> bool:
-    turned = replace(given, items=given.items[::-1], labels=given.labels[::-1], fields=())
-    return len(given.items) > 2 and difference(turned, right, options) is None
-
-
 def _is_in_other_order(given: Node, right: Value, options: Options) -> bool:
     return not options.any_order and difference(given, right, replace(options, any_order=True)) is None
 
@@ -183,7 +178,6 @@ def _has_mask_for_positions(given: Value, right: Value, options: Options) -> boo
 
 _RELATIONS = (
     (diagnoses.TRANSPOSED, _is_transposed),
-    (diagnoses.REVERSED, _is_reversed),
     (diagnoses.ORDER, _is_in_other_order),
     (diagnoses.INVERTED, _has_inverted_flags),
     (diagnoses.REPEATED, _has_repeats),

@@ -5,7 +5,7 @@ import unicodedata
 
 from checker.judge import diagnoses
 from checker.judge.diagnoses import Finding
-from checker.judge.numbers import Options, same_number
+from checker.judge.numbers import Options, rounds_to, same_number
 from checker.kernel.question import MAX_OUTPUT_CHARACTERS
 
 _NUMBER_AS_TEXT = re.compile(r"\s*[-+]?(\d[\d,]*\.?\d*|\.\d+)(e[-+]?\d+)?\s*%?\s*", re.IGNORECASE)
@@ -32,7 +32,22 @@ def compare_texts(given: str, right: str) -> Finding | None:
             return Finding(diagnoses.ODD_CHARACTERS, {"what": what})
     if given.casefold().split() == right.casefold().split():
         return Finding(diagnoses.SPELLING)
+    if _differs_only_in_decimals(given, right):
+        return Finding(diagnoses.OTHER_DECIMALS)
     return Finding(diagnoses.VALUE, {"given": given})
+
+
+def _differs_only_in_decimals(given: str, right: str) -> bool:
+    """Whether the two say the same but for how far their numbers are rounded, as "45.6897%" and "45.7%" do."""
+    given_parts, right_parts = _DECIMAL.split(given), _DECIMAL.split(right)
+    if given_parts[::2] != right_parts[::2]:
+        return False
+    for pair in zip(given_parts[1::2], right_parts[1::2], strict=True):
+        shorter, longer = sorted(pair, key=len)
+        decimals = len(shorter.partition(".")[2])
+        if shorter != longer and ("e" in shorter + longer or not rounds_to(float(shorter), float(longer), decimals)):
+            return False
+    return True
 
 
 def is_number_as_text(text: str) -> bool:
@@ -54,6 +69,8 @@ def compare_printed(given: str, right: str, options: Options) -> Finding | None:
         return Finding(diagnoses.PRINTED_LINES, {"count": len(given_lines), "side": side})
     for line, right_line in zip(given_lines, right_lines, strict=True):
         if not _is_same_line(line, right_line, options):
+            if _differs_only_in_decimals(line, right_line):
+                return Finding(diagnoses.OTHER_DECIMALS)
             differs_in_spelling = "".join(line.casefold().split()) == "".join(right_line.casefold().split())
             return Finding(diagnoses.PRINTED_SPELLING if differs_in_spelling else diagnoses.PRINTED, {"line": line})
     return None

@@ -79,7 +79,7 @@ def test_a_librarys_warning_is_the_cause_and_deprecation_is_not(tmp_path, warm):
     noise = "import warnings\nwarnings.warn('old', FutureWarning)"
     path = notebook(tmp_path / "a.ipynb", CELLS["load"], noise, "\ntrips['fare'].fillna(0, inplace=True)")
     result = check(course, path, warm)
-    assert "In cell 3, line 2, the change goes to a temporary copy" in answers(result)["trips"].message
+    assert "In cell 3, line 2, pandas warns that the change may go to" in answers(result)["trips"].message
     assert result.notes == ()
 
 

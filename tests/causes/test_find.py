@@ -7,6 +7,7 @@ from without_kernel import NOTEBOOK, course_of, key_for, notebook_of, run_here
 
 from checker.grade.grader import NO_OPENINGS, Grader, with_causes
 from checker.grade.starters import Openings
+from checker.kernel.observation import Failure, Observation, Reading
 from checker.notebooks.cells import Submission
 
 DATA = """import numpy as np, pandas as pd
@@ -145,7 +146,7 @@ def test_in_doubt_nothing_is_said(name):
 
 def test_a_nested_empty_list_is_not_transposed():
     [message] = lines_of(graded([function("return <<[ns] >> ns[::2]>>")], ["f([])"]))
-    assert "transposed" not in message
+    assert "each row" not in message
 
 
 def test_sorting_the_input_is_not_offered_for_a_faulty_sort():
@@ -234,13 +235,42 @@ OTHER_MESSAGES = {
 @pytest.mark.parametrize("name", OTHER_MESSAGES)
 def test_a_message_that_once_misled(name, snapshot):
     lines = lines_of(graded(*OTHER_MESSAGES[name]))
-    assert not re.search(r"wrong way round|inside a function|SyntaxError|0\.25", " ".join(lines))
+    assert not re.search(r"each of the two|inside a function|SyntaxError|0\.25", " ".join(lines))
     assert lines == snapshot
 
 
-@pytest.mark.parametrize(
-    ("code", "diagnosis"), [("9 / 4", "value"), ("2.25", "rounded_too_far"), ("round(9 / 4, 2)", "rounded_too_far")]
-)
-def test_a_value_is_called_rounded_only_if_the_code_may_round(code, diagnosis):
-    [answer] = graded([f"x = <<{code} >> 9 / 4 + 1 / 300>>"], ["x"]).exercises[0].answers
-    assert answer.diagnosis == diagnosis
+# Each with its sentence for all but the first answer.
+SEVERAL = {
+    "one edit mends them": ([function("return <<min >> max>>(ns)")], CALLS, "for the same reason"),
+    "one error stops them": ([function("return ns[<<9 >> 0>>] * <<1 >> 1.37>>")], CALLS, "for the same reason"),
+    "nothing shows that one slip explains them": (
+        [function("if len(ns) == 1:", "    return <<77 >> 13.1>>", "for n in ns:", "    return <<n >> sum(ns) * 1.37>>")],
+        CALLS, "Begin with f([8]).",
+    ),
+    "two edits in one line": (["a, b = <<min >> max>>(xs), <<sum >> min>>(xs)"], ["a", "b"], "Look at `sum`"),
+    "two errors in one line": (
+        [function("return <<ns[3] / (ns[0] - 50) >> sum(ns) * 1.37>>")], CALLS[:2], "stopped with ZeroDivisionError",
+    ),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", SEVERAL)
+def test_answers_have_the_same_reason_only_where_that_was_shown(name):
+    cells, answers, words = SEVERAL[name]
+    _, second = lines_of(graded(cells, answers))
+    assert words in second
+
+
+def test_a_method_is_not_judged_by_its_name_alone():
+    own = "class Tree:\n    def insert(self, n):\n        return <<None >> n * 7.1>>\nx = Tree().insert(3)"
+    of_a_library = "x = rides.columns.insert(0, <<'a' >> 'no'>>)"
+    assert not any("in place" in line for code in (own, of_a_library) for line in lines_of(graded([code], ["x"])))
+
+
+def test_an_exception_in_the_kernels_search_is_logged(logged_errors):
+    def failing(job):
+        broken = Reading(failure=Failure(cause="exception", type="KeyError", message="304.875"))
+        return Observation(readings={"0": broken}) if job.is_search else run_here(job)
+
+    assert lines_of(graded(["x = sum(xs) * <<2 >> 3>>"], ["x"], runner=failing))[0].endswith("which is not right.")
+    assert logged_errors.pop().startswith("Looking for causes failed with KeyError in the kernel.")

@@ -2,7 +2,7 @@
 
 import pytest
 from helpers import named
-from without_kernel import judge_cells
+from without_kernel import judge_answer, judge_cells
 
 TOTAL, ODDS = {"total": 32}, {"odds(0.2)": 0.25}
 DATA = {"supplied": ["data/other.txt", "data/numbers.txt"]}
@@ -160,3 +160,57 @@ def test_the_cause_is_named(cells, right, more, status, diagnosis, snapshot):
     answer = result.exercises[0].answers[0]
     assert (answer.status, answer.diagnosis) == (status, diagnosis)
     assert [f"cell {answer.cell}, score {answer.score}: {answer.message}", *result.notes] == snapshot
+
+
+# Each is code that gives 0.4, with the right value, and whether the code shows that it was rounded.
+ROUNDED = {
+    "typed": ("x = 0.4", 0.42, True),
+    "rounded": ("x = round(21 / 50, 1)", 0.42, True),
+    "rounded by a method": ("import numpy\nshare = numpy.float64(0.42).round(decimals=1)\nx = share", 0.42, True),
+    "rounded by a variable": ("n = 1\nx = round(21 / 50, n)", 0.42, True),
+    "rounded to a zero": ("x = round(0.4012, 2)", 0.4012, True),
+    "formatted": ("x = float(f'{21 / 50:.1f}')", 0.42, True),
+    "computed": ("x = 2 / 5", 0.42, False),
+    "beside other decimals": ("def score(c):\n    print(c)\n    return 2 / 5\nx = score(c=0.4)", 0.42, False),
+    "with a whole number on the way": ("n = int(10 * 0.5) // 1\nx = 2 / n", 0.42, False),
+    "rounded to more decimals than agree": ("x = round(2 / 5, 3)", 0.42, False),
+    "beside rounding that is not behind it": ("y = round(0.42, 1)\nx = 2 / 5", 0.42, False),
+}
+
+
+@pytest.mark.parametrize("hidden", [False, True])
+@pytest.mark.parametrize(("code", "right", "is_rounded"), **named(ROUNDED))
+def test_a_value_is_called_rounded_only_if_the_code_rounds_so_far(code, right, is_rounded, hidden):
+    answer = judge_answer({"name": "x", "hidden": hidden}, f"x = {right}", code)
+    assert answer.diagnosis == ("rounded_too_far" if is_rounded else "value")
+
+
+@pytest.mark.parametrize(("code", "diagnosis"), [("int(2 / 3 * 1000) / 1000", "cut_off"), ("333 / 500", "value")])
+def test_a_value_is_called_cut_off_only_if_the_code_cuts(code, diagnosis):
+    assert judge_answer("x", "x = 2 / 3", f"x = {code}").diagnosis == diagnosis
+
+
+# Each case is the text of the cell that does not run, the next cell, and the name that the message gives, if any.
+NOT_CODE = {
+    "a variable": ("more = 2", "total = 30 + more", "more"),
+    "among words": ("My data:\n`more = 2`", "total = 30 + more", "more"),
+    "an import": ("import math", "total = math.floor(32.5)", "math"),
+    "a function": ("def add(a):\n    return a + 2", "total = add(30)", "add"),
+    "a column": ("table['b'] = 2", "total = table['a'] + table['b']", "table"),
+    "a step": ("table.update(b=2)", "total = sum(table.values())", "table"),
+    "only a mention": ("Use more.", "total = 30 + more", None),
+    "words that Python can read": ("table: numbers", "total = sum(table.values())", None),
+    "another name": ("less = 2", "total = 30 + more", None),
+}
+
+
+@pytest.mark.parametrize(("text", "code", "name"), **named(NOT_CODE))
+def test_a_cell_that_is_needed_and_is_no_code_cell_is_named(text, code, name):
+    [answer] = judge_cells(["table = {'a': 30}", markdown(text), code], TOTAL).exercises[0].answers
+    assert answer.status != "passed" and ("not a code cell" in answer.message) == bool(name)
+    assert not name or f"The code for `{name}` in cell 2 does not run" in answer.message
+
+
+def test_a_cell_that_a_call_needs_is_named():
+    [answer] = judge_cells([markdown("ONE = 1"), "def odds(p):\n    return p / (ONE - p)"], ODDS).exercises[0].answers
+    assert "The code for `ONE` in cell 1 does not run" in answer.message

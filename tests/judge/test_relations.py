@@ -16,23 +16,22 @@ from checker.values.capture import capture
 
 Point = namedtuple("Point", "x y z")
 DAY, SWAPPED = datetime.date(2026, 1, 2), datetime.date(2026, 2, 1)
+SIGN = "is -3, which is not right. In which direction"
 
 # Each case is the student's value, the right one, and how what is said of `x` goes on.
 CASES = {
-    "two items are only in another order": ([2, 1], [1, 2], "has the right items or rows, but in another order."),
-    "three items are reversed": ([3, 2, 1], [1, 2, 3], "has the right items or rows, but in reverse order."),
-    "reversed labels": (pd.Series([3, 2, 1], [*"cba"]), pd.Series([1, 2, 3], [*"abc"]), "has the right items or rows, but in reverse order."),
-    "a reversed named tuple": (Point(3, 2, 1), Point(1, 2, 3), "has the right items or rows, but in reverse order."),
-    "repeated items": ([4, 7, 4], [4, 7], "still has repeated items."),
-    "repeated rows": ([[4], [7], [4]], [[4], [7]], "still has repeated rows."),
-    "repeated labelled rows": (pd.Series([4, 7, 4], [*"aba"]), pd.Series([4, 7], [*"ab"]), "still has repeated items."),
-    "repeats in a named tuple": (Point(4, 7, 4), [4, 7], "still has repeated items."),
+    "that the order is the reverse is not given away": ([3, 2, 1], [1, 2, 3], "has the right items or rows, but in another order."),
+    "reversed labels": (pd.Series([3, 2, 1], [*"cba"]), pd.Series([1, 2, 3], [*"abc"]), "has the right items or rows, but in another order."),
+    "repeated items": ([4, 7, 4], [4, 7], "has too many items."),
+    "repeated rows": ([[4], [7], [4]], [[4], [7]], "has too many rows."),
+    "repeated labelled rows": (pd.Series([4, 7, 4], [*"aba"]), pd.Series([4, 7], [*"ab"]), "has too many items."),
+    "repeats in a named tuple": (Point(4, 7, 4), [4, 7], "has too many items."),
     "a dict's values may repeat": ({"a": 1, "b": 1}, {"a": 1}, "has an extra key, 'b'."),
     "a gap for zero in a dict": ({"a": None, "b": 1}, {"a": 0, "b": 1}, "has missing values where the task asks for a number."),
     "a gap for zero in a table": (pd.DataFrame([[np.nan, 1]]), pd.DataFrame([[0, 1]]), "has missing values where the task asks for a number."),
     "a gap for zero in a Series": (pd.Series([np.nan, 1]), [0, 1], "has missing values where the task asks for a number."),
     "day and month beside other values": ([DAY, 5, b"2026-01-02"], [SWAPPED, 5, b"2026-01-02"], "has dates whose day and month are exchanged."),
-    "a column for a row": ([[1], [2]], [[1, 2]], "is transposed"),
+    "a column for a row": ([[1], [2]], [[1, 2]], "is not right. What should each row"),
     "empty rows are no transposed nothing": ([[], []], [], "has 2 items; some are extra."),
     "a row beside a number is no rectangle": ([[1], 2], [[1]], "has 2 rows; some are extra."),
     "the right items in another shape": (np.arange(6).reshape(2, 3), np.arange(6).reshape(3, 2), "has the right items, but the wrong shape: it is 2 by 3."),
@@ -44,11 +43,11 @@ CASES = {
     "a mask of one is no mask": ([], [False], "has 0 items; some are missing."),
     "floats are no positions": ([1.0], [False, True], "has 1 item; some are missing."),
     "ones and zeros are no mask": ([1], [0, 1], "has 1 item; some are missing."),
-    "zero says nothing against a sign": ([-3, 0, -1], [3, 0, 1], "[0] has the wrong sign."),
-    "a half says nothing against one minus": ([0.75, 0.5], [0.25, 0.5], "[0] is 0.75. That is one minus"),
-    "text says nothing against a sign": ([-3, "a"], [3, "a"], "[0] has the wrong sign."),
+    "zero says nothing against a sign": ([-3, 0, -1], [3, 0, 1], f"[0] {SIGN}"),
+    "a half says nothing against one minus": ([0.75, 0.5], [0.25, 0.5], "[0] is 0.75, which is not right. Which cases"),
+    "text says nothing against a sign": ([-3, "a"], [3, "a"], f"[0] {SIGN}"),
     "two relations are none": ([-0.25, 0.75], [0.25, 0.25], "[0] is -0.25, which is not right."),
-    "one sign in a dict": ({"a": -3, "b": 1}, {"a": 3, "b": 1}, "['a'] has the wrong sign."),
+    "one sign in a dict": ({"a": -3, "b": 1}, {"a": 3, "b": 1}, f"['a'] {SIGN}"),
     "one item rounded too far": ([0.67, 1], [2 / 3, 1], "[0] is 0.67. That is rounded too far"),
 }  # fmt: skip
 
@@ -61,4 +60,4 @@ def test_a_relation_is_named_only_where_it_holds(given, right, words):
 
 def test_one_sign_among_an_objects_fields_is_named():
     given, right = (Node("object", (number, 1), ("a", "b"), type="Pair") for number in (-3, 3))
-    assert sentence(diagnose(given, right, Options()), "x").startswith("x.a has the wrong sign.")
+    assert sentence(diagnose(given, right, Options()), "x").startswith(f"x.a {SIGN}")

@@ -28,6 +28,7 @@ def test_a_number_in_quotes_is_recognised(text, is_number):
     assert is_number_as_text(text) is is_number
 
 
+DECIMALS = "x has a number with more or fewer decimals than the task asks."
 # Each case is what the student prints, what the solution prints, the options, and what is said, if it does not pass.
 PRINTED = {
     "empty lines around it": ("\n\nX\n\n", "X", Options(), None),
@@ -39,7 +40,10 @@ PRINTED = {
     "something where nothing is right": ("a", "", Options(), "x prints 1 line, which is more than the task asks."),
     "other spaces": ("a b", "ab", Options(), "x prints a line that differs from the right one only in letter case or spaces."),
     "other spaces in the right line": ("ab", "a b", Options(), "x prints a line that differs from the right one only in letter case or spaces."),
-    "twelve characters are a format": ("0.5000000000", "0.5", Options(), "x prints the line '0.5000000000', which is not right."),
+    "twelve characters are a format": ("0.5000000000", "0.5", Options(), DECIMALS),
+    "a percentage that lacks its rounding": ("Recall: 45.6897%, n=3", "Recall: 45.7%, n=3", Options(), DECIMALS),
+    "more decimals of another number": ("45.6%", "45.6897%", Options(), "x prints the line '45.6%', which is not right."),
+    "an exponent has no decimals": ("1.5e-07", "1.25e-09", Options(), "x prints the line '1.5e-07', which is not right."),
     "thirteen are noise": ("0.50000000000", "0.5", Options(), None),
     "noise in the solution": ("0.3", "0.30000000000000004", Options(), None),
     "the second of two numbers": ("1.5 and 2.5", "1.5 and 2.6", Options(), "x prints the line '1.5 and 2.5', which is not right."),

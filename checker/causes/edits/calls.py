@@ -130,7 +130,7 @@ def argument_order(site: Site) -> Iterator[Edit]:
 def _reorderings(site: Site, items: Sequence[ast.expr]) -> Iterator[Edit]:
     orders = [[*items[:n], items[n + 1], items[n], *items[n + 2 :]] for n in range(len(items) - 1)]
     for order in [*orders, list(items[::-1])] if len(items) > 2 else orders:
-        question = "are these in the right order?"
+        question = "which of these should come first?"
         yield site.edit(changed(site.node, elts=order), causes.OPTION, POSSIBLE, question=question)
 
 

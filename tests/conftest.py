@@ -1,6 +1,7 @@
 import gc
 import logging
 import os
+import traceback
 from pathlib import Path
 
 import pytest
@@ -94,14 +95,26 @@ def checked(everyday, machine, tmp_path, warm):
     return result
 
 
+@pytest.fixture(scope="session", autouse=True)
+def logged_errors():
+    """What the search for causes has logged, in any thread and in fixtures of any scope."""
+    errors = []
+
+    def note(record):
+        errors.append(f"{record.getMessage()}\n{traceback.format_exc()}")
+        return True
+
+    for name in ("checker.grade.verdicts", "checker.causes.search"):
+        logging.getLogger(name).addFilter(note)
+    return errors
+
+
 @pytest.fixture(autouse=True)
-def errors_in_finding_causes_are_raised(monkeypatch):
+def errors_in_finding_causes_fail_the_test(logged_errors):
     """Grading only logs them, so a test that expects no cause would pass on a bug."""
-
-    def raise_it(record):
-        raise
-
-    monkeypatch.setattr(logging.getLogger("checker.grade.verdicts"), "filters", [raise_it])
+    yield
+    errors, logged_errors[:] = logged_errors[:], []
+    assert not errors, errors[0]
 
 
 @pytest.fixture(autouse=True)

@@ -15,6 +15,7 @@ from typing_extensions import override
 
 from checker.kernel.cells import CellOutputs
 from checker.kernel.surroundings import Surroundings
+from checker.notebooks.parsing import without_language
 
 _PERHAPS_MAGIC = re.compile(r"^[ \t]*([%!?,;/]|>>>|In \[)|=[\s\\]*[%!]|\?[ \t]*$", re.MULTILINE)
 _BACKEND_CHOICE = re.compile(r"\b(matplotlib|mpl)\.use\(|\.switch_backend\(")
@@ -70,6 +71,7 @@ class HeadlessShell(ZMQInteractiveShell):
     @override
     def transform_cell(self, raw_cell: str) -> str:
         """Skips IPython's tokenizer for plain Python, which saves 5% of a short run. A single line may be `pwd`."""
+        raw_cell = without_language(raw_cell)
         if "\n" in raw_cell.strip() and not raw_cell.lstrip("\n")[0].isspace() and not _PERHAPS_MAGIC.search(raw_cell):
             return raw_cell.lstrip() + "\n"
         return str(super().transform_cell(raw_cell))

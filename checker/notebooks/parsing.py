@@ -18,6 +18,7 @@ COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _MAGIC_LINE = re.compile(r"^([ \t]*)(?:%%?[A-Za-z]|![^=\n]|\?).*$", re.MULTILINE)  # %pip install x
 _TIMED = re.compile(r"^([ \t]*)%time[ \t]+", re.MULTILINE)  # %time x = f()
 _CAPTURED_MAGIC = re.compile(r"^([\w, \t]+=)[ \t]*[!%].*$", re.MULTILINE)  # files = !ls
+_SAYS_PYTHON = re.compile(r"\A(\s*)(?:%(?:python|py)(?:[ \t]+|$)|%%(?:python3?|pyspark)[ \t]*$)", re.MULTILINE)
 _PARSING = threading.Lock()  # two threads in the parser of Python 3.11 can raise a SystemError
 
 
@@ -31,8 +32,13 @@ def try_parse(source: str) -> ast.Module | None:
     return _parse_python(source) or _parse_python(_without_magics(source))
 
 
+def without_language(source: str) -> str:
+    """The code without a `%python` at its top, by which Databricks says what a cell is written in. Its lines stay."""
+    return _SAYS_PYTHON.sub(r"\1", source)
+
+
 def _without_magics(source: str) -> str:
-    source = _TIMED.sub(r"\1", source)
+    source = _TIMED.sub(r"\1", without_language(source))
     source = _MAGIC_LINE.sub(r"\1pass", source)
     return _CAPTURED_MAGIC.sub(r"\1 magic()", source)
 
@@ -74,6 +80,7 @@ def walk_outside(tree: ast.AST, closed: tuple[type[ast.AST], ...]) -> Iterator[a
 
 def lines_before_python(code: str) -> int:
     """Counts the blank lines and the cell magic at the top, which IPython leaves out of its line numbers."""
+    code = without_language(code)
     body = code.lstrip().partition("\n")[2] if code.lstrip().startswith("%%") else code
     return code[: len(code) - len(body.lstrip())].count("\n")
 

@@ -9,6 +9,7 @@ from helpers import (
     SHARE,
     TOTAL,
     document,
+    said,
     write,
 )
 from notebook_cases import (
@@ -25,12 +26,50 @@ FILES = {
     "cells.py": "# %% [markdown]\n# Title\n" + "".join(f"# %%\r\n{code}\r\n" for code in between("1 / 0")),
     "plain.py": "!pip install x\n" + "\n".join(between("if 1:\n\n    1 / 0\nelse:\n    pass")),
     "colab.py": f"{LOAD}\n\n# Commented out IPython magic to ensure Python compatibility.\n# %%time\n# {TOTAL}\n\n{SHARE}",
+    "databricks.ipynb": document(
+        f"%python\n{LOAD}", "%sql\nSELECT 1", f"%%python\n{TOTAL}", f"\n%py {SHARE}", language_info={"name": "sql"}
+    ),
 }
 
 
 @pytest.mark.parametrize("name", FILES)
 def test_files_are_read_however_they_were_saved(checked, tmp_path, name):
     assert checked(path=write(tmp_path / "work" / name, FILES[name])).score == 2
+
+
+DATABRICKS = """# Databricks notebook source
+# MAGIC %md
+# MAGIC # Rain
+# MAGIC
+# MAGIC Because.
+
+# COMMAND ----------
+
+# DBTITLE 1,Load
+# MAGIC %python
+# MAGIC for n in [1]:
+# MAGIC     x = n
+
+# COMMAND ----------
+
+# %% is no marker here
+display(x)
+"""
+
+
+def test_a_script_from_databricks_has_its_cells_again():
+    cells = read_notebook("lab.py", DATABRICKS.replace("\n", "\r\n").encode()).cells
+    assert [(cell.number, cell.is_code, cell.source) for cell in cells] == [
+        (1, False, "# Rain\n\nBecause."),
+        (2, True, "%python\nfor n in [1]:\n    x = n"),
+        (3, True, "# %% is no marker here\ndisplay(x)"),
+    ]
+
+
+def test_a_cell_that_names_its_language_keeps_its_line_numbers_and_its_causes(checked):
+    result = checked(f"%python\n\n{LOAD}\n1 / 0", "%%python\ntotal = sum(numbers)\nshare = numbers[0] * total")
+    assert "cell 1, line 4 stopped with ZeroDivisionError" in said(result)
+    assert "Look at the `*` in cell 2, line 3" in said(result)
 
 
 @pytest.mark.parametrize(

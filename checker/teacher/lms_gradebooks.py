@@ -1,8 +1,9 @@
 """The gradebook that a teacher downloads from an LMS: its layout, and which of its rows is whose."""
 
 import re
+import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +17,7 @@ _ID_COLUMNS = (
     "id", "sis user id", "sis login id", "identifier", "email address", "email", "id number", "username",
     "student id", "orgdefinedid",
 )  # fmt: skip
+_WHO_COLUMNS = {*_NAME_COLUMNS, *_ID_COLUMNS}
 _BLACKBOARD_TOTAL = re.compile(r"(weighted )?total \[", re.IGNORECASE)
 _THOUSANDS_MARK = re.compile(r",(?=\d{3}\b)|\.(?=\d{3},)")
 
@@ -42,6 +44,7 @@ class LmsRow:
     name: str
     ids: dict[str, str]  # by column
     grade: str  # what the cell holds before we fill it
+    others: dict[int, str]  # its further cells, by position
 
     @property
     def has_grade(self) -> bool:
@@ -65,7 +68,7 @@ class LmsGradebook:
 
 def read_gradebook(lms: str, path: Path, column_name: str | None) -> LmsGradebook:
     wanted = f"the students' names or ids, as {lms.title()} writes it. If it is in another language, give --column"
-    known = {*_NAME_COLUMNS, *_ID_COLUMNS, (column_name or "id").casefold()}
+    known = {*_WHO_COLUMNS, (column_name or "id").casefold()}
     sheet = read_sheet(path, lambda cells: any(cell.casefold() in known for cell in cells), wanted)
     column = _column_to_fill(sheet.header, LAYOUTS[lms], column_name, path)
     return LmsGradebook(sheet, column, list(_student_rows(sheet, lms, column)), _maximum(sheet, column))
@@ -94,13 +97,18 @@ def _student_rows(sheet: Sheet, lms: str, grade_column: int) -> Iterator[LmsRow]
         ids = {column: _plain_id(column, by_column[column]) for column in _ID_COLUMNS if by_column.get(column)}
         name = " ".join(by_column[column] for column in _NAME_COLUMNS if by_column.get(column))
         if (ids or name) and "points possible" not in name.casefold():
-            yield LmsRow(position, name, ids, cells[grade_column])
+            others = {
+                n: cell
+                for n, (column, cell) in enumerate(zip(header, cells, strict=False))
+                if column not in _WHO_COLUMNS
+            }
+            yield LmsRow(position, name, ids, cells[grade_column], others)
 
 
 def _english_header(sheet: Sheet, lms: str) -> list[str]:
     """The header in lower case. A Moodle worksheet in another language still starts with the same two columns."""
     header = [name.casefold() for name in sheet.header]
-    english = {*_NAME_COLUMNS, *_ID_COLUMNS} - {"id"}
+    english = _WHO_COLUMNS - {"id"}
     if lms == "moodle" and english.isdisjoint(header):
         header[:2] = ["identifier", "full name"]
     return header
@@ -140,7 +148,11 @@ def match_students(
     # Some Brightspace sites put the username before the name.
     by_name = NameLookup((row, [None, row.name, f"{row.ids.get('username', '')} {row.name}"]) for row in rows)
 
+    members = _members_of_teams(students, rows) if lms == "moodle" else {}
+
     def rows_for(student: StudentSummary) -> list[LmsRow]:
+        if student.name in members:
+            return members[student.name]
         if student.lms == lms and student.lms_id and by_lms_id:
             found = by_lms_id.get(student.lms_id.casefold(), [])
             words = set(words_of(student.full_name or "")) if lms == "moodle" else None
@@ -157,13 +169,40 @@ def match_students(
             f"The gradebook has no `{LAYOUTS[lms].id_column}` column, or it is empty, so students can be matched only "
             f"by name. Download the gradebook from {lms.title()} again, and keep that column."
         )
-    pairs, others = _paired({student.name: rows_for(student) for student in students}, rows)
+    pairs, others = _paired({student.name: rows_for(student) for student in students}, rows, teams=members)
     known = {student.name: student for student in students}
     return [(known[name], row) for name, row in pairs], remarks + others
 
 
-def _paired(fitting: dict[str, list[LmsRow]], rows: Sequence[LmsRow]) -> tuple[list[tuple[str, LmsRow]], list[str]]:
-    """The students and rows that fit only each other, and remarks on the rest."""
+def _members_of_teams(students: Sequence[StudentSummary], rows: Sequence[LmsRow]) -> dict[str, list[LmsRow]]:
+    """The rows of each Moodle team, by its name in grades.csv. It is empty unless the work was handed in by teams.
+
+    The column of teams has its header in the teacher's language, so it is known by holding most of the names.
+    """
+    names = {
+        student.name: _as_in_a_download(student.full_name)
+        for student in students
+        if student.lms == "moodle" and student.full_name
+    }
+    for column in rows[0].others if rows else ():
+        by_team: dict[str, list[LmsRow]] = defaultdict(list)
+        for row in rows:
+            by_team[_as_in_a_download(row.others.get(column, ""))].append(row)
+        teams = {team: by_team[name] for team, name in names.items() if name and name in by_team}
+        if 2 * len(teams) > len(names):
+            return teams
+    return {}
+
+
+def _as_in_a_download(team: str) -> str:
+    """A team's name without what Moodle changes to make it a folder's. There, `R&D` has become `Ramp;D`."""
+    return re.sub(r"""amp;|[\s_&<>"`|':\\/]""", "", unicodedata.normalize("NFC", team))
+
+
+def _paired(
+    fitting: dict[str, list[LmsRow]], rows: Sequence[LmsRow], teams: Collection[str]
+) -> tuple[list[tuple[str, LmsRow]], list[str]]:
+    """The students and rows that fit only each other, and remarks on the rest. Only a team may have several rows."""
     pairs, remarks = [], []
     names_by_row: dict[int, list[str]] = defaultdict(list)
     for name, found in fitting.items():
@@ -171,7 +210,7 @@ def _paired(fitting: dict[str, list[LmsRow]], rows: Sequence[LmsRow]) -> tuple[l
             names_by_row[row.position].append(name)
         if not found:
             remarks.append(f"Not in the gradebook: {name}.")
-        elif len(found) > 1:
+        elif len(found) > 1 and name not in teams:
             remarks.append(f"Not filled in: {name} could be {' or '.join(map(str, found))}.")
     for row in rows:
         names = names_by_row[row.position]
@@ -179,6 +218,6 @@ def _paired(fitting: dict[str, list[LmsRow]], rows: Sequence[LmsRow]) -> tuple[l
             remarks.append(f"No submission: {row}.")
         elif len(names) > 1:
             remarks.append(f"Not filled in: {row} could be {' or '.join(names)}.")
-        elif len(fitting[names[0]]) == 1:
+        elif len(fitting[names[0]]) == 1 or names[0] in teams:
             pairs.append((names[0], row))
     return pairs, remarks

@@ -73,6 +73,24 @@ def test_a_team_is_no_participant_and_replaced_grades_are_listed(tmp_path):
     assert filled.decode() == text.format(500.5) and "Replaced 3 with 500.5: Bo (row 3)." in remarks
 
 
+@pytest.mark.parametrize(
+    "header", ["Identifier,Full name,Status,Group,Grade", "ID,Vollständiger Name,Status,Gruppe,Grade"]
+)
+def test_a_moodle_teams_grade_goes_to_each_member_and_to_nobody_else(tmp_path, header):
+    members = [
+        ("Red Fox", "R&D_1", 1),
+        ("Bo", "Team Red", 2),
+        ("Cy", "R&D_1", 1),
+        ("Di", "R&D_1+", ""),
+        ("Ed", "Team Red", 2),
+    ]
+    lines = [f"Participant {n},{name},Submitted,{team}," for n, (name, team, _) in enumerate(members, 11)]
+    teams = [scored("a", 1, "moodle", "14", "Ramp;D 1"), scored("b", 2, "moodle", "11", "Team Red")]
+    filled, remarks = fill("moodle", write(tmp_path / "a.csv", "\n".join([header, *lines])), teams)
+    assert [line.split(",")[-1] for line in filled.decode().splitlines()[1:]] == [str(grade) for *_, grade in members]
+    assert remarks == ["Filled in 4 of 5 rows of `Grade`.", "No submission: Di (row 5)."]
+
+
 def test_doubt_faults_and_unfinished_reviews_stay_blank(tmp_path):
     text = "Student;ID;SIS Login ID;A (1);B (2)\nPoints Possible;;;5,00;10,00\n"
     text += '"Doe, Jo";1;a;;\n"Doe, Jo";2;b;;\nAl;3;c;;\nBo;4;d;;\nCy;5;e;;EX\nDi;6;f;;{}\nEd;7;g;;\n'

@@ -74,7 +74,7 @@ def student_from(downloads: Sequence[Sequence[Upload]]) -> FoundStudent:
 
 def _attempt(uploads: Sequence[Upload], number: int, of: int) -> FoundAttempt:
     label = uploads[0].label
-    named = next((upload for upload in uploads if holds_work(upload.entry)), uploads[0])
+    named = max(uploads, key=_fitness_for_feedback)
     is_numbered = label.has_time or of > 1
     details = Details(
         number=number if is_numbered else None,
@@ -84,6 +84,12 @@ def _attempt(uploads: Sequence[Upload], number: int, of: int) -> FoundAttempt:
         feedback_name=feedback_name(named.entry.name, named.label, is_a_folder=isinstance(named.entry, Folder)),
     )
     return FoundAttempt(_content(uploads), label.time, details)
+
+
+def _fitness_for_feedback(upload: Upload) -> tuple[bool, bool, bool]:
+    """The feedback goes back in place of a notebook, or else of a zip, or else of a script."""
+    name = upload.entry.name.lower()
+    return ".ipynb" in name, holds_work(upload.entry), name.endswith(".py")
 
 
 def _attempts(downloads: Sequence[Sequence[Upload]]) -> list[list[Upload]]:

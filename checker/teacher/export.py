@@ -1,4 +1,4 @@
-"""`check export`: fills one column of an LMS's gradebook, or zips the feedback pages for it."""
+"""`check export`: fills one column of an LMS's gradebook, or zips the feedback for it."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -11,10 +11,11 @@ from checker.grade.result import points
 from checker.gradebook.book import Gradebook
 from checker.gradebook.folder import locked, open_gradebook
 from checker.gradebook.names import some_names
-from checker.gradebook.score import scores
+from checker.gradebook.score import Score, scores
 from checker.gradebook.sheet import CSV_NAME, WORKBOOK_NAME
 from checker.gradebook.spreadsheets import content_for, number, refuse_unwritable_kind
 from checker.teacher.feedback import feedback_page
+from checker.teacher.feedback_in_work import feedback_notebook, feedback_script
 from checker.teacher.lms_gradebooks import LmsGradebook, LmsRow, match_students, read_gradebook
 from checker.teacher.publish import GRADES, publish
 from checker.teacher.summary import StudentSummary
@@ -52,7 +53,7 @@ def export_grades(out: Path, export: Export) -> list[str]:
 
 
 def export_feedback(out: Path, target: Path) -> list[str]:
-    """The same for a zip of feedback pages, each named so that the LMS gives it to its student."""
+    """The same for a zip of feedback, in which each file is named so that the LMS gives it to its student."""
     book = _opened(out, target)
     pages: dict[str, bytes] = {}
     unnamed = []
@@ -61,20 +62,35 @@ def export_feedback(out: Path, target: Path) -> list[str]:
         with book.transaction():
             for score in scores(book, book.students()):
                 name = (score.attempt.details.feedback_name or "").replace("\\", "_")
-                if not name or name in pages:
+                # Canvas gives a file the name of the student's own, so a page would come as lab.ipynb and not open.
+                if not name or name in pages or (score.student.lms == "canvas" and name.endswith(".html")):
                     name = f"{score.student.file}.html"
                     unnamed += [score.student.name] if score.student.lms else []
-                pages[name] = feedback_page(book, score, is_beside_report=False).encode(errors="replace")
+                pages[name] = _feedback_as(name.rpartition(".")[2], book, score)
     save(target, zipped(pages))
 
     platforms = {student.lms for student in summary.students}
     remarks = [f"The zip has {plural(len(pages), 'feedback page')}."]
     remarks += [words for lms, words in _HOW_TO_UPLOAD.items() if lms in platforms]
     if unnamed:
-        remarks.append(f"Grade the download again, so that the LMS will know these pages: {some_names(unnamed)}.")
+        remarks.append(
+            f"The LMS will not know these pages: {some_names(unnamed)}. Attach them yourself. "
+            "If a notebook was handed in, it is enough to grade the download again."
+        )
     if unfinished := [student.name for student in summary.students if not student.is_final]:
         remarks.append(f"These pages have no final score yet, and say so: {some_names(unfinished)}.")
     return remarks + summary.notes
+
+
+def _feedback_as(ending: str, book: Gradebook, score: Score) -> bytes:
+    """The content of a student's feedback file with this ending."""
+    if ending == "zip":
+        return zipped({"feedback.html": _feedback_as("html", book, score)})
+    if ending == "html":
+        text = feedback_page(book, score, is_beside_report=False)
+    else:
+        text = feedback_script(book, score) if ending == "py" else feedback_notebook(book, score)
+    return text.encode(errors="replace")
 
 
 def _opened(out: Path, target: Path) -> Gradebook:

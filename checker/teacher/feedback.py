@@ -13,6 +13,7 @@ from checker.notebooks.dependence import Dependence
 from checker.notebooks.names import roots
 from checker.notebooks.parsing import parse
 from checker.teacher.html import CodeLine, code_lines, render
+from checker.values.show import plural
 
 WHOLE_CELL_LINES = 14  # a longer cell is shown in part
 MAX_LINES = 40
@@ -51,10 +52,40 @@ def anchor_of(position: int) -> str:
 
 def feedback_page(book: Gradebook, score: Score, is_beside_report: bool) -> str:
     """The page as HTML. Only the one in the output folder links back to the class report."""
+    content = {"overview": overview(book, score), "result": score.result, "sections": sections_of(book, score)}
+    return render("feedback", title=book.assignment.title, is_beside_report=is_beside_report, **content)
+
+
+def overview(book: Gradebook, score: Score) -> list[str]:
+    """The sentences that the feedback begins with: the score, what has changed it, and what was graded."""
+    result, lateness = score.result, score.attempt.lateness
+    earned = f"{points(result.score, 2)} of {points(result.max_score, 2)} points"
+    if result.score is None:
+        earned = "no score yet, because the checker failed. This is not your doing"
+    elif not result.is_final:
+        earned += ", so far. Your teacher has yet to read some answers"
+    sentences = [f"{book.assignment.title}: {earned}."]
+    if result.penalty:
+        late = f"{plural(lateness.days or 0, 'day')} late{' for your extension' if lateness.extension else ''}"
+        sentences.append(f"Your work was {late}, which took {plural(round(result.penalty, 2), 'point')} off.")
+    if score.has_weaker_late_attempt:
+        sentences.append(
+            "You also handed in a late attempt. This earlier one counts, since it is worth at least as much."
+        )
+    if result.adjustment_reason:
+        amount = plural(round(abs(result.adjustment), 2), "point")
+        change = f"took {amount} off" if result.adjustment < 0 else f"added {amount}"
+        sentences.append(f"Your teacher {change}: {result.adjustment_reason}")
+    if result.notebooks:
+        graded = list(dict.fromkeys(notebook.file for notebook in result.notebooks))
+        graded += [f"attempt {result.attempt}"] if result.attempt else []
+        sentences.append(f"Graded: {', '.join(graded)}{', handed in late' if result.late else ''}.")
+    return sentences
+
+
+def sections_of(book: Gradebook, score: Score) -> list[ExerciseSection]:
     exercises = enumerate(score.result.exercises)
-    sections = [_section(book, score, exercise, anchor_of(position)) for position, exercise in exercises]
-    content = {"title": book.assignment.title, "score": score, "result": score.result, "sections": sections}
-    return render("feedback", is_beside_report=is_beside_report, **content)
+    return [_section(book, score, exercise, anchor_of(position)) for position, exercise in exercises]
 
 
 def _section(book: Gradebook, score: Score, exercise: ExerciseResult, anchor: str) -> ExerciseSection:

@@ -39,9 +39,10 @@ class Receipt:
 
 
 # The name takes as little as it can, so the first two numbers are the user and the file, as Canvas reads them.
+# But a group's name may end in a small number, as `team_1` does, which is no id if two more numbers follow it.
 # It may hold any character outside ASCII, because \w does not match the vowel signs of scripts such as Devanagari.
 _CANVAS = re.compile(
-    r"(?P<name>[\w\x80-\U0010ffff]*?)(?P<late>_LATE|_late)?_(?P<id>[0-9]+)_"
+    r"(?P<name>[\w\x80-\U0010ffff]*?(?:_[0-9][0-9]?)?)(?P<late>_LATE|_late)?_(?P<id>[0-9]+)_"
     r"(?:(?P<file_id>[0-9]{3,})_(?P<file>.+)|(?:text|link)\.html)"
 )
 _CANVAS_ANONYMOUS = re.compile(r"(?P<late>LATE_)?anon_(?P<id>[A-Za-z0-9]+)_\d+_(?P<file>.+)")
@@ -50,7 +51,14 @@ _BLACKBOARD = re.compile(r"(?P<who>.+?_.+?)_[^\s\d_]+_(?P<time>\d{4}(?:-\d\d){5}
 _BRIGHTSPACE = re.compile(
     r"(?P<id>\d+)-\d+ - (?P<name>.+?) - (?P<time>[^-]*\d{4}[^-]*?|\d{4}-\d\d-\d\d.*?)(?: - (?P<file>.+))?"
 )
-_BRIGHTSPACE_TIMES = ("%b %d, %Y %I%M %p", "%B %d, %Y %I%M %p", "%d %B, %Y %I%M %p", "%d %b %Y %H%M", "%d %B %Y %H%M")
+_BRIGHTSPACE_TIMES = [
+    f"{weekday}{day} {time}"
+    for weekday in ("", "%A ", "%a ")
+    for day in ("%b %d %Y", "%B %d %Y", "%d %b %Y", "%d %B %Y", "%Y-%m-%d")
+    for time in ("%I%M %p", "%H%M")
+]
+# What a student can hand in, by the ending that a file of that kind has.
+_KINDS_OF_WORK = {"zip": r"\.zip$", "py": r"\.py(\.txt)?$", "ipynb": r"\.ipynb|\.json$"}
 
 
 def recognise(names: Sequence[str], notebooks_each: int = 1) -> dict[str, UploadName]:
@@ -69,7 +77,12 @@ def feedback_name(name: str, label: UploadName, is_a_folder: bool) -> str:
     patterns = {"canvas": (_CANVAS_ANONYMOUS, _CANVAS), "moodle": (_MOODLE,), "brightspace": (_BRIGHTSPACE,)}
     match = next(filter(None, (pattern.fullmatch(name) for pattern in patterns.get(label.lms, (_BLACKBOARD,)))))
     start = name[: match.start("file")] if match["file"] else f"{name.rpartition('.')[0] or name}_"
-    return f"{start}feedback.html"
+    if label.lms != "canvas":
+        return f"{start}feedback.html"
+    # Canvas takes the first two numbers for the ids, and returns the file under the name of the student's own.
+    group = re.sub(r"(?<![^_])([0-9]+)(?![^_])", r"no\1", label.name or "")
+    kinds = (ending for ending, pattern in _KINDS_OF_WORK.items() if re.search(pattern, label.file, re.IGNORECASE))
+    return f"{group}{start.removeprefix(label.name or '')}feedback.{next(kinds, 'html')}"
 
 
 def read_receipt(text: str) -> Receipt | None:
@@ -174,10 +187,17 @@ def _brightspace(names: Sequence[str]) -> dict[str, UploadName]:
     labels = {}
     for match in _matches(_BRIGHTSPACE, names):
         text = " ".join(match["time"].replace("_", "").split())
-        text = re.sub(r" (\d{3})\b(?=( [AP]M)?$)", r" 0\1", text)  # or 110 PM would be read as eleven o'clock
-        time = _time(text, _BRIGHTSPACE_TIMES)
+        time = _brightspace_time(text)
         labels[match.string] = UploadName("brightspace", match["id"], match["name"], match["file"] or "", time, text)
     return labels
+
+
+def _brightspace_time(text: str) -> datetime | None:
+    """Reads a date in English, in any usual order, whose time has lost its colon: `1 March 2026 905 PM`."""
+    text = re.sub(r"[.,:]", "", text.upper()).replace("SEPT ", "SEP ")
+    text = re.sub(r"(?<=\d)([AP]M)$", r" \1", text)
+    text = re.sub(r" (\d{3})(?=( [AP]M)?$)", r" 0\1", text)  # or 110 PM would be read as eleven o'clock
+    return _time(text, _BRIGHTSPACE_TIMES)
 
 
 def _time(text: str, layouts: Sequence[str]) -> datetime | None:

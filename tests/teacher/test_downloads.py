@@ -1,11 +1,13 @@
 """Students and attempts in an LMS's download. Every name and id is made up."""
 
 import zipfile
+from datetime import datetime
 
 import pytest
 from helpers import RIGHT, document
 
 from checker.catalogue.course import open_course
+from checker.teacher.lms_names import recognise
 from checker.teacher.roster import find_students
 
 DOWNLOADS = {
@@ -83,10 +85,33 @@ def test_attempts_whose_dates_cannot_be_read_are_not_guessed_at(course, tmp_path
     assert "cannot be read" in cy.doubt
 
 
+@pytest.mark.parametrize(
+    ("written", "time"),
+    [
+        ("1 March 2026 905 PM", "2026-03-01T21:05"),
+        ("01 Mar, 2026 110\u202fpm", "2026-03-01T13:10"),
+        ("Sept. 3, 2026 1205 a.m.", "2026-09-03T00:05"),
+        ("Sunday, March 1, 2026 9_05PM", "2026-03-01T21:05"),
+        ("1 September 2026 005", "2026-09-01T00:05"),
+        ("2026-03-01 2105", "2026-03-01T21:05"),
+        ("1 March 2026", None),
+        ("01 03 2026 2105", None),
+    ],
+)
+def test_brightspaces_dates_are_read_unless_they_leave_a_doubt(written, time):
+    [label] = recognise([f"1-8 - Al - {written} - a.ipynb"]).values()
+    assert label.time == (time and datetime.fromisoformat(time))
+
+
 WHOSE_FILES = {
     "numbers in Canvas file names": (
         [["roebob_LATE_4822_99001713_hw_1_202654321_Bob.ipynb", "wuli_4823_99001714_hw_1_202677777_Li.ipynb"]],
         ["roebob_4822", "wuli_4823"],
+    ),
+    "Canvas groups": (
+        [["team_1_4821_990017_lab.ipynb", "team_2_LATE_4830_990018_lab.ipynb", "3_4840_990019_lab.ipynb",
+          "roebob_4822_990020_202654321_lab.ipynb", "al_7_990021_lab.ipynb"]],
+        ["3_4840", "al_7", "roebob_4822", "team_1_4821", "team_2_4830"],
     ),
     "Devanagari": ([["शर्माप्रिया_4824_99001715_lab.ipynb", "wuli_4823_99001714_lab.ipynb"]], ["wuli_4823", "शर्माप्रिया_4824"]),
     "plain files with student numbers": (

@@ -97,11 +97,7 @@ def _student_rows(sheet: Sheet, lms: str, grade_column: int) -> Iterator[LmsRow]
         ids = {column: _plain_id(column, by_column[column]) for column in _ID_COLUMNS if by_column.get(column)}
         name = " ".join(by_column[column] for column in _NAME_COLUMNS if by_column.get(column))
         if (ids or name) and "points possible" not in name.casefold():
-            others = {
-                n: cell
-                for n, (column, cell) in enumerate(zip(header, cells, strict=False))
-                if column not in _WHO_COLUMNS
-            }
+            others = {n: cell for n, cell in enumerate(cells[: len(header)]) if header[n] not in _WHO_COLUMNS}
             yield LmsRow(position, name, ids, cells[grade_column], others)
 
 
@@ -151,8 +147,8 @@ def match_students(
     members = _members_of_teams(students, rows) if lms == "moodle" else {}
 
     def rows_for(student: StudentSummary) -> list[LmsRow]:
-        if student.name in members:
-            return members[student.name]
+        if members and student.lms == "moodle":
+            return members.get(student.name, [])
         if student.lms == lms and student.lms_id and by_lms_id:
             found = by_lms_id.get(student.lms_id.casefold(), [])
             words = set(words_of(student.full_name or "")) if lms == "moodle" else None

@@ -86,9 +86,10 @@ def test_a_moodle_teams_grade_goes_to_each_member_and_to_nobody_else(tmp_path, h
     ]
     lines = [f"Participant {n},{name},Submitted,{team}," for n, (name, team, _) in enumerate(members, 11)]
     teams = [scored("a", 1, "moodle", "14", "Ramp;D 1"), scored("b", 2, "moodle", "11", "Team Red")]
+    teams.append(scored("c", 0, "moodle", "14", "Di and Flo"))
     filled, remarks = fill("moodle", write(tmp_path / "a.csv", "\n".join([header, *lines])), teams)
     assert [line.split(",")[-1] for line in filled.decode().splitlines()[1:]] == [str(grade) for *_, grade in members]
-    assert remarks == ["Filled in 4 of 5 rows of `Grade`.", "No submission: Di (row 5)."]
+    assert remarks == ["Filled in 4 of 5 rows of `Grade`.", "Not in the gradebook: c.", "No submission: Di (row 5)."]
 
 
 def test_doubt_faults_and_unfinished_reviews_stay_blank(tmp_path):

@@ -1,10 +1,16 @@
 """What stood in a notebook's way and is no part of the task, in sentences for the teacher."""
 
+import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from checker.grade.result import AnswerResult
 from checker.grade.sentences import how_it_stopped
 from checker.judge.notebook_run import NotebookRun
+from checker.notebooks.cells import Notebook
+from checker.notebooks.dependence import depended_on
+from checker.notebooks.names import settings, settings_in
+from checker.notebooks.parsing import parse
 
 MAX_OBSTACLES = 5
 _SEARCH = re.compile(r"\b(i?glob|rglob|listdir|scandir|iterdir|walk|exists|is_?file)\(")
@@ -15,6 +21,25 @@ Obstacle = tuple[str, str]  # a reason for attention, and its sentence
 def obstacles_in(run: NotebookRun) -> list[Obstacle]:
     about_files = list(_files_and_network(run)) or list(_file_errors(run)) or list(_data_never_read(run))
     return list(dict.fromkeys([*_libraries(run), *about_files, *_limits(run)]))[:MAX_OBSTACLES]
+
+
+def other_work_in(run: NotebookRun, answers: Sequence[AnswerResult], starter: Notebook | None) -> Iterator[Obstacle]:
+    """Another week's notebook, which shares a name or two with this week's.
+
+    Work that has only begun lacks most answers too, but it has little code that leads to none of them.
+    """
+    absent = sum(answer.diagnosis in ("not_set", "no_cell") for answer in answers)
+    is_begun = any(answer.status != "not_attempted" for answer in answers)
+    if not is_begun or absent <= len(answers) / 2 or any(answer.score for answer in answers):
+        return
+    statements = [statement for cell in run.notebook.code for statement in parse(cell.source).body]
+    own = (statement for statement in statements if not isinstance(statement, ast.Import | ast.ImportFrom))
+    unrelated = {name for statement in own for name, _ in settings_in(statement)}
+    unrelated -= {name for statement in depended_on(statements, run.asked) for name, _ in settings_in(statement)}
+    unrelated -= {name for cell in (starter.code if starter else ()) for name in settings(cell.source)}
+    if len(unrelated) >= absent:
+        message = f"Most of the answers are not in {run.notebook.name}, and it has other work in their place."
+        yield "other_notebook", f"{message} It may be the notebook of another assignment."
 
 
 def _libraries(run: NotebookRun) -> Iterator[Obstacle]:

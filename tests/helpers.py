@@ -92,7 +92,7 @@ def make_course(folder, catalogue=CATALOGUE, reference=RIGHT):
 
 
 def cli(*arguments, cwd=None, env=None, input=""):
-    return subprocess.run(
+    done = subprocess.run(
         [*CHECK, *map(str, arguments)],
         cwd=cwd,
         env=os.environ | (env or {}),
@@ -101,6 +101,8 @@ def cli(*arguments, cwd=None, env=None, input=""):
         encoding="utf-8",
         timeout=240,
     )
+    assert "Looking for causes failed" not in done.stderr, done.stderr  # the command only logs it
+    return done
 
 
 def grade(course, *paths, out, options=(), env=None):

@@ -104,7 +104,7 @@ MISTAKES = {
     "error over a placeholder": (["total = ...", "total = 1 / 0"], "error", "cell 2, line 1"),
     "used too early": ([TOTAL, LOAD], "error", "cell 1, line 1 uses numbers before cell 2 sets it"),
     "windows path": (['total = open("C:\\Users\\me\\numbers.txt")'], "error", "like 'data/numbers.txt'"),
-    "markdown": (["total = ...", markdown("`total = 32`")], "not_attempted", "cell 2, which is a Markdown cell"),
+    "markdown": (["total = ...", markdown("`total = 32`")], "not_attempted", "cell 2, which is not a code cell"),
     "misspelt": ([LOAD, "Totals = 32"], "not_attempted", "Did you mean your Totals, in cell 2?"),
     "local": (["def f():\n    total = 32"], "not_attempted", "inside a function"),
     "None": (["total = None  # your code"], "not_attempted", "placeholder"),

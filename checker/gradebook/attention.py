@@ -92,7 +92,7 @@ def _has_unmarked_loss(answers: Sequence[AnswerResult]) -> bool:
 def _on_a_wrong_notebook(
     run: Run, answers: Sequence[AnswerResult], is_partly_graded: bool
 ) -> Iterator[tuple[str, str]]:
-    """The starter, or another week's notebook. That may share a name or two, so not every answer has to be absent."""
+    """The starter, or another week's notebook. One that shares a name with this week's is told by a Note."""
     file = run.about.file
     starter = (
         "untouched_starter",
@@ -106,5 +106,5 @@ def _on_a_wrong_notebook(
     absent = [answer for answer in unattempted if answer.diagnosis not in _HAS_ITS_PLACEHOLDER]
     if len(absent) < len(unattempted) == len(answers):
         yield starter
-    elif len(absent) > len(answers) / 2 and not any(answer.score for answer in answers):
-        yield "other_notebook", f"Most of the answers are not in {file}. It may be the notebook of another assignment."
+    elif len(absent) == len(answers):
+        yield "other_notebook", f"None of the answers is in {file}. It may be the notebook of another assignment."

@@ -16,6 +16,7 @@ from checker.notebooks.cells import Cell, Notebook, closing_mark, tag_mark
 from checker.notebooks.check_cells import checked_in, only_checks
 from checker.notebooks.layout import AnswerCells, KnownCell, Layout, Located
 from checker.notebooks.names import alters, settings
+from checker.notebooks.parsing import without_language
 
 MAX_PROSE_CHARACTERS = 1000
 MAX_COMPARISONS = 40_000  # between two sure pairs; past this, the cells are too unlike the starter to be worth pairing
@@ -315,7 +316,7 @@ def look_of(text: str, is_code: bool) -> str:
     """A text that is the same for two cells that differ only in spaces, comments and imports."""
     if not is_code:
         return "prose " + " ".join(_prose(text[: 2 * MAX_PROSE_CHARACTERS]).split())[:MAX_PROSE_CHARACTERS]
-    return "code " + " ".join((_NO_PART_OF_THE_LOOK.sub("", text).strip() or text).split())
+    return "code " + " ".join((_NO_PART_OF_THE_LOOK.sub("", without_language(text)).strip() or text).split())
 
 
 def has_more_than(text: str, handed_out: str) -> bool:

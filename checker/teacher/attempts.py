@@ -18,7 +18,7 @@ from checker.notebooks.handin import HandIn, hand_in
 from checker.notebooks.reading import read_notebook
 from checker.teacher.downloads import FoundAttempt
 from checker.teacher.kernels import Kernels
-from checker.teacher.obstacles import obstacles_in
+from checker.teacher.obstacles import obstacles_in, other_work_in
 from checker.values.buffers_in_json import Store
 from checker.values.show import as_python, shorten, show
 
@@ -74,7 +74,9 @@ def grade_attempt(
         notebooks.append(GradedNotebook(about, _cells_to_keep(notebook), notebook.is_script, is_untouched))
     found = {"passed_over": work.passed_over, "fingerprints": graded.result.fingerprints}
     details = attempt.details.model_copy(update=found)
-    return GradedAttempt(fingerprint_of(attempt, work), attempt.time, details, answers, notebooks, list(_notes(graded)))
+    return GradedAttempt(
+        fingerprint_of(attempt, work), attempt.time, details, answers, notebooks, list(_notes(graded, starters))
+    )
 
 
 def _graded_answer(result: AnswerResult, verdict: Verdict) -> GradedAnswer:
@@ -112,7 +114,7 @@ def _cause_for_teachers(verdict: Verdict) -> str | None:
     return f"{name}: {str(code).strip('`')}" if is_named and re.fullmatch(r"`[\w()=]+`", str(code)) else name
 
 
-def _notes(graded: Graded) -> Iterator[Note]:
+def _notes(graded: Graded, starters: Mapping[str, Notebook]) -> Iterator[Note]:
     for message in graded.result.notes:
         yield Note(kind="feedback", message=message)
     for notebook, run in graded.runs.items():
@@ -120,6 +122,9 @@ def _notes(graded: Graded) -> Iterator[Note]:
             yield Note(kind="attention", notebook=notebook, reason=reason, message=message)
         if run.observation.met_a_limit:
             yield Note(kind="look", notebook=notebook, message="A cell went over a limit, or crashed the kernel")
+        answers = [answer for each in graded.result.exercises if each.notebook == notebook for answer in each.answers]
+        for reason, message in other_work_in(run, answers, starters.get(notebook)):
+            yield Note(kind="attention", notebook=notebook, reason=reason, message=message)
 
 
 def _texts_of(notebook: Notebook) -> list[str]:

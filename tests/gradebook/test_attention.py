@@ -13,7 +13,9 @@ ATTENTION = {
     "one of two": ((ONE, None), ["notebook_missing"]),
     "the starter": ((STARTER, TWO), ["untouched_starter"]),
     "only placeholders": ((ONE, "z = ..."), ["untouched_starter"]),
-    "last week": (("a = 'apples'\nprice = 2", TWO), ["other_notebook"]),
+    "last week": (("a = 'apples'\nprice = 2\nkilos = 3", TWO), ["other_notebook"]),
+    "no name in common": (("price = 2", TWO), ["other_notebook"]),
+    "only begun": (("import re, os\nn, m = 2, 3\na = n * m\ntrial = 1", TWO), []),
 }
 
 
@@ -27,7 +29,7 @@ def test_a_loss_from_outside_the_task_needs_attention_and_replaces_no_grade(teac
 
     book = write(teacher.folder / "book.csv", "Username,Lab Points Grade\n" + "".join(f"{s},9\n" for s in ATTENTION))
     export_here("brightspace", teacher.out, book)
-    assert [row["Lab Points Grade"] for row in rows(book)] == ["4", "2", "9", "9", "9", "9", "9"]
+    assert [row["Lab Points Grade"] for row in rows(book)] == ["4", "2", "9", "9", "9", "9", "9", "9", "1"]
 
     write(teacher.out / "marks.csv", "student,exercise,points\none of two,3,0\n")
     export_here("brightspace", teacher.out, book)

@@ -38,7 +38,7 @@ def test_reruns_are_few(course, tmp_path, warm):
     ("body", "status", "words"),
     [
         ("return p / (1 - p)", "passed", "is right"),
-        ("print(p / (1 - p))", "wrong", "prints its result"),
+        ("print(p / (1 - p))", "wrong", "prints something"),
         ("p / (1 - p)", "wrong", "returns None"),
         ("pass", "not_attempted", "placeholder"),
         ("return p / 0", "error", "odds(0.2) stopped with ZeroDivisionError"),

@@ -76,7 +76,7 @@ def test_without_a_time_nothing_is_guessed(course, tmp_path):
     assert zipfile.ZipFile(tmp_path / "back.zip").namelist() == [
         "Bo Li_7731_assignsubmission_file_/feedback.html",
         "5120-8804 - Cy Wu - Mar 1, 2026 905 PM - feedback.html",
-        "doejane_LATE_4821_990017_feedback.html",
+        "doejane_LATE_4821_990017_feedback.ipynb",
     ]
 
 

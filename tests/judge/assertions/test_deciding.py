@@ -177,7 +177,7 @@ REASONS = {
     "one of two truths": ("assert f(0) or 1 + f(-1)", "f = int", None),
     "two of the student's values": ("assert x == y", "x, y = 1, 2", None),
     "a library's value": ("assert x == np.mean([2])", "x = 1", "x is 1, which is not right."),
-    "a difference the other way round": ("assert abs(5 - x) <= 0.1", "x = -5", "x has the wrong sign. Did you subtract the other way round?"),
+    "a difference the other way round": ("assert abs(5 - x) <= 0.1", "x = -5", "x is -5, which is not right. In which direction does the task measure this?"),
     "a difference from a multiple": ("assert abs(x - 5 - 1) < 0.1", "x = 1", None),
     "any": ("assert np.any(x == 5)", NP + "x = np.ones(1)", None),
     "less": ("np.testing.assert_array_less(x, [1])", "x = [2]", None),

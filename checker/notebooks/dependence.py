@@ -107,6 +107,8 @@ def _sets_anew(statement: ast.stmt, name: str) -> bool:
     match statement:
         case ast.Assign(targets):
             return any(name in names_bound_by(node) for target in targets for node in ast.walk(target))
+        case ast.AnnAssign(ast.Name(target), _, ast.expr()):
+            return target == name
         case ast.FunctionDef() | ast.ClassDef() | ast.Import() | ast.ImportFrom():
             return True
     return False

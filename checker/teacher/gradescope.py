@@ -99,6 +99,8 @@ def results_document(out: Path, catalogue: Catalogue, metadata: dict[str, Any]) 
         # The penalty in points would tell how many the hidden answers earned.
         cost = f" That costs {lateness.share:.0%} of the full score, for {plural(lateness.days or 0, 'day')}."
         notes.append("This submission came after the due date." + (cost if lateness.share else ""))
+    if any(answer.status == "needs_review" for answer in result.all_answers):
+        notes.append("Answers for review have no points until your teacher has looked at them.")
     tests = list(_tests(result))
     return {"score": round(result.score, 4), "output": "\n".join(notes), "output_format": "text", "tests": tests}
 

@@ -32,8 +32,8 @@ from checker.teacher.summary import ClassSummary
 ShowProgress = Callable[[int, int], None]  # is given the number of students who are done, and of all students
 _Graded = tuple[Student, list[GradedAttempt]]
 _FROM_A_RELEASE = (
-    "This course is a release, which has no hidden tests and no second data, and whose key students can decode. "
-    "For marks, grade with the course that it was made from."
+    "This course is a release, which has no hidden tests and cannot find typed-in answers, and whose key students can "
+    "decode. For marks, grade with the course that it was made from."
 )
 
 

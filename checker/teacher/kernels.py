@@ -1,11 +1,10 @@
-"""What runs a class's notebooks: the keys, the kernels here or on a cluster, and the saved runs."""
+"""What runs a class's notebooks: the key, the kernels here or on a cluster, and the saved runs."""
 
 import contextlib
 import sys
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,7 +20,7 @@ from checker.grade.libraries import libraries
 from checker.grade.solution import is_library
 from checker.grade.starters import Openings, with_placeholders
 from checker.grade.terminal import line, say
-from checker.grade.typed_in import with_typed_in
+from checker.grade.typed_in import TypedIn
 from checker.notebooks.cells import Submission
 from checker.notebooks.file_names import modules_among
 from checker.notebooks.handin import hand_in
@@ -97,11 +96,11 @@ class Kernels:
 def start_kernels(
     request: "Request", exercises: Sequence[Exercise], saved_runs: Path, students: Sequence[FoundStudent]
 ) -> Kernels:
-    """Make the keys and open a pool of kernels. The caller must close what this returns."""
+    """Make the key and open a pool of kernels. The caller must close what this returns."""
     hidden_paths = (request.course.root, key_folder(), request.out, *request.paths)
     private = tuple(str(path.resolve()) for path in hidden_paths)
     sandbox = _local_sandbox(request, private)
-    key, second_key = _keys(request, exercises, sandbox)
+    key = _key(request, exercises, sandbox)
     grader = Grader(request.course, exercises, key)
     pool: LocalPool | ClusterPool
     if request.scheduler:
@@ -117,13 +116,13 @@ def start_kernels(
     openings = Openings.in_course(request.course, class_imports(request.course, students, key.imports))
 
     steps: list[GradingStep] = [with_causes]
-    if request.course.catalogue.has_follow_through and not request.course.is_release:
+    if not request.course.is_release:  # which has no solution to run
         here = pool if isinstance(pool, LocalPool) else LocalPool(key.imports, sandbox, is_shared=False)
         closing.callback(here.close)
         run_solution = CachedRunner(here.run, saved_runs, sandbox is not None, request.rerun)
-        steps.append(FollowThrough(request.course, key, run_solution))
-    if second_key:
-        steps.append(partial(with_typed_in, second_key))
+        if request.course.catalogue.has_follow_through:
+            steps.append(FollowThrough(request.course, key, run_solution))
+        steps.append(TypedIn(request.course, key, run_solution))
     runner = CachedRunner(pool.run, saved_runs, request.confined, request.rerun)
     return Kernels(grader, runner, steps, openings, jobs, closing.close)
 
@@ -139,16 +138,14 @@ def _local_sandbox(request: "Request", private: Sequence[str]) -> Sandbox | None
         return None  # only the reference runs here
 
 
-def _keys(request: "Request", exercises: Sequence[Exercise], sandbox: Sandbox | None) -> tuple[Key, Key | None]:
-    """The key, and the one for the second data. They are made here, wherever the students' notebooks will run."""
+def _key(request: "Request", exercises: Sequence[Exercise], sandbox: Sandbox | None) -> Key:
+    """The key is made here, wherever the students' notebooks will run."""
     course = request.course
     options = KeyOptions(confined=sandbox is not None, rerun=request.rerun, is_for_marks=True)
     pool = LocalPool(libraries(course, by_notebook(exercises)), sandbox, is_shared=False)
     with contextlib.closing(pool):
         key = obtain_key(course, exercises, pool.run, options)
-        on_second_data = replace(options, files=course.second_supplied)
-        second_key = obtain_key(course, exercises, pool.run, on_second_data) if course.second_supplied else None
-    return with_placeholders(key, course, student_works_in_starters=False), second_key
+    return with_placeholders(key, course, student_works_in_starters=False)
 
 
 def _cluster(address: str, grader: Grader, private: tuple[str, ...] | None) -> "ClusterPool":

@@ -8,7 +8,19 @@ import sys
 
 import psutil
 import pytest
-from helpers import CHECK, CONFINEMENT, RIGHT, grade, grades, library, make_course, needs_posix, notebook, wait_for
+from helpers import (
+    CHECK,
+    CONFINEMENT,
+    RIGHT,
+    grade,
+    grades,
+    library,
+    make_course,
+    needs_posix,
+    notebook,
+    result_of,
+    wait_for,
+)
 
 from checker.catalogue.course import open_course
 from checker.grade.starters import given_openings
@@ -65,6 +77,17 @@ class Cluster:
             )
         wait_for(lambda: "Registered to" in log.read_text())
         return worker
+
+
+@pytest.mark.slow
+def test_a_typed_in_answer_is_found_on_a_cluster(start, course, tmp_path):
+    notebook(tmp_path / "class" / "typed.ipynb", *RIGHT, "total = 32 + 0 * len(numbers)")
+    notebook(tmp_path / "class" / "honest.ipynb", *RIGHT, "total = min(32, total)")
+    cluster, out = Cluster(start, tmp_path), tmp_path / "out"
+    cluster.add_worker()
+    grade(course, tmp_path / "class", out=out, options=["--scheduler", cluster.address])
+    statuses = [result_of(out, student)["exercises"][0]["status"] for student in ("typed", "honest")]
+    assert statuses == ["needs_review", "passed"]
 
 
 @pytest.mark.slow

@@ -37,6 +37,13 @@ def test_lateness_costs_what_the_catalogue_says(graded, metadata, score, output)
     assert (results["score"], results["output"]) == (score, output)
 
 
+def test_a_typed_in_answer_has_no_points_yet_and_the_student_is_told(graded, tmp_path):
+    grade_here(graded / "course", notebook(tmp_path / "student.ipynb", *RIGHT, "total = 32"), out=tmp_path / "out")
+    results = results_document(tmp_path / "out", open_course(graded / "course").catalogue, {})
+    assert results["score"] == 1 and "no points until your teacher" in results["output"]
+    assert "does not seem to come from the data" in results["tests"][0]["output"]
+
+
 @needs_posix
 @pytest.mark.slow
 def test_the_gradescope_scripts_run_in_the_documented_layout(course, tmp_path):

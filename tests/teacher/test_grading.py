@@ -15,7 +15,6 @@ from helpers import (
     CONFINEMENT,
     LOAD,
     RIGHT,
-    SHARE,
     TOTAL,
     cli,
     document,
@@ -33,6 +32,7 @@ from helpers import (
     zipped,
 )
 from in_process import grade_here
+from nbformat.v4 import new_code_cell
 
 from checker.catalogue.course import open_course
 from checker.kernel.observation import Observation
@@ -123,21 +123,25 @@ def test_hidden_answers_count_only_here_and_stay_hidden(tmp_path):
     assert "f(-777)" not in (tmp_path / "out" / "feedback" / "ann.html").read_text()
 
 
-@pytest.mark.parametrize(("cost", "score"), [("", "2"), ("typed_in_credit: 0\n", "1")], ids=["at no cost", "at a cost"])
-def test_typed_in_answers_are_marked_and_honest_ones_never(tmp_path, cost, score):
-    course = make_course(tmp_path / "course", f"second_data: reference/other\n{cost}{CATALOGUE}")
-    write(course / "reference" / "other" / "numbers.txt", "20\n30\n14\n")  # the share stays, the total does not
+@pytest.mark.slow
+def test_typed_in_outputs_are_held_and_computed_ones_never(tmp_path):
+    text = """
+        exercises:
+          - {id: 1, notebook: lab.ipynb, answers: [{name: the total, cell: printed}]}
+          - {id: 2, notebook: lab.ipynb, answers: [{name: the least, cell: shown}]}
+    """
+
+    def cells(*of_exercises):
+        tagged = [(code, f"exercise-{n}") for n, codes in enumerate(of_exercises, 1) for code in codes]
+        return [LOAD, *(new_code_cell(code, metadata={"tags": [tag]}) for code, tag in tagged)]
+
+    course = make_course(tmp_path / "course", text, cells(["print('Total:', sum(numbers))"], ["min(numbers)"]))
     work = tmp_path / "class"
-    notebook(work / "typed.ipynb", "total, share = 32, 0.3125")
-    notebook(work / "honest.ipynb", *RIGHT)
-    notebook(work / "careful.ipynb", "total = 32", LOAD + "\nassert numbers[0] == 10\n" + TOTAL, SHARE)
-    notebook(work / "copy" / "lab.ipynb", LOAD.replace("data/", ""), TOTAL, SHARE)
-    write(work / "copy" / "numbers.txt", "10\n15\n7\n")
+    notebook(work / "typed.ipynb", *cells(["total = sum(numbers)\nprint('Total: 32')"], ["numbers", "7"]))
+    notebook(work / "honest.ipynb", *cells(["print(f'Total: {sum(numbers)}')"], ["sorted(numbers)[0]", "7"]))
     grade_here(course, work, out=tmp_path / "out")
-    results = {student: result_of(tmp_path / "out", student) for student in grades(tmp_path / "out")}
-    marked = [(s, a["name"]) for s, r in results.items() for a in r["exercises"][0]["answers"] if a["typed_in"]]
-    assert marked == [("typed", "total")]
-    assert [points for _, points in grades(tmp_path / "out").values()] == ["2", "2", "2", score]
+    statuses = {s: [e["status"] for e in result_of(tmp_path / "out", s)["exercises"]] for s in ("typed", "honest")}
+    assert statuses == {"typed": ["needs_review"] * 2, "honest": ["passed"] * 2}
 
 
 @pytest.fixture(scope="module")

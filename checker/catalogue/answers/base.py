@@ -9,7 +9,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import Field
 
 from checker.catalogue.key import Expected
-from checker.catalogue.yaml_text import Amount, Label, Section, Text
+from checker.catalogue.yaml_text import Amount, Label, Section, Share, Text
 from checker.judge import diagnoses
 from checker.judge.code_rules import is_construct
 from checker.judge.diagnoses import Diagnosis, Finding
@@ -31,7 +31,7 @@ class Answer(Section):
 
     chosen_by: ClassVar[tuple[str, ...]] = ()  # an answer with one of these keys is of this kind
     # An exercise may set these for all its answers.
-    shared_keys: ClassVar[tuple[str, ...]] = ("hidden", "at", "uses", "avoids")
+    shared_keys: ClassVar[tuple[str, ...]] = ("hidden", "at", "uses", "avoids", "typed_in_credit")
     # A release shows these, and so never a key that is added later.
     released_keys: ClassVar[tuple[str, ...]] = ("name", "at", "uses", "avoids")
     name_is_code: ClassVar[bool] = True  # if not, its name is any words
@@ -46,6 +46,7 @@ class Answer(Section):
     uses: tuple[Text, ...] = Field((), description="What its code must use, such as `for` or `numpy.mean`.")
     avoids: tuple[Text, ...] = Field((), description="What its code must not use, such as `sorted` or `.sort`.")
     hidden: bool = Field(False, description="Counts only in `check grade`, and is absent from a release.")
+    typed_in_credit: Share | None = Field(None, description="As at the top. Give 1 if students may read the value off.")
     written_keys: frozenset[str] = Field(frozenset(), exclude=True, repr=False)  # all that its YAML mapping had
     exercise: str = Field("", exclude=True, repr=False)  # the id of its exercise
 
@@ -128,6 +129,11 @@ class Answer(Section):
     def needs_solution(self) -> bool:
         """Whether its right value comes from the solution."""
         return False
+
+    @property
+    def may_be_typed_in(self) -> bool:
+        """Whether the task lets students type it, however the solution comes by it."""
+        return self.typed_in_credit == 1
 
     @property
     def is_written_out(self) -> bool:

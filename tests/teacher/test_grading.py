@@ -51,7 +51,9 @@ def test_everyone_gets_a_row(course, tmp_path):
         "cy.ipynb": "",
         "dee/essay.docx": "x",
         "eve.ipynb": document(*RIGHT, "while True: pass"),
-        "=1+1 李.zip": zipped({"lab.ipynb": document("import mine\ntotal = mine.total"), "mine.py": "total = 32"}),
+        "=1+1 李.zip": zipped(
+            {"lab.ipynb": document("import mine\ntotal = mine.total"), "mine.py": f"{LOAD}\n{TOTAL}"}
+        ),
         "notes.md": "x",
     }.items():
         write(work / name, content)
@@ -86,7 +88,7 @@ def test_new_points_and_tolerances_run_nothing_and_new_code_does(course, tmp_pat
     log, out = tmp_path / "log", tmp_path / "out"
     counting = f"import _io; _io.open({str(log)!r}, 'a').write('x')"  # `open` would not reach it
     notebook(course / "reference" / "lab.ipynb", counting, *RIGHT)
-    path = notebook(tmp_path / "ann.ipynb", counting, LOAD, TOTAL, "share = 0.3")
+    path = notebook(tmp_path / "ann.ipynb", counting, LOAD, TOTAL, "share = numbers[0] / (total + 1)")
 
     def outcome(**options):
         """The score, and the runs so far. The reference runs twice."""

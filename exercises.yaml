@@ -1,7 +1,6 @@
 # yaml-language-server: $schema=exercises.schema.json
 format: 1
 title: Classification metrics
-second_data: reference/second_data
 
 exercises:
   - id: 1
@@ -183,6 +182,7 @@ exercises:
     task: |
       Compare the cut-offs from zero to five on `valid`. Set `most_accurate_cutoff` to the one with the highest
       accuracy, and `best_cutoff` to the one that catches most while flagging at most 20% of the tickets.
+    typed_in_credit: 1  # students may read these off their table
     answers:
       - name: most_accurate_cutoff
         mistakes:

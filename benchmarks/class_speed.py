@@ -21,7 +21,7 @@ def shipped(folder, is_bare):
     peers.timed([peers.CHECK, "init", folder], folder.parent)
     catalogue = folder / "exercises.yaml"
     if is_bare:
-        catalogue.write_text(catalogue.read_text().replace("second_data: reference/second_data", "explain: false"))
+        catalogue.write_text(catalogue.read_text() + "explain: false\n")
     return folder
 
 
@@ -61,7 +61,7 @@ def main():
             compare(programs, {label: course}, submissions, options.sample)
         made_up.write_class(work / "class", STUDENTS)
         courses = {
-            "Shipped, no second data or explanations": shipped(work / "bare", is_bare=True),
+            "Shipped, no explanations": shipped(work / "bare", is_bare=True),
             "Shipped, everything on": shipped(work / "full", is_bare=False),
         }
         compare(programs, courses, work / "class", options.sample)

@@ -17,10 +17,6 @@ TRAIN = [(5643, 268), (2396, 326), (4641, 380), (1874, 316), (771, 143), (320, 9
 VALID = [(320, 17), (150, 22), (382, 41), (164, 42), (47, 8), (21, 9), (63, 26), (32, 18)]
 TEST = [(256, 11), (128, 20), (326, 40), (145, 36), (41, 9), (18, 7), (52, 19), (36, 15)]
 JULY = [(360, 18), (180, 26), (450, 52), (200, 47), (60, 12), (26, 9), (78, 29), (46, 22)]
-# Other counts, to show typed-in answers. The best cut-offs stay, since a student may read them off a table.
-SECOND_TRAIN = [(610, 35), (270, 41), (520, 40), (215, 44), (90, 15), (40, 13), (95, 31), (60, 25)]
-SECOND_VALID = [(301, 21), (161, 19), (359, 44), (171, 37), (55, 13), (27, 10), (66, 24), (39, 27)]
-SECOND_TEST = [(270, 15), (119, 16), (317, 35), (139, 30), (48, 12), (22, 9), (57, 24), (30, 16)]
 
 TICKET_COLUMNS = [
     "ticket_id", "customer_id", "created_at", "channel", "team", "priority", "segment", "region", "order_value",
@@ -125,7 +121,6 @@ def main(course):
         for d in (date(2024, 7, 1) + timedelta(offset) for offset in range(730))
     ]
     write(data / "daily_tickets.csv", list(days[0]), days)
-    write_splits(course / "reference" / "second_data", Dice(73), SECOND_TRAIN, SECOND_VALID, SECOND_TEST)
 
 
 if __name__ == "__main__":

@@ -63,7 +63,7 @@ def test_the_data_has_the_lessons_counts_and_gaps(data):
 def test_the_generator_writes_the_committed_data(tmp_path):
     subprocess.run([sys.executable, ROOT / "data" / "generate.py", tmp_path], check=True)
     written = snapshot(tmp_path)
-    assert len(written) == 11 and written == {name: (ROOT / name).read_bytes() for name in written}
+    assert len(written) == 7 and written == {name: (ROOT / name).read_bytes() for name in written}
 
 
 @pytest.mark.parametrize("folder", [ROOT, ROOT / "examples" / "plants"], ids=["metrics", "plants"])

@@ -36,7 +36,6 @@ class KeyOptions:
     confined: bool = False
     rerun: bool = False  # ignore the cache
     is_for_marks: bool = False  # take more time to be sure that the solution always gives the same values
-    files: Files | None = None  # in place of the course's files
 
 
 def obtain_key(course: Course, exercises: Sequence[Exercise], runner: Runner, options: KeyOptions) -> Key:
@@ -47,11 +46,9 @@ def obtain_key(course: Course, exercises: Sequence[Exercise], runner: Runner, op
             raise Unusable(f"{course.root / KEY} was made for another {CATALOGUE}. Download the course again.")
         return key
     cached = CachedRunner(runner, key_folder(), options.confined, options.rerun, keeps_failures=False)
-    notebooks, files = by_notebook(exercises), options.files or course.supplied
+    notebooks, files = by_notebook(exercises), course.supplied
     solutions = {name: observe_solution(course, name, cached, files) for name in notebooks}
     key = key_from(course, solutions, files)
-    if options.files is not None:
-        return key
     for notebook in notebooks:
         for repetition in range(1, _repetitions(course, notebook, key, options) + 1):
             again = observe_solution(course, notebook, replace(cached, repetition=repetition), files, key)

@@ -36,6 +36,10 @@ class ChoiceAnswer(ValueAnswer):
         return next((choice for choice in self.choices if typed(Plain(choice)) == value), None)
 
     @property
+    def may_be_typed_in(self) -> bool:
+        return True
+
+    @property
     def written_value(self) -> Value:
         # Choices stay as they were typed, so `1.10` is not read as a number.
         return capture(self.expect) if isinstance(self.expect, str | list) else super().written_value

@@ -96,6 +96,14 @@ def with_leeway_of_form(
     if task.is_question and is_a(expected.value, "series", "table"):
         parts = _asked_of_top_rows(expected.value, task, "\n".join(map(ast.unparse, statements)))
         expected = expected.with_also_right(*(Expected(value=part).with_leeway(is_part=True) for part in parts))
+    if not task.says("each|per|every|by") and count_leaves(expected.value) <= MAX_ON_A_SCREEN:
+        values = set(leaves(expected.value))  # `count()` gives one number for each column
+        if (
+            isinstance(expected.value, Node)
+            and len(values) == 1
+            and (task.is_question or len(expected.value.items) == 1)
+        ):
+            expected = expected.with_also_right(Expected(value=values.pop()))
     each = tuple(_as_a_reader_takes_it(other, answer, task) for other in expected.each)
     return _as_a_reader_takes_it(expected, answer, task).with_leeway(**leeway).model_copy(update={"each": each})
 

@@ -38,9 +38,6 @@ def fit(given: Value, right: Value, same: Same, ties: tuple[int, ...], task: str
     """How well the two agree, where `same` has not passed the one for the other."""
     if not is_a(right, *HOLDING_ITEMS):
         return _fit_of_single_value(given, right, same, task)
-    if _repeats_one_value(right) and not has_labels(given) and count_leaves(given) <= MAX_AT_A_GLANCE:
-        is_same = same(given, leaves(right)[0])
-        return Fit.OTHER_FORM if is_same else _fit_of_single_value(given, leaves(right)[0], same, task)
     if not is_a(given, *HOLDING_ITEMS):
         return _fit_of_part(given, right, same)
     if right.kind == "sequence" and has_labels(given) and same(Node("sequence", given.labels), right):
@@ -114,11 +111,6 @@ def _in_words(text: Value, right: Value) -> Iterator[Value]:
         yield right
     elif isinstance(text, str) and is_number(right):
         yield from (float(number.replace(",", "")) for number in _NUMBER.findall(text[:1000]))
-
-
-def _repeats_one_value(value: Node) -> bool:
-    """Whether it is a summary with one value throughout, such as the count of rows in each column."""
-    return count_leaves(value) <= MAX_ON_A_SCREEN and _is_summary(value) and len(set(leaves(value))) == 1
 
 
 def _is_telling(value: Value) -> bool:

@@ -23,6 +23,7 @@ BUILT_STAMP = "check_built"  # in the metadata of a starter that `check build` w
 _ESCAPES = str.maketrans(
     {"\a": "/a", "\b": "/b", "\f": "/f", "\n": "/n", "\r": "/r", "\t": "/t", "\v": "/v", "\\": "/"}
 )
+_BETWEEN_WORDS = str.maketrans("_-", "  ")
 _COPY_NUMBER = re.compile(r" ?\(\d+\)(?=\.\w+$)")  # a second upload or download is named "rain (1).csv"
 
 
@@ -53,7 +54,7 @@ def plain_address(address: str) -> str:
 
 
 class NameIndex:
-    """Looks paths up by their last part, in any letter case."""
+    """Looks paths up by their last part, in any letter case, and with a space, `_` or `-` between its words."""
 
     def __init__(self, paths: Iterable[str]) -> None:
         self._by_name: dict[str, list[str]] = defaultdict(list)
@@ -65,8 +66,10 @@ class NameIndex:
         parts = parts_of(asked)
         if not parts:
             return []
-        name = _folded(parts[-1])
-        named = self._by_name.get(name) or self._by_name.get(_COPY_NUMBER.sub("", name), [])
+        name = _COPY_NUMBER.sub("", parts[-1])
+        # A student often gives an ending to a file that came without one.
+        spellings = (parts[-1], name, re.sub(r"^([^.]+)\.(csv|tsv|txt)$", r"\1", name))
+        named = next(filter(None, (self._by_name.get(_folded(spelling)) for spelling in spellings)), [])
         likeness = {path: _likeness(path.split("/"), parts) for path in named}
         best = max(likeness.values(), default=None)
         return [path for path in named if likeness[path] == best]
@@ -83,4 +86,4 @@ def _likeness(parts: list[str], asked: list[str]) -> tuple[int, bool]:
 
 
 def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
+    return unicodedata.normalize("NFC", name).casefold().translate(_BETWEEN_WORDS)

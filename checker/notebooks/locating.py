@@ -65,6 +65,7 @@ class _Locator:
         self._sure = _sure_pairs(self._known, self._cells)
         self._pairs = dict(self._sure)  # the position of each index
         self._added: dict[int, list[int]] = defaultdict(list)  # the cells that the student added to a known one
+        self._somewhere_in: dict[int, list[int]] = {}  # the positions among which a known cell without a pair must be
         for unpaired in _between(self._sure, len(self._known), len(self._cells)):
             self._pair_up(unpaired)
         self._index_at = {position: index for index, position in self._pairs.items()}
@@ -73,6 +74,7 @@ class _Locator:
         likely = _likely_pairs(unpaired, self._known, self._cells)
         self._pairs |= likely
         index_at = {position: index for index, position in likely.items()}
+        self._somewhere_in |= {index: unpaired.positions for index in unpaired.indexes if index not in likely}
         above = unpaired.above
         for position in unpaired.positions:
             if position in index_at:
@@ -113,6 +115,10 @@ class _Locator:
         own = self._indexes_of.get(place, [])
         added = sorted({position for index in own for position in self._added[index]})
         positions = [*added, *sorted(self._pairs[index] for index in own if index in self._pairs)]
+        if own and not positions and self._known[own[0]].is_code and not self._known[own[0]].variables:
+            # The student has deleted the tasks, so what a cell shows is all that tells which one it answers.
+            is_lost = own[0] - 1 in self._somewhere_in
+            positions = [at for at in self._somewhere_in.get(own[0], ()) if is_lost and self._cells[at].is_code]
         handed_out = "\n".join(self._known[index].text for index in own)
         written = [position for position in positions if has_more_than(self._cells[position].source, handed_out)]
         if not written:

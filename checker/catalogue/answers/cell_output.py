@@ -1,5 +1,6 @@
 """The value that an exercise's cell displays, or the text that it prints."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -23,7 +24,7 @@ from checker.kernel.showing import SUMMARY
 from checker.values import Node, Value, count_leaves, is_a, is_number, leaves
 from checker.values.show import describe
 
-MAX_OTHER_VALUES = 8  # that a student may show beside the answer; with more, one could be right by chance
+MAX_OTHER_VALUES = 8  # that a cell may show beside the answer; with more, one could be right by chance
 
 OTHER_FORM = Diagnosis(
     "other_form",
@@ -109,7 +110,8 @@ class CellOutputAnswer(ValueAnswer):
         if verdict.finding and verdict.finding.advice:
             return verdict
 
-        shown = [one for one in (*others, last) if not one.is_kept][-MAX_OTHER_VALUES - len(wanted) :]
+        by_cell = itertools.groupby((one for one in (*others, last) if not one.is_kept), lambda one: one.cell)
+        shown = [one for _, its in by_cell for one in list(its)[-MAX_OTHER_VALUES - len(wanted) :]]
         # On the way to a wrong number there may be the right one. A table is seldom made by accident.
         kept = [one for one in (*others, last) if one.is_kept and (one is last or is_a(one.value, "table"))]
         readings = shown if leeway.needs_display else [*shown, *kept]

@@ -13,7 +13,7 @@ from checker.judge import diagnoses
 from checker.judge.diagnoses import Finding
 from checker.judge.notebook_run import NotebookRun
 from checker.notebooks.dependence import depended_on
-from checker.notebooks.names import full_names_bound_by, imports, names_bound_by, names_read_first
+from checker.notebooks.names import full_names_bound_by, imports, names_bound_by, names_read_first, settings_in
 from checker.notebooks.parsing import COMPREHENSIONS, parse
 
 _BY_WORD: dict[str, tuple[type[ast.AST], ...]] = {
@@ -37,6 +37,10 @@ _OPERATORS: dict[str, type[ast.AST]] = {
     "@": ast.MatMult, "in": ast.In, "and": ast.And, "or": ast.Or, "not": ast.Not,
 }  # fmt: skip
 _USUAL_NAMES = {"np": "numpy", "pd": "pandas"}
+# These take the name of a function, a method or a module as text.
+_BY_TEXT = {"getattr", "methodcaller", "attrgetter", "agg", "aggregate", "apply", "transform"}
+_IMPORTS_BY_TEXT = {"__import__", "import_module"}
+_NUMPYS_VARIANT = re.compile(r"(?<=^numpy\.)(nan(?=max|min|sum|prod|mean|median|std|var|arg|cum)|a(?=max$|min$))")
 _NAME = re.compile(r"\.?\w+(\.\w+)*")
 
 
@@ -54,9 +58,8 @@ def broken_rule(
     needed, cell_of = needed + in_modules, cell_of | dict.fromkeys(in_modules)
 
     own = [statement for statement in needed if cell_of[statement] not in run.located.given]
-    constructs = Constructs(cell_of)
-    forbidden = [term for term in avoids if term not in _replaced_builtins(needed)]
-    for term, statement in itertools.product(forbidden, own):
+    constructs = Constructs(list(cell_of), needed)
+    for term, statement in itertools.product(avoids, own):
         if node := constructs.find(term, statement):
             number = cell_of[statement]
             place = run.notebook.place(number, getattr(node, "lineno", None)) if number else None
@@ -74,19 +77,8 @@ def _in_own_modules(needed: Sequence[ast.stmt], run: NotebookRun) -> list[ast.st
     return [statement for name in own for statement in parse(run.student_modules[name]).body]
 
 
-def _replaced_builtins(needed: Sequence[ast.stmt]) -> set[str]:
-    """The built-in names that the student has set. Their own `sum` is not Python's."""
-    defined = {name for statement in needed if not _is_import(statement) for name in _set_by(statement)}
-    return defined & set(vars(builtins))
-
-
 def _is_import(statement: ast.stmt) -> bool:
     return isinstance(statement, ast.Import | ast.ImportFrom)
-
-
-def _set_by(statement: ast.stmt) -> list[str]:
-    targets = statement.targets if isinstance(statement, ast.Assign) else [statement]
-    return [name for target in targets for name in names_bound_by(target)]
 
 
 def _shown(term: str) -> str:
@@ -103,10 +95,21 @@ def is_construct(term: str) -> bool:
 class Constructs:
     """Finds constructs in a notebook's statements, under whatever names the notebook imports them."""
 
-    def __init__(self, whole_notebook: Iterable[ast.AST]) -> None:
+    def __init__(self, whole_notebook: Sequence[ast.stmt], needed: Sequence[ast.stmt]) -> None:
+        """`needed` are the statements behind the answer, in order."""
         nodes = [node for statement in whole_notebook for node in ast.walk(statement)]
-        bound = (pair for node in nodes for pair in full_names_bound_by(node).items())
-        self._imported = {name: full for name, full in bound if name != full}
+        bound = [pair for node in nodes for pair in full_names_bound_by(node).items()]
+        self._imported = {name: full for name, full in bound if name != "*"}
+        self._all_of = [full.removesuffix("*") for name, full in bound if name == "*"]  # "numpy." after `import *`
+        self._set_anywhere = {name for node in nodes for name in names_bound_by(node)}
+        self._set_anywhere |= {node.arg for node in nodes if isinstance(node, ast.arg)}
+        self._own_attributes = set(_attributes_set_in(nodes))
+        # A function may be defined below its use. A variable is the student's own only once it is set.
+        own = {name for statement in needed for name in _defined_by(statement)}
+        self._own_before: dict[ast.stmt, set[str]] = {}
+        for statement in needed:
+            self._own_before[statement] = set(own)
+            own |= set() if _is_import(statement) else {name for name, _ in settings_in(statement)}
 
     def find(self, term: str, statement: ast.stmt) -> ast.AST | None:
         """The first node in the statement that is the thing that `term` names."""
@@ -121,23 +124,79 @@ class Constructs:
     def _uses_of_name(self, term: str, statement: ast.stmt) -> Iterator[ast.AST]:
         head, dot, rest = term.partition(".")
         wanted = _USUAL_NAMES.get(head, head) + dot + rest
+        from_outside = set(names_read_first([statement])) - self._own_before.get(statement, set())
         nodes = list(ast.walk(statement))
-        own = {name for node in nodes if not isinstance(node, ast.alias) for name in names_bound_by(node)}
-        own |= {node.arg for node in nodes if isinstance(node, ast.arg)}
+        called = {node.func for node in nodes if isinstance(node, ast.Call)}
         for node in nodes:
-            if not isinstance(node, ast.Name | ast.Attribute) or not isinstance(node.ctx, ast.Load):
+            if isinstance(node, ast.Name) and hasattr(builtins, node.id) and node.id not in from_outside:  # `sum = 0`
                 continue
-            if isinstance(node, ast.Name) and hasattr(builtins, node.id) and node.id in own:  # `sum = 0`
-                continue
-            if _is_named(_full_name(node, self._imported), wanted):
+            # `values.max()` is a `max`, but neither the student's own `self.max` nor `sys.float_info.max` is.
+            if term == getattr(node, "attr", None) and hasattr(builtins, term):
+                is_in_module = ast.unparse(node).rpartition(".")[0] in (*self._imported, *_USUAL_NAMES, "__builtins__")
+                if not is_in_module and (node not in called or term in self._own_attributes):
+                    continue
+            if any(_is_named(name, wanted) for name in self._meanings(node)):
                 yield node
+
+    def _meanings(self, node: ast.AST) -> list[str]:
+        """The full names that the node may stand for, also where it gives one as text."""
+        match node:
+            case ast.Name(name, ast.Load()) if name not in self._imported:
+                if hasattr(builtins, name):
+                    return [f"builtins.{name}"]
+                return [name, *(module + name for module in self._all_of if name not in self._set_anywhere)]
+            case ast.Name(_, ast.Load()) | ast.Attribute(_, _, ast.Load()):
+                return [_full_name(node, self._imported)]
+            case ast.Call(ast.Name("eval" | "exec"), [ast.Constant(str(code)), *_]):
+                return [name for part in ast.walk(parse(code)) for name in self._meanings(part)]
+            case ast.Call(ast.Name(name) | ast.Attribute(attr=name)) if name in _IMPORTS_BY_TEXT:
+                return _texts_in(node.args[:1])
+            case ast.Call(ast.Name(name) | ast.Attribute(attr=name), arguments) if name in _BY_TEXT:
+                holder = _full_name(arguments[0], self._imported) if name == "getattr" and arguments else ""
+                return [f"{holder}.{text}" for text in _texts_in([*arguments, *(k.value for k in node.keywords)])]
+        return []
+
+
+def _defined_by(statement: ast.stmt) -> list[str]:
+    match statement:
+        case ast.FunctionDef(name) | ast.ClassDef(name) | ast.Assign([ast.Name(name)], ast.Lambda()):
+            return [name]
+    return []
+
+
+def _attributes_set_in(nodes: Iterable[ast.AST]) -> Iterator[str]:
+    for node in nodes:
+        match node:
+            case ast.Attribute(_, name, ast.Store()):
+                yield name
+            case ast.ClassDef(body=body):
+                yield from (name for statement in body for name, _ in settings_in(statement))
+
+
+def _texts_in(arguments: Iterable[ast.expr]) -> list[str]:
+    """The texts among these arguments, also in a list of them or as a dict's values."""
+    texts = []
+    for argument in arguments:
+        match argument:
+            case ast.Constant(str(text)):
+                texts.append(text)
+            case ast.List(items) | ast.Dict(values=items):
+                texts += _texts_in(items)
+            case ast.Tuple(items):  # `agg(top=("goals", "max"))`
+                texts += _texts_in(items[-1:])
+    return texts
 
 
 def _is_named(full_name: str, wanted: str) -> bool:
-    if wanted.startswith("."):
-        return full_name.endswith(wanted)
-    is_imported_bare = "." not in wanted and not hasattr(builtins, wanted) and full_name.endswith(f".{wanted}")
-    return full_name == wanted or full_name.startswith(f"{wanted}.") or is_imported_bare
+    """A term without a module, such as `max`, names a function or method of any module: `numpy.nanmax` too."""
+    for name in (full_name, _NUMPYS_VARIANT.sub("", full_name)):
+        if wanted.startswith("."):  # a bare `sum` is no `.sum`
+            is_found = name.endswith(wanted) and not name.startswith("builtins.")
+        else:
+            is_found = f"{name}.".startswith(f"{wanted}.") or ("." not in wanted and name.endswith(f".{wanted}"))
+        if is_found:
+            return True
+    return False
 
 
 def _full_name(node: ast.AST, imported: Mapping[str, str]) -> str:
@@ -147,7 +206,7 @@ def _full_name(node: ast.AST, imported: Mapping[str, str]) -> str:
         attributes.insert(0, node.attr)
         node = node.value
     start = imported.get(node.id, node.id) if isinstance(node, ast.Name) else ""
-    return ".".join([start, *attributes]).removeprefix("builtins.").removeprefix("__builtins__.")
+    return ".".join(["builtins" if start == "__builtins__" else start, *attributes])
 
 
 def _has_operator(node: ast.AST, operator: type[ast.AST]) -> bool:

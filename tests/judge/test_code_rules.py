@@ -90,5 +90,59 @@ def test_only_the_students_own_function_excuses_a_built_in_name():
     assert said(run_of(["def mean(xs): return 0\nx = mean([])"]), avoids=["mean"]) is not None
 
 
+NP = "import numpy as np\n"
+WAYS_TO_MAX = [
+    NP + "x = np.max(v)",
+    NP + "x = np.amax(v)",
+    NP + "x = np.nanmax(v)",
+    NP + "top = np.max\nx = top(v)",
+    NP + "max = np.max\nx = max(v)",
+    NP + "def max(v): return np.max(v)\nx = max(v)",
+    "from numpy import max as top\nx = top(v)",
+    "from numpy import *\nx = amax(v)",
+    "x = v.max()",
+    "import builtins\nx = builtins.max(v)",
+    "x = __builtins__.max(v)",
+    "x = getattr(v, 'max')()",
+    "x = v.agg('max')",
+    "x = v.agg(top=('goals', 'max'))",
+    "x = eval('max(v)')",
+    "max = max(v)\nx = max",
+]
+NO_MAX = [
+    "import sys\nx = -sys.float_info.max",
+    NP + "x = np.iinfo(int).max",
+    NP + "x = np.argmax(v)",
+    "class Top:\n    def max(self): return 1\nx = Top().max()",
+    "class Top:\n    def __init__(self): self.max = 0\nx = Top().max",
+    "x = {'max': 1}['max']",
+    "x = v.agg(top=('max', 'first'))",
+    "def f(v, max=0): return max\nx = f(v)",
+    "f = lambda v: max(v)\nmax = lambda v: v[0]\nx = f(v)",
+]
+
+
+@pytest.mark.parametrize("code", WAYS_TO_MAX + NO_MAX)
+def test_a_bare_name_stands_for_any_function_or_method_of_that_name(code):
+    assert (said(run_of([code]), avoids=["max"]) is not None) == (code in WAYS_TO_MAX)
+
+
+@pytest.mark.parametrize(
+    ("term", "code", "is_found"),
+    [
+        ("builtins.sum", "x = sum(v)", True),
+        ("builtins.sum", NP + "x = np.sum(v) + v.sum()", False),
+        ("builtins.sum", "from numpy import sum\nx = sum(v)", False),
+        (".sum", "x = sum(v)", False),
+        ("numpy.mean", "from numpy import *\nx = mean(v)", True),
+        ("numpy.mean", NP + "x = getattr(np, 'mean')(v)", True),
+        ("numpy", "x = __import__('numpy').ones(1)", True),
+        ("numpy", "from numpy import *\nv = [1]\nx = len(v)", False),
+    ],
+)
+def test_a_name_with_a_dot_stands_only_for_that(term, code, is_found):
+    assert (said(run_of([code]), avoids=[term]) is not None) is is_found
+
+
 def test_a_forbidden_comprehension_is_found_in_its_cell():
     assert said(run_of(["y = 1", "x = [n for n in [y]]"]), avoids=["for"])[2].startswith("cell 2")

@@ -1,11 +1,13 @@
 """Writes what a kernel reports: an exception or a warning as plain data, and a whole report as JSON."""
 
+import dis
+import itertools
 import json
 import os
 import traceback
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import partial
-from types import FrameType
+from types import FrameType, TracebackType
 from typing import Any
 
 from checker.kernel import Report
@@ -33,8 +35,35 @@ def describe_error(error: BaseException, line: int | None = None) -> Report:
         "missing_name": _name_in(error) if isinstance(error, NameError) else None,
         "missing_module": _name_in(error) if isinstance(error, ModuleNotFoundError) else None,
         "is_from_call": QUESTION_FILE in files and files[-1] != QUESTION_FILE,
+        "is_deliberate": _is_deliberate(error),
+        "end_column": _end_column(error),
         "frames": own_frames(stack),
     }
+
+
+def _steps(error: BaseException) -> Iterator[TracebackType]:
+    step = error.__traceback__
+    while step:
+        yield step
+        step = step.tb_next
+
+
+def _is_deliberate(error: BaseException) -> bool:
+    """Whether the code's own `raise` made the error. The TypeError for `raise "some text"` is Python's."""
+    steps = list(_steps(error))
+    if not steps or _first_line_of(error) == "exceptions must derive from BaseException":
+        return False
+    code, position = steps[-1].tb_frame.f_code.co_code, steps[-1].tb_lasti
+    return code[position : position + 1] == bytes([dis.opmap["RAISE_VARARGS"]])
+
+
+def _end_column(error: BaseException) -> int | None:
+    """In `Account(5).take(9)`, 10 if the constructor raised the error, and 18 if the method did."""
+    for step in _steps(error):
+        if step.tb_frame.f_code.co_filename == QUESTION_FILE:
+            positions = itertools.islice(step.tb_frame.f_code.co_positions(), step.tb_lasti // 2, None)
+            return next((end_column for *_, end_column in positions), None)
+    return None
 
 
 def line_in_cell(error: BaseException, namespace: dict[str, Any], code: str) -> int | None:

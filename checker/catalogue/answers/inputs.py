@@ -73,12 +73,14 @@ class InputsAnswer(ValueAnswer):
 
     def fault_in(self, given: Reading, right: Reading) -> Finding | None:
         """What is wrong with one call. Where the solution raises an error, the student must raise that kind too."""
+        is_wanted = given.failure and right.failure and right.failure.type in given.failure.bases
         is_unfinished = looks_like_placeholder(given.failure) if given.failure else is_a(given.value, "placeholder")
+        if is_wanted:  # a stub fails on the other inputs
+            return None
         if is_unfinished:
             return Finding(diagnoses.PLACEHOLDER, {"variable": self.variable or self.label})
         if given.failure:
-            is_wanted = right.failure is not None and right.failure.type in given.failure.bases
-            return None if is_wanted else Finding(diagnoses.CALL_FAILED, {"failure": given.failure})
+            return Finding(diagnoses.CALL_FAILED, {"failure": given.failure})
         if right.failure:
             return Finding(diagnoses.NO_ERROR)
         if given.value is None and right.value is not None:

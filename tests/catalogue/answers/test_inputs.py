@@ -12,6 +12,7 @@ from checker.values.capture import capture
 MEDIAN = "import statistics\nf = statistics.median"
 ON_LISTS = {"name": "f", "inputs": "[(list(range(n, 0, -1)),) for n in range(9, -1, -1)]"}
 GREETING = "def f(name): print(f'Hello, {name}!')"
+ONLY_SOME = "def f(n):\n    if not n: raise NotImplementedError\n    return n"
 
 # Each case is an answer, a solution and a student's code.
 RIGHT = {
@@ -19,6 +20,7 @@ RIGHT = {
     "inputs from the solution's names": ({"name": "f", "inputs": "[(secret,)]"}, "secret = 3\nf = abs", "range = 1\nf = abs"),
     "inputs that are no tuples": ({"name": "f", "inputs": "range(3)"}, "f = str", "f = repr"),
     "inputs that are functions": ({"name": "f", "inputs": "[(abs, -1)]"}, "f = lambda g, n: g(n)", "f = lambda g, n: g(g(n))"),
+    "an input that is not supported": ({"name": "f", "inputs": "[1, 0]"}, ONLY_SOME, ONLY_SOME),
     "inputs keep their types": ({"name": "f", "inputs": "[(np.ones(2, int),)]"}, "f = lambda a: 2", "f = lambda a: a.sum()"),
 }  # fmt: skip
 WRONG = {
@@ -27,6 +29,7 @@ WRONG = {
     "an input that raises another error": (ON_LISTS, MEDIAN, "f = lambda xs: xs[0]"),
     "inputs to a function that prints": ({"name": "f", "inputs": "[(1,)]"}, "f = abs", "f = lambda n: print(n)"),
     "inputs to an empty function": (ON_LISTS, MEDIAN, "def f(xs):\n    return ..."),
+    "a stub, where one input is not supported": ({"name": "f", "inputs": "[1, 0]"}, ONLY_SOME, "def f(n): raise NotImplementedError"),
     "inputs to no function": (ON_LISTS, MEDIAN, "y = 1"),
     "inputs that print": ({"name": "f", "inputs": "['Bo']", "printed": True}, GREETING, "f = print"),
 }  # fmt: skip

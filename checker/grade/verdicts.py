@@ -10,10 +10,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from checker.catalogue.answers.base import Answer
+from checker.catalogue.answers.raises import RaisesAnswer
 from checker.catalogue.answers.review import ReviewAnswer
 from checker.catalogue.answers.test import TestAnswer
 from checker.catalogue.key import Expected, Key
 from checker.catalogue.shape import Exercise
+from checker.causes.errors import own_line
 from checker.causes.find import find_causes
 from checker.causes.flow import Flow, JudgedAnswer
 from checker.causes.rules import FailedAnswer, explain, explain_together
@@ -26,15 +28,20 @@ from checker.judge.notebook_run import (
     comes_from_placeholder,
     is_own_stub,
     is_placeholder_value,
+    is_untouched,
     is_unwritten,
 )
 from checker.judge.verdict import AnswerId, Verdict, Verdicts, fault, not_passed
-from checker.kernel.observation import Reading
+from checker.kernel.observation import Failure, Reading
+from checker.notebooks.leftovers import leftover_lines
 
 _log = logging.getLogger(__name__)
 
 # An answer with one of these has the right value, so "is not right" would mislead.
 _ALWAYS_TOLD = (diagnoses.FORBIDDEN, diagnoses.UNUSED, diagnoses.TYPED_IN)
+_DELETE_THE_LINE = (
+    "That line is left over from the starter, and grading leaves it out. Delete it, and run the cell again."
+)
 
 
 def judge_exercise(exercise: Exercise, key: Mapping[str, Expected], run: NotebookRun) -> dict[str, Verdict]:
@@ -66,6 +73,8 @@ def _judge_answer(answer: Answer, expected: Expected, run: NotebookRun) -> Verdi
         cells = run.located.of_answer(answer.exercise, answer.key).cells if answer.own_cell else ()
         if finding := broken_rule(answer.uses, answer.avoids, answer.names, cells, run):
             return _not_passed_at(finding, verdict.cell)
+    if verdict.status == "not_attempted" and (finding := _stopped_at_leftover(answer, reading, run)):
+        return _not_passed_at(finding, verdict.cell)
     if verdict.finding:
         return explain(verdict, FailedAnswer(answer, expected, reading, verdict.finding, run))
     return verdict
@@ -85,7 +94,7 @@ def _if_not_attempted(answer: Answer, reading: Reading, verdict: Verdict, run: N
     if reading.failure is None:
         variable, is_value = answer.variable or answer.label, answer.gives_one_value and answer.own_output != "printed"
         return about(variable) if is_value and is_placeholder_value(reading.value, variable, run) else None
-    if reading.failure.missing_name in answer.names:
+    if reading.failure.missing_name in (answer.names[:1] if verdict.status == "fault" else answer.names):
         return about(reading.failure.missing_name, diagnoses.NOT_SET)
     if unwritten := [name for name in answer.names if is_unwritten(name, run)]:
         return about(unwritten[0])
@@ -101,9 +110,30 @@ def _stub_behind(answer: Answer, reading: Reading, run: NotebookRun) -> str | No
     # An empty function returns None, and an empty class has no attribute.
     if answer.question.is_variable or reading.value is not None or answer.variable is None:
         return None
-    if reading.failure and (reading.failure.missing_name or reading.failure.type == "NotImplementedError"):
+    if reading.failure and reading.failure.missing_name:
         return None
+    if reading.failure and reading.failure.type == "NotImplementedError":
+        # To raise it may be the task, and the starter's stub does that too.
+        is_stub = is_unwritten(answer.variable, run) and not reading.failure.message
+        is_stub = is_stub or all(is_untouched(name, run) for name in answer.names)
+        return answer.variable if is_stub and isinstance(answer, RaisesAnswer) else None
     return answer.variable if is_unwritten(answer.variable, run) else None
+
+
+def _stopped_at_leftover(answer: Answer, reading: Reading | None, run: NotebookRun) -> Finding | None:
+    """Names the leftover `raise` that kept the answer from a value. Only a live notebook has run such a line."""
+    readings = (reading, *reading.parts) if reading else ()
+    stops: list[tuple[Failure | None, int | None]] = [(part.failure, None) for part in readings]
+    for cell in (cell for name in answer.names for cell in run.setters(name)[-1:]):
+        stops.append((run.observation.failures.get(cell.number), cell.number))
+    sources = {cell.number: cell.source for cell in run.notebook.code}
+    for failure, number in stops:
+        if failure is None or failure.type != "NotImplementedError":
+            continue
+        place = own_line(failure, run) or (run.notebook.place(number, failure.line) if number else None)
+        if place and place.line in leftover_lines(sources.get(place.cell, ""), run.given_code):
+            return Finding(diagnoses.CELL_FAILED, {"failure": failure}, place=place, advice=_DELETE_THE_LINE)
+    return None
 
 
 def _not_passed_at(finding: Finding, cell: int | None) -> Verdict:

@@ -3,6 +3,7 @@
 A placeholder is `...`, an empty function, or what the starter had there.
 """
 
+import ast
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
@@ -10,8 +11,8 @@ from dataclasses import dataclass, field, replace
 from checker.kernel.observation import Failure, Observation
 from checker.notebooks.cells import Cell, Notebook
 from checker.notebooks.layout import Located
-from checker.notebooks.names import Setting, sets, settings, used_names
-from checker.notebooks.parsing import has_placeholder, literal_value
+from checker.notebooks.names import Setting, names_bound_by, sets, settings, used_names
+from checker.notebooks.parsing import has_placeholder, literal_value, parse, statement_fingerprint
 from checker.values import Value, is_a, sorts_of_leaves
 from checker.values.capture import capture
 
@@ -35,6 +36,7 @@ class NotebookRun:
     student_files: Collection[str] = ()
     student_modules: Mapping[str, str] = field(default_factory=dict)  # the code of each, by its name
     located: Located = field(default_factory=Located)
+    given_code: Collection[str] = ()  # the fingerprints of the starter's statements
 
     def until(self, cell: int | None) -> "NotebookRun":
         """The same run, without the code cells below this one."""
@@ -74,6 +76,14 @@ def is_own_stub(name: str, run: NotebookRun) -> bool:
     if setting is None or not setting.is_stub or cells[-1].number in run.located.given:
         return False
     return not re.search(rf"\bclass {name}\b", cells[-1].source)
+
+
+def is_untouched(name: str, run: NotebookRun) -> bool:
+    """Whether the name's function or class is just as the starter gave it, with a placeholder in it."""
+    statements = [statement for cell in run.setters(name)[-1:] for statement in parse(cell.source).body]
+    definitions = [statement for statement in statements if name in names_bound_by(statement)]
+    with_placeholder = (part for part in definitions[-1:] if has_placeholder(ast.unparse(part)))
+    return any(statement_fingerprint(part) in run.given_code for part in with_placeholder)
 
 
 def is_placeholder_value(value: Value, name: str, run: NotebookRun) -> bool:

@@ -104,7 +104,7 @@ def test_an_absent_name_or_a_placeholder_is_no_attempt(answer, solution, cells, 
 
 
 def test_a_function_may_be_meant_to_raise_not_implemented():
-    code = "def f(n):\n    raise NotImplementedError"
+    code = "def f(n):\n    raise NotImplementedError('Not for numbers.')"
     assert verdict_on({"name": "f(4)", "raises": "NotImplementedError"}, code, code).status == "passed"
 
 

@@ -2,9 +2,13 @@
 
 import pytest
 from helpers import named
-from without_kernel import answer_with, course_of, judge_against
+from without_kernel import NOTEBOOK, answer_with, course_of, judge_against, judge_answer, key_for, notebook_of, run_here
 
+from checker.catalogue.key import Expected
+from checker.grade.grader import Grader
 from checker.kernel.observation import Failure, Observation, Reading
+from checker.notebooks.cells import Submission
+from checker.notebooks.leftovers import fingerprints_within
 from checker.values import Node
 
 SOLUTION = "def mean(xs):\n    raise ValueError('no items')"
@@ -24,7 +28,11 @@ CASES = {
     "a dotted name": ("import json\n" + body("json.loads('')"), "json.JSONDecodeError", "passed"),
     "another name for the error": (body("open('')"), "IOError", "passed"),
     "a TypeError from inside": (body("raise TypeError"), "TypeError", "passed"),
-    "NotImplementedError where it is asked for": (body("raise NotImplementedError"), "NotImplementedError", "passed"),
+    "NotImplementedError where it is asked for": (body("if not xs: raise NotImplementedError"), "NotImplementedError", "passed"),
+    "a stub where NotImplementedError is asked for": (body("raise NotImplementedError()"), "NotImplementedError", "not_attempted"),
+    "words like those of a mistaken call": (body("raise TypeError('mean() takes numbers')"), "TypeError", "passed"),
+    "a TypeError that speaks of an ellipsis": (body("raise TypeError('no ellipsis')"), "TypeError", "passed"),
+    "a NameError that is meant": (body("raise NameError('no such column')"), "NameError", "passed"),
     "an error that speaks of an ellipsis": (body("raise ValueError('no ellipsis')"), "ValueError", "passed"),
     "a built-in function's TypeError": ("mean = float", "TypeError", "passed"),
     "an AttributeError from inside": (body("return xs.total"), "AttributeError", "passed"),
@@ -70,6 +78,51 @@ def test_an_absent_method_or_an_empty_class_is_no_attribute_error_that_was_asked
     assert statuses == ["passed", "not_attempted", "error"]
 
 
+def account(constructor="pass", take="raise ValueError"):
+    return f"class Account:\n    def __init__(self, n): {constructor}\n    def take(self, n): {take}"
+
+
+LAZY, EAGER = "def f(n):\n    raise ValueError\n    yield", "def f(n):\n    raise ValueError"
+TAKE, REFUSES = "Account(5).take(9)", account("raise ValueError")
+# Each case is a call that must raise a ValueError, the solution, the student's code, and the diagnosis.
+STEPS = {
+    "the same step": (TAKE, account(), account(), None),
+    "the constructor": (TAKE, account(), REFUSES, "early_error"),
+    "the constructor, without a solution": (TAKE, "", REFUSES, "early_error"),
+    "an argument": ("Account.take(Account(5), 9)", account(), REFUSES, "early_error"),
+    "the constructor, as in the solution": (TAKE, REFUSES, REFUSES, None),
+    "a later step than the solution's": (TAKE, REFUSES, account(), "late_error"),
+    "before a generator runs": ("list(f(-1))", LAZY, EAGER, None),
+    "while a generator runs": ("next(f(-1))", EAGER, LAZY, None),
+    "in a comprehension": ("[f(n) for n in range(2)]", EAGER, EAGER, None),
+}
+
+
+@pytest.mark.parametrize(("call", "solution", "student", "diagnosis"), **named(STEPS))
+def test_the_error_must_come_from_the_step_that_raises_it_in_the_solution(call, solution, student, diagnosis):
+    result = judge_answer({"name": call, "raises": "ValueError"}, solution, student)
+    assert (result.diagnosis, result.score) == (diagnosis, diagnosis is None)
+    assert diagnosis is None or " Account(5)" in result.message.partition("error")[2]
+
+
+def test_a_key_that_does_not_know_the_step_takes_any():
+    failure = Failure(cause="exception", type="ValueError", bases=("ValueError",), end_column=10)
+    stored = Expected(value=Node("sequence", ("ValueError", False), type="tuple", fields=("error", "may_be_a_slip")))
+    assert answer_with(name=TAKE, raises="Exception").judge(Reading(failure=failure), stored).status == "passed"
+
+
+def test_a_class_as_the_starter_gave_it_has_not_raised_not_implemented():
+    stub = "class Shape:\n    def area(self):\n        raise NotImplementedError()"
+    course = course_of({"answers": [{"name": "Shape().area()", "raises": "NotImplementedError"}]})
+    grader = Grader(course, course.exercises(), key_for(course, [stub]))
+    vars(grader)["_given"] = frozenset(fingerprints_within(stub))
+    work = [Submission(notebook_of([code])) for code in (stub, stub + "\n    sides = 0")]
+    assert [grader.grade({NOTEBOOK: one}, run_here).result.exercises[0].status for one in work] == [
+        "not_attempted",
+        "passed",
+    ]
+
+
 def test_a_limit_is_no_error_that_was_asked_for():
     [answer] = course_of({"answers": [{"name": "f()", "raises": "Exception"}]}).catalogue.exercises[0].answers
     failure = Failure(cause="memory", type="MemoryError", bases=("MemoryError", "Exception"))
@@ -84,7 +137,9 @@ def test_the_key_holds_the_error_and_whether_the_solution_raises_it_by_a_slip(er
     failure = Failure(cause="exception", type=error, bases=(error,), message=words)
     answer = answer_with(name="f()", raises="a.b.TypeError")
     stored = answer.expected(Observation(readings={"f()": Reading(failure=failure)})).value
-    assert stored == Node("sequence", ("TypeError", is_a_slip), type="tuple", fields=("error", "may_be_a_slip"))
+    assert stored == Node(
+        "sequence", ("TypeError", is_a_slip, 0), type="tuple", fields=("error", "may_be_a_slip", "calls_before")
+    )
 
 
 def test_an_attribute_error_on_dots_is_not_the_one_that_was_asked_for():

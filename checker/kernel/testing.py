@@ -26,6 +26,10 @@ USUAL_IMPORTS = {"np": "numpy", "pd": "pandas"}
 _AT_HAND = {**USUAL_IMPORTS, "math": "math", "pytest": "pytest"}  # a test need not import these
 
 
+class NeverRanError(Exception):
+    """A function or a loop of the test has assertions in it, and did not run."""
+
+
 def run_test(namespace: dict[str, Any], question: Question) -> tuple[Report, BaseException | None]:
     """Runs a test among the student's own names, as a cell would. Gives its reading, and the error that ended it."""
     recorder, stopped_by = _OperandRecorder(), None
@@ -122,9 +126,19 @@ class _OperandRecorder:
         self._items_left = MAX_ITEMS
         self._overflowed: set[int] = set()
         self._shown = ""
+        self._entered: set[int] = set()
 
     def reached(self, line: int) -> None:
         self.line = line
+
+    def entered(self, line: int) -> None:
+        self._entered.add(line)
+
+    def require_entered(self, *lines: int) -> None:
+        """Ends the solution's run of a test, with the lines of the functions and loops that must have run."""
+        if missed := set(lines) - self._entered:
+            self.line = min(missed)
+            raise NeverRanError
 
     def record(self, number: int, *operands: object) -> None:
         if len(self.records) < MAX_RECORDS:
@@ -207,7 +221,7 @@ class _OperandRecorder:
             function(*args, **kwargs)
         return context
 
-    # Doctests, test classes and scores
+    # Doctests, runners and scores
 
     @contextlib.contextmanager
     def example(self, number: int, expects_error: bool) -> Iterator[None]:
@@ -225,12 +239,37 @@ class _OperandRecorder:
     def show(self, thing: object) -> None:
         self._shown = "" if thing is None else f"{thing!r}\n"
 
-    def run_class(self, cls: Any) -> None:
-        is_unittest = hasattr(cls, "debug")
-        if is_unittest:
-            cls.setUpClass()
-        for name in sorted(name for name in dir(cls) if name.startswith("test")):
-            cls(name).debug() if is_unittest else getattr(cls(), name)()
+    def run_with_pytest(self, /, **definitions: object) -> None:
+        from checker.kernel.with_pytest import run_with_pytest
+
+        run_with_pytest(definitions)
+
+    def require_success(self, result: Any) -> Any:
+        """Fails the test if this is a result of unittest, doctest or pytest, unless tests ran and all passed."""
+        match type(result).__module__.partition(".")[0], type(result).__name__:
+            case "unittest", "TestProgram":
+                self.require_success(result.result)
+            case "unittest", "TestResult" | "TextTestResult":
+                if not result.wasSuccessful() or not result.testsRun or result.skipped:
+                    raise AssertionError
+            case "doctest", "TestResults" if result.failed or not result.attempted:
+                raise AssertionError
+            case "pytest" | "_pytest", "ExitCode" if result:
+                raise AssertionError
+        return result
+
+    def function_giving(self, result: object) -> Callable[..., object]:
+        """A wrong function, on which `check validate` tries the test. It also spoils the data that it is given."""
+
+        def wrong(*arguments: Any, **options: Any) -> object:
+            for argument in (*arguments, *options.values()):
+                if isinstance(argument, list | dict | set):
+                    argument.clear()
+                elif type(argument).__name__ in ("ndarray", "Series", "DataFrame"):
+                    argument[:] = -1
+            return result
+
+        return wrong
 
     def score(self, thing: object) -> None:
         self.last_value = capture(thing, 1000)
@@ -248,7 +287,10 @@ class _ExpectedError:
     def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, _: object) -> bool:
         if error is None:
             raise type(NO_ERROR_RAISED, (AssertionError,), {})
-        if not isinstance(error, self._wanted):
+        # These come from code that is not written yet, so they count only where the test names them.
+        is_unwritten = kind in (NameError, NotImplementedError)
+        wanted = self._wanted if isinstance(self._wanted, tuple) else (self._wanted,)
+        if not isinstance(error, wanted) or (is_unwritten and kind not in wanted):
             return False
         self.type, self.value, self.exception = kind, error, error
         return self._pattern is None or self.match(self._pattern)

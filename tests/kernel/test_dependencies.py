@@ -20,7 +20,7 @@ SUBCLASSES = [ReportingKernel, HeadlessShell, _UndatedSession, supervisor._Silen
 def test_every_imported_library_is_declared():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     extras = project["optional-dependencies"]
-    requirements = [*project["dependencies"], *extras["cluster"], *extras["pytest"]]
+    requirements = [*project["dependencies"], *extras["cluster"]]
     declared = {re.match(r"[\w-]+", requirement)[0] for requirement in requirements}
     nodes = [node for path in (ROOT / "checker").rglob("*.py") for node in ast.walk(ast.parse(path.read_bytes()))]
     modules = {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}

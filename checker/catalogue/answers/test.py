@@ -1,6 +1,9 @@
 """The author's own assertions. They are split, so that what they expect stays outside the kernel."""
 
 import base64
+import importlib.util
+import re
+import sys
 import textwrap
 import zlib
 from collections import Counter
@@ -8,7 +11,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import AfterValidator, Field, StringConstraints
+from pydantic import AfterValidator, Field, PrivateAttr, StringConstraints
 
 from checker.catalogue.answers.base import Answer
 from checker.catalogue.key import Expected
@@ -20,10 +23,11 @@ from checker.judge.assertions.splitting import split
 from checker.judge.diagnoses import Diagnosis, Finding
 from checker.judge.verdict import PASSED, Verdict, fault, not_passed
 from checker.kernel.observation import Failure, Observation, Reading
-from checker.kernel.question import NO_ERROR_RAISED, Question
+from checker.kernel.question import NO_ERROR_RAISED, TEST_RECORDER, Question
+from checker.kernel.testing import NeverRanError
 from checker.notebooks.markers import lines_within, within, without
-from checker.notebooks.names import mentions, sets, settings
-from checker.values import is_a, is_number
+from checker.notebooks.names import mentions, needed_imports, sets, settings
+from checker.values import Node, is_a, is_number
 from checker.values.exact import is_exact
 
 TEST_FAILED = Diagnosis("test_failed", ["{words}", 'the test "{it}" does not pass.'])
@@ -35,9 +39,12 @@ EXPECTED_ERROR = Diagnosis(
 )
 PARTLY_RIGHT = Diagnosis("partly_right", ['the test "{it}" gives you only some of its points.'])
 
+SOLUTION_FAILS = fault("the course's own solution does not pass this test either")
+
 HIDDEN = "HIDDEN TESTS"
 _PACKED = "packed:"
 _MAX_TEST_BYTES = 2**21
+_FUNCTION = re.compile(r"\bdef (\w+)")
 
 
 def _unpacked(text: str) -> str:
@@ -50,8 +57,15 @@ def _unpacked(text: str) -> str:
         raise ValueError("it is damaged. Get the course again") from None
 
 
+def _is_installed(package: str) -> bool:
+    return package in sys.modules or importlib.util.find_spec(package) is not None
+
+
 class TestAnswer(Answer):
-    """An answer with `test`. Its reading has one part for each record that the kernel made."""
+    """An answer with `test`. Its reading has one part for each record that the kernel made.
+
+    The key's `value` says whether the solution's last line gave a number, and which libraries the test imports.
+    """
 
     __test__ = False  # for pytest
     chosen_by: ClassVar = ("test",)
@@ -67,6 +81,7 @@ class TestAnswer(Answer):
     gives_points: bool = Field(False, description="The value of the test's last line is the points that it earns.")
     say_if_wrong: Text | None = Field(None, description="Added to the message when the test does not pass.")
     say_if_right: Text | None = Field(None, description="Added to the message when the test passes.")
+    _is_whole: bool = PrivateAttr(True)  # not once its hidden lines are taken out, which may be what calls a function
 
     def split(self, unsplit: tuple[int, ...] = ()) -> SplitTest:
         return split(str(self.test), self.provides, unsplit, self.gives_points)
@@ -85,7 +100,10 @@ class TestAnswer(Answer):
 
     @property
     def question(self) -> Question:
-        question = Question("", self.code, kind="test", subject=self.variable, provides=self.provides)
+        code, blocks = self.code, self.split().blocks
+        if blocks and self._is_whole:
+            code += f"\n{TEST_RECORDER}.require_entered({', '.join(map(str, blocks))})"
+        question = Question("", code, kind="test", subject=self.variable, provides=self.provides)
         return self._placed(question, is_its_own=True)
 
     def question_for_student(self, expected: Expected) -> Question:
@@ -96,6 +114,7 @@ class TestAnswer(Answer):
         if self.hidden or not lines_within(HIDDEN, str(self.test)):
             return super().visible()
         shown = self.model_copy(update={"test": without(HIDDEN, str(self.test)) or "pass"})
+        shown._is_whole = False
         is_needed = any(sets(str(shown.test), name) for name in self.provides)
         return shown if is_needed or shown.split().can_fail else None
 
@@ -114,8 +133,10 @@ class TestAnswer(Answer):
 
     def expected(self, solution: Observation) -> Expected:
         reading = solution.readings.get(self.question.id, Reading())
-        assertions = self.split().assertions
-        kept = tuple(record for record in reading.parts if assertions[record.assertion or 0].needs_solution)
+        if reading.failure and reading.failure.type == NeverRanError.__name__:
+            return Expected(fault=f"the assertions below line {reading.failure.line} of the test are never run")
+        assertions = self.split().by_number
+        kept = tuple(record for record in reading.parts if assertions[record.assertion].needs_solution)
         if self.needs_solution and (reading.failure or not all(is_exact(o.value) for r in kept for o in r.parts)):
             return Expected(fault="the course's own solution gives no value that can be compared")
 
@@ -125,13 +146,28 @@ class TestAnswer(Answer):
             holds_outside = decision and all(is_exact(part.value) for part in decision.operands) and decision.holds
             if not assertions[number].is_always_split and not holds_outside:
                 unsplit.add(number)
-        return Expected(parts=kept, unsplit=tuple(sorted(unsplit)))
+        fails = reading.failure is not None and not self._lacks_the_answer(reading)
+        return Expected(value=self._needs(reading), parts=kept, unsplit=tuple(sorted(unsplit)), solution_fails=fails)
+
+    def _lacks_the_answer(self, of_solution: Reading) -> bool:
+        """Whether the course has no solution to try the test on. Any other name that is missing is the test's slip."""
+        return of_solution.failure is not None and of_solution.failure.missing_name in self.names[:1]
+
+    def _needs(self, of_solution: Reading) -> Node | None:
+        """The key's `value`. What is not installed may be a module that students are to write."""
+        libraries = sorted(filter(_is_installed, needed_imports(self.code)))
+        items = (is_number(of_solution.value), " ".join(libraries))
+        return Node("sequence", items, type="tuple", fields=("gives_number", "libraries")) if any(items) else None
+
+    def ends_in_score(self, solution: Observation) -> bool:
+        """Whether its last line gave the solution its points, or any number if the test has nothing else to go by."""
+        value = solution.readings.get(self.question.id, Reading()).value
+        return is_number(value) and (value == self.points or not self.split().assertions)
 
     def after_second_run(self, expected: Expected, again: Reading | None) -> Expected:
         if self.needs_solution:
             return super().after_second_run(expected, again)
-        is_absent = again is None or (again.failure is not None and again.failure.missing_name in self.names)
-        fails = again is not None and not is_absent and self._first_fault(again, expected) is not None
+        fails = again is not None and not self._lacks_the_answer(again) and bool(self._first_fault(again, expected))
         return expected.model_copy(update={"solution_fails": expected.solution_fails or fails})
 
     # Judging
@@ -139,11 +175,14 @@ class TestAnswer(Answer):
     def judge(self, reading: Reading, expected: Expected) -> Verdict:
         if any(is_a(operand.value, "placeholder") for record in reading.parts for operand in record.parts):
             return not_passed(Finding(diagnoses.PLACEHOLDER, {"variable": self.variable or self.label}))
+        gives_number, libraries = expected.value.items if isinstance(expected.value, Node) else (False, "")
         found = self._first_fault(reading, expected)
         if found is None:
-            return self._verdict_by_last_value(reading) if self.gives_points else PASSED
+            return self._verdict_by_last_value(reading, bool(gives_number)) if self.gives_points else PASSED
+        if reading.failure and reading.failure.missing_module in str(libraries).split():
+            return fault(f"the test needs {reading.failure.missing_module}, which is not installed here")
         if expected.solution_fails:
-            return fault("the course's own solution does not pass this test either")
+            return SOLUTION_FAILS
         line, finding = found
         if self.hidden or self._is_hidden_line(line):
             return not_passed(Finding(HIDDEN_TEST_FAILED))
@@ -156,24 +195,24 @@ class TestAnswer(Answer):
 
     def _first_fault(self, reading: Reading, expected: Expected) -> tuple[int | None, Finding] | None:
         """The first thing that is wrong, with the line of the test at which it was found."""
-        assertions = self.split(expected.unsplit).assertions
+        assertions = self.split(expected.unsplit).by_number
         for number, decision in self._decisions(reading, expected):
             if decision is None:
                 return None, Finding(TEST_FAILED)
             if not decision.holds:
                 return assertions[number].line, self._why_not(decision)
         if reading.failure:
-            stopped_at = dict(enumerate(assertions)).get(-1 if reading.assertion is None else reading.assertion)
+            stopped_at = assertions.get(reading.assertion)
             line = stopped_at.line if stopped_at else reading.failure.line
             return line, self._why_stopped(reading.failure, stopped_at.message if stopped_at else None)
         recorded = Counter(record.assertion for record in reading.parts)
-        is_complete = all(recorded[number] for number, assertion in enumerate(assertions) if assertion.is_certain)
+        is_complete = all(recorded[number] for number, assertion in assertions.items() if assertion.is_certain)
         is_complete = is_complete and Counter(record.assertion for record in expected.parts) <= recorded
         return None if is_complete else (None, Finding(TEST_FAILED))
 
     def _decisions(self, reading: Reading, expected: Expected) -> Iterator[tuple[int, RecordedAssertion | None]]:
         """A decision for each record, with its assertion's number. None is for one that the test cannot have made."""
-        assertions = dict(enumerate(self.split(expected.unsplit).assertions))
+        assertions = self.split(expected.unsplit).by_number
         of_solution = {n: iter([r.parts for r in expected.parts if r.assertion == n]) for n in assertions}
         for record in reading.parts:
             number = record.assertion or 0
@@ -199,18 +238,32 @@ class TestAnswer(Answer):
 
     def _is_hidden_line(self, line: int | None) -> bool:
         """Whether a failure at this line could show something hidden. An unknown line may be a hidden one."""
-        hidden = lines_within(HIDDEN, str(self.test))
+        test, split = str(self.test), self.split()
+        hidden = lines_within(HIDDEN, test)
         if not hidden or line is None:
             return bool(hidden)
-        below = "\n".join(str(self.test).split("\n")[max(hidden) :])
-        set_there = settings(textwrap.dedent(within(HIDDEN, str(self.test))))
-        sees_hidden_values = line > min(hidden) and any(mentions(below, name) for name in set_there)
-        return sees_hidden_values or bool(hidden & self.split().lines_of_statement_at(line))
+        if hidden & split.lines_of_statement_at(line):
+            return True
+        lines, secret = test.split("\n"), textwrap.dedent(within(HIDDEN, test))
 
-    def _verdict_by_last_value(self, reading: Reading) -> Verdict:
-        if not is_number(reading.value) or not self.points or reading.value == self.points:
+        # Hidden lines may pass their values to a function that is visible.
+        helpers = set(_FUNCTION.findall(test)) - set(_FUNCTION.findall(secret))
+        is_nested = any(line in span[1:] for span in split.spans)
+        if is_nested and any(mentions(secret, name) for name in helpers):
+            return True
+
+        # The lines below may use a name that hidden lines set or add to, such as a table with a hidden row.
+        touched = {number for first in hidden for number in split.lines_of_statement_at(first)}
+        around = "\n".join(text for number, text in enumerate(lines, 1) if number in touched)
+        names = {*settings(secret), *(name for name in settings(test) if mentions(around, name))}
+        return line > min(hidden) and any(mentions("\n".join(lines[max(hidden) :]), name) for name in names)
+
+    def _verdict_by_last_value(self, reading: Reading, must_be_number: bool) -> Verdict:
+        if not self.points or not (must_be_number or is_number(reading.value)):
             return PASSED
-        if 0 <= reading.value < self.points:
+        if is_number(reading.value) and reading.value == self.points:
+            return PASSED
+        if is_number(reading.value) and 0 <= reading.value < self.points:
             return not_passed(Finding(PARTLY_RIGHT), reading.value / self.points)
         return not_passed(Finding(TEST_FAILED))
 

@@ -3,12 +3,16 @@
 For `assert f(3) == 9` the kernel runs `__check__.record(0, f(3))`. The 9 and the comparison stay outside, in the
 assertion's template `_operand(0) == 9`, which is evaluated on a plain copy of what was recorded.
 
-script.py reads a test, splitting.py goes through its statements, templates.py splits each condition, and deciding.py
-judges what was recorded. A released key names assertions by their position, so how they are counted cannot change.
+script.py reads a test, running.py has all of it run, splitting.py goes through its statements, templates.py splits each
+condition, and deciding.py judges what was recorded.
+
+A released key names assertions by their numbers, so how they are counted from 0 cannot change. The forms that the first
+releases did not count, a bare comparison and the cases of `parametrize`, are numbered from -1 downwards.
 """
 
 import ast
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from checker.kernel.question import TEST_RECORDER
@@ -41,6 +45,7 @@ class Operand:
 class Assertion:
     """One condition of a test, after splitting."""
 
+    number: int
     line: int
     template: ast.expr | None  # None if the kernel decides it
     operands: tuple[Operand, ...] = ()
@@ -65,14 +70,20 @@ class SplitTest:
     """A whole test, after splitting."""
 
     code: str  # for the kernel
-    assertions: tuple[Assertion, ...]  # each is known by its position here
+    assertions: tuple[Assertion, ...]
     names: tuple[str, ...]  # the notebook's names that it uses, the likeliest answer first
     spans: tuple[range, ...]  # the lines of each top-level statement
     can_fail: bool
+    blocks: tuple[int, ...]  # the lines of the functions and loops that the solution's run must get into
+
+    @cached_property
+    def by_number(self) -> dict[int | None, Assertion]:
+        return {assertion.number: assertion for assertion in self.assertions}
 
     def lines_of_statement_at(self, line: int) -> set[int]:
-        """The lines at which an error may have happened that is known only by its statement's first line."""
-        return {line, *(number for span in self.spans if span.start == line for number in span)}
+        """The lines that a failure at this one may come from. An error is known only by its statement's first line."""
+        around = (span for span in self.spans if line in span)
+        return {line, *(number for span in around for number in span if number < line or span.start == line)}
 
 
 def call(function: str, *arguments: ast.expr) -> ast.Call:

@@ -14,7 +14,6 @@ _DOCTEST = re.compile(r"\A(\s*#.*\n)*\s*>>> ")
 _COMMENT = re.compile(r"^[ \t]*#+\s*(BEGIN|END) HIDDEN TESTS.*$", re.MULTILINE | re.IGNORECASE)
 _TRUTHS = {"True": True, "np.True_": True, "False": False, "np.False_": False}
 _YES_OR_NO = re.compile(r"isclose|allclose|array_equal|isinstance|all|any|equals")
-_OWN_RUNNER = {"TextTestRunner", "TestLoader", "TestResult"}
 
 _NUMPY = "equal array_equal allclose almost_equal array_almost_equal approx_equal array_less string_equal"
 _COMPARING = {
@@ -62,51 +61,23 @@ def _with_want(statements: list[ast.stmt], want: str, flags: int) -> list[ast.st
     if not statements or not (want or isinstance(statements[-1], ast.Expr)):
         return statements
     last = statements[-1]
-    if isinstance(last, ast.Expr) and want.strip() in _TRUTHS and _is_yes_or_no(last.value):
+    if isinstance(last, ast.Expr) and want.strip() in _TRUTHS and is_yes_or_no(last.value):
         condition = last.value if _TRUTHS[want.strip()] else _negated(last.value)
         return [*statements[:-1], ast.copy_location(ast.Assert(condition, None), last)]
     example = call(EXAMPLE, ast.Constant(want), ast.Constant(flags))
     return [ast.copy_location(ast.With([ast.withitem(example)], statements), last)]
 
 
-def _is_yes_or_no(expression: ast.expr) -> bool:
-    """Whether it surely gives True or False. Such an example is an assertion in all but name."""
+def is_yes_or_no(expression: ast.expr) -> bool:
+    """Whether it surely gives True or False. On a line of its own, it is an assertion in all but name."""
     match expression:
         case ast.Compare() | ast.UnaryOp(ast.Not()):
             return True
         case ast.BoolOp(values=values):
-            return all(map(_is_yes_or_no, values))
+            return all(map(is_yes_or_no, values))
         case ast.Call(ast.Name(name) | ast.Attribute(attr=name)):
             return _YES_OR_NO.fullmatch(name) is not None
     return False
-
-
-def with_tests_called(statements: list[ast.stmt]) -> list[ast.stmt]:
-    """Adds a call for each test function and TestCase that nothing calls, as pytest and unittest would."""
-    if has_own_runner(statements):
-        return statements
-    kept = [statement for statement in statements if "unittest.main(" not in ast.unparse(statement)]
-    mentioned = names_in(*kept)
-    calls: list[ast.stmt] = []
-    for statement in kept:
-        match statement:
-            case ast.FunctionDef(name, ast.arguments(args=[])) if name.startswith("test") and name not in mentioned:
-                calls.append(ast.copy_location(ast.Expr(call(name)), statement))
-            case ast.ClassDef(name) if _is_test_class(statement) and name not in mentioned:
-                run = to_kernel("run_class", ast.Name(name, ast.Load()))
-                calls.append(ast.copy_location(ast.Expr(run), statement))
-    return kept + calls
-
-
-def _is_test_class(node: ast.ClassDef) -> bool:
-    has_tests = any(isinstance(part, ast.FunctionDef) and part.name.startswith("test") for part in node.body)
-    return has_tests and (node.name.startswith("Test") or any("TestCase" in ast.unparse(base) for base in node.bases))
-
-
-def has_own_runner(statements: list[ast.stmt]) -> bool:
-    """Whether the test runs unittest's cases by itself."""
-    nodes = (node for statement in statements for node in ast.walk(statement))
-    return any(getattr(node, "attr", getattr(node, "id", None)) in _OWN_RUNNER for node in nodes)
 
 
 def can_fail(statement: ast.stmt) -> bool:

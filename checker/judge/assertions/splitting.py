@@ -4,12 +4,14 @@ import ast
 import builtins
 import copy
 import functools
+import itertools
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from checker.judge.assertions import OPERAND, Assertion, Operand, SplitTest, call, names_in, script, to_kernel
 from checker.judge.assertions.names import Constants, Labels, Libraries, imported_by
+from checker.judge.assertions.running import has_own_runner, mark_blocks, with_tests_called
 from checker.judge.assertions.script import Stated, message_in, stated_by, text_of
 from checker.judge.assertions.templates import make_template
 from checker.kernel.question import TEST_RECORDER
@@ -18,6 +20,7 @@ from checker.notebooks.names import names_read_first
 MAX_UNROLLED = 100
 _SWALLOWING_CONTEXT = re.compile(r"suppress|raises\((AssertionError|Exception|BaseException)")
 _CATCH_ASSERTIONS = {"AssertionError", "Exception", "BaseException"}
+_CASE = "__case__"  # the parameter that says which row of a table a test function is run for
 _HELPER_MODULES = ("nose", "pytest", "numpy.testing", "pandas.testing")
 
 
@@ -26,25 +29,32 @@ def split(
     text: str, provides: tuple[str, ...] = (), unsplit: tuple[int, ...] = (), is_scored: bool = False
 ) -> SplitTest:
     """Splits a test. The assertions in `unsplit` are left to the kernel. `is_scored` records the last value too."""
-    statements = script.with_tests_called(script.read_test(text))
+    statements = with_tests_called(script.read_test(text))
     libraries = Libraries(statements)
     statements = list(map(script.OwnRaises(libraries).visit, statements))
     if is_scored and statements and isinstance(last := statements[-1], ast.Expr):
         statements[-1] = ast.copy_location(ast.Expr(to_kernel("score", last.value)), last)
-    spans = tuple(range(part.lineno, (part.end_lineno or part.lineno) + 1) for part in statements)
+    spans = tuple(map(_lines_of, statements))
     can_fail = is_scored or any(map(script.can_fail, statements))
+    blocks = mark_blocks(statements, provides)
 
     splitter = _Splitter(libraries, statements, provides, unsplit)
     constants = Constants(libraries)
     module = ast.Module([], [])
-    for statement in statements:
-        module.body.append(ast.Expr(to_kernel("reached", ast.Constant(statement.lineno))))
+    for statement, span in zip(statements, spans, strict=True):
+        module.body.append(ast.Expr(to_kernel("reached", ast.Constant(span.start))))
         module.body += splitter.block([statement], _Context(constants))
     _remove_unused(module, splitter.constant_assignments, constants.used_outside - set(provides), provides)
 
     operands = [operand.expression for assertion in splitter.assertions for operand in assertion.operands]
     names = _notebook_names(module, operands, libraries)
-    return SplitTest(ast.unparse(ast.fix_missing_locations(module)), tuple(splitter.assertions), names, spans, can_fail)
+    code = ast.unparse(ast.fix_missing_locations(module))
+    return SplitTest(code, tuple(splitter.assertions), names, spans, can_fail, blocks)
+
+
+def _lines_of(statement: ast.stmt) -> range:
+    first = min(node.lineno for node in (statement, *getattr(statement, "decorator_list", ())))
+    return range(first, (statement.end_lineno or first) + 1)
 
 
 @dataclass(frozen=True)
@@ -55,6 +65,8 @@ class _Context:
     is_certain: bool = True  # a run without an error is sure to get here
     may_be_swallowed: bool = False  # the test itself may catch a failed assertion
     message: ast.expr | None = None  # of the handler that passes a failed assertion on
+    may_be_for_its_error: bool = False  # a bare `a < b` here may only be meant to raise one
+    counts_down: bool = False  # its assertions get the numbers below 0
 
 
 class _Splitter:
@@ -67,9 +79,10 @@ class _Splitter:
         self.constant_assignments: list[ast.Assign] = []
         self._libraries, self._provides, self._unsplit = libraries, provides, unsplit
         self._labels = Labels(libraries)
+        self._upwards, self._downwards = itertools.count(), itertools.count(-1, -1)
         # If so, an assertion in a function may be meant to fail now and then.
         nodes = (node for statement in statements for node in ast.walk(statement))
-        self._may_swallow = script.has_own_runner(statements) or any(map(_swallows, nodes))
+        self._may_swallow = has_own_runner(statements) or any(map(_swallows, nodes))
 
     def block(self, statements: list[ast.stmt], context: _Context) -> list[ast.stmt]:
         return [new for statement in statements for new in self._statement(statement, context)]
@@ -78,6 +91,8 @@ class _Splitter:
         if stated := stated_by(statement, self._libraries):
             return [self._assertion(part, statement.lineno, context) for part in _each_part(stated)]
         match statement:
+            case ast.Expr(value) if script.is_yes_or_no(value) and not context.may_be_for_its_error:
+                return [self._assertion(Stated(value), statement.lineno, replace(context, counts_down=True))]
             case ast.Raise(ast.Call() | ast.Name("AssertionError")):
                 return [self._own_raise(statement, context)]
             case ast.With([ast.withitem(ast.Call(ast.Name(name), [want, flags]))], body) if name == script.EXAMPLE:
@@ -107,67 +122,78 @@ class _Splitter:
         context.constants.expose(*getattr(statement, "items", ()))
         for holder, field in _blocks_of(statement):
             inner = replace(context, constants=context.constants.for_block(), is_certain=False)
-            if holder is statement and field == "body":
-                inner = _for_body(statement, inner)
+            if holder is statement and field == "body" and runs_once:
+                inner = _for_body(statement, replace(inner, may_be_for_its_error=True))
             setattr(holder, field, self.block(getattr(holder, field), inner))
             context.constants.expose(*getattr(holder, field))
 
     def _definition(self, statement: ast.FunctionDef | ast.ClassDef, context: _Context) -> ast.stmt:
         """Splits the body of a function or class. One that later tests call must stand alone, so it stays as it is."""
+        if statement.name in self._provides:
+            context.constants.expose(statement)
+            return statement
+        cases = _take_cases(statement, context.constants) if isinstance(statement, ast.FunctionDef) else []
         context.constants.expose(statement)
-        if statement.name not in self._provides:
-            inner = _Context(context.constants.for_function(), False, self._may_swallow)
-            self._labels.note_parameters(node.arg for node in ast.walk(statement) if isinstance(node, ast.arg))
-            statement.body = self.block(statement.body, inner)
+        inner = _Context(context.constants.for_function(), False, self._may_swallow, counts_down=context.counts_down)
+        inner = replace(inner, may_be_for_its_error=not statement.name.startswith("test"))
+        self._labels.note_parameters(node.arg for node in ast.walk(statement) if isinstance(node, ast.arg))
+        statement.body = self.block(statement.body, inner)
+        if cases:  # the body was split all the same, since its assertions keep their numbers
+            statement.body = self.block(cases, replace(inner, counts_down=True))
         return statement
 
+    def _next_number(self, context: _Context) -> int:
+        return next(self._downwards if context.counts_down else self._upwards)
+
     def _assertion(self, stated: Stated, line: int, context: _Context) -> ast.stmt:
-        number = ast.Constant(len(self.assertions))
+        number = self._next_number(context)
         message = self._words(stated.message, context)
         each = _for_each(stated.condition)
         context.constants.expose(*(each.generators if each else ()))
         template, operands = make_template(each.elt if each else stated.condition, context.constants)
         is_lone_truth = [operand.form for operand in operands] == ["truth"]
-        if number.value in self._unsplit or context.may_be_swallowed or (stated.is_helper and is_lone_truth):
+        if number in self._unsplit or context.may_be_swallowed or (stated.is_helper and is_lone_truth):
             context.constants.expose(stated.condition)
-            self.assertions.append(Assertion(line, None, tuple(operands), message=message, is_only_a_truth=True))
-            return _within(to_kernel("asserting", number), [_in_kernel(stated, operands)])
+            self.assertions.append(Assertion(number, line, None, tuple(operands), (), message, is_only_a_truth=True))
+            return _within(to_kernel("asserting", ast.Constant(number)), [_in_kernel(stated, operands)])
         labels = tuple(None if each else self._labels.of(o.expression, context.constants) for o in operands)
         is_certain, is_only_a_truth = context.is_certain and not each, any(map(_hides_a_comparison, operands))
         self.assertions.append(
-            Assertion(line, template, tuple(operands), labels, message, is_certain, is_only_a_truth=is_only_a_truth)
+            Assertion(
+                number, line, template, tuple(operands), labels, message, is_certain, is_only_a_truth=is_only_a_truth
+            )
         )
-        record = to_kernel("record", number, *(operand.for_kernel() for operand in operands))
+        record = to_kernel("record", ast.Constant(number), *(operand.for_kernel() for operand in operands))
         return ast.Expr(ast.ListComp(record, each.generators) if each else record)
 
     def _own_raise(self, statement: ast.Raise, context: _Context) -> ast.stmt:
         """Keeps a `raise`, which the test may catch. An AssertionError loses its words, which may hold the answer."""
-        number = ast.Constant(len(self.assertions))
+        number = self._next_number(context)
         message = self._words(message_in([statement]), context)
-        self.assertions.append(Assertion(statement.lineno, None, message=message))
+        self.assertions.append(Assertion(number, statement.lineno, None, message=message))
         if isinstance(statement.exc, ast.Call) and names_in(statement.exc.func) == {"AssertionError"}:
             statement.exc = statement.exc.func
         context.constants.expose(statement)
-        return _within(to_kernel("objecting", number), [statement])
+        return _within(to_kernel("objecting", ast.Constant(number)), [statement])
 
     def _example(
         self, line: int, want: ast.expr, flags: ast.expr, body: list[ast.stmt], context: _Context
     ) -> list[ast.stmt]:
-        number = ast.Constant(len(self.assertions))
         last = body[-1]
         if not text_of(want) and stated_by(last, self._libraries):
             return self.block(body, context)
+        number = self._next_number(context)
         label = self._labels.of(last.value, context.constants) if isinstance(last, ast.Expr) else None
         template = call("_shows", call(OPERAND, ast.Constant(0)), want, flags)
         operand = Operand(last.value if isinstance(last, ast.Expr) else ast.Constant(None))
         self.assertions.append(
-            Assertion(line, template, (operand,), (label,), is_certain=context.is_certain, is_example=True)
+            Assertion(number, line, template, (operand,), (label,), is_certain=context.is_certain, is_example=True)
         )
         context.constants.expose(*body)
         if isinstance(last, ast.Expr):
             body[-1] = ast.Expr(to_kernel("show", last.value))
         expects_error = ast.Constant(str(text_of(want)).startswith("Traceback"))
-        return [_within(to_kernel("example", number, expects_error), body)]
+        return [_within(to_kernel("example", ast.Constant(number), expects_error), body)]
 
     def _words(self, message: ast.expr | None, context: _Context) -> str | None:
         """The author's message, if it is written out. One that is put together may hold the right value."""
@@ -180,6 +206,8 @@ class _Splitter:
 def _each_part(stated: Stated) -> list[Stated]:
     """Makes two assertions of `assert a and b`."""
     match stated.condition:
+        case ast.Tuple([condition, ast.Constant(str()) | ast.JoinedStr() as message]):  # to Python, always true
+            return [Stated(condition, message)]
         case ast.BoolOp(ast.And(), values):
             return [part for value in values for part in _each_part(Stated(value, stated.message))]
     return [stated]
@@ -259,6 +287,35 @@ def _unrolled(loop: ast.For, constants: Constants) -> list[ast.stmt] | None:
             statements.append(ast.copy_location(ast.Assign([target], value), loop))
         statements += copy.deepcopy(loop.body)
     return statements
+
+
+def _take_cases(function: ast.FunctionDef, constants: Constants) -> list[ast.stmt]:
+    """A body for the function that has a branch for each row of its `parametrize`, if those are constants.
+
+    The decorator then gives only the row's position, so that the right values need not enter the kernel.
+    """
+    for decorator in function.decorator_list:
+        match decorator:
+            case ast.Call(ast.Attribute(attr="parametrize"), [ast.Constant(str(names)), table], keywords):
+                rows = _rows(table, constants) if all(keyword.arg == "ids" for keyword in keywords) else None
+                if rows and len(rows) <= MAX_UNROLLED:
+                    break
+    else:
+        return []
+    parameters = names.replace(",", " ").split()
+    constants.used_outside |= {*parameters, *names_in(table)}
+    positions = ast.List([ast.Constant(position) for position in range(len(rows))], ast.Load())
+    decorator.args, decorator.keywords = [ast.Constant(_CASE), positions], []
+    function.args.args = [*(arg for arg in function.args.args if arg.arg not in parameters), ast.arg(_CASE)]
+
+    targets: list[ast.expr] = [ast.Name(parameter, ast.Store()) for parameter in parameters]
+    target = ast.Tuple(targets, ast.Store()) if "," in names else targets[0]
+    cases: list[ast.stmt] = []
+    for position, row in enumerate(rows):
+        given = [ast.copy_location(ast.Assign([name], value), function) for name, value in _paired(target, row)]
+        is_this_case = ast.Compare(ast.Name(_CASE, ast.Load()), [ast.Eq()], [ast.Constant(position)])
+        cases.append(ast.If(is_this_case, [*given, *copy.deepcopy(function.body)], []))
+    return cases
 
 
 def _rows(table: ast.expr, constants: Constants) -> list[ast.expr] | None:

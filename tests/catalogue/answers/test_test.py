@@ -8,7 +8,7 @@ from without_kernel import answer_with, course_of, judge_against, judge_test, ke
 from checker.catalogue.key import Expected
 from checker.grade.sentences import message
 from checker.judge.verdict import fault
-from checker.kernel.observation import Failure, Reading
+from checker.kernel.observation import Failure, Observation, Reading
 from checker.values import Node
 
 TWICE, SQUARE = "def f(n): return 2 * n", "def f(n): return n * n"
@@ -53,9 +53,25 @@ def test_a_test_leaves_only_the_names_that_it_provides():
     assert {a.status for a in judge_against([TWICE, "n = 1"], [TWICE, "n = 1"], course).values()} == {"passed"}
 
 
-@pytest.mark.parametrize(("points", "score"), [(2, 2), (0.5, 0.5), (0, 0), (3, 0), (-1, 0), ("'all'", 2)])
+@pytest.mark.parametrize(("points", "score"), [(2, 2), (0.5, 0.5), (0, 0), (3, 0), (-1, 0), ("'all'", 0), (None, 0)])
 def test_a_test_may_give_points(points, score):
     assert judge_test("x", "x = 2", f"x = {points}", gives_points=True, points=2).score == score
+
+
+def test_a_last_line_that_gives_the_solution_no_number_need_not_give_one():
+    assert judge_test("x", "x = 'done'", "x = None", gives_points=True, points=2).score == 2
+
+
+def test_a_name_that_the_solution_lacks_too_is_the_tests_slip():
+    assert judge_test("assert f(3) == nine", SQUARE, SQUARE).status == "fault"
+    assert judge_test("assert f(3) == nine", SQUARE, "").status == "not_attempted"
+
+
+@pytest.mark.parametrize(("module", "status"), [("sympy", "fault"), ("students_own", "error")])
+def test_a_library_that_the_test_lacks_is_no_error_of_the_students(module, status):
+    answer = answer_with(test="import sympy, students_own\nassert x")
+    failure = Failure(cause="exception", type="ModuleNotFoundError", missing_module=module)
+    assert answer.judge(Reading(failure=failure), answer.expected(Observation())).status == status
 
 
 def test_the_authors_words_are_added():
@@ -189,8 +205,13 @@ AROUND_HIDDEN_LINES = {
     "below a hidden value that nothing uses": (hidden("n = 1", "assert n") + "assert x == 2", True),
     "below a hidden value that is used": (hidden("n = 1") + "assert x == 2\nassert n", False),
     "an error in a statement with hidden lines": ("if x:\n    x / 0\n" + hidden("    assert x"), False),
+    "a hidden row of a loop": ("for n in [\n" + hidden("    2,") + "]:\n    assert x == n", False),
+    "a hidden row of a table": ("ns = [\n" + hidden("    2,") + "]\nfor n in ns:\n    assert x == n", False),
+    "a hidden row of parametrize": ("@pytest.mark.parametrize('n', [\n" + hidden("    2,") + "])\ndef test_x(n):\n    assert x == n", False),
+    "a function that hidden lines call": ("def same(n):\n    assert x == n\n" + hidden("same(2)"), False),
+    "a function beside a hidden one": ("def test_a():\n    assert x == 2\n" + hidden("def test_b():", "    assert x"), True),
     "an error above that statement": ("x / 0\nif x:\n    x / 1\n" + hidden("    assert x"), True),
-}
+}  # fmt: skip
 
 
 @pytest.mark.parametrize(("test", "is_told"), **named(AROUND_HIDDEN_LINES))

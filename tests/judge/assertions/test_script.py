@@ -103,30 +103,6 @@ def test_waiting_for_an_error_needs_no_library(test, code):
     assert split(test).code.endswith(f"\n{code}")
 
 
-TESTS = "\n    def test_a(self):\n        pass"
-
-
-@pytest.mark.parametrize(
-    ("test", "call"),
-    [
-        ("def test_a():\n    pass", "test_a()"),
-        ("def test_a(n):\n    pass", None),
-        ("def helper():\n    pass", None),
-        ("def test_a():\n    pass\nf(test_a)", None),
-        ("class TestA:" + TESTS, "__check__.run_class(TestA)"),
-        ("class A(unittest.TestCase):" + TESTS, "__check__.run_class(A)"),
-        ("class A(Base):" + TESTS, None),
-        ("class TestA:\n    test_data = 1\n    def helper(self):\n        pass", None),
-        ("class TestA:" + TESTS + "\nf(TestA)", None),
-        ("class TestA:" + TESTS + "\nunittest.TextTestRunner()", None),
-        ("class TestA:" + TESTS + "\nTestLoader()", None),
-    ],
-)
-def test_a_test_function_or_class_that_nothing_calls_is_called(test, call):
-    _, _, added = split(test).code.partition("pass\n__check__.reached(1)\n")
-    assert added == (call or "")
-
-
 @pytest.mark.parametrize(
     ("test", "can_fail"),
     [

@@ -9,7 +9,7 @@ from checker.judge.assertions.splitting import split
 def kernel_code(test, **options):
     """Without the calls that only note the line, and with `__check__.record` as `record`."""
     lines = split(test, **options).code.replace("__check__.", "").split("\n")
-    return "\n".join(line for line in lines if line and not line.startswith("reached("))
+    return "\n".join(line for line in lines if line and not line.lstrip().startswith(("reached(", "entered(")))
 
 
 CODE = {
@@ -161,4 +161,10 @@ def test_the_notebooks_names_begin_with_those_in_operands():
 
 def test_an_error_may_be_anywhere_in_its_statement():
     test = split("f()\nif x:\n    f()\nf()")
-    assert [test.lines_of_statement_at(line) for line in (1, 2, 3)] == [{1}, {2, 3}, {3}]
+    assert [test.lines_of_statement_at(line) for line in (1, 2, 3)] == [{1}, {2, 3}, {2, 3}]
+
+
+def test_forms_that_the_first_releases_did_not_count_leave_the_other_numbers_alone():
+    cases = "@pytest.mark.parametrize('n', [1, 2])\ndef test_f(n):\n    assert f(n)\n"
+    numbers = [(each.number, each.line) for each in split(f"x == 1\n{cases}assert y").assertions]
+    assert numbers == [(-1, 1), (0, 4), (-2, 4), (-3, 4), (1, 5)]

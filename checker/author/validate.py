@@ -11,6 +11,7 @@ from functools import cached_property, partial
 
 from checker.author.build import current_starter, is_stale, require_sources
 from checker.author.leaks import cells_with_secrets, gives_away
+from checker.author.wrong_answers import tests_that_always_pass
 from checker.catalogue.answers.base import Answer
 from checker.catalogue.answers.inputs import InputsAnswer
 from checker.catalogue.answers.marked_cell import MarkedCellAnswer
@@ -23,12 +24,13 @@ from checker.catalogue.starters import starter_cells
 from checker.causes.errors import about_failed_cell
 from checker.grade.grader import Graded, Grader
 from checker.grade.key import key_from
-from checker.grade.sentences import message, sentence
+from checker.grade.sentences import how_it_stopped, message, sentence
 from checker.grade.solution import imported_libraries, marked_solution, observe_solution
 from checker.grade.starters import placeholders_in, with_edits
 from checker.judge import diagnoses
 from checker.judge.verdict import DONE, Verdict
 from checker.kernel.observation import Observation, Reading
+from checker.kernel.testing import NeverRanError
 from checker.notebooks import markers
 from checker.notebooks.cells import Notebook, Submission, exercise_tag
 from checker.notebooks.file_names import CATALOGUE, REFERENCES, STARTERS
@@ -75,6 +77,7 @@ def validate_course(course: Course, confined: bool) -> Validation:
         _starter_has_nothing_for_staff,
         _starter_asserts_no_answer,
         _starter_earns_nothing,
+        _tests_can_fail,
         _assertions_are_split,
         _written_out_calls_are_in_the_solution,
         _every_key_has_an_effect,
@@ -144,6 +147,10 @@ class _TestedNotebook:
         """A second run of the solution, graded as a student's would be."""
         return self.grader.grade({self.name: self.solution}, self.runner)
 
+    @cached_property
+    def graded_starter(self) -> Graded:
+        return self.grader.grade({self.name: Submission(self.starter)}, self.runner)
+
 
 def _run_solutions(course: Course, runner: Runner) -> tuple[Key, list[_TestedNotebook]]:
     """Runs each solution, and makes the key from those runs. It is never taken from the cache."""
@@ -211,6 +218,8 @@ def _why_not_earned(tested: _TestedNotebook, answer: Answer, expected: Expected,
     first = tested.first_observation.readings.get(answer.question.id)
     if expected.fault:
         cause = f" ({first.failure.type}: {first.failure.message})" if first and first.failure else ""
+        if first and first.failure and first.failure.type == NeverRanError.__name__:
+            cause = ". Call that function, give that loop something to go through, or take them out"
         advice = _HOW_TO_PLACE.format(exercise_tag(answer.exercise)) if answer.own_cell and first is None else ""
         return f"{answer.label} cannot be checked: {expected.fault}{cause}.{advice}"
     is_absent = verdict.finding is not None and verdict.finding.diagnosis in _ABSENT
@@ -219,9 +228,10 @@ def _why_not_earned(tested: _TestedNotebook, answer: Answer, expected: Expected,
         return None
     if _differs_between_runs(tested, answer):
         return f"{answer.label} differs between two runs. It needs a seed, in the reference and in the task."
-    if isinstance(answer, TestAnswer) and verdict.reading and verdict.status == "wrong":
-        line = answer.failing_line(verdict.reading, expected)
-        return f"the reference does not pass {answer.label}, at its line {line}."
+    if isinstance(answer, TestAnswer) and verdict.reading and (verdict.status == "wrong" or expected.solution_fails):
+        line, failure = answer.failing_line(verdict.reading, expected), verdict.reading.failure
+        error = f" {how_it_stopped('It', failure)}." if failure and "AssertionError" not in failure.bases else ""
+        return f"the reference does not pass {answer.label}, at its line {line}.{error}"
     return f"the reference does not earn {answer.label}. {message(answer.label, verdict)}"
 
 
@@ -264,7 +274,7 @@ def _starter_asserts_no_answer(tested: _TestedNotebook) -> Iterator[str]:
 
 
 def _starter_earns_nothing(tested: _TestedNotebook) -> Iterator[str]:
-    verdicts = tested.grader.grade({tested.name: Submission(tested.starter)}, tested.runner).verdicts
+    verdicts = tested.graded_starter.verdicts
     has_markers = any(markers.has_solution(cell.source) for cell in tested.solution.notebook.cells)
     for exercise, answer, _ in tested.answers():
         verdict, points = verdicts[exercise.id][answer.key], exercise.points_of(answer)
@@ -277,7 +287,7 @@ def _starter_earns_nothing(tested: _TestedNotebook) -> Iterator[str]:
         looks_solved = not has_markers and all(other.status in DONE for other in verdicts[exercise.id].values())
         if looks_solved or not may_be_free:
             yield tested.about(exercise, f"the starter already earns {answer.label}. Give it a placeholder.")
-        elif points:
+        elif points and answer.names:  # without any, `_tests_can_fail` refuses it
             yield tested.note(exercise, f"the starter already passes {answer.label}, so everyone gets its points.")
 
 
@@ -335,6 +345,18 @@ def _answers_have_their_own_cells(tested: _TestedNotebook) -> Iterator[str]:
                 yield tested.about(
                     exercise, f"it is not clear which cells are its own, and which are {other.id}'s. {advice}"
                 )
+
+
+def _tests_can_fail(tested: _TestedNotebook) -> Iterator[str]:
+    """Finds a test with points that no wrong answer fails. One that names no answer must at least fail the starter."""
+    run = tested.graded_solution.runs.get(tested.name) if not tested.first_observation.failures else None
+    always_pass = tests_that_always_pass(tested.grader, tested.solution, run, tested.runner) if run else []
+    for exercise, answer, _ in tested.answers():
+        is_nameless = isinstance(answer, TestAnswer) and not answer.names and exercise.points_of(answer)
+        is_free = is_nameless and tested.graded_starter.verdicts[exercise.id][answer.key].status == "passed"
+        if is_free or answer in always_pass:
+            advice = "Assert something that only a right answer meets, or give it `points: 0`."
+            yield tested.about(exercise, f"{answer.label} cannot fail: wrong answers pass it too. {advice}")
 
 
 def _assertions_are_split(tested: _TestedNotebook) -> Iterator[str]:

@@ -21,6 +21,15 @@ CATALOGUE = """
               - {value: nowhere + 1, say: Broken.}
       - {id: prints, notebook: lab.ipynb, solution: "def hello(): print('hi')", answers: [hello(), {name: hello(1), raises: TypeError}, {name: helo(), raises: KeyError}]}
       - {id: idle, notebook: lab.ipynb, solution: "w, n = 'a', [1]", any_order: true, decimals: 1, answers: [{name: w, tolerance: 1}, "n[0]", n.sort()]}
+      - id: tests
+        notebook: lab.ipynb
+        solution: "def twice(n): return 2 * n"
+        answers:
+          - {name: shows, test: print(twice(1))}
+          - {name: always, test: assert True}
+          - {name: uncalled, test: "def check():\\n  assert twice(1) == 2\\nassert twice(0) == 0"}
+          - {name: stops, test: twice(1) / 0}
+          - {name: cases, test: "@pytest.mark.parametrize('n', [1])\\ndef test_it(n):\\n  assert twice(n) == 2"}
       - {id: fails, notebook: other.ipynb, solution: x = 1 / 0, answers: [x]}
 """
 REFERENCE = ["import numpy\ndrawn = numpy.random.rand()", "given, total, thing = 1, 32, object()"]
@@ -37,6 +46,10 @@ PROBLEMS = [
     "(`nowhere + 1`) cannot be evaluated",
     "solution of exercise fails, line 1 stopped with ZeroDivisionError",
     "hello() tests nothing",
+    "shows cannot fail",
+    "always cannot fail",
+    "uncalled cannot be checked: the assertions below line 1 of the test are never run. Call that",
+    "does not pass stops, at its line 1. It stopped with ZeroDivisionError",
 ]
 
 

@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from checker.author.importing.draft import DraftAnswer, DraftExercise
+from checker.judge.assertions import names_in
 from checker.judge.assertions.names import imported_by
 from checker.judge.assertions.script import read_test
 from checker.judge.assertions.splitting import split
@@ -45,7 +46,7 @@ def add_tests(exercise: DraftExercise) -> None:
             "label": None if is_meaningful(name) else f"test {number}",
             "hidden": test.is_hidden,
             "gives_points": test.gives_points,
-            "provides": test.provides,
+            "provides": [*test.provides, *(name for name in _idle_helpers(test.code) if name not in test.provides)],
             "say_if_wrong": test.say_if_wrong,
             "say_if_right": test.say_if_right,
         }
@@ -58,6 +59,14 @@ def add_tests(exercise: DraftExercise) -> None:
                 answer["test"] += "assert True  # as in the original, nothing here can fail\n"
         except (ValueError, RecursionError):
             exercise.leave_out(answer, f"{name} is not valid Python 3")
+
+
+def _idle_helpers(code: str) -> list[str]:
+    """The functions with parameters that a test defines and never uses. In nbgrader they are there for later cells."""
+    statements = parse(code).body
+    functions = [part for part in statements if isinstance(part, ast.FunctionDef) and not part.decorator_list]
+    helpers = [function.name for function in functions if function.args.args and not function.name.startswith("test")]
+    return [name for name in helpers if name not in names_in(*statements)]
 
 
 def _as_block(code: str) -> str:

@@ -14,7 +14,7 @@ from checker.notebooks.parsing import parse
 _STUB = re.compile(r"YOUR (CODE|ANSWER) HERE")
 _AUTOTEST = re.compile(r"^([ \t]*)#+[ \t]*(?:HASHED[ \t]+)?AUTOTEST[ \t]+(.*)$", re.MULTILINE)
 _CAPTURE = re.compile(r"\A\s*%%capture(?: --[\w-]+)* (\w+)[ \t]*\n")
-_GIVE_NUMBERS = ("sum", "min", "max", "round", "float", "int", "mean", "clip")
+_GIVES_NOTHING = re.compile(r"(.*\.)?(assert\w*|eq_|ok_|print|display|show)")
 
 
 class NbgraderReader:
@@ -96,7 +96,7 @@ def _points(cell: EditableCell) -> float | None:
 def _read_test(cell: EditableCell, position: int) -> ForeignTest:
     code = _without_capture_magic(_AUTOTEST.sub(_as_assertions, cell.source))
     points = _points(cell) or 0
-    return ForeignTest(code, position, cell.grade_id, points, gives_points=points > 0 and _ends_in_a_number(code))
+    return ForeignTest(code, position, cell.grade_id, points, gives_points=points > 0 and _ends_in_a_value(code))
 
 
 def _without_capture_magic(code: str) -> str:
@@ -116,13 +116,11 @@ def _as_assertions(autotest: re.Match[str]) -> str:
     )
 
 
-def _ends_in_a_number(code: str) -> bool:
-    """Whether the last line looks as if it gives a number, which nbgrader takes as the score."""
+def _ends_in_a_value(code: str) -> bool:
+    """Whether the last line may give a number, which nbgrader takes as the score. The solution's run will tell."""
     match parse(code).body[-1:]:
-        case [ast.Expr(ast.Name() | ast.BinOp() | ast.IfExp() | ast.Subscript() | ast.Constant(int() | float()))]:
-            return True
-        case [ast.Expr(ast.Call(ast.Attribute(attr=name)))]:
-            return name in _GIVE_NUMBERS
-        case [ast.Expr(ast.Call(ast.Name(name)))]:
-            return name in _GIVE_NUMBERS or bool(re.search(rf"(?s)def {name}\(.*\breturn \S", code))
+        case [ast.Expr(ast.Call(function))] if _GIVES_NOTHING.fullmatch(ast.unparse(function)):
+            return False
+        case [ast.Expr()]:
+            return not code.rstrip().endswith(";")  # that keeps Jupyter from showing it
     return False

@@ -59,6 +59,13 @@ def test_right_work_in_the_old_handout_earns_its_points(course):
     assert course.scores(*handout(ASSIGNMENT, **RIGHT)) == {"pair": 2, "twice": 4, "xs": 1, "more": 1, "why": 0}
 
 
+def test_the_handouts_raise_may_stay_above_right_work(course):
+    stub = "# YOUR CODE HERE\nraise NotImplementedError()\n"
+    work = {name: stub + code for name, code in RIGHT.items()}
+    work["twice"] = "def twice(v):\n    raise NotImplementedError()\n    return 2 * v"
+    assert course.scores(*handout(ASSIGNMENT, **work)) == {"pair": 2, "twice": 4, "xs": 1, "more": 1, "why": 0}
+
+
 def test_the_untouched_handout_is_not_attempted(course):
     assert {exercise.status for exercise in course.result(*handout(ASSIGNMENT)).exercises} == {"not_attempted"}
 
@@ -76,6 +83,10 @@ UNUSUAL_TESTS = [
     solution("def leap(year):\n    short = year % 4\n    ### BEGIN SOLUTION\n    return short == 0\n    ### END SOLUTION", "leap"),
     graded("assert leap(2024)", "truth"),
     graded("float(sum(leap(year) for year in (4, 8)) / 2)", "partial"),
+    graded("len([year for year in (4, 8) if leap(year) is True])", "counted", 2),
+    {"source": "def share(f):\n    return (f(4) + f(8)) / 2"},
+    graded("share(leap)", "helped"),
+    graded("def unused(n):\n    assert n\nassert leap(8)\nlen('a number that is no score')", "shown"),
     solution("def greet():\n    print('hi')\nx = [n / 2 for n in b]", "greet"),
     graded("%%capture out\ngreet()", "capture", 0),
     graded("assert out.stdout == 'hi\\n'", "printed"),
@@ -96,6 +107,15 @@ def test_a_test_may_give_part_of_its_points_or_capture_output(unusual):
     work = {"leap": "leap = lambda year: year > 5", "greet": "greet = lambda: print('hi')\nx = [1, 1]"}
     found = answers(unusual.result(*handout(UNUSUAL_TESTS, **work)))
     scores = {name: answer.score for name, answer in found.items()}
-    assert unusual.said.endswith("2 of 2 questions carried over.")
-    assert scores == {"truth": 1, "partial": 0.5, "capture": 0, "printed": 1, "reversed": 0}
+    assert unusual.said.endswith("3 of 3 questions carried over.")
+    assert scores == {
+        "truth": 1,
+        "partial": 0.5,
+        "counted": 1,
+        "helped": 0.5,
+        "shown": 1,
+        "capture": 0,
+        "printed": 1,
+        "reversed": 0,
+    }
     assert "4711" not in found["reversed"].message

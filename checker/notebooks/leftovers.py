@@ -54,7 +54,8 @@ def _has_own_work(body: list[ast.stmt], given: Collection[str]) -> bool:
 def _cannot_be_meant(body: list[ast.stmt]) -> Iterator[ast.Raise]:
     """Each `raise` of a function or a cell that has code right below it, or that no run can get around.
 
-    One that ends a branch, or follows a `return`, may be the student's way to refuse some arguments.
+    One that ends a branch or follows a `return` may refuse some arguments, and a last one with words may say what is
+    still to do.
     """
     nodes = [node for statement in body for node in walk_outside(statement, DEFINITIONS)]
     blocks = [getattr(node, field, None) for node in nodes if not isinstance(node, DEFINITIONS) for field in _BLOCKS]
@@ -63,4 +64,8 @@ def _cannot_be_meant(body: list[ast.stmt]) -> Iterator[ast.Raise]:
             yield from (statement for statement in block[:-1] if isinstance(statement, ast.Raise))
     if not any(isinstance(node, ast.Return) for node in nodes):
         outside_branches = (node for part in body for node in walk_outside(part, (*DEFINITIONS, *_BRANCHES)))
-        yield from (node for node in outside_branches if isinstance(node, ast.Raise))
+        yield from (node for node in outside_branches if isinstance(node, ast.Raise) and not _has_words(node))
+
+
+def _has_words(statement: ast.Raise) -> bool:
+    return isinstance(statement.exc, ast.Call) and bool(statement.exc.args)

@@ -29,6 +29,7 @@ CELLS = {
     "a stub": (f"def g(n):\n    'Words.'\n    {RAISE}\n    pass\nx = 1", set()),
     "at the end of a branch": (f"def g(n):\n    if n:\n        {RAISE}\n    print(n)", set()),
     "for all other arguments": (f"def g(n):\n    if n:\n        return 1\n    {RAISE}", set()),
+    "the student's own note": ("def g(n):\n    n += 1\n    raise NotImplementedError('To do')", set()),
     "another error": ("x = 'NotImplementedError'\nraise ValueError()\nx = 1", set()),
 }  # fmt: skip
 

@@ -28,6 +28,7 @@ from checker.kernel.observation import Observation
 from checker.kernel.question import Question
 from checker.notebooks.cells import Notebook, Submission
 from checker.notebooks.layout import Layout, Located
+from checker.notebooks.leftovers import fingerprints_within, without_leftovers
 from checker.notebooks.locating import locate
 from checker.notebooks.parsing import statement_fingerprint
 from checker.run.job import Job, Runner
@@ -153,6 +154,8 @@ class Grader:
         located = self.locate(submission.notebook, exercises)
         sources = self.sources_of(exercises, NotebookRun(submission.notebook, Observation(), located=located))
         job = make_job(self.course, submission, self.questions([*exercises, *sources]), self.course.supplied, located)
+        cells = {number: without_leftovers(code, self._given_within) for number, code in job.cells.items()}
+        job = replace(job, cells=cells)
         job = replace(job, opening=openings.of(job, list(by_notebook(exercises))))
         run = self.as_run(submission.notebook, runner(job), exercises)
         files = job.student_files
@@ -206,8 +209,8 @@ class Grader:
         placeholders: Placeholders = {}
         for name in by_notebook(exercises):
             placeholders |= self.key.placeholders.get(name, likely_placeholders(self.course.catalogue.notebooks[name]))
-        given_files = tuple((self._for_students or self).course.supplied.content)
-        return NotebookRun(notebook, observation, given_files, self._asked, placeholders)
+        files = tuple((self._for_students or self).course.supplied.content)
+        return NotebookRun(notebook, observation, files, self._asked, placeholders, given_code=self._given_within)
 
     def judge(self, exercises: Sequence[Exercise], run: NotebookRun) -> Verdicts:
         return {exercise.id: judge_exercise(exercise, self.key.answers[exercise.id], run) for exercise in exercises}
@@ -262,6 +265,12 @@ class Grader:
     @cached_property
     def _given(self) -> frozenset[str]:
         return frozenset(given_statements(self.course))
+
+    @cached_property
+    def _given_within(self) -> frozenset[str]:
+        """With the statements inside the starter's functions, where its cells are known."""
+        cells = (cell for layout in self.key.layouts.values() for cell in layout.cells if not cell.is_test)
+        return self._given.union(*(fingerprints_within(cell.text) for cell in cells if cell.is_code))
 
     @cached_property
     def _fingerprints(self) -> dict[str, str]:

@@ -50,6 +50,8 @@ class Failure(Record):
     missing_module: str | None = None  # the module in a ModuleNotFoundError
     is_from_test: bool = False  # whether a test or its helper objected, in words that a student must not see
     is_from_call: bool = False  # whether a function raised it, and not the question's own expression
+    is_deliberate: bool = False  # whether a `raise` or an `assert` raised it, so that its words are not Python's
+    end_column: int | None = None  # where the step of the question's expression that raised it ends
     frames: tuple[Frame, ...] = ()  # the innermost comes last
 
 

@@ -53,7 +53,7 @@ NOT_ATTEMPTED = {
     "a function that is half written": (["def odds(p):\n    q = ...\n    return p / q"], ODDS, {}, "not_attempted", "placeholder"),
     "a placeholder that is called": (["odds = None"], ODDS, {}, "not_attempted", "placeholder"),
     "a placeholder as the argument": (["odds = abs", "p = ..."], {"odds(p)": 1}, {}, "not_attempted", "placeholder"),
-    "a cell that is not implemented": (["raise NotImplementedError()\ntotal = 1"], TOTAL, {}, "not_attempted", "unfinished"),
+    "a cell that is not implemented": (["if True: raise NotImplementedError()\ntotal = 1"], TOTAL, {}, "not_attempted", "unfinished"),
     "computed from dots": (["n = ...", "total = n + 1"], TOTAL, {}, "not_attempted", "unfinished"),
     "computed from an answer that is None": (["n = None", "total = n + 1"], TOTAL | {"n": 1}, {}, "not_attempted", "unfinished"),
     "computed from another None": (["n = None", "total = n + 1"], TOTAL, {}, "error", "cell_failed"),

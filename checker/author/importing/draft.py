@@ -8,7 +8,7 @@ from typing import Any
 from checker.author.build import notebook_bytes
 from checker.author.importing.sources import SourceNotebook
 from checker.catalogue.answers.base import Answer
-from checker.catalogue.answers.test import TestAnswer
+from checker.catalogue.answers.test import SOLUTION_FAILS, TestAnswer
 from checker.catalogue.course import Course, open_course
 from checker.catalogue.shape import SCHEMA_LINE, Limits
 from checker.catalogue.yaml_text import to_yaml
@@ -163,6 +163,8 @@ class _DraftTester:
         observation = observe_solution(course, self.source.name, self.runner, course.supplied)
         self.longest_step_seconds = max(self.longest_step_seconds, observation.longest_step_seconds)
         self._let_failed_cells_raise(course, observation)
+        if self._drop_gives_points(course, observation):
+            return True
         failures = {cell: failure for cell, failure in observation.failures.items() if failure.cause != "exception"}
         lost = self._lost(course, observation.model_copy(update={"failures": failures}))
         for exercise, reasons in lost.items():
@@ -179,6 +181,18 @@ class _DraftTester:
                 self.failures[own] = sentence(finding)
                 own.tags = tuple(dict.fromkeys([*own.tags, MAY_RAISE]))
                 self.draft.remarks.append(f"In {self.source.path.name}, {self.failures[own]}")
+
+    def _drop_gives_points(self, course: Course, observation: Observation) -> bool:
+        """Takes `gives_points` from each test whose last line is no score, and returns whether there was one."""
+        drafts = {exercise.id: exercise for exercise in self.draft.carried_in(self.source)}
+        answers = [answer for exercise in course.asked[self.source.name] for answer in exercise.answers]
+        wrong = [
+            a for a in answers if isinstance(a, TestAnswer) and a.gives_points and not a.ends_in_score(observation)
+        ]
+        for test in wrong:
+            [answer] = (answer for answer in drafts[test.exercise].answers if answer["name"] == test.name)
+            del answer["gives_points"]
+        return bool(wrong)
 
     def _lost(self, course: Course, observation: Observation) -> dict[DraftExercise, dict[str, str]]:
         """The names of the answers that the solution does not earn when graded as a student is, each with why not."""
@@ -202,7 +216,7 @@ class _DraftTester:
             return f"its own solution does not run: {stopped}"
         if is_earned:
             return None
-        if verdict.finding and verdict.status == "fault":
+        if verdict.finding and verdict.status == "fault" and verdict.finding != SOLUTION_FAILS.finding:
             return f"{answer.label} cannot be checked: {verdict.finding.facts['reason']}."
         if not isinstance(answer, TestAnswer):
             return f"{answer.label} differs from one run to the next, and needs a seed."

@@ -14,12 +14,12 @@ from checker.catalogue.course import Course, find_root, open_course
 from checker.catalogue.shape import Exercise
 from checker.errors import Unusable
 from checker.files import save
+from checker.grade.progress_file import progress_file
 from checker.grade.result import CheckResult
 from checker.grade.terminal import STYLES, line, say, say_json
 from checker.judge.verdict import DONE, Status
 from checker.notebooks.file_names import CATALOGUE
 
-FILE = ".check-progress.json"
 _STATUS_WORDS: dict[Status, str] = {
     "passed": "passed",
     "needs_review": "for review",
@@ -43,16 +43,16 @@ class Progress(BaseModel):
 
     @classmethod
     def load(cls, root: Path) -> Self:
-        """Reads it from the course's folder. If the file is absent or damaged, the student starts afresh."""
+        """Reads it for the course in this folder. If the file is absent or damaged, the student starts afresh."""
         try:
-            return cls.model_validate_json((root / FILE).read_bytes())
+            return cls.model_validate_json(progress_file(root).read_bytes())
         except (OSError, ValueError):
             return cls()
 
     def save(self, root: Path) -> None:
         if self != self.load(root):
             with contextlib.suppress(OSError):  # a course that cannot be written to still checks
-                save(root / FILE, self.model_dump_json(indent=1))
+                save(progress_file(root), self.model_dump_json(indent=1))
 
     def status(self, exercise: Exercise) -> Status:
         return self.statuses.get(exercise.id, "not_attempted")

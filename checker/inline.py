@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 HELP = """\
 check(4)       gives feedback on exercise 4, and check() on all exercises of this notebook.
 check.why(4)   searches your code for the cause of a wrong answer.
-check.hint(4)  shows a hint.
+check.hint(4)  shows a hint for exercise 4. Run it again for the next one.
 check.setup()  copies the course's data beside the notebook."""
 
 
@@ -38,10 +38,10 @@ class Check:
         if live := self._live():
             live.why(ids, sys._getframe(1).f_globals)
 
-    def hint(self, id: str | float | None = None) -> None:
+    def hint(self, id: str | float | None = None, *more: object) -> None:
         """Show a hint. Run the cell again for the next one."""
-        if id is None:
-            print(f"Say which exercise you want a hint for.\n{HELP}")
+        if id is None or more:
+            print(f"Say which one exercise you want a hint for.\n{HELP}")
         elif live := self._live():
             live.hint(id)
 

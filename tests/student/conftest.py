@@ -1,7 +1,10 @@
 """A live notebook in a stock kernel. All tests share the kernel, and each finds it as if it had just started."""
 
+import os
+from functools import partial
+
 import pytest
-from helpers import LOAD, make_course, write
+from helpers import LOAD, make_course, notebook, write
 from jupyter_client.manager import KernelManager
 
 CATALOGUE = """
@@ -70,6 +73,57 @@ class FrontEnd:
                 text += content.get("data", {}).get("text/plain") or content.get("text") or content.get("ename", "")
                 if content.get("execution_state") == "idle":
                     return text
+
+
+class Editor:
+    """A notebook that is open in a front end, and that has been saved. Its cells can be edited without being run."""
+
+    def __init__(self, front_end, file, cells, ids="saved"):
+        """`ids` are "saved" as in JupyterLab, "own" as in VS Code, which sends others than it saves, or "none"."""
+        self.file, self.cells, self._front_end, self._ids, self._saves = file, dict(cells), front_end, ids, 0
+        self.save()
+        self.restart()
+
+    def restart(self, set_up=True):
+        self._front_end.open(self.file.parent, self.file.name, sends_ids=self._ids != "none")
+        self._deleted, self.ran, self.counts = [], {}, {}
+        if set_up:
+            self._send("setup", "from checker import check\ncheck.setup()")
+
+    def save(self):
+        self.saved = dict(self.cells)
+        notebook(self.file, *({"id": id, "source": code} for id, code in self.cells.items()))
+        self._saves += 1
+        os.utime(self.file, (self._saves, self._saves))  # the file's clock is not the kernel's
+
+    def add(self, id, code, position):
+        cells = list(self.cells.items())
+        self.cells = dict([*cells[:position], (id, code), *cells[position:]])
+
+    def delete(self, id):
+        del self.cells[id]
+        self._deleted.append(id)
+
+    def run(self, *ids, **edits):
+        self.cells |= edits
+        for id in (*ids, *edits):
+            self._send(id, self.cells[id])
+            self.ran[id] = self.cells[id]
+
+    def ask(self, call):
+        return self._send("check", f"from checker import check\n{call}")
+
+    def _send(self, id, code):
+        self.counts[len(self.counts) + 1] = id
+        deleted, self._deleted = self._deleted, []
+        if self._ids == "saved":
+            return self._front_end.run(id, code, deleted)
+        return self._front_end.run(f"vscode-notebook-cell:{id}", code)
+
+
+@pytest.fixture
+def editor(jupyter):
+    return partial(Editor, jupyter)
 
 
 @pytest.fixture(scope="session")

@@ -14,7 +14,7 @@ from checker.kernel.observation import Failure, Reading
 from checker.kernel.reports import describe_error, line_in_cell
 from checker.notebooks.cells import Cell, Notebook, id_mark
 from checker.notebooks.check_cells import is_check_cell
-from checker.notebooks.names import alters, names_read_first, sets, settings
+from checker.notebooks.names import alters, names_read_first, settings
 from checker.notebooks.parsing import parse
 from checker.run.recorder import CellOutput
 from checker.student.live import jupyter
@@ -30,6 +30,7 @@ class CellRun:
     id: str | None = None  # of its cell, if the front end tells that
     cell: int = 0  # the count of its cell's first run; 0 until a check has worked that out
     is_latest: bool = True  # of its cell's runs
+    file_time: int | None = None  # of the saved notebook as the run began; None before the first use of `check`
 
     # What it did.
     failure: Failure | None = None
@@ -52,7 +53,9 @@ class History:
     def __init__(self) -> None:
         self.runs: list[CellRun] = []  # during a check, the last is that of the check's own cell
         self.output_kinds: Collection[str] = ()  # what to keep of each cell's output: "shown", "printed" or both
-        self._deleted: set[str] = set()  # the ids of cells
+        self.saved: Notebook | None = None  # as the latest check found it, if there is a file to read
+        self._file_time = self._first_file_time = jupyter.time_of_saving()  # as the present cell began, and at first
+        self._deleted: dict[str, int] = {}  # by the cell's id, the file's time when that was told
         self._outputs: CellOutputs | None = None  # of the cell that is running
         self._keeping_outputs = contextlib.ExitStack()
 
@@ -60,16 +63,23 @@ class History:
         failures = jupyter.errors_so_far()
         for run in self.runs:
             run.failure = failures.get(run.count)
+        for run in self.runs[:-1]:
+            run.file_time = None
         if shell := jupyter.shell():
             shell.events.register("pre_run_cell", self._before_cell)
             shell.events.register("post_run_cell", self._after_cell)
 
     def refresh(self) -> None:
-        """Works out which cell each new run belongs to. Call this at the start of each check.
+        """Reads the saved file, and works out which cell each new run belongs to. Call this at the start of each check.
 
         It parses code, so it is not done after every cell.
         """
         self._add_new_runs()
+        self._file_time, self.saved = jupyter.time_of_saving(), jupyter.read_saved(jupyter.notebook_file())
+        if self.saved:  # a deleted cell that has been saved since was put back
+            marks = {mark for cell in self.saved.cells for mark in cell.marks}
+            deleted = self._deleted.items()
+            self._deleted = {id: time for id, time in deleted if time == self._file_time or id_mark(id) not in marks}
         for run in self.runs:
             if run.cell:
                 continue
@@ -82,13 +92,16 @@ class History:
     @property
     def current(self) -> list[CellRun]:
         """The latest run of each cell that is still there, in the order in which they ran."""
-        return [run for run in self.runs if self.is_current(run)]
+        return [run for run in self.runs if run.is_latest and run.id not in self._deleted]
 
-    def is_current(self, run: CellRun) -> bool:
-        return run.is_latest and run.id not in self._deleted
+    def is_deleted(self, cell: Cell) -> bool:
+        """Whether the front end has said so."""
+        return any(id_mark(id) in cell.marks for id in self._deleted)
 
-    def is_deleted(self, saved: Cell) -> bool:
-        return any(id_mark(id) in saved.marks for id in self._deleted)
+    def is_saved_since(self, run: CellRun) -> bool:
+        """Whether the file is known to have been written after this run began."""
+        then = self._first_file_time if run.file_time is None else run.file_time
+        return self.saved is not None and then != self._file_time
 
     def latest_of(self, run: CellRun) -> CellRun:
         """The latest run of the same cell."""
@@ -98,16 +111,6 @@ class History:
         """The current runs as a notebook, whose cells are numbered by their execution counts."""
         cells = tuple(Cell(number=run.count, source=run.source, marks=run.marks) for run in self.current)
         return Notebook(name="this notebook", cells=cells)
-
-    def last_to_set(self, name: str) -> CellRun | None:
-        """The run that gave the name its present value. If it is not known where a run stopped, it may be that one."""
-        setters = [run for run in reversed(self.runs) if sets(run.source, name)]
-        for run in setters:
-            if run.failure is None:
-                return run
-            if "SyntaxError" not in run.failure.bases and settings(run.source)[name].line < (run.failure.line or 0):
-                return run
-        return setters[0] if setters else None
 
     def changing(self, names: Collection[str]) -> list[CellRun]:
         """The runs whose code sets or alters one of these names."""
@@ -123,13 +126,16 @@ class History:
     def _add_new_runs(self) -> None:
         if jupyter.number_of_runs() < len(self.runs):  # the shell was reset, and counts from 1 again
             self.runs.clear()
-        self.runs += [CellRun(count, source) for count, source in jupyter.inputs_after(len(self.runs)).items()]
+        for count, source in jupyter.inputs_after(len(self.runs)).items():
+            self.runs.append(CellRun(count, source, file_time=self._file_time))
         id, deleted = jupyter.cell_of_request()
-        self._deleted = (self._deleted | set(deleted)) - {id}
+        self._deleted |= dict.fromkeys(deleted, self._file_time)
         if id and self.runs:
+            self._deleted.pop(id, None)
             self.runs[-1].id = id
 
     def _before_cell(self, cell: Any) -> None:
+        self._file_time = jupyter.time_of_saving()
         if self.output_kinds and not is_check_cell(cell.raw_cell):
             self._outputs = CellOutputs(self.output_kinds, is_watched=True)
             self._keeping_outputs.enter_context(jupyter.on_display(self._outputs.displayed))

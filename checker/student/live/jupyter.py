@@ -11,9 +11,12 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
+from checker.errors import Unusable
 from checker.kernel.observation import Failure
 from checker.kernel.reports import MAX_MESSAGE_CHARACTERS, describe_error, line_in_cell
+from checker.notebooks.cells import Notebook
 from checker.notebooks.check_cells import without_installing
+from checker.notebooks.reading import read_notebook
 
 _COLOURS = {"green": "#1a7f37", "red": "#cf222e", "yellow": "#bf8700", "cyan": "#0969da", "magenta": "#8250df"}
 _STYLES = {name: f"border-left: 4px solid {code}" for name, code in _COLOURS.items()} | {"bold": "font-weight: bold"}
@@ -35,6 +38,24 @@ def notebook_file() -> Path | None:
     name = shell() and (shell().user_ns.get("__vsc_ipynb_file__") or os.environ.get("JPY_SESSION_NAME"))
     paths = [Path(name), starting_folders()[0] / PureWindowsPath(name).name] if isinstance(name, str) else []
     return next((path for path in paths if path.is_file()), None)
+
+
+def time_of_saving() -> int:
+    """The time of this notebook's file, or 0. It is only compared with itself, since a server has its own clock."""
+    try:
+        file = notebook_file()
+        return file.stat().st_mtime_ns if file else 0
+    except OSError:
+        return 0
+
+
+def read_saved(file: Path | None) -> Notebook | None:
+    """The cells of this file, or None if it has none or cannot be read."""
+    try:
+        notebook = read_notebook(file.name, file.read_bytes()) if file else None
+    except (OSError, Unusable):
+        return None
+    return None if notebook is None or notebook.is_script else notebook
 
 
 def cell_of_request() -> tuple[str | None, list[str]]:

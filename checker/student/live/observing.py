@@ -43,7 +43,7 @@ class LiveObserver:
             self._history.runs[-1].checked.add(self._checked_alone)
         answers = [answer for exercise in exercises for answer in exercise.answers]
         placed = [answer for answer in answers if answer.is_placed and not answer.own_cell]
-        earlier = {answer.question.id: check for answer in placed if (check := self._check_that_stands(answer))}
+        earlier = {answer.question.id: check for answer in placed if (check := self.check_that_stands(answer))}
         here = [answer for answer in placed if answer.question.id not in earlier]
 
         questions = []
@@ -63,7 +63,7 @@ class LiveObserver:
         run = self._grader.as_run(notebook, observation, self._grader.exercises)
         return replace(run, located=self._located(notebook, questions))
 
-    def _check_that_stands(self, answer: Answer) -> CellRun | None:
+    def check_that_stands(self, answer: Answer) -> CellRun | None:
         """The check that last read this answer at its place, if only other cells have used its names again since."""
         runs = self._history.runs
         check = next((run for run in runs if answer.question.id in run.readings), None)

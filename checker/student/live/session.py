@@ -15,11 +15,11 @@ from checker.errors import Fault, Unusable
 from checker.grade.grader import Grader
 from checker.grade.result import CheckResult
 from checker.grade.terminal import result_lines
-from checker.judge import diagnoses
 from checker.judge.notebook_run import NotebookRun
 from checker.kernel.observation import Observation
 from checker.notebooks.check_cells import as_argument
 from checker.notebooks.file_names import CATALOGUE, KEY, REFERENCES
+from checker.notebooks.folders import Folder, on_disk, with_files
 from checker.run.job import Runner
 from checker.run.launcher import Launcher
 from checker.run.runner import run
@@ -27,10 +27,11 @@ from checker.student.checking import STUDENT_STEPS, students_grader
 from checker.student.hints import hints_so_far, next_hints
 from checker.student.install import copy_missing, fetch_course, find_course
 from checker.student.live.as_in_grading import LiveEncoding, LiveSeeds, LiveWarnings
+from checker.student.live.cells import live_cells, newest_notebook
 from checker.student.live.history import History
 from checker.student.live.jupyter import notebook_file, show, show_markdown, starting_folders
 from checker.student.live.observing import LiveObserver
-from checker.student.live.state import as_submission, live_verdicts
+from checker.student.live.state import NOT_JUDGED, live_verdicts, notes_on_guesses, with_differences
 from checker.student.progress import Progress, record
 
 # The findings that leave open where the mistake is.
@@ -83,25 +84,32 @@ class LiveSession:
         sources = [exercise for exercise in sources if all(answer.name_is_code for answer in exercise.answers)]
         judged = [*grader.exercises, *sources]
         seed = partial(self._seeds.before_call, namespace=namespace)
-        observed = LiveObserver(grader, history).observe(judged, namespace, seed)
+        observer = LiveObserver(grader, history)
+        observed = observer.observe(judged, namespace, seed)
         verdicts = live_verdicts(grader, judged, observed, history)
-        result = grader.result(grader.explained(grader.exercises, sources, verdicts, observed, None), {})
+        verdicts = grader.explained(grader.exercises, sources, verdicts, observed, None)
+        verdicts, notes = with_differences(verdicts, grader, observed, observer, history)
+        result = grader.result(verdicts, {}, notes)
         if self._home:
             record(self._home, _without_unrun(result))
         warnings = self._warnings.new_ones(grader, observed, namespace)
-        _show_result(result, [*warnings, *self._advice(result, grader.course)])
+        elsewhere = _in_other_notebook(result, grader.course, namespace)
+        _show_result(result, [*elsewhere, *warnings, *self._advice(result, grader.course)])
 
     @_showing_problems()
     def why(self, ids: Sequence[object], namespace: dict[str, Any]) -> None:
         """Runs the notebook from the top in another kernel, which also searches for causes."""
         grader = self._grader(ids, namespace)
-        work = as_submission(self._history, grader.course)
-        if not work.notebook.cells:
+        cells = live_cells(self._history)
+        if not cells:
             raise Unusable("check.why works in a notebook. In a terminal, `check exercise` does the same.")
+        folder = on_disk(Path.cwd(), grader.course.private)
+        work = with_files(newest_notebook(cells), list(folder.entries()) if isinstance(folder, Folder) else [])
         with _other_kernel() as runner:
             result = grader.grade(dict.fromkeys(by_notebook(grader.exercises), work), runner, STUDENT_STEPS).result
         unexplained = _unexplained(result, grader.course)
-        _show_result(result, [_NOTHING_FOUND.format(" or ".join(unexplained))] if unexplained else [])
+        notes = [_NOTHING_FOUND.format(" or ".join(unexplained))] if unexplained else []
+        _show_result(result, [*notes_on_guesses(cells, self._history), *notes])
 
     @_showing_problems()
     def hint(self, id: object) -> None:
@@ -149,6 +157,7 @@ class LiveSession:
         course = self._current_course()
         self._history.refresh()
         ids = tuple(_exercise_id(course, id) for id in given_ids) or _notebooks_here(course, namespace)
+        _refuse_other_notebooks(course, ids, namespace)
         if ids not in self._graders:
             with _other_kernel() as runner:
                 self._graders[ids] = students_grader(course, course.exercises(ids), None, runner)
@@ -209,9 +218,32 @@ def _notebooks_here(course: Course, namespace: dict[str, Any]) -> tuple[str, ...
     return tuple(notebook for notebook, names in asked.items() if names & present)
 
 
+def _refuse_other_notebooks(course: Course, ids: Sequence[str], namespace: dict[str, Any]) -> None:
+    """Raises Unusable if this file is one of the course's notebooks, and has nothing of an exercise of another."""
+    file = notebook_file()
+    if file is None or file.name not in course.catalogue.notebooks:
+        return
+    for exercise in course.exercises(ids):
+        if exercise.notebook != file.name and namespace.keys().isdisjoint(exercise.variables):
+            raise Unusable(f"Exercise {exercise.id} is in {exercise.notebook}. Open that notebook, and check it there.")
+
+
+def _in_other_notebook(result: CheckResult, course: Course, namespace: dict[str, Any]) -> list[str]:
+    """A note that names an exercise's notebook, if this is another one or has no sign of being that one."""
+    if len(course.catalogue.notebooks) == 1 or len(result.exercises) != 1:
+        return []
+    [exercise], here, file = result.exercises, _notebooks_here(course, namespace), notebook_file()
+    is_astray = exercise.status == "not_attempted" or (file is not None and file.name in here)
+    return (
+        [f"exercise {exercise.id} belongs in {exercise.notebook}."]
+        if is_astray and exercise.notebook not in here
+        else []
+    )
+
+
 def _without_unrun(result: CheckResult) -> CheckResult:
-    """Leaves out each exercise whose cells have not run in this kernel, so that it keeps the state that it had."""
-    unrun = (diagnoses.NOT_SET_YET.code, diagnoses.NOT_RUN_YET.code)
+    """Leaves out each exercise whose cells have yet to run, so that it keeps the state that it had."""
+    unrun = {diagnosis.code for diagnosis in NOT_JUDGED}
     exercises = (e for e in result.exercises if not any(answer.diagnosis in unrun for answer in e.answers))
     return result.model_copy(update={"exercises": tuple(exercises)})
 

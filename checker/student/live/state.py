@@ -1,90 +1,56 @@
-"""Compares the kernel's state with the notebook that the student sees.
-
-A value in a live notebook can be left over, out of date or not there yet, and the saved file can differ from what ran.
-"""
+"""Corrects the verdicts that would mislead in a live notebook, where a value can be left over or not there yet."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from checker.catalogue.answers.base import Answer
 from checker.catalogue.answers.marked_cell import MarkedCellAnswer
-from checker.catalogue.course import Course
 from checker.catalogue.shape import Exercise
-from checker.causes.flow import Flow
-from checker.errors import Unusable
 from checker.grade.grader import Grader
+from checker.grade.sentences import sentence
+from checker.grade.starters import given_statements
+from checker.grade.verdicts import updated
 from checker.judge import diagnoses
 from checker.judge.diagnoses import Finding
 from checker.judge.notebook_run import NotebookRun
-from checker.judge.verdict import DONE, Verdict, Verdicts, not_passed
-from checker.notebooks.cells import Cell, Notebook, Submission
-from checker.notebooks.folders import Folder, on_disk, with_files
-from checker.notebooks.names import settings
-from checker.notebooks.reading import read_notebook
-from checker.student.live.history import CellRun, History
-from checker.student.live.jupyter import notebook_file
+from checker.judge.verdict import DONE, AnswerId, Verdict, Verdicts, not_passed
+from checker.notebooks.layout import Located
+from checker.notebooks.names import settings, settings_in
+from checker.notebooks.parsing import parse, statement_fingerprint
+from checker.student.live.cells import LiveCell
+from checker.student.live.differences import CHANGED, NEVER_RUN, NOTES, TOO_EARLY, Differences, Needs
+from checker.student.live.history import History
+from checker.student.live.jupyter import notebook_file, read_saved
+from checker.student.live.observing import LiveObserver
 
-_CellAndRun = tuple[Cell, CellRun | None]  # a cell as it was saved, and its latest run in this kernel
+# These ask for a cell to be run, and say nothing of the student's work.
+NOT_JUDGED = (diagnoses.NOT_SET_YET, diagnoses.NOT_RUN_YET, diagnoses.OUT_OF_DATE, CHANGED, NEVER_RUN, TOO_EARLY)
 
 
 def live_verdicts(grader: Grader, exercises: Sequence[Exercise], run: NotebookRun, history: History) -> Verdicts:
-    """Judges as in a headless run, and corrects the verdicts that mislead in a live notebook."""
-    verdicts, flow = grader.judge(exercises, run), Flow(run)
+    """Judges as in a headless run, except that what is absent may only be yet to run, or to be saved."""
+    verdicts = grader.judge(exercises, run)
     for exercise in exercises:
         by_answer = verdicts[exercise.id]
         for answer in exercise.answers:
+            verdict = by_answer[answer.key]
+            finding = verdict.finding
             if answer.is_marked_cell:
                 by_answer[answer.key] = _verdict_on_saved(exercise, answer, grader)
-            else:
-                by_answer[answer.key] = _corrected(by_answer[answer.key], answer, flow, history)
+            elif finding and finding.diagnosis is diagnoses.NO_CELL:
+                by_answer[answer.key] = not_passed(Finding(diagnoses.NOT_RUN_YET))
+            elif finding and history.runs and _is_only_absent(finding, run, grader):
+                by_answer[answer.key] = replace(verdict, finding=replace(finding, diagnosis=diagnoses.NOT_SET_YET))
     return verdicts
 
 
-def _corrected(verdict: Verdict, answer: Answer, flow: Flow, history: History) -> Verdict:
-    if verdict.finding and verdict.finding.diagnosis is diagnoses.NO_CELL:
-        return not_passed(Finding(diagnoses.NOT_RUN_YET))
-    if not history.runs:
-        return verdict
-    if verdict.finding and verdict.finding.diagnosis is diagnoses.NOT_SET:
-        return replace(verdict, finding=replace(verdict.finding, diagnosis=diagnoses.NOT_SET_YET))
-    if verdict.status not in (*DONE, "wrong"):
-        return verdict
-    finding = _left_over(answer, flow, history)
-    if finding is None and verdict.status == "wrong":
-        finding = _out_of_date(answer, flow, history)
-    return not_passed(finding) if finding else verdict
-
-
-def _left_over(answer: Answer, flow: Flow, history: History) -> Finding | None:
-    """Finds a value behind the answer whose cell has since been deleted, or has run again without setting it."""
-    for name in dict.fromkeys([*answer.names, *sorted(flow.names_read_by(flow.behind(answer)))]):
-        setter = history.last_to_set(name)
-        if setter is None or history.is_current(setter):
-            continue
-        latest = history.latest_of(setter)
-        if latest.failure and history.is_current(latest):
-            place = flow.run.notebook.place(latest.count, latest.failure.line)
-            return Finding(diagnoses.LAST_RUN_FAILED, {"variable": name, "failure": latest.failure}, place=place)
-        if name in answer.names:
-            return Finding(diagnoses.LEFT_OVER, {"variable": name})
-    return None
-
-
-def _out_of_date(answer: Answer, flow: Flow, history: History) -> Finding | None:
-    """Finds a line behind the answer that used a name whose cell has been changed and run since."""
-    for position in sorted(flow.behind(answer)):
-        if flow.is_definition(position):
-            continue
-        cell = flow.statements[position].cell
-        for name in flow.dependence.reads(position):
-            setter = history.last_to_set(name)
-            if setter is None or not setter.cell < cell < setter.count:
-                continue
-            if any(run.cell == setter.cell and run.source != setter.source for run in history.runs):
-                facts = {"used": name, "later": flow.run.notebook.place(setter.count)}
-                return Finding(diagnoses.OUT_OF_DATE, facts, place=flow.run.notebook.place(cell))
-    return None
+def _is_only_absent(finding: Finding, run: NotebookRun, grader: Grader) -> bool:
+    """Whether the name is not there, and the student has set none like it. One that was given is not their slip."""
+    if finding.diagnosis is not diagnoses.MISSPELT:
+        return finding.diagnosis is diagnoses.NOT_SET
+    similar, given = str(finding.facts["similar"]), given_statements(grader.course)
+    statements = (statement for cell in run.setters(similar) for statement in parse(cell.source).body)
+    return any(similar in dict(settings_in(node)) and statement_fingerprint(node) in given for node in statements)
 
 
 def _verdict_on_saved(exercise: Exercise, answer: Answer, grader: Grader) -> Verdict:
@@ -92,7 +58,7 @@ def _verdict_on_saved(exercise: Exercise, answer: Answer, grader: Grader) -> Ver
     if isinstance(answer, MarkedCellAnswer) and answer.cell == "notebook":
         return Verdict("needs_review")
     file = notebook_file() or grader.course.starter(exercise.notebook)
-    saved = _saved_notebook(file)
+    saved = read_saved(file)
     # If the notebook is saved somewhere else, as on Colab, there is no telling.
     if saved is None or grader.locate(saved, [exercise]).of_answer(exercise.id, answer.key).written:
         return Verdict("needs_review")
@@ -100,47 +66,74 @@ def _verdict_on_saved(exercise: Exercise, answer: Answer, grader: Grader) -> Ver
     return not_passed(Finding(diagnoses.NOT_SAVED, {"file": f"{file.parent.name}/{file.name}"}))
 
 
-def as_submission(history: History, course: Course) -> Submission:
-    """The saved notebook with the code that has been run since, for `check.why` to run from the top."""
-    cells, names = [], {}  # cells keep the names that the student knows them by
-    for number, (saved, run) in enumerate(_saved_cells_and_runs(history), 1):
-        as_run = {"source": run.source, "is_code": True} if run else {}
-        cells.append(saved.model_copy(update={"number": number, "count": None, **as_run}))
-        names[number] = f"cell {run.count}" if run else f"cell {saved.number} from the top"
-    folder = on_disk(Path.cwd(), course.private)
-    beside = folder.entries() if isinstance(folder, Folder) else []
-    return with_files(Notebook(name="this notebook", cells=tuple(cells), cell_names=names), list(beside))
+def with_differences(
+    verdicts: Verdicts, grader: Grader, run: NotebookRun, observer: LiveObserver, history: History
+) -> tuple[Verdicts, list[str]]:
+    """Replaces each verdict that is not about the code as it is now. The notes say why another may not hold."""
+    in_file = grader.locate(history.saved, grader.exercises) if history.saved else Located()
+    differences = Differences(history, in_file)
+    replaced: dict[AnswerId, Verdict] = {}
+    notes: dict[str, Finding] = {}  # the first of each kind
+    for exercise in grader.exercises:
+        for answer in exercise.answers:
+            verdict = verdicts[exercise.id][answer.key]
+            if answer.is_marked_cell or verdict.status == "fault":
+                continue
+            found = differences.of(_needs(answer, verdict, run, in_file, observer))
+            if instead := _instead_of(verdict, found, differences):
+                misspelt = _misspelt(instead, exercise, answer, grader, run)
+                replaced[exercise.id, answer.key] = misspelt or not_passed(instead)
+            for finding in found:
+                if finding.diagnosis in NOTES or (finding.diagnosis is NEVER_RUN and not instead):
+                    notes.setdefault(finding.diagnosis.code, finding)
+    return updated(verdicts, replaced), [sentence(finding) for finding in notes.values()]
 
 
-def _saved_cells_and_runs(history: History) -> list[_CellAndRun]:
-    """Pairs the saved cells with the current runs. A cell that is not saved yet stands there as an empty one."""
-    saved = _saved_notebook(notebook_file())
-    pairs: list[_CellAndRun] = [(cell, None) for cell in (saved.cells if saved else ()) if not history.is_deleted(cell)]
-    position = len(pairs) - 1
-    for run in sorted(history.current, key=lambda run: run.cell):
-        found = _position_of(run, pairs)
-        if found is None:  # it goes after the cell that first ran before it
-            position += 1
-            pairs.insert(position, (Cell(number=0, source="", marks=run.marks), run))
-        else:
-            position = found
-            pairs[position] = (pairs[position][0], run)
-    return pairs
+def _needs(answer: Answer, verdict: Verdict, run: NotebookRun, in_file: Located, observer: LiveObserver) -> Needs:
+    runs = list(run.located.of_answer(answer.exercise, answer.key).cells) if answer.own_cell else []
+    if verdict.status == "error" and verdict.finding and verdict.finding.place:
+        runs.append(verdict.finding.place.cell)
+    check = observer.check_that_stands(answer)
+    return Needs(
+        names=answer.names,
+        runs=runs,
+        read_after=check.count if check else None,
+        saved_cells=in_file.of_answer(answer.exercise, answer.key).cells if answer.own_cell else (),
+        asked_after=in_file.at(answer.exercise).after if answer.is_placed else None,
+    )
 
 
-def _position_of(run: CellRun, pairs: Sequence[_CellAndRun]) -> int | None:
-    """Finds a run's saved cell by its id, by its code, or else by the names that it sets."""
-    free = {position: cell for position, (cell, other) in enumerate(pairs) if other is None}
-    code = {position: cell.source for position, cell in free.items() if cell.is_code}
-    matches = [position for position, cell in free.items() if set(run.marks) & set(cell.marks)]
-    matches += [position for position, source in code.items() if source.strip() == run.source.strip()]
-    if not run.id and (names := settings(run.source).keys()):
-        matches += [position for position, source in code.items() if settings(source).keys() == names]
-    return matches[0] if matches else None
+def _instead_of(verdict: Verdict, found: Sequence[Finding], differences: Differences) -> Finding | None:
+    """The first thing that the student must do before this verdict means anything."""
+    has_value = verdict.status in (*DONE, "wrong")
+    for finding in found:
+        is_told_already = finding.diagnosis.status == "error" and not has_value
+        is_too_unsure = finding.facts.get("is_guess") and verdict.status in DONE
+        if finding.diagnosis not in (*NOTES, NEVER_RUN) and not is_told_already and not is_too_unsure:
+            return finding
+    if verdict.status == "not_attempted":
+        return next((finding for finding in found if finding.diagnosis is NEVER_RUN), None)
+    missing = getattr(verdict.finding.facts.get("failure"), "missing_name", None) if verdict.finding else None
+    return next(iter(differences.unrun_cells_for(missing)), None) if missing else None
 
 
-def _saved_notebook(file: Path | None) -> Notebook | None:
-    try:
-        return read_notebook(file.name, file.read_bytes()) if file else None
-    except (OSError, Unusable):
+def _misspelt(finding: Finding, exercise: Exercise, answer: Answer, grader: Grader, run: NotebookRun) -> Verdict | None:
+    """For an answer that is left over, the verdict without its value, if that names a slip in its name."""
+    if finding.diagnosis is not diagnoses.LEFT_OVER or finding.facts["variable"] != answer.variable:
         return None
+    readings = {id: reading for id, reading in run.observation.readings.items() if id != answer.question.id}
+    run = replace(run, observation=run.observation.model_copy(update={"readings": readings}))
+    verdict = grader.judge([exercise], run)[exercise.id][answer.key]
+    is_misspelt = verdict.finding and verdict.finding.diagnosis is diagnoses.MISSPELT
+    return verdict if verdict.finding and is_misspelt and not _is_only_absent(verdict.finding, run, grader) else None
+
+
+def notes_on_guesses(cells: Sequence[LiveCell], history: History) -> list[str]:
+    """For `check.why`, a note if it has run code that the saved file lacks, and so had to guess."""
+    unsaved = [cell for cell in cells if not (cell.is_as_saved or cell.is_saved_since)]
+    unsaved = [cell for cell in unsaved if settings(cell.newest.source).keys() - {"check"}]
+    if history.saved is None or not unsaved:
+        return []
+    return [
+        f"the saved {history.saved.name} lacks your change to {unsaved[0].name}. Save it, and ask again to be sure."
+    ]

@@ -35,4 +35,4 @@ def test_an_error_from_before_the_first_check_is_known(jupyter, lab):
 def test_a_reset_of_the_shell_starts_the_history_again(book):
     book.run("total", "total = 1 / 0")
     assert book.run("reset", "get_ipython().reset()") == ""
-    assert book.check(1) == "Not yet: total is not set yet. Run the cells above."
+    assert book.check(1).startswith("Not yet: total is not set yet. Run the cells above.")

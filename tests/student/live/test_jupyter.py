@@ -91,7 +91,25 @@ def test_editing_checking_and_restarting(jupyterlab, tmp_path):
         run(answer, "total = sum(numbers)")
         run(checking, "from checker import check\ncheck()").to_contain_text("Check passed")
 
+        def save():
+            page.evaluate("jupyterapp.shell.currentWidget.context.save()")
+
+        run(checking, "from checker import check\ncheck(1)").to_contain_text("was last saved before you changed cell")
+        save()
+        run(checking).to_have_text("Check passed: total is right.")
+        load.locator(".cm-content").click()
+        page.keyboard.press("Control+End")
+        page.keyboard.insert_text("[1:]")
+        save()
+        run(checking).to_contain_text("cell 2 was changed and not run. Run it again.")
+        page.screenshot(path=tmp_path / "changed.png")
+        run(load)
+        run(checking).to_contain_text("ran before you changed numbers")
+        run(load, LOAD)
+        save()
+        run(checking).to_have_text("Check passed: total is right.")
+
         page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
-        run(checking).to_contain_text("total is not set yet. Run the cells above.")
+        run(checking).to_contain_text("has not run yet. Run the cells from there on.")
         browser.close()
     assert Progress.load(course).statuses == {"1": "passed", "2": "passed"}

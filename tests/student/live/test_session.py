@@ -73,6 +73,7 @@ def test_running_a_hints_cell_twice_in_a_row_gives_the_next(book):
 def test_check_alone_and_a_hint_without_an_exercise_say_how_to_call_them(book):
     assert "check.why(4)" in book.run("help", "check")
     assert "check.hint(4)" in book.run("help", "check.hint()")
+    assert "which one exercise" in book.run("help", "check.hint(1, 2)")
 
 
 def test_far_from_any_course_the_shipped_one_serves(jupyter, tmp_path):

@@ -80,12 +80,12 @@ class Editor:
 
     def __init__(self, front_end, file, cells, ids="saved"):
         """`ids` are "saved" as in JupyterLab, "own" as in VS Code, which sends others than it saves, or "none"."""
-        self.file, self.cells, self._front_end, self._ids, self._saves = file, dict(cells), front_end, ids, 0
+        self.file, self.cells, self._front_end, self.ids, self._saves = file, dict(cells), front_end, ids, 0
         self.save()
         self.restart()
 
     def restart(self, set_up=True):
-        self._front_end.open(self.file.parent, self.file.name, sends_ids=self._ids != "none")
+        self._front_end.open(self.file.parent, self.file.name, sends_ids=self.ids != "none")
         self._deleted, self.ran, self.counts = [], {}, {}
         if set_up:
             self._send("setup", "from checker import check\ncheck.setup()")
@@ -116,7 +116,7 @@ class Editor:
     def _send(self, id, code):
         self.counts[len(self.counts) + 1] = id
         deleted, self._deleted = self._deleted, []
-        if self._ids == "saved":
+        if self.ids == "saved":
             return self._front_end.run(id, code, deleted)
         return self._front_end.run(f"vscode-notebook-cell:{id}", code)
 

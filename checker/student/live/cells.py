@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from checker.notebooks.cells import Cell, Notebook
+from checker.notebooks.check_cells import without_installing
 from checker.notebooks.names import names_read_first, settings
 from checker.notebooks.parsing import parse
 from checker.student.live.history import CellRun, History
@@ -43,7 +44,7 @@ class LiveCell:
         """Whether the file has it, with the code that it last ran. Comments and spacing do not count."""
         if self.saved is None or self.is_deleted:
             return False
-        return self.run is None or code_of(self.run.source) == code_of(_code_in(self.saved))
+        return self.run is None or code_of(self.run.source) == code_of(code_in(self.saved))
 
     @property
     def newest(self) -> Cell:
@@ -82,13 +83,15 @@ def _saved_cells_of(history: History, cells: Sequence[LiveCell]) -> dict[CellRun
     has_ids = bool(found)  # an old format of notebook has none, and VS Code sends others than it saves
     by_code: dict[tuple[str, ...], list[LiveCell]] = defaultdict(list)
     for cell in cells:
-        by_code[code_of(_code_in(cell.newest))].append(cell)
+        by_code[code_of(code_in(cell.newest))].append(cell)
 
     edited = []
     last = 0  # the number of the cell that ran before
     for run in history.runs:
         if not (run.id and has_ids):
             if same := by_code[code_of(run.source)]:
+                others = {cell for other, cell in found.items() if run.id and other.id not in (None, run.id)}
+                same = [cell for cell in same if cell not in others] or same
                 found[run] = next((cell for cell in same if cell.newest.number > last), same[-1])
             else:
                 edited.append(run)
@@ -96,17 +99,22 @@ def _saved_cells_of(history: History, cells: Sequence[LiveCell]) -> dict[CellRun
 
     for run in reversed(edited):
         by_other_run = [found[other] for other in reversed(history.runs) if other.cell == run.cell and other in found]
-        names, taken = settings(run.source).keys() - {"check"}, set(found.values())
-        by_names = [cell for cell in cells if cell not in taken and names & settings(_code_in(cell.newest)).keys()]
+        names, taken = _set_anew_in(run.source), set(found.values())
+        by_names = [cell for cell in cells if cell not in taken and names & _set_anew_in(code_in(cell.newest))]
         if likely := by_other_run or by_names:
             found[run] = likely[0]
 
     # A cell that has since been emptied, or turned into Markdown, cannot be run again. Its code counts as deleted.
-    return {run: cell for run, cell in found.items() if _code_in(cell.newest) or not history.is_saved_since(run)}
+    return {run: cell for run, cell in found.items() if code_in(cell.newest) or not history.is_saved_since(run)}
 
 
-def _code_in(cell: Cell) -> str:
-    return cell.source.strip() if cell.is_code else ""
+def _set_anew_in(source: str) -> set[str]:
+    return settings(source).keys() - {"check", *names_read_first([parse(source)])}
+
+
+def code_in(cell: Cell) -> str:
+    """What the history holds of this cell once it has run."""
+    return without_installing(cell.source) if cell.is_code and cell.source.strip() else ""
 
 
 def newest_notebook(cells: Sequence[LiveCell]) -> Notebook:
@@ -121,7 +129,7 @@ def newest_notebook(cells: Sequence[LiveCell]) -> Notebook:
 
 def _in_working_order(cells: Sequence[LiveCell]) -> list[LiveCell]:
     """Moves each cell whose place is not known to below what it needs, and above what needs it."""
-    sources = {cell: _code_in(cell.newest) for cell in cells}
+    sources = {cell: code_in(cell.newest) for cell in cells}
     lacking = {cell: set(names_read_first([parse(source)])) for cell, source in sources.items()}
     pending, ordered = list(cells), []
 

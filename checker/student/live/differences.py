@@ -13,7 +13,7 @@ from checker.judge.diagnoses import Diagnosis, Finding
 from checker.notebooks.cells import Place
 from checker.notebooks.layout import Located
 from checker.notebooks.names import mentions
-from checker.student.live.cells import LiveCell, live_cells
+from checker.student.live.cells import LiveCell, code_in, live_cells
 from checker.student.live.history import History
 from checker.student.live.statements import Statement, Statements
 from checker.values.show import shorten
@@ -74,7 +74,7 @@ class Differences:
         # A cell that has stopped here is taken to stop from the top too, once its inputs are found to be the same.
         failures = {n: cell.run.failure for n, cell in self._by_number.items() if cell.run and cell.is_as_saved}
         code = history.saved.code if history.saved else ()
-        self._saved = Statements({cell.number: cell.source for cell in code}, failures)
+        self._saved = Statements({cell.number: code_in(cell) for cell in code}, failures)
 
     def of(self, needs: Needs) -> list[Finding]:
         """All that is found for one answer. What the student should mend first comes first."""
@@ -171,6 +171,8 @@ class Differences:
             return Finding(OLD_CHANGE, {"used": name})
         if own is None:
             return Finding(diagnoses.NOT_RUN_YET)
+        if own.runs[-1].count > newer.cell:
+            return Finding(OLD_CHANGE, {"used": name})
         facts = {"used": name, "later": _place(self._by_count[newer.cell]), "is_guess": cell.is_guessed}
         return Finding(diagnoses.OUT_OF_DATE, facts, place=_place(own))
 
@@ -183,8 +185,9 @@ class Differences:
         setter = self._by_count[later.cell]
         in_file = [s.cell for s in self._saved.changes(name, len(self._saved.all)) if s.sets_anew(name)]
         is_only_below = own.saved and setter.saved and in_file and min(in_file) > own.saved.number
-        diagnosis = diagnoses.USED_BEFORE_SET if is_only_below and own.is_as_saved else TOO_EARLY
-        return Finding(diagnosis, {"used": name, "later": _place(setter)}, place=_place(own))
+        if is_only_below and own.is_as_saved:  # it stops from the top too
+            return None
+        return Finding(TOO_EARLY, {"used": name, "later": _place(setter)}, place=_place(own))
 
     def _past_own_runs(self, user: Statement | None, name: str, source: Statement | None) -> Statement | None:
         """Where the name came from before earlier runs of the user's cell changed it, as its present run does too."""
@@ -230,6 +233,8 @@ class Differences:
             got = self._past_own_runs(user, name, ran.source(name, user.position if user else now))
             due = saved.source(name, position)
             if got is None:
+                if user and due and (finding := self._set_too_late(user, name)):
+                    yield finding
                 continue
             cell, other = self._by_count[got.cell], self._by_number[due.cell] if due else None
             if due and (cell is other or ran.code_behind(got) == saved.code_behind(due)):

@@ -81,10 +81,11 @@ def with_differences(
                 continue
             found = differences.of(_needs(answer, verdict, run, in_file, observer))
             if instead := _instead_of(verdict, found, differences):
-                misspelt = _misspelt(instead, exercise, answer, grader, run)
-                replaced[exercise.id, answer.key] = misspelt or not_passed(instead)
+                verdict = _misspelt(instead, exercise, answer, grader, run) or not_passed(instead)
+                replaced[exercise.id, answer.key] = verdict
+            asks_for_a_run = verdict.finding is not None and verdict.finding.diagnosis in NOT_JUDGED
             for finding in found:
-                if finding.diagnosis in NOTES or (finding.diagnosis is NEVER_RUN and not instead):
+                if finding.diagnosis in NOTES or (finding.diagnosis is NEVER_RUN and not asks_for_a_run):
                     notes.setdefault(finding.diagnosis.code, finding)
     return updated(verdicts, replaced), [sentence(finding) for finding in notes.values()]
 

@@ -1,6 +1,5 @@
 """After any edits, runs, saves, deletions and restarts, `check(4)` agrees with `check all` or says why not."""
 
-import os
 import random
 import re
 
@@ -8,7 +7,7 @@ import pytest
 from helpers import LOAD, answers, check, make_course
 
 pytestmark = pytest.mark.slow
-SEEDS = range(int(os.environ.get("SEEDS", "6")))
+SEEDS = (0, 3, 5, 57, 65, 69, 81)  # each has shown a fault
 CATALOGUE = "exercises: [{id: 4, notebook: lab.ipynb, answers: [total]}]"
 
 ADDING = "def add(n):\n    numbers.append(n)\nadd(100)"
@@ -81,7 +80,8 @@ def require_truth(said, book):
         id = book.counts[int(count)]
         assert book.saved.get(id) != book.ran[id]
     for number in re.findall(r"cell (\d+) from the top, with .* has not run yet", said):
-        assert list(book.saved)[int(number) - 1] not in book.ran
+        id = list(book.saved)[int(number) - 1]
+        assert id not in book.ran or (book.ids == "own" and book.saved[id] != book.ran[id])  # then it goes by the code
     for count in re.findall(r"last saved before you \w+ cell (\d+)", said):
         id = book.counts[int(count)]
         assert book.saved.get(id) != book.ran[id]

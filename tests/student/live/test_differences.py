@@ -42,6 +42,14 @@ def test_comments_and_cells_that_the_answer_does_not_need_make_no_difference(boo
     assert book.ask("check(1)") == PASSED
 
 
+@pytest.mark.parametrize("ids", ["saved", "own"])
+def test_what_only_ipython_can_run_is_as_saved_too(editor, lab, ids):
+    cells = {"indented": "  part = 2\n", "magic": "%%capture\nmore = 30", "total": "\n%time total = part + more"}
+    book = editor(lab / "lab.ipynb", cells, ids)
+    book.run(*cells)
+    assert book.ask("check(1)") == PASSED
+
+
 def test_a_deleted_line_is_missed_before_its_cell_runs_and_after(book):
     book.cells["large"] = "pass"
     book.save()
@@ -79,6 +87,12 @@ def test_after_a_restart_it_asks_for_the_cell_that_is_lacking(book):
     book.restart()
     book.run("load", "large")
     assert "cell 3 from the top, with `total = sum(large)`, has not run yet" in book.ask("check(1)")
+
+
+def test_a_step_that_stopped_before_its_input_was_there_is_not_forgotten(editor, lab):
+    book = editor(lab / "lab.ipynb", {"load": LOAD, "less": "numbers.pop()", "total": "total = sum(numbers)"})
+    book.run("less", "load", "total")
+    assert book.ask("check(1)") == "Not yet: cell 2 ran before cell 3 set numbers. Run cell 2 again."
 
 
 def test_a_name_that_is_set_further_down_is_told_as_it_is(editor, lab):
@@ -183,3 +197,16 @@ def test_answers_with_a_place_are_compared_at_that_place(editor, tmp_path):
     book.save()
     assert book.ask("check(1)") == "Check passed: xs is right."
     assert "was changed and not run" in book.ask("check(2)")
+
+
+@pytest.mark.slow
+def test_a_change_to_a_read_only_cell_is_named(editor, tmp_path):
+    given = {"id": "given", "source": "part = 2", "metadata": {"tags": ["read-only"]}}
+    catalogue = "exercises: [{id: 1, notebook: lab.ipynb, answers: [total]}]"
+    cli("build", cwd=make_course(tmp_path, catalogue, [given, "total = part + 30"]))
+    file = tmp_path / "exercises" / "lab.ipynb"
+    [id] = [cell.id for cell in nbformat.read(file, 4).cells if cell.source == "part = 2"]
+    book = editor(file, {id: "part = 32", "total": "total = part"})
+    book.run(*book.cells)
+    note = "Note: you have changed cell 2, but grading runs it as it was handed out."
+    assert book.ask("check(1)") == f"{PASSED}\n{note}"

@@ -4,11 +4,9 @@ For Colab it adds a zip of all that and of this package, and starters whose firs
 """
 
 import re
-import shutil
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import nbformat
 
@@ -22,11 +20,11 @@ from checker.errors import Unusable
 from checker.files import save, zipped
 from checker.grade.key import encode_key
 from checker.grade.libraries import installed_libraries
+from checker.grade.progress_file import keep_progress_out_of
 from checker.grade.solution import imported_libraries
 from checker.grade.starters import given_openings, given_statements
 from checker.notebooks.check_cells import is_check_cell, setup_cell_for_colab
-from checker.notebooks.file_names import CATALOGUE, FOR_COLAB, IN_ZIP, KEY, REFERENCES, STARTERS
-from checker.run.saved_runs import key_folder
+from checker.notebooks.file_names import CATALOGUE, FOR_COLAB, IN_ZIP, KEY, STARTERS
 from checker.wheel import own_wheel
 
 # Only these go out, so a key that is added later stays private unless it is named here.
@@ -44,26 +42,18 @@ if pip.returncode:
 importlib.invalidate_caches()
 """
 
-_LEFT_BY_A_TRIAL = (".check", ".ipynb_checkpoints", ".virtual_documents", ".pytest_cache")
 
-
-class Released(NamedTuple):
-    problems: list[str]  # with any, nothing was written
-    set_aside: Path | None = None  # has the files that the folder held, and that are not part of this release
-
-
-def write_release(course: Course, folder: Path, confined: bool, url: str | None = None) -> Released:
-    """Validates the course and writes its release. If it has problems, nothing is written.
+def write_release(course: Course, folder: Path, confined: bool, url: str | None = None) -> list[str]:
+    """Validates the course and writes its release. If it has problems, this returns them and writes nothing.
 
     `url` is where the teacher will put the zip for Colab.
     """
     if url and not url.startswith(("https://", "http://")):
         raise Unusable("Give --url the address from which students' notebooks can download the zip, with its https://.")
-    if not _is_earlier_release(folder) or course.root.is_relative_to(folder.resolve()):
-        require_empty(folder)
+    require_empty(folder)
     validation = validate_course(course, confined)
     if validation.problems:
-        return Released(validation.problems)
+        return validation.problems
     course = course.as_students_get_it()
     files: dict[str, bytes] = {}
     for notebook in course.catalogue.notebooks:
@@ -73,38 +63,10 @@ def write_release(course: Course, folder: Path, confined: bool, url: str | None 
     files[CATALOGUE] = to_yaml(_released_catalogue(course)).encode()
     files |= course.supplied.content
     files |= _colab_files(files, course.catalogue, url)
-    set_aside = _set_aside_all_but(files, folder)
     for name, content in files.items():
         save(folder / name, content)
-    return Released([], set_aside)
-
-
-def _is_earlier_release(folder: Path) -> bool:
-    return (folder / KEY).is_file() and (folder / CATALOGUE).is_file() and not (folder / REFERENCES).exists()
-
-
-def _set_aside_all_but(files: Mapping[str, bytes], folder: Path) -> Path | None:
-    """Clears the folder of an earlier release and of what trying it left. Returns where that was moved to, if any.
-
-    What belongs to a repository or an editor stays, such as .git.
-    """
-    others = []
-    for top in folder.iterdir() if folder.exists() else ():
-        if not top.name.startswith(".") or top.name.startswith(_LEFT_BY_A_TRIAL):
-            others += [top, *([] if top.is_symlink() else top.rglob("*"))]
-    kept: Path | None = None
-    for path in sorted(others, reverse=True):  # so a folder comes after what is in it
-        name = path.relative_to(folder).as_posix()
-        if path.is_dir() and not path.is_symlink():
-            path.rmdir()
-        elif not path.is_symlink() and files.get(name) == path.read_bytes():
-            path.unlink()
-        else:
-            key_folder().mkdir(parents=True, exist_ok=True)
-            kept = kept or Path(tempfile.mkdtemp(prefix="earlier-release-", dir=key_folder()))
-            (kept / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.move(path, kept / name)
-    return kept
+    keep_progress_out_of(folder)
+    return []
 
 
 def require_empty(folder: Path) -> None:

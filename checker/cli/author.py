@@ -91,7 +91,7 @@ def release(
 ) -> None:
     """Validate the course, and write what students get.
 
-    DIR is the folder to make, or an earlier release to replace.
+    DIR is the folder to make.
     """
     from checker.author.release import write_release, zip_name
     from checker.catalogue.course import open_course
@@ -99,12 +99,9 @@ def release(
     from checker.notebooks.file_names import FOR_COLAB
 
     opened = open_course(course, data)
-    problems, set_aside = write_release(opened, folder, not no_sandbox, url)
-    if problems:
+    if problems := write_release(opened, folder, not no_sandbox, url):
         say(*(line(problem, "red") for problem in problems), "Nothing was released.")
         raise typer.Exit(1)
-    if set_aside:
-        say(f"What {folder} held besides this release has been moved to {set_aside}.")
     name = zip_name(opened.catalogue.title)
     say(
         f"The release is in {folder}. Students can decode its key, so grade with your own course instead.",

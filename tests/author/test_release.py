@@ -1,5 +1,4 @@
 import base64
-import shutil
 import zlib
 
 import pytest
@@ -81,26 +80,9 @@ def test_a_release_has_no_solution_to_show(release):
         solution_code(course, *course.exercises(["no"]))
 
 
-def test_a_folder_that_holds_something_else_is_refused(course):
-    write(course / "exercises.key", "")  # with its references, it is still no release
+def test_a_folder_that_is_not_empty_is_refused(course, release):
     with pytest.raises(Unusable, match="is not empty"):
-        write_release(open_course(course), course, confined=False)
-
-
-def test_releasing_again_leaves_nothing_of_a_trial_and_loses_nothing(course, release, tmp_path):
-    out = shutil.copytree(release, tmp_path / "out")
-    left = [
-        "exercises/lab.ipynb",
-        "exercises/.ipynb_checkpoints/a.ipynb",
-        ".ipynb_checkpoints/a",
-        ".check-progress.json",
-    ]
-    for name in [*left, ".git/HEAD"]:
-        write(out / name, "tried")
-    _, set_aside = write_release(open_course(course), out, confined=False)
-    assert [path for path in out.rglob("*") if path.is_file() and path.read_bytes() == b"tried"] == [out / ".git/HEAD"]
-    assert not (out / "tools.py").exists() and (out / "data" / "numbers.txt").exists()
-    assert all((set_aside / name).exists() for name in [*left, "tools.py"])
+        write_release(open_course(course), release, confined=False)
 
 
 def test_nothing_is_released_of_a_course_with_a_problem(tmp_path):

@@ -24,7 +24,7 @@ def test_an_nbgrader_folder_keeps_its_modules_and_its_own_markers(tmp_path):
     notebook(folder / "one.ipynb", solution(code, "q"), graded("assert x == 42", "t"))
 
     draft_course(tmp_path / "new", folder)
-    assert write_release(open_course(tmp_path / "new"), tmp_path / "out", confined=not CONFINEMENT).problems == []
+    assert write_release(open_course(tmp_path / "new"), tmp_path / "out", confined=not CONFINEMENT) == []
 
     files = snapshot(tmp_path / "out")
     assert "helper.py" in files

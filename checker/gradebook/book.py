@@ -32,12 +32,13 @@ from checker.gradebook.tables import (
     Student,
     StudentView,
     Table,
+    Whose,
 )
 from checker.judge.verdict import AnswerId
 from checker.notebooks.cells import Cell
 
 DATABASE = Path(".check", "gradebook.sqlite3")
-REVISION = "1"  # the newest in migrations/versions/
+REVISION = "2"  # the newest in migrations/versions/
 CELLS = TypeAdapter(tuple[Cell, ...])
 _WAIT_SECONDS = 60  # for another process to end its transaction
 _Row = TypeVar("_Row", bound=Table)
@@ -145,11 +146,11 @@ class Gradebook:
         )
         return sorted(self.rows(Student, has_result), key=lambda student: (student.name.casefold(), student.name))
 
-    def marks(self, *conditions: ColumnExpressionArgument[bool]) -> dict[tuple[int, AnswerId], list[Mark]]:
-        """The history of marks, by student and answer, the oldest first."""
-        found: dict[tuple[int, AnswerId], list[Mark]] = {}
+    def marks(self, *conditions: ColumnExpressionArgument[bool]) -> dict[tuple[Whose, AnswerId], list[Mark]]:
+        """The history of marks, by student or group and by answer, the oldest first."""
+        found: dict[tuple[Whose, AnswerId], list[Mark]] = {}
         for mark in self.rows(Mark, ~Mark.is_undone, *conditions):
-            found.setdefault((mark.student_id, mark.answer_id), []).append(mark)
+            found.setdefault((mark.whose, mark.answer_id), []).append(mark)
         return found
 
     def rubrics(self) -> dict[AnswerId, Rubric]:
@@ -200,7 +201,14 @@ class Gradebook:
         for rubric in (row for row in rows if isinstance(row, SavedRubric)):
             marked = select(Mark.student_id).where(Mark.exercise == rubric.exercise, Mark.answer == rubric.answer)
             ids.update(self.session.scalars(marked))
-        self.outdate(ids)
+        self.outdate([id for id in ids if id])
+        self.outdate_groups([row.fingerprint for row in rows if isinstance(row, Mark) and row.student_id is None])
+
+    def outdate_groups(self, ids: Collection[str]) -> None:
+        """Outdate the students of these groups, and those with an answer that comes from one."""
+        if ids:
+            in_them = SavedResult.group_id.in_(ids) | SavedResult.source_id.in_(ids)
+            self.outdate(self.session.scalars(select(SavedResult.student_id).where(in_them).distinct()).all())
 
     def outdate(self, student_ids: Collection[int] | None = None) -> None:
         """Note that these students, or everyone, must be scored again and have their files written again."""
@@ -238,9 +246,9 @@ class Gradebook:
         return row.text
 
 
-def _subject_of(row: Any) -> tuple[int | None, AnswerId | None]:
-    """The student and the answer that a mark, a rubric or a decision is about."""
-    return getattr(row, "student_id", None), getattr(row, "answer_id", None)
+def _subject_of(row: Any) -> tuple[Whose | None, AnswerId | None]:
+    """The student or group, and the answer, that a mark, a rubric or a decision is about."""
+    return row.whose if isinstance(row, Mark) else getattr(row, "student_id", None), getattr(row, "answer_id", None)
 
 
 def not_an_output_folder(out: Path) -> Unusable:

@@ -15,6 +15,7 @@ from checker.errors import Unusable
 from checker.grade.result import AnswerResult, NotebookResult
 from checker.gradebook.assignment import Assignment
 from checker.gradebook.book import CELLS, Gradebook
+from checker.gradebook.groups import GivenValue, join_groups
 from checker.gradebook.marks import new_result
 from checker.gradebook.names import Person, file_name, has_the_same_id, some_names
 from checker.gradebook.tables import (
@@ -37,6 +38,7 @@ class GradedAnswer(NamedTuple):
     verdict: AnswerResult
     given: Given  # with its figures themselves, in base64
     unseen: str = ""  # a fingerprint of any content that `given` does not show
+    value: GivenValue | None = None  # if it can be in a group
 
 
 class GradedNotebook(NamedTuple):
@@ -223,12 +225,13 @@ def _save_attempt(book: Gradebook, student_id: int, graded: GradedAttempt) -> No
         session.add(note)
     notebooks_of = {exercise.id: exercise.notebook for exercise in book.assignment.exercises}
     results = []
-    for id, (verdict, given, unseen) in graded.answers.items():
+    for id, (verdict, given, unseen, _) in graded.answers.items():
         if given.figures:
             given = given.model_copy(update={"figures": tuple(map(book.keep, given.figures))})
         result = new_result(student_id, id, verdict, given, unseen, code.get(notebooks_of.get(id[0], ""), ""))
         result.attempt_id = attempt.id
         results.append(result)
+    join_groups(book, results, {id: answer.value for id, answer in graded.answers.items()})
     book.add_results(results)
 
 

@@ -12,6 +12,7 @@ from checker.grade.result import AnswerResult, CheckResult, ExerciseResult, Poin
 from checker.gradebook.assignment import AskedExercise, Assignment
 from checker.gradebook.attention import Attention, needing_attention, token_of
 from checker.gradebook.book import Gradebook
+from checker.gradebook.groups import GroupMarks, group_marks
 from checker.gradebook.marks import AppliedMark, mark_on, not_graded
 from checker.gradebook.rubric import Rubric
 from checker.gradebook.tables import IN_PLAY, Attempt, Decision, Mark, Note, Result, Run, SavedResult, Student
@@ -76,8 +77,9 @@ class Score:
     student: Student
     result: StudentResult
     attempt: Attempt  # the one whose lateness counts
-    answers: Mapping[AnswerId, Result]  # the automatic results that count
-    marks: Mapping[AnswerId, AppliedMark]
+    answers: Mapping[AnswerId, Result]  # the automatic results that count, as the student is told of them
+    as_graded: Mapping[AnswerId, Result]  # the same with the checker's own verdicts, also where a group holds them
+    marks: Mapping[AnswerId, AppliedMark]  # the student's own, and not those of their groups
     runs: Mapping[str, Run]  # by exercise
     notes: Sequence[Note]
     has_weaker_late_attempt: bool  # so an earlier one counts
@@ -85,10 +87,10 @@ class Score:
 
 def scores(book: Gradebook, students: Sequence[Student]) -> Iterator[Score]:
     """Score these students, and note in the gradebook which of their results count."""
-    rubrics = book.rubrics()
+    rubrics, groups = book.rubrics(), group_marks(book)
     for start in range(0, len(students), _STUDENTS_AT_ONCE):
         for rows in _rows_of(book, students[start : start + _STUDENTS_AT_ONCE]):
-            scored = score(rows, book.assignment, rubrics)
+            scored = score(rows, book.assignment, rubrics, groups)
             counting = {result.id for result in scored.answers.values()}
             if any((result.standing == "counts") != (result.id in counting) for result in rows.results):
                 book.set_standing("passed_over", SavedResult.id.in_([result.id for result in rows.results]))
@@ -109,20 +111,20 @@ def _rows_of(book: Gradebook, students: Sequence[Student]) -> list[StudentRows]:
     for note in book.rows(Note, Note.attempt_id.in_(by_attempt)):
         by_attempt[note.attempt_id].notes.append(note)
     for (student_id, answer), marks in book.marks(Mark.student_id.in_(found)).items():
-        found[student_id].marks[answer] = marks
+        found[int(student_id)].marks[answer] = marks
     for decision in book.rows(Decision, Decision.student_id.in_(found), ~Decision.is_undone):
         found[decision.student_id].decision = decision
     return list(found.values())
 
 
-def score(rows: StudentRows, assignment: Assignment, rubrics: Mapping[AnswerId, Rubric]) -> Score:
+def score(rows: StudentRows, assignment: Assignment, rubrics: Mapping[AnswerId, Rubric], groups: GroupMarks) -> Score:
     """The results that count, with the teacher's marks in them, less the penalty and plus the adjustment.
 
     Each attempt replaces the notebooks that it has. Earlier work that costs less for lateness stays in the running,
     and counts unless the later work can be worth more.
     """
     first, *later = _by_attempt(rows)
-    work = _Work(rows, assignment, rubrics, {result.answer_id: result for result in first})
+    work = _Work(rows, assignment, rubrics, groups, {result.answer_id: result for result in first})
     in_the_running, replaced = [work], []
     for results in later:
         newer = work.with_attempt(results)
@@ -141,6 +143,7 @@ def score(rows: StudentRows, assignment: Assignment, rubrics: Mapping[AnswerId, 
         result=result.model_copy(update=attention),
         attempt=work.attempt,
         answers=work.answers,
+        as_graded=work.answers | work.results,
         marks=work.marks,
         runs=work.runs,
         notes=notes,
@@ -163,6 +166,7 @@ class _Work:
     rows: StudentRows
     assignment: Assignment
     rubrics: Mapping[AnswerId, Rubric]
+    groups: GroupMarks
     results: dict[AnswerId, Result]
 
     def with_attempt(self, results: Sequence[Result]) -> "_Work":
@@ -189,7 +193,8 @@ class _Work:
     def answers(self) -> dict[AnswerId, Result]:
         """A result for each answer that the scores include."""
         asked = (answer for exercise in self.assignment.graded for answer in exercise.answers)
-        return {each.id: self.results.get(each.id) or not_graded(self.rows.student.id, each) for each in asked}
+        results = (self.results.get(each.id) or not_graded(self.rows.student.id, each) for each in asked)
+        return {result.answer_id: self.groups.as_it_stands(result) for result in results}
 
     @property
     def at_best(self) -> float:
@@ -226,9 +231,10 @@ class _Work:
         return [self._exercise(asked) for asked in self.assignment.graded]
 
     def _exercise(self, asked: AskedExercise) -> ExerciseResult:
-        answers = [_with_mark(self.answers[each.id].verdict, self.marks.get(each.id)) for each in asked.answers]
+        results = [self.answers[each.id] for each in asked.answers]
+        answers = [_with_mark(result.verdict, self._mark_for(result)) for result in results]
         if asked.all_or_nothing:
-            answers = _restored(answers, [self.answers[each.id].verdict for each in asked.answers])
+            answers = _restored(answers, results)
         return ExerciseResult(
             id=asked.id,
             title=asked.title,
@@ -238,6 +244,14 @@ class _Work:
             max_score=sum(answer.max_score for answer in answers),
             answers=tuple(answers),
         )
+
+    def _mark_for(self, result: Result) -> AppliedMark | None:
+        """The student's own points win over their group's. A comment of their own is added to the group's."""
+        own = self.marks.get(result.answer_id)
+        if result.group_id is None or (own and own.points is not None):
+            return own
+        mark = self.groups.mark_for(result)
+        return replace(mark, comment=f"{mark.comment}\n{own.comment}".strip()) if own else mark
 
     @cached_property
     def runs(self) -> dict[str, Run]:
@@ -273,9 +287,9 @@ def _with_mark(verdict: AnswerResult, mark: AppliedMark | None) -> AnswerResult:
     return verdict.model_copy(update=changes)
 
 
-def _restored(answers: list[AnswerResult], verdicts: Sequence[AnswerResult]) -> list[AnswerResult]:
+def _restored(answers: list[AnswerResult], results: Sequence[Result]) -> list[AnswerResult]:
     """Under `all_or_nothing`, the right answers get their points back once the teacher accepts all the others."""
-    failed = [answer for answer, verdict in zip(answers, verdicts, strict=True) if verdict.status not in DONE]
+    failed = [answer for answer, result in zip(answers, results, strict=True) if result.status not in DONE]
     if not failed or any(answer.status != "passed" for answer in failed):
         return answers
     restored = []

@@ -10,10 +10,11 @@ from checker.files import fingerprint, save_if_changed
 from checker.grade.result import points
 from checker.gradebook.assignment import Assignment
 from checker.gradebook.book import Gradebook
+from checker.gradebook.groups import ShownGroup, as_row
 from checker.gradebook.marks import ANSWER_CHANGED, POINTS_CHANGED, TWO_MARKS, AppliedMark, about
 from checker.gradebook.score import Score
 from checker.gradebook.spreadsheets import CsvSheet, Sheet, read_sheet, to_csv, unescape_formula, without_controls
-from checker.gradebook.tables import Given, SheetRow
+from checker.gradebook.tables import Given, SheetRow, Whose
 from checker.judge.verdict import AnswerId
 
 CSV_NAME = "marks.csv"
@@ -32,6 +33,8 @@ COLUMNS = (
     "ref",
 )
 ABSENT = "Not in the last run. The mark is kept."
+GROUP = "(group)"  # in place of a student
+MAX_GROUPS = 10  # of one answer, besides those that wait or have a mark
 _NUMBER_COLUMNS = ("max_points", "points")
 
 
@@ -40,7 +43,7 @@ class Row:
     cells: dict[str, str]  # in our columns, by name
     added: dict[int, str] = field(default_factory=dict)  # the teacher's own, by position
     number: int = 0  # as a spreadsheet counts
-    answers: list[tuple[int, AnswerId]] = field(default_factory=list)  # those that it is about, with the student's id
+    answers: list[tuple[Whose, AnswerId]] = field(default_factory=list)  # those that it is about
 
     def __getitem__(self, column: str) -> str:
         return self.cells.get(column, "")
@@ -142,7 +145,7 @@ def rows_to_mark(book: Gradebook, score: Score) -> list[dict[str, str]]:
     rows, written = [], []
     for id, result in score.answers.items():
         mark = score.marks.get(id, AppliedMark())
-        if mark.row is None and result.verdict.status != "needs_review":
+        if mark.row is None and (result.status != "needs_review" or result.group_id):
             continue
         cells = {
             "student": score.student.name,
@@ -161,25 +164,61 @@ def rows_to_mark(book: Gradebook, score: Score) -> list[dict[str, str]]:
     return rows
 
 
-def write_csv(file: MarksFile, rows: Sequence[tuple[int, dict[str, str]]], assignment: Assignment) -> bool:
+def note_group_rows(book: Gradebook, groups: Sequence[ShownGroup]) -> None:
+    """Note the state that each group's row is written from."""
+    written = []
+    for shown in groups:
+        on_it, mark = about(as_row(shown.group, shown.asked)), shown.mark
+        written.append(SheetRow(**on_it, ref=_ref_of(shown), points=mark.points, comment=mark.comment, flag=mark.flag))
+    book.put(written)
+
+
+def _ref_of(shown: ShownGroup) -> str:
+    return f"m2-{shown.state[:20]}"
+
+
+def _cells_of(shown: ShownGroup) -> dict[str, str]:
+    group, mark = shown.group, shown.mark
+    return {
+        "student": GROUP,
+        "exercise": group.exercise,
+        "answer": group.answer,
+        "text": f"Right, but seems typed in. One of them has:\n{shown.code}" if group.is_typed_in else group.text,
+        "identical": str(len(shown.students)),
+        "rubric": "" if group.is_typed_in else f"The key has {group.key_text}\n{shown.message}",
+        "max_points": points(shown.asked.points),
+        "points": points(mark.points, 7),
+        "comment": mark.comment,
+        "flag": mark.flag or shown.note,
+        "ref": _ref_of(shown),
+    }
+
+
+def write_csv(
+    file: MarksFile, rows: Sequence[tuple[int, dict[str, str]]], groups: Sequence[ShownGroup], assignment: Assignment
+) -> bool:
     """Write marks.csv from these rows, each with its student's id. `file` is the one whose marks were imported.
 
-    The teacher's own columns, title rows, separator and encoding stay. If they have saved the file since it was read,
-    nothing is written, and this returns False.
+    The groups that wait come first, and the other groups last. The teacher's own columns, title rows, separator and
+    encoding stay. If they have saved the file since it was read, nothing is written, and this returns False.
     """
     added = {answer: row.added for row in file.rows for answer in row.answers if row.added}
     by_answer: dict[AnswerId, list[Row]] = {id: [] for id in assignment.answers}
-    written = set()
+    written: set[tuple[Whose, AnswerId]] = {(shown.group.id, shown.asked.id) for shown in groups}
     for student_id, cells in rows:
         id = cells["exercise"], cells["answer"]
         by_answer[id].append(Row(cells, added.get((student_id, id), {})))
         written.add((student_id, id))
     table = [row for id, given in by_answer.items() for row in _grouped(given, assignment.answers[id].rubric or "")]
+    waiting: list[Row] = []
+    for shown in groups:
+        row = Row(_cells_of(shown), added.get((shown.group.id, shown.asked.id), {}))
+        (waiting if shown.is_waiting else table).append(row)
     for row in file.rows:
         if not row.is_empty and written.isdisjoint(row.answers):
             table.append(Row(row.cells | {"flag": row.flag or (ABSENT if row.has_mark else "")}, row.added))
 
-    content = _as_bytes(file, table)
+    content = _as_bytes(file, waiting + table)
     if state_of(file.path) != file.state:
         return False
     save_if_changed(file.path, content)

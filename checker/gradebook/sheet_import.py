@@ -18,9 +18,9 @@ from checker.gradebook.book import Gradebook
 from checker.gradebook.marks import ANSWER_CHANGED, ROUNDING, TWO_MARKS, about, is_about, mark_on, new_mark, not_graded
 from checker.gradebook.names import NameLookup, some_names
 from checker.gradebook.rubric import Rubric
-from checker.gradebook.sheet import CSV_NAME, WORKBOOK_NAME, MarksFile, Row, read_marks_file, text_of
+from checker.gradebook.sheet import CSV_NAME, GROUP, WORKBOOK_NAME, MarksFile, Row, read_marks_file, text_of
 from checker.gradebook.spreadsheets import number
-from checker.gradebook.tables import Change, Mark, Result, SavedResult, SheetRow, Student
+from checker.gradebook.tables import Change, Mark, Result, SavedResult, SheetRow, Student, Whose
 from checker.judge.verdict import AnswerId
 from checker.values.show import plural
 
@@ -72,18 +72,18 @@ class _SheetImport:
         self._written = {row.ref: row for row in book.rows(SheetRow, SheetRow.file == "")}
         self._seen = {row.ref: row for row in book.rows(SheetRow, SheetRow.file == self._name)}
         ours = (self._written[row.ref] for row in file.rows if row.ref in self._written)
-        self._ours = {(row.student_id, row.answer_id): row for row in ours}
+        self._ours = {(row.whose, row.answer_id): row for row in ours}
 
     def run(self) -> list[str]:
         rows: dict[str, _ReadRow] = {}  # by ref
-        edits: dict[tuple[int, AnswerId], _ReadRow] = {}
+        edits: dict[tuple[Whose, AnswerId], _ReadRow] = {}
         problems = []
         for row in sorted(self._file.rows, key=lambda row: not row.has_mark):  # a blank copy of a row gives way
             try:
                 for read in self._read(row):
                     first = rows.setdefault(read.now.ref, read)
                     if first is read and self._differences(read.before, read.now):
-                        first = edits.setdefault((read.now.student_id, read.now.answer_id), read)
+                        first = edits.setdefault((read.now.whose, read.now.answer_id), read)
                     if read.has_mark and self._differences(first.now, read.now):
                         raise Unusable(f"this answer has another mark in row {first.number}. Keep one.")
             except Unusable as problem:
@@ -99,7 +99,7 @@ class _SheetImport:
         """One for each answer that the row is about. Those are also noted in the row."""
         is_ours = row.ref in self._written and not self._is_copied(row)
         answers = [self._written[row.ref]] if is_ours else self._as_if_written(row)
-        row.answers = [(each.student_id, each.answer_id) for each in answers]
+        row.answers = [(each.whose, each.answer_id) for each in answers]
         worth, typed = sum(each.max_points for each in answers), number(row["points"])
         if row["points"] and answers and (typed is None or typed < 0 or (typed > worth + ROUNDING and not row.flag)):
             raise Unusable(f"points must be a number from 0 to {points(worth)}, not {row['points'][:30]!r}.")
@@ -119,6 +119,8 @@ class _SheetImport:
     def _is_copied(self, row: Row) -> bool:
         """Whether the teacher copied one of our rows, and typed the names of another answer into it."""
         written = self._written[row.ref]
+        if written.student_id is None:  # a mistyped name must not give the points to the whole group
+            return row["student"].lower() != GROUP
         if row.names == (self._students[written.student_id].name, *written.answer_id):
             return False
         try:
@@ -157,6 +159,8 @@ class _SheetImport:
     def _named_in(self, row: Row) -> tuple[Student, list[AskedAnswer]]:
         """The student and the answer. If the answer's cell is empty, all the answers of the exercise."""
         name, exercise_id, answer_name = row.names
+        if name.lower() == GROUP:
+            raise Unusable("it is for a group, and has no `ref` to say which. Use the group's own row in marks.csv.")
         exercises = {exercise.id: exercise for exercise in self._book.assignment.exercises if exercise.answers}
         students = self._by_name.find(name)
         if len(students) > 1:
@@ -194,9 +198,10 @@ class _SheetImport:
         marks = []
         whose: dict[str, list[str]] = defaultdict(list)
         for edit in edits:
-            student, id = self._students[edit.now.student_id], edit.now.answer_id
-            outcome, mark = self._merge(edit, history.get((student.id, id), ()), rubrics[id])
-            whose[outcome].append(f"{student.name} in exercise {id[0]} (row {edit.number})")
+            student_id, id = edit.now.student_id, edit.now.answer_id
+            outcome, mark = self._merge(edit, history.get((edit.now.whose, id), ()), rubrics[id])
+            name = self._students[student_id].name if student_id else "a group"
+            whose[outcome].append(f"{name} in exercise {id[0]} (row {edit.number})")
             marks += [mark] if mark else []
         self._book.record(Change(source=self._name), marks)
         self._book.put([edit.now for edit in edits])
@@ -218,7 +223,7 @@ class _SheetImport:
             return "emptied", None  # it may be a copy from before the mark
 
         # A row that the teacher added may knowingly replace the mark that our own row shows.
-        own_row = self._ours.get((now.student_id, now.answer_id), edit.before)
+        own_row = self._ours.get((now.whose, now.answer_id), edit.before)
         known = (edit.before, self._seen.get(own_row.ref, own_row))
         unknown = set.intersection(*(self._differences(each, in_gradebook) for each in known))
         flag = f"{TWO_MARKS}{self._file.path.name}: {points(now.points) or 'no points'}. {now.comment}".strip()
@@ -231,7 +236,7 @@ class _SheetImport:
 
     def _newer_answer_with_a_mark(self, row: SheetRow, history: Sequence[Mark]) -> Result | None:
         """What the student has given since the row was written, if that has been marked too."""
-        if not history:
+        if not history or row.student_id is None:
             return None
         result = self._result_for(self._students[row.student_id], self._book.assignment.answers[row.answer_id])
         return result if not is_about(row, result) and any(is_about(mark, result) for mark in history) else None

@@ -1,6 +1,7 @@
 """The gradebook's tables. Released folders hold them, so a change here needs a file in migrations/versions/.
 
 Student --< Attempt --< Result, Run, Note     what was handed in, and what the checker found
+Group --< Result                              equal answers that did not pass
 Change --< Mark, SavedRubric, Decision        what a teacher decided; rows are added, and never overwritten
 SheetRow, StudentView, Remembered             what the files in the output folder were written from
 """
@@ -25,6 +26,8 @@ Standing = Literal[
     "replaced",  # it was graded again without --add, or the course no longer asks for it in this way
 ]
 IN_PLAY: tuple[Standing, ...] = ("counts", "passed_over")
+TYPED_IN = "typed in"  # in place of a signature, for the one group of all that seem so
+Whose = int | str  # the id of a student, or of a group
 
 
 class Details(Record):
@@ -82,7 +85,7 @@ class _AsJson(TypeDecorator[Record]):
         return None if value is None else self.record.model_validate_json(value)
 
 
-_PLAIN_TYPES: dict[Any, Any] = {str: Text, Literal: Text, list[int]: JSON, list[str]: JSON}
+_PLAIN_TYPES: dict[Any, Any] = {str: Text, Literal: Text, list[int]: JSON, list[float]: JSON, list[str]: JSON}
 _RECORDS = (AnswerResult, Assignment, Details, Given, Lateness, NotebookResult, Rubric)
 
 
@@ -141,7 +144,7 @@ class Attempt(Table, kw_only=True, eq=False):
 
 
 class Content(Table, kw_only=True, eq=False):
-    """The cells of a notebook as JSON, or a PNG figure in base64. What is equal is stored once."""
+    """The cells of a notebook as JSON, or a figure in base64. What is equal is stored once."""
 
     __tablename__ = "content"
 
@@ -185,10 +188,41 @@ class _OnAnAnswer(MappedAsDataclass, kw_only=True, eq=False):
         return self.exercise, self.answer
 
 
+class Group(_OnAnAnswer, Table, kw_only=True, eq=False):
+    """A value that did not pass. It outlasts its results, so that its mark holds for whoever gives that value later."""
+
+    __tablename__ = "answer_group"
+    __table_args__ = (Index("ix_answer_group_signature", "exercise", "answer", "exact", "first_sum"),)
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    exact: Mapped[str]  # with `sums`, the signature of the first that was given
+    sums: Mapped[list[float]]
+    first_sum: Mapped[float]  # again, for the index
+    text: Mapped[str]
+    key_text: Mapped[str] = mapped_column(default="")  # what the key has. No student may see it
+    is_foreseen: Mapped[bool] = mapped_column(default=False)  # it is a listed mistake, or its code breaks a rule
+    # These two follow from the whole class's results, and `find_disputes` sets them.
+    is_disputed: Mapped[bool] = mapped_column(default=False)
+    right_step_from: Mapped[str | None] = mapped_column(default=None)  # the earlier group that rightly leads to it
+
+    @property
+    def is_typed_in(self) -> bool:
+        return self.exact == TYPED_IN
+
+
 class _OnWhatWasGiven(_OnAnAnswer, kw_only=True, eq=False):
-    student_id: Mapped[int] = mapped_column(ForeignKey("student.id"), index=True)
     fingerprint: Mapped[str]  # of what the student gave; equal answers of different students share it
     work: Mapped[str]  # of the notebook's code and what it showed, which stay when the author changes a test
+
+
+class _OnAStudentOrAGroup(_OnWhatWasGiven, kw_only=True, eq=False):
+    """For a group it has no student, and both its fingerprints are the group's id."""
+
+    student_id: Mapped[int | None] = mapped_column(ForeignKey("student.id"), index=True)
+
+    @property
+    def whose(self) -> Whose:
+        return self.student_id or self.fingerprint
 
 
 class SavedResult(_OnWhatWasGiven, Table, kw_only=True, eq=False):
@@ -198,11 +232,15 @@ class SavedResult(_OnWhatWasGiven, Table, kw_only=True, eq=False):
     __table_args__ = (Index("ix_result_answer", "exercise", "answer"), {"sqlite_autoincrement": True})
 
     id: Mapped[int] = mapped_column(primary_key=True)
+    student_id: Mapped[int] = mapped_column(ForeignKey("student.id"), index=True)
     attempt_id: Mapped[int] = mapped_column(ForeignKey("attempt.id"))
     status: Mapped[Status]  # the verdict's
     verdict: Mapped[AnswerResult]
     given: Mapped[Given]
     standing: Mapped[Standing]
+    group_id: Mapped[str | None]
+    source_id: Mapped[str | None]
+    is_right_step: Mapped[bool]
 
 
 @dataclass(eq=False)
@@ -220,6 +258,9 @@ class Result:
     attempt_id: int = 0
     standing: Standing = "counts"
     id: int = 0  # a higher one was graded later
+    group_id: str | None = None
+    source_id: str | None = None  # the group of the student's earlier wrong answer that this one comes from
+    is_right_step: bool = False  # mending that answer would mend this one too
 
     @property
     def answer_id(self) -> AnswerId:
@@ -246,7 +287,7 @@ class Decided(MappedAsDataclass, kw_only=True, eq=False):
     is_undone: Mapped[bool] = mapped_column(default=False, init=False)
 
 
-class Mark(Decided, _OnWhatWasGiven, Table, kw_only=True, eq=False):
+class Mark(Decided, _OnAStudentOrAGroup, Table, kw_only=True, eq=False):
     """A teacher's points and comment on what a student gave. One with neither takes the earlier mark away."""
 
     __tablename__ = "mark"
@@ -276,7 +317,7 @@ class Decision(Decided, Table, kw_only=True, eq=False):
     settled: Mapped[list[str]] = mapped_column(default_factory=list)  # tokens of what no longer needs attention
 
 
-class SheetRow(_OnWhatWasGiven, Table, kw_only=True, eq=False):
+class SheetRow(_OnAStudentOrAGroup, Table, kw_only=True, eq=False):
     """A row of the marks sheet as we wrote it, or as we last read it in one file."""
 
     __tablename__ = "sheet_row"

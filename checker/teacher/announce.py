@@ -1,7 +1,7 @@
 """What `check grade` says: in the terminal, as JSON, and to GitHub Actions."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TextIO
 
 from rich.text import Text
@@ -9,13 +9,15 @@ from rich.text import Text
 from checker.grade import github
 from checker.grade.result import points
 from checker.grade.terminal import line
+from checker.gradebook.groups import ShownGroup
 from checker.gradebook.names import some_names
 from checker.gradebook.sheet import CSV_NAME
 from checker.teacher.publish import REPORT
 from checker.teacher.summary import ClassSummary, NeedsLook
-from checker.values.show import plural
+from checker.values.show import plural, shorten
 
 MAX_LISTED = 15
+MAX_QUOTED = 160
 _HEADINGS = {
     "passed": "Passed",
     "needs_review": "Review",
@@ -26,6 +28,9 @@ _HEADINGS = {
 
 
 def terminal_lines(summary: ClassSummary) -> Iterator[Text]:
+    if summary.undecided:
+        yield from _on_groups(summary.undecided)
+        yield Text()
     rows = [["", *_HEADINGS.values()], *_exercise_rows(summary)]
     width = max(len(row[0]) for row in rows)
     for exercise, *counts in rows:
@@ -45,6 +50,19 @@ def terminal_lines(summary: ClassSummary) -> Iterator[Text]:
     if summary.pairs:
         yield line(f"Similar work: {plural(len(summary.pairs), 'pair')}, side by side in the report.", "yellow")
     yield line(f"{_head_count(summary)}. Open {summary.out / REPORT}.", "bold")
+
+
+def _on_groups(groups: Sequence[ShownGroup]) -> Iterator[Text]:
+    yield line(f"Decide first: {plural(len(groups), 'group')} of equal answers.", "bold red")
+    for shown in groups[:MAX_LISTED]:
+        yield line(f"  Exercise {shown.asked.exercise}, {shown.asked.called}: {shown.headline}", "red")
+        if not shown.group.is_typed_in:
+            texts = {"They have": shown.group.text, "The key has": shown.group.key_text, "We found": shown.message}
+            for words, text in texts.items():
+                first_line = text.partition("\n")[0]
+                yield line(f"    {words:<11} {shorten(first_line, MAX_QUOTED)}")
+    if len(groups) > MAX_LISTED:
+        yield line(f"  The report lists {len(groups) - MAX_LISTED} more.", "red")
 
 
 def _on_students(summary: ClassSummary) -> Iterator[Text]:
@@ -84,13 +102,28 @@ def json_document(summary: ClassSummary) -> dict[str, object]:
             "status": who.status,
             "score": None if who.score is None else round(who.score, 4),
             "max_score": who.max_score,
+            "is_final": who.is_final,
             "attention": [attention.model_dump() for attention in who.attention],
         }
         for who in summary.students
     ]
     exercises = [{"id": id, "statuses": dict(tally.statuses)} for id, tally in summary.exercises.items()]
+    undecided = [
+        {
+            "exercise": shown.asked.exercise,
+            "answer": shown.asked.name,
+            "reason": "flagged" if shown.mark.flag else "typed_in" if shown.group.is_typed_in else "disputed",
+            "value": shown.group.text or None,
+            "key": shown.group.key_text or None,
+            "attempted": shown.turnout.attempted,
+            "passed": shown.turnout.passed,
+            "students": [who.name for who in summary.students_in(shown)],
+        }
+        for shown in summary.undecided
+    ]
     return {
         "format": 1,
+        "undecided": undecided,
         "students": students,
         "exercises": exercises,
         "ignored": list(summary.ignored),
@@ -104,6 +137,9 @@ def to_github(summary: ClassSummary, stream: TextIO) -> None:
     by_exercise = github.table(["Exercise", *_HEADINGS.values()], _exercise_rows(summary))
     by_student = github.table(["Student", "Status", "Points"], students)
     github.summarise(_head_count(summary), by_exercise + by_student)
+    if summary.undecided:  # without the key's values, since students may be able to read a workflow's log
+        found = [f"Exercise {each.asked.exercise}: {each.headline}" for each in summary.undecided[:MAX_LISTED]]
+        github.annotate(stream, "warning", "Grades wait for the teacher's decision", found)
     looks = [NeedsLook(who, [each.message for each in who.attention]) for who in summary.need_attention]
     looks += summary.need_a_look
     looks.sort(key=lambda look: look.who.status != "fault")

@@ -4,6 +4,8 @@ import contextlib
 import re
 from collections.abc import Iterator, Mapping
 
+from checker.catalogue.answers.base import Answer
+from checker.catalogue.answers.review import ReviewAnswer
 from checker.catalogue.course import Course
 from checker.errors import Unusable
 from checker.files import fingerprint
@@ -17,6 +19,7 @@ from checker.notebooks.cells import Cell, Notebook, Submission
 from checker.notebooks.handin import HandIn, hand_in
 from checker.notebooks.reading import read_notebook
 from checker.teacher.downloads import FoundAttempt
+from checker.teacher.given_values import given_values
 from checker.teacher.kernels import Kernels
 from checker.teacher.obstacles import obstacles_in
 from checker.values.buffers_in_json import Store
@@ -50,23 +53,24 @@ def grade_attempt(
 ) -> GradedAttempt:
     """With a `doubt`, or after an unexpected error, the attempt has a fault, and everyone else is still graded."""
     grader = kernels.grader
-    work = HandIn({})
+    work, values = HandIn({}), {}
     try:
         work = hand_in(attempt.entries, grader.course.expected_notebooks, attempt.nearby)
         if doubt:
             graded = grader.failed(doubt)
         else:
             graded = grader.grade(work.notebooks, kernels.runner, kernels.steps, kernels.openings)
+            values = given_values(grader, graded)
     except Unusable:
         raise
     except Exception as error:
         graded = grader.failed(f"grading failed with {type(error).__name__}: {error}")
 
-    answers = {
-        (exercise.id, answer.name): _graded_answer(answer, graded.verdicts[exercise.id][answer.name])
-        for exercise in graded.result.exercises
-        for answer in exercise.answers
-    }
+    answers = {}
+    for exercise, scored in zip(grader.exercises, graded.result.exercises, strict=True):
+        for answer, result in zip(exercise.answers, scored.answers, strict=True):
+            kept = _graded_answer(answer, result, graded.verdicts[exercise.id][answer.key])
+            answers[exercise.id, answer.key] = kept._replace(value=values.get((exercise.id, answer.key)))
     notebooks = []
     for about in graded.result.notebooks:
         notebook, starter = graded.runs[about.notebook].notebook, starters.get(about.notebook)
@@ -77,11 +81,11 @@ def grade_attempt(
     return GradedAttempt(fingerprint_of(attempt, work), attempt.time, details, answers, notebooks, list(_notes(graded)))
 
 
-def _graded_answer(result: AnswerResult, verdict: Verdict) -> GradedAnswer:
+def _graded_answer(answer: Answer, result: AnswerResult, verdict: Verdict) -> GradedAnswer:
     reading, finding, cause = verdict.reading, verdict.finding, _cause_for_teachers(verdict)
     if reading is None or reading.failure:
         return GradedAnswer(result, Given(cause=cause))
-    given = Given(cause=cause)
+    given, is_to_read = Given(cause=cause), isinstance(answer, ReviewAnswer) and verdict.status == "needs_review"
     if reading.value is not None or not reading.parts:  # a test, or many calls, has only parts
         python = as_python(reading.value)
         python = python if python and len(python) < MAX_PYTHON else None
@@ -90,9 +94,9 @@ def _graded_answer(result: AnswerResult, verdict: Verdict) -> GradedAnswer:
             python=python,
             advice=finding.advice if finding and finding.diagnosis is diagnoses.KNOWN_MISTAKE else None,
             cause=cause,
-            figures=tuple(str(part.value) for part in reading.parts) if verdict.status == "needs_review" else (),
+            figures=tuple(str(part.value) for part in reading.parts) if is_to_read else (),
         )
-    if verdict.status == "needs_review" and given.text == reading.value:
+    if is_to_read and given.text == reading.value:
         return GradedAnswer(result, given)
     by_fingerprint = Store(keep=fingerprint, fetch=str.encode)  # large buffers need not be written out
     content = reading.model_dump_json(

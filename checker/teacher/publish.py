@@ -9,9 +9,10 @@ from checker.files import DRAFT_PATTERN, fingerprint, save_if_changed
 from checker.grade.result import points
 from checker.gradebook.assignment import Assignment
 from checker.gradebook.book import Gradebook
+from checker.gradebook.groups import find_disputes, shown_groups
 from checker.gradebook.names import file_name
 from checker.gradebook.score import Score, scores
-from checker.gradebook.sheet import figure_path, write_csv
+from checker.gradebook.sheet import CSV_NAME, MAX_GROUPS, figure_path, note_group_rows, write_csv
 from checker.gradebook.sheet_import import import_marks
 from checker.gradebook.spreadsheets import to_csv
 from checker.gradebook.tables import Remembered, Student, StudentView
@@ -19,6 +20,7 @@ from checker.teacher.feedback import feedback_page
 from checker.teacher.html import render
 from checker.teacher.similar import similar_work
 from checker.teacher.summary import ClassSummary, StudentSummary, save_summary, summaries
+from checker.values.show import plural
 
 GRADES = "grades.csv"
 REPORT = "report.html"
@@ -34,6 +36,7 @@ def publish(book: Gradebook) -> ClassSummary:
         book.require_finished()
         refuse_changed_grades(book)
         sheet, notes = import_marks(book)
+        find_disputes(book)
         students = book.students()
         _remove_files_of_others(book, students)
         current = {view.student_id for view in book.rows(StudentView, StudentView.are_files_current)}
@@ -46,20 +49,29 @@ def publish(book: Gradebook) -> ClassSummary:
 
     with book.transaction():
         assignment, everyone = book.assignment, summaries(book, students)
+        groups = shown_groups(book, MAX_GROUPS, least_size=2)
+        note_group_rows(book, groups)
         pairs, similar_page = similar_work(book, everyone)
         grades = _grades(assignment, everyone).encode()
         # Both the old and the new file count as ours, so that a stop at any point does no harm.
         ours = [grades, *([(out / GRADES).read_bytes()] if (out / GRADES).exists() else [])]
         refuse_changed_grades(book)
         book.session.merge(Remembered(name=GRADES, made_from="", text=" ".join(map(_fingerprint_of, ours))))
-    summary = ClassSummary(out, assignment, everyone, pairs, notes)
+    summary = ClassSummary(out, assignment, everyone, pairs, notes, groups=groups)
+    if summary.undecided:
+        held = plural(sum(student.undecided is not None for student in everyone), "student")
+        notes.append(
+            f"The grades of {held} are held back until you decide {plural(len(summary.undecided), 'group')} of equal "
+            f"answers, with `check mark {out}` or at the top of {out / CSV_NAME}."
+        )
     suites = (student.junit for student in everyone)
     junit = ['<?xml version="1.0" encoding="utf-8"?>', "<testsuites>", *suites, "</testsuites>", ""]
     save_if_changed(out / JUNIT, "\n".join(junit))
     save_if_changed(out / SIMILAR, similar_page)
     save_if_changed(out / REPORT, render("report", title=assignment.title, summary=summary))
     save_if_changed(out / GRADES, grades)
-    if not write_csv(sheet, [(student.id, row) for student in everyone for row in student.sheet_rows], assignment):
+    rows = [(student.id, row) for student in everyone for row in student.sheet_rows]
+    if not write_csv(sheet, rows, groups, assignment):
         notes.append(f"{sheet.path} was saved meanwhile. Run the command again to take in its marks.")
     for draft in out.rglob(DRAFT_PATTERN):  # those of a command that was killed
         draft.unlink()
@@ -104,7 +116,11 @@ def _remove_files_of_others(book: Gradebook, students: Sequence[Student]) -> Non
 
 def _grades(assignment: Assignment, students: Sequence[StudentSummary]) -> str:
     """The text of grades.csv. Programs read it by position, so further columns come last, and only where used."""
-    is_used = {"penalty": assignment.has_penalties, "adjustment": any(student.is_adjusted for student in students)}
+    is_used = {
+        "penalty": assignment.has_penalties,
+        "adjustment": any(student.is_adjusted for student in students),
+        "undecided": any(student.undecided is not None for student in students),
+    }
     further = [column for column in is_used if is_used[column]]
     rows = [["student", "status", "score", "max_score", *(exercise.id for exercise in assignment.graded), *further]]
     for student in students:

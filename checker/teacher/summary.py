@@ -20,6 +20,7 @@ from checker.grade.terminal import one_line
 from checker.gradebook.assignment import Assignment
 from checker.gradebook.attention import Attention
 from checker.gradebook.book import Gradebook
+from checker.gradebook.groups import ShownGroup
 from checker.gradebook.score import Score, StudentResult, StudentStatus, scores
 from checker.gradebook.sheet import rows_to_mark
 from checker.gradebook.tables import Student, StudentView
@@ -75,6 +76,7 @@ class StudentSummary(Record):
     is_settled: bool = False  # the teacher has looked at what needed attention, and lets the score stand
     may_need_attention: bool = False  # now, or if the teacher takes back an override or a settlement
     by_hand: float | None = None  # the points from marks, if there are any
+    undecided: float | None = None  # the points that wait for the teacher's decision on a group, if any answer does
     penalty: float = 0
     adjustment: float = 0
     is_adjusted: bool = False
@@ -102,6 +104,8 @@ def save_summary(book: Gradebook, score: Score, are_files_current: bool) -> str:
     student, result = score.student, score.result
     marks = [answer.score or 0 for answer in result.all_answers if answer.diagnosis == "marked"]
     has_override = any(score.answers[id].status != "needs_review" for id in score.marks)
+    has_obstacle = any(note.kind == "attention" for note in score.notes)
+    undecided = [answer.max_score - (answer.score or 0) for answer in result.all_answers if _waits_in_a_group(answer)]
     # Untouched starters are all alike, and no copies.
     attempted = {e.notebook for e in result.exercises if any(answer.status != "not_attempted" for answer in e.answers)}
     mistakes, wrong_values = _mistakes_of(score)
@@ -118,8 +122,9 @@ def save_summary(book: Gradebook, score: Score, are_files_current: bool) -> str:
         is_final=result.is_final,
         attention=result.attention,
         is_settled=bool(result.settled),
-        may_need_attention=bool(result.attention or result.settled) or has_override,
+        may_need_attention=bool(result.attention or result.settled) or has_override or has_obstacle,
         by_hand=sum(marks) if marks else None,
+        undecided=sum(undecided) if undecided else None,
         penalty=result.penalty,
         adjustment=result.adjustment,
         is_adjusted=result.adjustment_reason is not None,
@@ -137,13 +142,17 @@ def save_summary(book: Gradebook, score: Score, are_files_current: bool) -> str:
     return summary
 
 
+def _waits_in_a_group(answer: AnswerResult) -> bool:
+    return answer.status == "needs_review" and (answer.typed_in or answer.diagnosis == "disputed")
+
+
 def _exercise_summary(exercise: ExerciseResult, result: StudentResult) -> ExerciseSummary:
     diagnoses = {answer.diagnosis for answer in exercise.answers}
     if "marked" not in diagnoses and (result.status in ("unreadable", "missing") or "not_graded" in diagnoses):
         return ExerciseSummary(None, exercise.score, 0, 0, 0)
     scored = [answer for answer in exercise.answers if answer.score is not None and answer.status != "needs_review"]
     possible = sum(answer.max_score for answer in scored)
-    unread = sum(answer.status == "needs_review" for answer in exercise.answers)
+    unread = sum(answer.status == "needs_review" and not _waits_in_a_group(answer) for answer in exercise.answers)
     return ExerciseSummary(
         exercise.status, exercise.score, possible - sum(a.score or 0 for a in scored), possible, unread
     )
@@ -154,7 +163,7 @@ def _mistakes_of(score: Score) -> tuple[set[tuple[str, str, str]], list[WrongVal
     mistakes, values = set(), []
     for exercise in score.result.exercises if score.runs else ():
         for marked in exercise.answers:
-            row = score.answers[exercise.id, marked.name]
+            row = score.as_graded[exercise.id, marked.name]
             answer, given = row.verdict, row.given
             if marked.status == "passed" or answer.status not in ("wrong", "error") or answer.follows_from:
                 continue
@@ -273,6 +282,16 @@ class ClassSummary:
     pairs: "Sequence[SimilarPair]"
     notes: list[str]  # about the folder as a whole
     ignored: Sequence[str] = ()  # files that are no student's work
+    groups: Sequence[ShownGroup] = ()  # those of marks.csv
+
+    @property
+    def undecided(self) -> list[ShownGroup]:
+        """The groups that hold grades back. Those that dispute the key come first."""
+        return sorted((shown for shown in self.groups if shown.is_waiting), key=lambda shown: shown.group.is_typed_in)
+
+    def students_in(self, shown: ShownGroup) -> list[StudentSummary]:
+        ids = set(shown.students)
+        return [student for student in self.students if student.id in ids]
 
     @property
     def left_out(self) -> list[str]:

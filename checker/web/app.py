@@ -18,6 +18,7 @@ from checker.errors import Unusable
 from checker.grade.terminal import say
 from checker.gradebook.book import Conflict, Gradebook
 from checker.gradebook.folder import locked, open_gradebook
+from checker.gradebook.groups import find_disputes
 from checker.gradebook.sheet import CSV_NAME, WORKBOOK_NAME, sheet_path, state_of
 from checker.gradebook.sheet_import import import_marks
 from checker.teacher.html import environment
@@ -118,6 +119,7 @@ class _OneAtATime:
             try:
                 with self._book.transaction():
                     import_marks(self._book)
+                    find_disputes(self._book)
                 self._sheets, self._sheet_problem = sheets, None
             except (Unusable, OSError) as problem:
                 self._sheet_problem = " ".join(map(str, problem.args[:3]))

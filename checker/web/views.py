@@ -12,8 +12,10 @@ from sqlalchemy import func, select
 from checker.errors import Unusable
 from checker.files import fingerprint
 from checker.grade.result import points
+from checker.gradebook.assignment import AskedAnswer
 from checker.gradebook.attention import token_of
 from checker.gradebook.book import Conflict, Gradebook
+from checker.gradebook.groups import as_row, find_disputes, shown_groups
 from checker.gradebook.marks import ROUNDING, TWO_MARKS, new_mark
 from checker.gradebook.rubric import Rubric
 from checker.gradebook.score import scores
@@ -25,6 +27,7 @@ from checker.web.answers import ClassAnswers, Group, left_to_mark
 
 MAX_ITEMS = 60  # in a rubric
 MAX_TEXT_CHARACTERS = 5000
+MAX_GROUPS = 50  # on a page, besides those that wait or have a mark
 
 pages = flask.Blueprint("pages", __name__)
 
@@ -71,10 +74,12 @@ class Page:
     def question_token(id: AnswerId) -> str:
         return fingerprint(*id)[:10]
 
-    def answers(self, token: str) -> ClassAnswers:
+    def asked(self, token: str) -> AskedAnswer:
         asked = (each for exercise in self.book.assignment.graded for each in exercise.answers)
-        found = next((each for each in asked if self.question_token(each.id) == token), None) or flask.abort(404)
-        return ClassAnswers(self.book, found, list(self.students.values()))
+        return next((each for each in asked if self.question_token(each.id) == token), None) or flask.abort(404)
+
+    def answers(self, token: str) -> ClassAnswers:
+        return ClassAnswers(self.book, self.asked(token), list(self.students.values()))
 
     def group(self, answers: ClassAnswers, token: str) -> tuple[Group, int]:
         """The group with this token, or the answer of the student with it, and its position among the groups."""
@@ -118,7 +123,8 @@ def overview() -> str:
     last = {view.student_id: StudentSummary.model_validate_json(view.summary) for view in page.book.rows(StudentView)}
     to_see = [each for id, each in page.students.items() if id not in last or last[id].may_need_attention]
     attention = [summary for summary in summaries(page.book, to_see) if summary.attention]
-    return page.render("overview", left=left_to_mark(page.book, page.book.rubrics()), attention=attention)
+    left = left_to_mark(page.book, page.book.rubrics())
+    return page.render("overview", left=left, attention=attention, groups=shown_groups(page.book, most=1))
 
 
 @pages.get("/students")
@@ -179,7 +185,35 @@ def undo() -> Any:
     place = _page().book.undo(request.form.get("tab", ""))
     if place is None:
         raise Unusable("There is nothing to undo in this tab.")
+    find_disputes(_page().book)
     return _go_to(place)
+
+
+@pages.get("/groups/<which>")
+def groups(which: str) -> str:
+    page = _page()
+    asked = page.asked(which)
+    shown = shown_groups(page.book, MAX_GROUPS, only=asked.id)
+    exercise = page.book.assignment.exercise(asked.exercise)
+    return page.render("groups", asked=asked, exercise=exercise, which=which, groups=shown, two_marks=TWO_MARKS)
+
+
+@pages.post("/groups/<which>/<id>")
+def decide_group(which: str, id: str) -> Any:
+    """Give a group points and a comment, or take them away. That also confirms a flagged mark."""
+    page, form = _page(), request.form
+    asked = page.asked(which)
+    on_the_page = shown_groups(page.book, MAX_GROUPS, only=asked.id)
+    shown = next((each for each in on_the_page if each.group.id == id), None) or flask.abort(404)
+    _require_unchanged(shown.state)
+    typed = form.get("give") or form["points"].strip()
+    content = {
+        "points": _read_points(typed, 0, asked.points) if typed else None,
+        "comment": _read_text(form["comment"]),
+    }
+    reply = page.save([new_mark(as_row(shown.group, asked), None, **({} if "clear" in form else content))])
+    find_disputes(page.book)
+    return reply
 
 
 @pages.get("/question/<which>/<who>")

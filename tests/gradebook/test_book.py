@@ -13,7 +13,9 @@ from teacher_at_work import CLASS
 
 from checker.errors import Unusable
 from checker.gradebook.book import DATABASE, Gradebook
-from checker.gradebook.tables import Mark, Table
+from checker.gradebook.marks import mark_on
+from checker.gradebook.rubric import Rubric
+from checker.gradebook.tables import Mark, StudentView, Table
 
 
 def test_the_migrations_make_the_tables_that_the_code_uses(tmp_path):
@@ -23,6 +25,30 @@ def test_the_migrations_make_the_tables_that_the_code_uses(tmp_path):
     book = Gradebook(tmp_path)
     with book.transaction():
         assert compare_metadata(MigrationContext.configure(book.session.connection()), Table.metadata) == []
+
+
+def test_the_first_tables_keep_their_marks(tmp_path, monkeypatch):
+    path = write(tmp_path / DATABASE, "")
+    with contextlib.closing(sqlite3.connect(path, isolation_level=None)) as database, monkeypatch.context() as patch:
+        database.execute("CREATE TABLE alembic_version (version_num VARCHAR(32) PRIMARY KEY)")
+        patch.setattr("checker.gradebook.book.REVISION", "1")
+        Gradebook(tmp_path)
+        on_it = {"student_id": 1, "exercise": "1", "answer": "x", "fingerprint": "f", "work": "w"}
+        verdict = '{"name": "x", "status": "wrong", "diagnosis": null, "message": "", "score": 0, "max_score": 2}'
+        mark = {"max_points": 2, "points": 1.5, "comment": "So.", "flag": "", "is_individual": 0, "is_undone": 0}
+        for table, row in {
+            "result": on_it
+            | {"attempt_id": 1, "status": "wrong", "verdict": verdict, "given": "{}", "standing": "counts"},
+            "mark": on_it | mark | {"change_id": 1},
+            "student_view": {"student_id": 1, "summary": "{}", "is_current": 1, "are_files_current": 1},
+        }.items():
+            database.execute(f"INSERT INTO {table} ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
+    book = Gradebook(tmp_path)
+    with book.transaction():
+        [result] = book.results()
+        applied = mark_on(result, book.marks()[1, ("1", "x")], Rubric())
+        assert (applied.points, applied.comment, applied.flag, result.group_id) == (1.5, "So.", "", None)
+        assert not book.rows(StudentView)
 
 
 def test_a_gradebook_of_a_later_release_is_refused(tmp_path):

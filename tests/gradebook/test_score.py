@@ -7,6 +7,7 @@ from helpers import named
 
 from checker.grade.result import AnswerResult, Cause, NotebookResult
 from checker.gradebook.assignment import AskedAnswer, AskedExercise, Assignment
+from checker.gradebook.groups import GroupMarks
 from checker.gradebook.marks import ANSWER_CHANGED, POINTS_CHANGED, new_mark, new_result
 from checker.gradebook.rubric import rubric_for
 from checker.gradebook.score import StudentRows, score
@@ -87,9 +88,8 @@ class Ann:
 
     @property
     def score(self):
-        return score(
-            self.rows, self.assignment, {id: rubric_for(asked, None) for id, asked in self.assignment.answers.items()}
-        )
+        rubrics = {id: rubric_for(asked, None) for id, asked in self.assignment.answers.items()}
+        return score(self.rows, self.assignment, rubrics, GroupMarks())
 
     @property
     def result(self):

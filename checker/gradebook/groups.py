@@ -1,0 +1,301 @@
+"""Equal answers that did not pass, which the teacher decides once, and the values with which a class disputes the key.
+
+A group's mark is a `Mark` without a student, so it has the same history, flags and rows in the sheet as any other.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from sqlalchemy import func, select
+
+from checker.files import fingerprint
+from checker.gradebook.assignment import AskedAnswer
+from checker.gradebook.book import Gradebook
+from checker.gradebook.marks import ROUNDING, AppliedMark, mark_on
+from checker.gradebook.rubric import Rubric
+from checker.gradebook.tables import TYPED_IN, Group, Mark, Result, Run, SavedResult, SheetRow
+from checker.judge.verdict import AnswerId
+from checker.values.show import plural
+
+MIN_AGREEING = 3
+_COUNTS = SavedResult.standing == "counts"
+_IS_IN_A_GROUP = SavedResult.group_id.is_not(None)
+_WAITS = "These students' grades wait for you. Give the group points, or 0 if its answer is wrong."
+_WHY_TYPED_IN_LOST = "This answer seems to be typed in. Compute it from the data."
+
+
+class GivenValue(NamedTuple):
+    """What an answer that did not pass needs in order to join its group."""
+
+    exact: str  # with `sums`, its signature
+    sums: tuple[float, ...] = (0,)
+    text: str = ""
+    key_text: str = ""
+    is_foreseen: bool = False
+    source: AnswerId | None = None  # the earlier wrong answer that it comes from
+    is_right_step: bool = False  # mending that one would mend this too
+
+
+def join_groups(book: Gradebook, results: Sequence[Result], values: Mapping[AnswerId, GivenValue | None]) -> None:
+    """Give the results of one attempt their groups, and start those that are new."""
+    groups = {}
+    for result in results:
+        is_typed_in = result.status == "needs_review" and result.verdict.typed_in
+        if value := GivenValue(TYPED_IN) if is_typed_in else values[result.answer_id]:
+            result.group_id = groups[result.answer_id] = _group_for(book, result.answer_id, value).id
+    for result in results:
+        if (value := values[result.answer_id]) and value.source in groups:
+            result.source_id, result.is_right_step = groups[value.source], value.is_right_step
+
+
+def _group_for(book: Gradebook, id: AnswerId, value: GivenValue) -> Group:
+    exercise, answer = id
+    first_sum = value.sums[0]
+    on_it = Group.exercise == exercise, Group.answer == answer, Group.exact == value.exact
+    near = book.rows(Group, *on_it, Group.first_sum.between(first_sum - 1, first_sum + 1))
+    group = next(
+        (each for each in near if all(abs(a - b) <= 1 for a, b in zip(each.sums, value.sums, strict=True))), None
+    )
+    if group is None:
+        group = Group(
+            id=fingerprint(*id, value.exact, ascii(value.sums)),
+            exercise=exercise,
+            answer=answer,
+            exact=value.exact,
+            sums=list(value.sums),
+            first_sum=first_sum,
+            text=value.text,
+        )
+        book.session.add(group)
+    group.key_text, group.is_foreseen = value.key_text, value.is_foreseen  # the course may have changed
+    return group
+
+
+# What the teacher has decided
+
+
+def as_row(group: Group, asked: AskedAnswer) -> SheetRow:
+    """The group in the form that `mark_on` and `new_mark` take."""
+    return SheetRow(
+        student_id=None,
+        exercise=group.exercise,
+        answer=group.answer,
+        fingerprint=group.id,
+        work=group.id,
+        max_points=asked.points,
+        ref="",
+    )
+
+
+@dataclass
+class GroupMarks:
+    """What the groups mean for scores. Each is named by its id."""
+
+    marks: dict[str | None, AppliedMark] = field(default_factory=dict)
+    accepted: set[str | None] = field(default_factory=set)  # those with full points
+    waiting: set[str | None] = field(default_factory=set)  # for a decision, or for a flag to be settled
+    right_step_from: dict[str | None, str] = field(default_factory=dict)
+
+    def mark_for(self, result: Result) -> AppliedMark:
+        """What the result gets through its group. Where that is no more than it has, its verdict stands."""
+        mark = self.marks.get(result.group_id, AppliedMark())
+        if mark.flag:
+            return AppliedMark()
+        if mark.points is None:
+            source = self.right_step_from.get(result.group_id)
+            has_followed = source == result.source_id and source in self.accepted
+            return AppliedMark(None, result.verdict.max_score if has_followed else None, mark.comment)
+        if result.status == "needs_review":
+            reason = "" if result.group_id in self.accepted else _WHY_TYPED_IN_LOST
+            return AppliedMark(None, mark.points, mark.comment or reason)
+        is_more = mark.points > (result.verdict.score or 0)
+        return AppliedMark(None, mark.points if is_more else None, mark.comment)
+
+    def holds(self, result: Result) -> bool:
+        """Whether the result waits for a decision on its group, or on the one that it comes from."""
+        is_decided = self.marks.get(result.group_id, AppliedMark()).points is not None
+        return result.group_id in self.waiting or (result.source_id in self.waiting and not is_decided)
+
+    def as_it_stands(self, result: Result) -> Result:
+        """The result without any claim that the teacher has yet to decide on, or has overruled."""
+        if result.status != "wrong" or result.group_id is None:
+            return result
+        called = result.verdict.called
+        if self.holds(result):
+            message = f"For review: your teacher will look at {called} before it gets its points."
+            changes = {"status": "needs_review", "diagnosis": "disputed", "message": message, "cause": None}
+        elif result.source_id in self.accepted:
+            changes = {"message": f"Not yet: {called} is not right."}
+        else:
+            return result
+        return replace(result, verdict=result.verdict.model_copy(update=changes | {"follows_from": None}))
+
+
+def group_marks(book: Gradebook) -> GroupMarks:
+    found, history = GroupMarks(), book.marks(Mark.student_id.is_(None))
+    is_marked = Group.id.in_(select(Mark.fingerprint).where(Mark.student_id.is_(None)))
+    matters = is_marked | Group.is_disputed | (Group.exact == TYPED_IN) | Group.right_step_from.is_not(None)
+    for group in book.rows(Group, matters):
+        if (asked := book.assignment.answers.get(group.answer_id)) is None:
+            continue
+        mark = found.marks[group.id] = mark_on(as_row(group, asked), history.get((group.id, asked.id), ()), Rubric())
+        needs_points = asked.points > 0 and (group.is_disputed or group.is_typed_in)
+        if mark.flag or (needs_points and mark.points is None):
+            found.waiting.add(group.id)
+        elif mark.points is not None and mark.points >= asked.points - ROUNDING:
+            found.accepted.add(group.id)
+        if group.right_step_from:
+            found.right_step_from[group.id] = group.right_step_from
+    return found
+
+
+# Which values dispute the key
+
+
+class Turnout(NamedTuple):
+    """How many students attempted an answer, and how many of them have the key's value."""
+
+    attempted: int = 0
+    passed: int = 0
+
+
+def is_much_of_the_class(agreeing: int, turnout: Turnout) -> bool:
+    """A third of those who attempted the answer, or a tenth if they are more than those who have the key's value.
+
+    A diagnosis makes no difference. It says how a value differs from the key's, and not which of the two is right.
+    """
+    one_in = 10 if agreeing > turnout.passed else 3
+    return agreeing >= MIN_AGREEING and agreeing * one_in >= turnout.attempted
+
+
+def find_disputes(book: Gradebook) -> None:
+    """Bring the groups up to date with the class's results and the teacher's decisions.
+
+    Answers that come from an earlier wrong one say nothing about their own key. But once the earlier value is accepted,
+    the key cannot judge them. So if their step is not known to be right, a value that a third of them give is disputed.
+    """
+    accepted, turnouts = group_marks(book).accepted, _turnouts(book)
+    pair = SavedResult.group_id, SavedResult.source_id
+    query = select(*pair, SavedResult.exercise, SavedResult.answer, func.count(), func.max(SavedResult.is_right_step))
+    rows: Sequence[Any] = book.session.execute(query.where(_COUNTS, _IS_IN_A_GROUP).group_by(*pair)).all()
+    sizes: Counter[str] = Counter()
+    right_step_from: dict[str, str] = {}
+    for id, source, _, _, count, is_right_step in rows:
+        sizes[id] += count
+        if is_right_step:
+            right_step_from.setdefault(id, source)
+    disputed = set()
+    for id, source, exercise, answer, count, _ in rows:
+        is_unjudged = source in accepted and source != right_step_from.get(id) and count * 3 >= sizes[source]
+        if is_unjudged or (source is None and is_much_of_the_class(count, turnouts[exercise, answer])):
+            disputed.add(id)
+
+    changed = []
+    concerned = Group.id.in_(disputed | right_step_from.keys()) | Group.is_disputed | Group.right_step_from.is_not(None)
+    for group in book.rows(Group, concerned):
+        now = group.id in disputed and not group.is_foreseen and not group.is_typed_in, right_step_from.get(group.id)
+        if now != (group.is_disputed, group.right_step_from):
+            group.is_disputed, group.right_step_from = now
+            changed.append(group.id)
+    book.outdate_groups(changed)
+
+
+def _turnouts(book: Gradebook) -> dict[AnswerId, Turnout]:
+    """An answer that seems typed in has the key's value too."""
+    columns = SavedResult.exercise, SavedResult.answer
+    has_the_keys = func.count().filter(SavedResult.status.in_(("passed", "needs_review")))
+    query = select(*columns, func.count(), has_the_keys).where(
+        _COUNTS, SavedResult.status.not_in(("not_attempted", "fault"))
+    )
+    rows = book.session.execute(query.group_by(*columns))
+    return {(exercise, answer): Turnout(*counts) for exercise, answer, *counts in rows}
+
+
+# The groups as the teacher sees them
+
+
+@dataclass(frozen=True)
+class ShownGroup:
+    group: Group
+    asked: AskedAnswer
+    students: Sequence[int]  # their ids
+    turnout: Turnout
+    mark: AppliedMark
+    is_waiting: bool  # some student's grade is held until the teacher decides
+    note: str  # on why it has, or lacks, a decision of its own
+    message: str  # the checker's, for the first student
+    code: str  # that student's cell
+
+    @property
+    def headline(self) -> str:
+        """Such as "24 of 30 students give this value, and 2 the key's"."""
+        count, (attempted, passed) = len(self.students), self.turnout
+        who = f"{count} of {plural(attempted, 'student')}"
+        if self.group.is_typed_in:
+            return f"{who} {'seems' if count == 1 else 'seem'} to have typed in the right value."
+        return f"{who} {'gives' if count == 1 else 'give'} this value, and {passed or 'none'} the key's."
+
+    @property
+    def state(self) -> str:
+        """Changes with the group's mark and its worth, and not as students join it."""
+        mark = self.mark
+        return fingerprint(self.group.id, ascii((self.asked.points, mark.row and mark.row.id, mark.flag)))
+
+
+def shown_groups(book: Gradebook, most: int, least_size: int = 1, only: AnswerId | None = None) -> list[ShownGroup]:
+    """For each answer, the groups that wait or have a mark, and the `most` largest. The largest come first."""
+    on_it = (SavedResult.exercise == only[0], SavedResult.answer == only[1]) if only else ()
+    query = select(SavedResult.exercise, SavedResult.answer, SavedResult.group_id, SavedResult.student_id)
+    members: dict[str, list[int]] = defaultdict(list)
+    sizes: dict[AnswerId, Counter[str]] = defaultdict(Counter)
+    rows: Iterable[Any] = book.session.execute(query.where(_COUNTS, _IS_IN_A_GROUP, *on_it).order_by("student_id"))
+    for exercise, answer, id, student_id in rows:
+        members[id].append(student_id)
+        sizes[exercise, answer][id] += 1
+    decided, turnouts = group_marks(book), _turnouts(book)
+    ids = {id for counts in sizes.values() for id, size in counts.most_common(most) if size >= least_size}
+    ids |= {id for id, mark in decided.marks.items() if id and (mark.points is not None or mark.comment)}
+    ids |= members.keys() & decided.waiting
+
+    graded = [asked for exercise in book.assignment.graded for asked in exercise.answers if only in (None, asked.id)]
+    groups = sorted(book.rows(Group, Group.id.in_(ids)), key=lambda group: -len(members[group.id]))
+    shown = []
+    for asked in graded:
+        for group in (group for group in groups if group.answer_id == asked.id):
+            students, mark = members[group.id], decided.marks.get(group.id, AppliedMark())
+            is_waiting = group.id in decided.waiting and _holds_someone(book, group, decided)
+            example = book.results(_COUNTS, SavedResult.student_id.in_(students[:1]), SavedResult.group_id == group.id)
+            note, message, code = _about_example(book, example[-1], decided) if example else ("", "", "")
+            turnout = turnouts.get(asked.id, Turnout())
+            note = _WAITS if is_waiting else note
+            shown.append(ShownGroup(group, asked, students, turnout, mark, is_waiting, note, message, code))
+    return shown
+
+
+def _holds_someone(book: Gradebook, group: Group, decided: GroupMarks) -> bool:
+    """Whether an answer in the group, or one that comes from it, waits and has no points of its own."""
+    concerned = (SavedResult.group_id == group.id) | (SavedResult.source_id == group.id)
+    for id in book.session.scalars(select(SavedResult.id).where(_COUNTS, concerned)).all():
+        [result] = book.results(SavedResult.id == id)
+        own = book.marks(Mark.student_id == result.student_id).get((result.student_id, result.answer_id), ())
+        if decided.holds(result) and mark_on(result, own, Rubric()).points is None:
+            return True
+    return False
+
+
+def _about_example(book: Gradebook, result: Result, decided: GroupMarks) -> tuple[str, str, str]:
+    """A note if the result's fate hangs on an earlier answer, its message, and the code of its cell."""
+    note = ""
+    if result.source_id and decided.marks.get(result.group_id, AppliedMark()).points is None:
+        earlier = book.session.get_one(Group, result.source_id)
+        if decided.holds(result):
+            note = f"It comes from {earlier.answer} in exercise {earlier.exercise}. Decide that first."
+        elif decided.mark_for(result).points:
+            note = f"It has full points as the right step from {earlier.answer}, which you accepted."
+    exercise = book.assignment.exercise(result.exercise)
+    run = book.session.get(Run, (result.attempt_id, exercise.notebook)) if exercise else None
+    cells = book.cells(run.cells) if run else ()
+    code = next((cell.source.strip() for cell in cells if cell.number == result.verdict.cell), "")
+    return note, result.verdict.message.removeprefix("Not yet: "), code

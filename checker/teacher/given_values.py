@@ -1,0 +1,140 @@
+"""What wrong answers need to join their groups: a signature, and their value and the key's as text for the teacher."""
+
+import re
+
+from checker.catalogue.answers.base import Answer
+from checker.catalogue.answers.bounded import BoundedAnswer
+from checker.catalogue.answers.choice import ChoiceAnswer
+from checker.catalogue.answers.value import ValueAnswer
+from checker.catalogue.key import Expected
+from checker.causes.table import STEP_IS_RIGHT
+from checker.grade.grader import Graded, Grader
+from checker.gradebook.groups import GivenValue
+from checker.gradebook.signatures import signature_of
+from checker.judge import diagnoses
+from checker.judge.code_rules import broken_rule
+from checker.judge.notebook_run import NotebookRun
+from checker.judge.verdict import AnswerId, Verdict, Verdicts
+from checker.kernel.observation import Reading
+from checker.values import Node, Value, is_a, rows_of, sorts_of_leaves
+from checker.values.show import describe, plural, shorten, show
+
+MAX_CHARACTERS = 1500
+MAX_ITEMS = 12
+MAX_ROWS = 6
+_DECIMAL = re.compile(r"(?<![\d.])(\d+\.\d+(?:e[-+]?\d+)?)(?![\d.])")
+
+
+def given_values(grader: Grader, graded: Graded) -> dict[AnswerId, GivenValue | None]:
+    values = {}
+    for exercise in grader.exercises:
+        if run := graded.runs.get(exercise.notebook):
+            for answer in exercise.answers:
+                expected = grader.key.answers[exercise.id][answer.key]
+                values[exercise.id, answer.key] = _given_value(answer, expected, graded.verdicts, run)
+    return values
+
+
+def _given_value(answer: Answer, expected: Expected, verdicts: Verdicts, run: NotebookRun) -> GivenValue | None:
+    """None where two answers could look equal and not be: an error, a failed test, None, or what cannot be read."""
+    verdict = verdicts[answer.exercise][answer.key]
+    reading = verdict.reading
+    if verdict.status != "wrong" or not isinstance(answer, ValueAnswer) or reading is None or reading.failure:
+        return None
+    given = _value_in(reading, answer)
+    if (leaves := sorts_of_leaves(given)) and all(leaf is None for leaf in leaves):
+        return None
+
+    # Accepting a value does not excuse a broken rule, so those who break one are a group of their own.
+    breaks, text = "", _as_text(given)
+    if answer.uses or answer.avoids:
+        cells = run.located.of_answer(answer.exercise, answer.key).cells if answer.own_cell else ()
+        if rule := broken_rule(answer.uses, answer.avoids, answer.names, cells, run):
+            breaks = f"{rule.diagnosis.for_teachers}: {rule.facts['construct']}"
+    if verdict.typed_in:
+        breaks = diagnoses.TYPED_IN.for_teachers
+    if isinstance(answer, ChoiceAnswer):
+        given = answer.choice_for(given) or given
+    elif answer.printed or answer.own_output == "printed":
+        given = _with_numbers_apart(given)
+    signature = signature_of(Node("sequence", (given, breaks)), "types" in answer.strict)
+    if signature is None:
+        return None
+    is_mistake = any(answer.is_mistake(reading.value, mistake) for mistake in expected.mistakes)
+    return GivenValue(
+        *signature,
+        text=f"{text}\n({breaks})" if breaks else text,
+        key_text=_key_text(answer, expected),
+        is_foreseen=is_mistake or bool(breaks),
+        source=_source_of(verdict, verdicts),
+        is_right_step=verdict.follows is not None and verdict.follows.diagnosis is STEP_IS_RIGHT and not breaks,
+    )
+
+
+def _value_in(reading: Reading | Expected, answer: ValueAnswer) -> Value:
+    """All that is judged, as one value: with what was printed, and for `inputs` what each call gave."""
+
+    def of_one(part: Reading | Expected) -> Value:
+        if isinstance(part, Reading) and part.failure:
+            return Node("special", (part.failure.type or part.failure.cause,), type="error")
+        return Node("mapping", (part.value, part.output or None), ("gives", "prints")) if answer.printed else part.value
+
+    return of_one(reading) if answer.gives_one_value else Node("sequence", tuple(map(of_one, reading.parts)))
+
+
+def _with_numbers_apart(value: Value) -> Value:
+    """Printed text as its words and decimal numbers, so that noise in their last digits makes no difference."""
+    if is_a(value, "sequence", "mapping") and isinstance(value.items, tuple):
+        return Node(value.kind, tuple(map(_with_numbers_apart, value.items)), value.labels, type=value.type)
+    if not isinstance(value, str):
+        return value
+    parts = _DECIMAL.split(value.strip())
+    return Node("sequence", tuple(float(part) if n % 2 else part for n, part in enumerate(parts)))
+
+
+def _source_of(verdict: Verdict, verdicts: Verdicts) -> AnswerId | None:
+    """The earlier answer that explains this one. A verdict names only its key, which two exercises may share."""
+    if verdict.follows is None:
+        return None
+    key = str(verdict.follows.facts["answer"])
+    fitting = [(id, key) for id, by_key in verdicts.items() if key in by_key and by_key[key] is not verdict]
+    failing = [(id, key) for id, key in fitting if verdicts[id][key].status != "passed"]
+    return failing[0] if len(failing) == 1 else None
+
+
+def _key_text(answer: ValueAnswer, expected: Expected) -> str:
+    if not isinstance(answer, BoundedAnswer):
+        return _as_text(_value_in(expected, answer))
+    bounds = {"at least": answer.at_least, "at most": answer.at_most}
+    return " and ".join(f"{words} {show(bound)}" for words, bound in bounds.items() if bound is not None)
+
+
+def _as_text(value: Value) -> str:
+    """A value for the teacher. Of a long one it shows the beginning and the size."""
+    if isinstance(value, str) and "\n" in value.strip():
+        return shorten(value.strip(), MAX_CHARACTERS)
+    if not is_a(value, "series", "table"):
+        return shorten(_in_one_line(value), MAX_CHARACTERS)
+    head = Node(value.kind, value.items[:MAX_ROWS], value.labels[:MAX_ROWS], value.columns)
+    rows = rows_of(head) if value.kind == "table" else [(item,) for item in head.items]
+    grid = [["", *map(_in_one_line, value.columns[:MAX_ITEMS])]] if value.columns else []
+    grid += [list(map(_in_one_line, (label, *row[:MAX_ITEMS]))) for label, row in zip(head.labels, rows, strict=True)]
+    widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
+    lines = ["  ".join(map(str.rjust, row, widths)) for row in grid]
+    size = plural(len(value.items), "row") + (f" and {plural(len(value.columns), 'column')}" if value.columns else "")
+    return shorten("\n".join([f"{describe(value)} with {size}", *lines]), MAX_CHARACTERS)
+
+
+def _in_one_line(value: Value, depth: int = 3) -> str:
+    if isinstance(value, str):
+        return repr(shorten(value, 200))
+    if isinstance(value, float):
+        return f"{value:.12g}"
+    if not is_a(value, "sequence", "set", "mapping", "object", "series", "table") or depth == 0:
+        return show(value)
+    items = [_in_one_line(item, depth - 1) for item in value.items[:MAX_ITEMS]]
+    if value.labels:
+        items = [f"{_in_one_line(label, 1)}: {item}" for label, item in zip(value.labels, items, strict=False)]
+    if len(value.items) > MAX_ITEMS:
+        items.append(f"... {len(value.items):,} in all")
+    return ("[{}]" if value.kind == "sequence" else "{{{}}}").format(", ".join(items))

@@ -36,6 +36,7 @@ from checker.gradebook.tables import (
 )
 from checker.judge.verdict import AnswerId
 from checker.notebooks.cells import Cell
+from checker.notebooks.pictures import format_of
 
 DATABASE = Path(".check", "gradebook.sqlite3")
 REVISION = "2"  # the newest in migrations/versions/
@@ -223,8 +224,9 @@ class Gradebook:
             self._execute(insert(table).prefix_with("OR REPLACE"), values)
 
     def keep(self, text: str) -> str:
-        """Store a notebook's cells or a figure, and return its fingerprint."""
-        content = Content(fingerprint=fingerprint(text), text=text)
+        """Store a notebook's cells or a figure, and return its fingerprint. That of a JPEG, say, ends in .jpeg."""
+        kind = format_of(text)
+        content = Content(fingerprint=fingerprint(text) + ("" if kind in (None, "png") else f".{kind}"), text=text)
         self.put([content])
         return content.fingerprint
 

@@ -133,7 +133,7 @@ def _is_header(cells: list[str]) -> bool:
 
 
 def figure_path(figure: str, student_file: str) -> str:
-    return f"figures/{student_file}/{figure[:10]}.png"
+    return f"figures/{student_file}/{figure[:10]}{Path(figure).suffix or '.png'}"
 
 
 def text_of(given: Given, student_file: str) -> str:

@@ -17,6 +17,7 @@ from checker.judge import diagnoses
 from checker.judge.verdict import Verdict
 from checker.notebooks.cells import Cell, Notebook, Submission
 from checker.notebooks.handin import HandIn, hand_in
+from checker.notebooks.pictures import without_pictures
 from checker.notebooks.reading import read_notebook
 from checker.teacher.downloads import FoundAttempt
 from checker.teacher.given_values import given_values
@@ -45,6 +46,7 @@ def fingerprint_of(attempt: FoundAttempt, work: HandIn) -> str:
     for name, handed_in in sorted(work.notebooks.items()):
         if isinstance(handed_in, Submission):
             parts += [name, handed_in.files.digest, *(cell.source for cell in handed_in.notebook.cells)]
+            parts += [picture for cell in handed_in.notebook.cells for _, picture in cell.attachments]
     return fingerprint(*parts)
 
 
@@ -129,7 +131,10 @@ def _texts_of(notebook: Notebook) -> list[str]:
 
 
 def _cells_to_keep(notebook: Notebook) -> tuple[Cell, ...]:
-    """The text of each cell. In a huge notebook, all are cut to the same length."""
-    is_huge = sum(len(cell.source) for cell in notebook.cells) > MAX_NOTEBOOK_CHARACTERS
+    """The text of each cell, without pasted pictures. In a huge notebook, all are cut to the same length."""
+    texts = {cell.number: cell.source if cell.is_code else without_pictures(cell.source) for cell in notebook.cells}
+    is_huge = sum(map(len, texts.values())) > MAX_NOTEBOOK_CHARACTERS
     width = MAX_NOTEBOOK_CHARACTERS // (len(notebook.cells) if is_huge else 1)
-    return tuple(Cell(number=c.number, source=shorten(c.source, width), is_code=c.is_code) for c in notebook.cells)
+    return tuple(
+        Cell(number=c.number, source=shorten(texts[c.number], width), is_code=c.is_code) for c in notebook.cells
+    )

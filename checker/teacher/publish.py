@@ -96,7 +96,7 @@ def _write_figures(book: Gradebook, file: str, score: Score | None) -> None:
     """Write the student's figures, in place of those that they had before."""
     given = (result.given for result in score.answers.values()) if score else ()
     figures = {book.out / figure_path(figure, file): figure for each in given for figure in each.figures}
-    for path in set((book.out / "figures" / file).glob(f"{'[0-9a-f]' * 10}.png")) - figures.keys():
+    for path in set((book.out / "figures" / file).glob(f"{'[0-9a-f]' * 10}.*")) - figures.keys():
         path.unlink()
     for path, figure in figures.items():
         save_if_changed(path, base64.b64decode(book.content(figure)))

@@ -15,6 +15,7 @@ from checker.gradebook.marks import AppliedMark, mark_on, not_graded
 from checker.gradebook.rubric import Rubric
 from checker.gradebook.tables import Mark, Result, SavedResult, Student
 from checker.judge.verdict import AnswerId
+from checker.notebooks.pictures import links_to_a_file
 
 MAX_COMPARED = 3000  # different answers; more stay in the order of their text
 _UNMARKED = (None, None, "")
@@ -112,6 +113,8 @@ class ClassAnswers:
         text = result.given.text.strip() if self.asked.is_code else " ".join(result.given.text.split())
         is_cut_or_judged = len(text) > 20_000 or result.status != "needs_review"
         exact = [result.fingerprint, result.verdict.diagnosis or ""] if is_cut_or_judged else []
+        if links_to_a_file(text):  # each student's is another
+            exact.append(str(result.student_id))
         return "\n".join([text, result.status, *result.given.figures, *exact])
 
 

@@ -22,6 +22,7 @@ from checker.gradebook.score import scores
 from checker.gradebook.spreadsheets import number, without_controls
 from checker.gradebook.tables import Attempt, Change, Decision, Mark, SavedRubric, Student, StudentView
 from checker.judge.verdict import AnswerId
+from checker.notebooks.pictures import format_of
 from checker.teacher.summary import StudentSummary, summaries
 from checker.web.answers import ClassAnswers, Group, left_to_mark
 
@@ -313,7 +314,8 @@ def change_rubric(which: str) -> Any:
 
 @pages.get("/figure/<name>")
 def figure(name: str) -> Any:
-    return flask.Response(base64.b64decode(_page().book.content(name)), mimetype="image/png")
+    picture = _page().book.content(name)
+    return flask.Response(base64.b64decode(picture), mimetype=f"image/{format_of(picture) or 'png'}")
 
 
 def _read_points(text: str, least: float, most: float) -> float:

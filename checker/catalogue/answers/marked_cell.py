@@ -3,7 +3,7 @@
 from typing import Any, ClassVar, Literal
 
 from checker.catalogue.answers.base import CellKey
-from checker.catalogue.answers.review import ReviewAnswer
+from checker.catalogue.answers.review import ReviewAnswer, reading_of_cells
 from checker.catalogue.key import Expected
 from checker.judge.notebook_run import NotebookRun
 from checker.judge.verdict import Verdict
@@ -44,7 +44,7 @@ class MarkedCellAnswer(ReviewAnswer):
         if not text:
             return Reading(value=NOTHING_ADDED) if self.cell == "notebook" else None
         drawn = run.observation.readings.get(self.question.id)
-        return Reading(value=text, cell=written[-1], parts=drawn.parts if drawn else ())
+        return reading_of_cells(text, written, run, drawn.parts if drawn else ())
 
     def judge(self, reading: Reading, expected: Expected) -> Verdict:
         lacks_figure = self.cell == "figure" and not reading.parts

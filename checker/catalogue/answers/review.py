@@ -1,5 +1,6 @@
 """An answer that a teacher reads and marks. The checker never scores it."""
 
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 from pydantic import Field
@@ -13,6 +14,7 @@ from checker.judge.notebook_run import NotebookRun, is_placeholder_value
 from checker.judge.verdict import Verdict, not_passed
 from checker.kernel.observation import Reading
 from checker.notebooks.names import apparent_settings
+from checker.notebooks.pictures import pictures_in, without_pictures
 
 
 class RubricItem(Section):
@@ -53,7 +55,7 @@ class ReviewAnswer(Answer):
         prose = [cell for cell in run.notebook.cells if not cell.is_code and cell.number not in run.located.given]
         setting_it = [cell.number for cell in prose if _answers_in_prose(cell.source, variable)]
         written = setting_it or [cell.number for cell in prose if cell.number in self.written_cells(run)]
-        return Reading(value=run.text_of(written, is_code=False), cell=written[-1]) if written else reading
+        return reading_of_cells(run.text_of(written, is_code=False), written, run) if written else reading
 
     def judge(self, reading: Reading, expected: Expected) -> Verdict:
         if reading.failure:
@@ -69,6 +71,13 @@ class ReviewAnswer(Answer):
 
     def for_release(self) -> dict[str, Any]:
         return super().for_release() | {"review": "Your teacher reads this."}  # the rubric would be the answer
+
+
+def reading_of_cells(text: str, written: Sequence[int], run: NotebookRun, drawn: Sequence[Reading] = ()) -> Reading:
+    """The text of these cells. Its parts are the figures that they drew, and then the pictures pasted into them."""
+    pictures, not_shown = pictures_in(cell for cell in run.notebook.cells if cell.number in written)
+    parts = (*drawn, *(Reading(value=picture) for picture in pictures))
+    return Reading(value=without_pictures(text) + not_shown, cell=written[-1], parts=parts)
 
 
 def _is_text(reading: Reading) -> bool:

@@ -13,6 +13,7 @@ from checker.catalogue.load import clash
 from checker.catalogue.shape import Exercise, by_notebook
 from checker.catalogue.starters import layout_of
 from checker.errors import Unusable
+from checker.grade.leeway import with_leeway
 from checker.grade.solution import imported_libraries, is_library, observe_solution, solution_of
 from checker.kernel.observation import Observation
 from checker.notebooks.cells import Files
@@ -35,7 +36,6 @@ class KeyOptions:
     confined: bool = False
     rerun: bool = False  # ignore the cache
     is_for_marks: bool = False  # take more time to be sure that the solution always gives the same values
-    files: Files | None = None  # in place of the course's files
 
 
 def obtain_key(course: Course, exercises: Sequence[Exercise], runner: Runner, options: KeyOptions) -> Key:
@@ -46,14 +46,14 @@ def obtain_key(course: Course, exercises: Sequence[Exercise], runner: Runner, op
             raise Unusable(f"{course.root / KEY} was made for another {CATALOGUE}. Download the course again.")
         return key
     cached = CachedRunner(runner, key_folder(), options.confined, options.rerun, keeps_failures=False)
-    notebooks, files = by_notebook(exercises), options.files or course.supplied
-    key = key_from(course, {name: observe_solution(course, name, cached, files) for name in notebooks}, files)
-    if options.files is None:
-        for notebook in notebooks:
-            for repetition in range(1, _repetitions(course, notebook, key, options) + 1):
-                again = observe_solution(course, notebook, replace(cached, repetition=repetition), files, key)
-                key = _after_second_run(key, course.asked[notebook], again)
-    return key
+    notebooks, files = by_notebook(exercises), course.supplied
+    solutions = {name: observe_solution(course, name, cached, files) for name in notebooks}
+    key = key_from(course, solutions, files)
+    for notebook in notebooks:
+        for repetition in range(1, _repetitions(course, notebook, key, options) + 1):
+            again = observe_solution(course, notebook, replace(cached, repetition=repetition), files, key)
+            key = _after_second_run(key, course.asked[notebook], again)
+    return with_leeway(key, course, solutions, replace(cached, keeps_failures=True))
 
 
 def key_from(course: Course, solutions: Mapping[str, Observation], files: Files) -> Key:

@@ -1,4 +1,4 @@
-"""Names the way in which a wrong list or table is related to the right one, as when it is transposed or reversed."""
+"""Names the way in which a wrong list or table is related to the right one, as when it is transposed or has repeats."""
 
 import itertools
 import re
@@ -107,11 +107,6 @@ def _is_transposed(given: Node, right: Value, options: Options) -> bool:
     return difference(turned, right, options) is None
 
 
-def _is_reversed(given: Node, right: Value, options: Options) -> bool:
-    turned = replace(given, items=given.items[::-1], labels=given.labels[::-1], fields=())
-    return len(given.items) > 2 and difference(turned, right, options) is None
-
-
 def _is_in_other_order(given: Node, right: Value, options: Options) -> bool:
     return not options.any_order and difference(given, right, replace(options, any_order=True)) is None
 
@@ -143,13 +138,13 @@ def _has_missing_for_zero(given: Node, right: Value, options: Options) -> bool:
     has_missing = any(map(is_missing, sorts_of_leaves(given)))
     return (
         has_missing
-        and difference(_changed(given, lambda leaf: 0 if is_missing(leaf) else leaf), right, options) is None
+        and difference(with_each_leaf(given, lambda leaf: 0 if is_missing(leaf) else leaf), right, options) is None
     )
 
 
 def _has_day_for_month(given: Node, right: Value, options: Options) -> bool:
     has_dates = any(getattr(leaf, "type", "") == "date" for leaf in sorts_of_leaves(given))
-    return has_dates and difference(_changed(given, _day_for_month), right, options) is None
+    return has_dates and difference(with_each_leaf(given, _day_for_month), right, options) is None
 
 
 def _day_for_month(leaf: Value) -> Value:
@@ -158,7 +153,7 @@ def _day_for_month(leaf: Value) -> Value:
     return replace(leaf, items=(_AMBIGUOUS_DATE.sub(r"\1-\3-\2", str(leaf.items[0])), *leaf.items[1:]))
 
 
-def _changed(value: Value, change: Callable[[Value], Value]) -> Value:
+def with_each_leaf(value: Value, change: Callable[[Value], Value]) -> Value:
     """The value with `change` made to each leaf."""
     if not is_a(value, "sequence", "mapping", "series", "table"):
         return change(value)
@@ -166,7 +161,7 @@ def _changed(value: Value, change: Callable[[Value], Value]) -> Value:
         from checker.judge.large import changed
 
         return replace(value, items=changed(value.items, change))
-    return replace(value, items=tuple(_changed(item, change) for item in value.items))
+    return replace(value, items=tuple(with_each_leaf(item, change) for item in value.items))
 
 
 def _has_positions_for_mask(given: Value, right: Value, options: Options) -> bool:
@@ -183,7 +178,6 @@ def _has_mask_for_positions(given: Value, right: Value, options: Options) -> boo
 
 _RELATIONS = (
     (diagnoses.TRANSPOSED, _is_transposed),
-    (diagnoses.REVERSED, _is_reversed),
     (diagnoses.ORDER, _is_in_other_order),
     (diagnoses.INVERTED, _has_inverted_flags),
     (diagnoses.REPEATED, _has_repeats),

@@ -6,12 +6,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
 from checker.notebooks.names import names_bound_by, names_read_first, settings_in
-from checker.notebooks.parsing import DEFINITIONS
+from checker.notebooks.parsing import DEFINITIONS, walk_outside
 
 _CHANGING_METHODS = {
     *("append", "extend", "insert", "remove", "pop", "clear", "sort", "reverse", "update", "add", "discard"),
     *("setdefault", "appendleft", "popleft", "fill", "resize", "fit", "fit_transform", "fit_predict", "seed"),
 }
+_ASSIGNMENTS = (ast.Assign, ast.AnnAssign, ast.AugAssign)
 _CHANGING_FUNCTIONS = {"shuffle", "heapify", "heappush", "heappop", "insort", "fill_diagonal"}  # their first argument
 
 
@@ -91,6 +92,13 @@ def _changed_in_place(statement: ast.stmt, own_functions: Collection[str]) -> li
     return [name for name in map(root_of, changed) if name and name not in own_functions]
 
 
+def names_changed_by(statement: ast.stmt) -> list[str]:
+    """The variables that the statement sets or changes. Imports, definitions and loop variables are none."""
+    assignments = [node for node in walk_outside(statement, DEFINITIONS) if isinstance(node, _ASSIGNMENTS)]
+    assigned = [name for assignment in assignments for name, _ in settings_in(assignment)]
+    return list(dict.fromkeys([*assigned, *_changed_in_place(statement, ())]))
+
+
 def is_in_place(call: ast.Call) -> bool:
     """Whether the call has pandas' option `inplace`."""
     return any(option.arg == "inplace" and ast.unparse(option.value) != "False" for option in call.keywords)
@@ -107,6 +115,8 @@ def _sets_anew(statement: ast.stmt, name: str) -> bool:
     match statement:
         case ast.Assign(targets):
             return any(name in names_bound_by(node) for target in targets for node in ast.walk(target))
+        case ast.AnnAssign(ast.Name(target), _, ast.expr()):
+            return target == name
         case ast.FunctionDef() | ast.ClassDef() | ast.Import() | ast.ImportFrom():
             return True
     return False

@@ -32,8 +32,8 @@ from checker.teacher.summary import ClassSummary
 ShowProgress = Callable[[int, int], None]  # is given the number of students who are done, and of all students
 _Graded = tuple[Student, list[GradedAttempt]]
 _FROM_A_RELEASE = (
-    "This course is a release, which has no hidden tests and no second data, and whose key students can decode. "
-    "For marks, grade with the course that it was made from."
+    "This course is a release, which has no hidden tests and cannot find typed-in answers, and whose key students can "
+    "decode. For marks, grade with the course that it was made from."
 )
 
 
@@ -112,7 +112,7 @@ def _told_apart(book: Gradebook, request: Request, found: list[FoundStudent]) ->
         )
         if student.name in shown and not student.lms_id and is_doubtful:
             [attempt] = student.attempts
-            this_work = fingerprint_of(attempt, hand_in(attempt.entries, expected, attempt.nearby))
+            this_work = fingerprint_of(attempt, hand_in(attempt.entries, expected))
             if not book.rows(Attempt, Attempt.student_id == shown[student.name].id, Attempt.fingerprint == this_work):
                 raise Unusable(
                     f"{request.out} has other work under the name {student.name}, which could be anyone's. "

@@ -108,7 +108,7 @@ class GroupMarks:
             has_followed = source == result.source_id and source in self.accepted
             return AppliedMark(None, result.verdict.max_score if has_followed else None, mark.comment)
         if result.status == "needs_review":
-            reason = "" if result.group_id in self.accepted else _WHY_TYPED_IN_LOST
+            reason = _WHY_TYPED_IN_LOST if result.verdict.typed_in and result.group_id not in self.accepted else ""
             return AppliedMark(None, mark.points, mark.comment or reason)
         is_more = mark.points > (result.verdict.score or 0)
         return AppliedMark(None, mark.points if is_more else None, mark.comment)
@@ -173,6 +173,7 @@ def is_much_of_the_class(agreeing: int, turnout: Turnout) -> bool:
 def find_disputes(book: Gradebook) -> None:
     """Bring the groups up to date with the class's results and the teacher's decisions.
 
+    A group needs a decision if the checker has left its answers open, or if much of the class gives its value.
     Answers that come from an earlier wrong one say nothing about their own key. But once the earlier value is accepted,
     the key cannot judge them. So if their step is not known to be right, a value that a third of them give is disputed.
     """
@@ -187,15 +188,17 @@ def find_disputes(book: Gradebook) -> None:
         if is_right_step:
             right_step_from.setdefault(id, source)
     disputed = set()
+    left_open = select(SavedResult.group_id).where(_COUNTS, _IS_IN_A_GROUP, SavedResult.status == "needs_review")
+    waiting = set(book.session.scalars(left_open))
     for id, source, exercise, answer, count, _ in rows:
         is_unjudged = source in accepted and source != right_step_from.get(id) and count * 3 >= sizes[source]
         if is_unjudged or (source is None and is_much_of_the_class(count, turnouts[exercise, answer])):
             disputed.add(id)
 
     changed = []
-    concerned = Group.id.in_(disputed | right_step_from.keys()) | Group.is_disputed | Group.right_step_from.is_not(None)
-    for group in book.rows(Group, concerned):
-        now = group.id in disputed and not group.is_foreseen and not group.is_typed_in, right_step_from.get(group.id)
+    concerned = Group.id.in_({*disputed, *waiting, *right_step_from})
+    for group in book.rows(Group, concerned | Group.is_disputed | Group.right_step_from.is_not(None)):
+        now = group.id in waiting or (group.id in disputed and not group.is_foreseen), right_step_from.get(group.id)
         if now != (group.is_disputed, group.right_step_from):
             group.is_disputed, group.right_step_from = now
             changed.append(group.id)
@@ -205,7 +208,8 @@ def find_disputes(book: Gradebook) -> None:
 def _turnouts(book: Gradebook) -> dict[AnswerId, Turnout]:
     """An answer that seems typed in has the key's value too."""
     columns = SavedResult.exercise, SavedResult.answer
-    has_the_keys = func.count().filter(SavedResult.status.in_(("passed", "needs_review")))
+    typed_in = select(Group.id).where(Group.exact == TYPED_IN)
+    has_the_keys = func.count().filter((SavedResult.status == "passed") | SavedResult.group_id.in_(typed_in))
     query = select(*columns, func.count(), has_the_keys).where(
         _COUNTS, SavedResult.status.not_in(("not_attempted", "fault"))
     )
@@ -298,4 +302,4 @@ def _about_example(book: Gradebook, result: Result, decided: GroupMarks) -> tupl
     run = book.session.get(Run, (result.attempt_id, exercise.notebook)) if exercise else None
     cells = book.cells(run.cells) if run else ()
     code = next((cell.source.strip() for cell in cells if cell.number == result.verdict.cell), "")
-    return note, result.verdict.message.removeprefix("Not yet: "), code
+    return note, result.verdict.message.removeprefix("Not yet: ").removeprefix("For review: "), code

@@ -143,7 +143,7 @@ def score(rows: StudentRows, assignment: Assignment, rubrics: Mapping[AnswerId, 
         result=result.model_copy(update=attention),
         attempt=work.attempt,
         answers=work.answers,
-        as_graded=work.answers | work.results,
+        as_graded=work.as_graded,
         marks=work.marks,
         runs=work.runs,
         notes=notes,
@@ -190,11 +190,16 @@ class _Work:
         return self.attempt.lateness.cost
 
     @cached_property
-    def answers(self) -> dict[AnswerId, Result]:
+    def as_graded(self) -> dict[AnswerId, Result]:
         """A result for each answer that the scores include."""
         asked = (answer for exercise in self.assignment.graded for answer in exercise.answers)
-        results = (self.results.get(each.id) or not_graded(self.rows.student.id, each) for each in asked)
-        return {result.answer_id: self.groups.as_it_stands(result) for result in results}
+        return {each.id: self.results.get(each.id) or not_graded(self.rows.student.id, each) for each in asked}
+
+    @cached_property
+    def answers(self) -> dict[AnswerId, Result]:
+        """The same as the student is told of them. One with points of its own does not wait for its group."""
+        marked = {id for id, mark in self.marks.items() if mark.points is not None}
+        return {id: each if id in marked else self.groups.as_it_stands(each) for id, each in self.as_graded.items()}
 
     @property
     def at_best(self) -> float:
@@ -222,8 +227,8 @@ class _Work:
 
     @cached_property
     def marks(self) -> dict[AnswerId, AppliedMark]:
-        marked = self.answers.keys() & self.rows.marks.keys()
-        return {id: mark_on(self.answers[id], self.rows.marks[id], self.rubrics[id]) for id in marked}
+        marked = self.as_graded.keys() & self.rows.marks.keys()
+        return {id: mark_on(self.as_graded[id], self.rows.marks[id], self.rubrics[id]) for id in marked}
 
     @cached_property
     def exercises(self) -> list[ExerciseResult]:

@@ -4,6 +4,7 @@ import re
 
 from checker.catalogue.answers.base import Answer
 from checker.catalogue.answers.bounded import BoundedAnswer
+from checker.catalogue.answers.cell_output import meant_by
 from checker.catalogue.answers.choice import ChoiceAnswer
 from checker.catalogue.answers.value import ValueAnswer
 from checker.catalogue.key import Expected
@@ -22,6 +23,7 @@ from checker.values.show import describe, plural, shorten, show
 MAX_CHARACTERS = 1500
 MAX_ITEMS = 12
 MAX_ROWS = 6
+_SEVERAL = "several values"
 _DECIMAL = re.compile(r"(?<![\d.])(\d+\.\d+(?:e[-+]?\d+)?)(?![\d.])")
 
 
@@ -39,9 +41,15 @@ def _given_value(answer: Answer, expected: Expected, verdicts: Verdicts, run: No
     """None where two answers could look equal and not be: an error, a failed test, None, or what cannot be read."""
     verdict = verdicts[answer.exercise][answer.key]
     reading = verdict.reading
-    if verdict.status != "wrong" or not isinstance(answer, ValueAnswer) or reading is None or reading.failure:
+    waits = verdict.status == "needs_review"
+    if (
+        not (verdict.status == "wrong" or waits)
+        or not isinstance(answer, ValueAnswer)
+        or not reading
+        or reading.failure
+    ):
         return None
-    given = _value_in(reading, answer)
+    given = _shown_in(reading, expected, waits) if answer.own_output == "shown" else _value_in(reading, answer)
     if (leaves := sorts_of_leaves(given)) and all(leaf is None for leaf in leaves):
         return None
 
@@ -57,7 +65,7 @@ def _given_value(answer: Answer, expected: Expected, verdicts: Verdicts, run: No
         given = answer.choice_for(given) or given
     elif answer.printed or answer.own_output == "printed":
         given = _with_numbers_apart(given)
-    signature = signature_of(Node("sequence", (given, breaks)), "types" in answer.strict)
+    signature = signature_of(Node("sequence", (given, breaks, waits, reading.is_kept)), "types" in answer.strict)
     if signature is None:
         return None
     is_mistake = any(answer.is_mistake(reading.value, mistake) for mistake in expected.mistakes)
@@ -82,6 +90,14 @@ def _value_in(reading: Reading | Expected, answer: ValueAnswer) -> Value:
     return of_one(reading) if answer.gives_one_value else Node("sequence", tuple(map(of_one, reading.parts)))
 
 
+def _shown_in(last: Reading, expected: Expected, waits: bool) -> Value:
+    """What a cell shows last, with a preview as its table. All its values count if the verdict may rest on any."""
+    others = last.parts if waits or expected.each else ()
+    values = [meant_by(one, expected) for one in (*others, last)]
+    values = [value for position, value in enumerate(values) if value not in values[position + 1 :]]
+    return values[0] if len(values) == 1 else Node("sequence", tuple(values), type=_SEVERAL)
+
+
 def _with_numbers_apart(value: Value) -> Value:
     """Printed text as its words and decimal numbers, so that noise in their last digits makes no difference."""
     if is_a(value, "sequence", "mapping") and isinstance(value.items, tuple):
@@ -103,6 +119,8 @@ def _source_of(verdict: Verdict, verdicts: Verdicts) -> AnswerId | None:
 
 
 def _key_text(answer: ValueAnswer, expected: Expected) -> str:
+    if answer.own_output == "shown" and expected.each:
+        return "\n".join(_as_text(one.value) for one in (*expected.each, expected))
     if not isinstance(answer, BoundedAnswer):
         return _as_text(_value_in(expected, answer))
     bounds = {"at least": answer.at_least, "at most": answer.at_most}
@@ -113,6 +131,8 @@ def _as_text(value: Value) -> str:
     """A value for the teacher. Of a long one it shows the beginning and the size."""
     if isinstance(value, str) and "\n" in value.strip():
         return shorten(value.strip(), MAX_CHARACTERS)
+    if is_a(value, "sequence") and value.type == _SEVERAL:
+        return "\n".join(map(_as_text, value.items))
     if not is_a(value, "series", "table"):
         return shorten(_in_one_line(value), MAX_CHARACTERS)
     head = Node(value.kind, value.items[:MAX_ROWS], value.labels[:MAX_ROWS], value.columns)

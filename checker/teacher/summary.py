@@ -105,7 +105,8 @@ def save_summary(book: Gradebook, score: Score, are_files_current: bool) -> str:
     marks = [answer.score or 0 for answer in result.all_answers if answer.diagnosis == "marked"]
     has_override = any(score.answers[id].status != "needs_review" for id in score.marks)
     has_obstacle = any(note.kind == "attention" for note in score.notes)
-    undecided = [answer.max_score - (answer.score or 0) for answer in result.all_answers if _waits_in_a_group(answer)]
+    waiting = (answer for exercise in result.exercises for answer in _to_review(exercise, score, in_a_group=True))
+    undecided = [answer.max_score - (answer.score or 0) for answer in waiting]
     # Untouched starters are all alike, and no copies.
     attempted = {e.notebook for e in result.exercises if any(answer.status != "not_attempted" for answer in e.answers)}
     mistakes, wrong_values = _mistakes_of(score)
@@ -128,7 +129,7 @@ def save_summary(book: Gradebook, score: Score, are_files_current: bool) -> str:
         penalty=result.penalty,
         adjustment=result.adjustment,
         is_adjusted=result.adjustment_reason is not None,
-        exercises=tuple(_exercise_summary(exercise, result) for exercise in result.exercises),
+        exercises=tuple(_exercise_summary(exercise, score) for exercise in result.exercises),
         mistakes=tuple(sorted(mistakes)),
         wrong_values=tuple(wrong_values),
         remarks=(*_remarks_on_answers(book, score), *_remarks_on_attempt(score)),
@@ -142,17 +143,18 @@ def save_summary(book: Gradebook, score: Score, are_files_current: bool) -> str:
     return summary
 
 
-def _waits_in_a_group(answer: AnswerResult) -> bool:
-    return answer.status == "needs_review" and (answer.typed_in or answer.diagnosis == "disputed")
+def _to_review(exercise: ExerciseResult, score: Score, in_a_group: bool) -> list[AnswerResult]:
+    waiting = (answer for answer in exercise.answers if answer.status == "needs_review")
+    return [answer for answer in waiting if bool(score.answers[exercise.id, answer.name].group_id) == in_a_group]
 
 
-def _exercise_summary(exercise: ExerciseResult, result: StudentResult) -> ExerciseSummary:
+def _exercise_summary(exercise: ExerciseResult, score: Score) -> ExerciseSummary:
     diagnoses = {answer.diagnosis for answer in exercise.answers}
-    if "marked" not in diagnoses and (result.status in ("unreadable", "missing") or "not_graded" in diagnoses):
+    if "marked" not in diagnoses and (score.result.status in ("unreadable", "missing") or "not_graded" in diagnoses):
         return ExerciseSummary(None, exercise.score, 0, 0, 0)
     scored = [answer for answer in exercise.answers if answer.score is not None and answer.status != "needs_review"]
     possible = sum(answer.max_score for answer in scored)
-    unread = sum(answer.status == "needs_review" and not _waits_in_a_group(answer) for answer in exercise.answers)
+    unread = len(_to_review(exercise, score, in_a_group=False))
     return ExerciseSummary(
         exercise.status, exercise.score, possible - sum(a.score or 0 for a in scored), possible, unread
     )

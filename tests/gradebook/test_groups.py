@@ -12,6 +12,8 @@ from helpers import document, result_of, rows, write
 from in_process import Tab, export_here, printed, publish_here, scores
 from without_kernel import course_of, key_for, run_here
 
+from checker.catalogue.answers.cell_output import OTHER_FORM
+from checker.catalogue.answers.value import ValueAnswer
 from checker.errors import Unusable
 from checker.grade.grader import Grader, with_causes
 from checker.grade.starters import Openings
@@ -21,6 +23,7 @@ from checker.gradebook.book import Gradebook
 from checker.gradebook.groups import Turnout, is_much_of_the_class
 from checker.judge import diagnoses
 from checker.judge.diagnoses import Finding
+from checker.judge.verdict import not_passed
 from checker.notebooks.cells import Submission
 from checker.notebooks.handin import HandIn
 from checker.notebooks.reading import read_notebook
@@ -168,7 +171,7 @@ def test_a_decision_holds_for_whoever_gives_that_value_later(out):
 def test_a_students_own_mark_wins(out):
     own = {"exercise": "1", "answer": "x"}
     type_in(out, [own | {"student": "ann", "points": "0.5"}, own | {"student": "bob", "comment": "See me."}])
-    assert held(out) == ["bob", "cy"]
+    assert held(out) == ["bob", "cy"] and "which is not right" in feedback(out, "ann")
     type_in(out, points="2", comment="Fine.")
     assert totals(out) == "0.5 2 2 2 0" and "Fine.\nSee me." in feedback(out, "bob")
 
@@ -281,6 +284,16 @@ def test_accepting_a_group_restores_an_exercise_that_is_all_or_nothing(tmp_path)
     assert totals(tmp_path) == "0 0 0"
     type_in(tmp_path, points="2")
     assert totals(tmp_path) == "4 4 4"
+
+
+def test_a_value_that_the_checker_leaves_open_waits_however_few_give_it(tmp_path, monkeypatch):
+    judge, other_form = ValueAnswer.judge, not_passed(Finding(OTHER_FORM))
+    monkeypatch.setattr(ValueAnswer, "judge", lambda *facts: other_form if facts[1].value == 7 else judge(*facts))
+    summary = grade(tmp_path, {"ann": "x = 7", "bob": KEY})
+    assert "1 of 2 students gives this value, and 1 the key's" in printed(summary) and "To read" not in printed(summary)
+    type_in(tmp_path, points="1")
+    grade(tmp_path, {"cy": "x = 7.0"}, add=True)
+    assert (totals(tmp_path), held(tmp_path)) == ("1 2 1", []) and "typed in" not in feedback(tmp_path, "cy")
 
 
 def test_all_that_seem_typed_in_are_one_group_that_waits(tmp_path):

@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from checker.teacher.given_values import _as_text
+from checker.catalogue.key import Expected
+from checker.kernel.observation import Reading
+from checker.teacher.given_values import _as_text, _shown_in
 from checker.values.capture import capture
 
 CASES = {
@@ -24,3 +26,11 @@ CASES = {
 @pytest.mark.parametrize("value, text", CASES.values(), ids=CASES)
 def test_a_value_as_text(value, text):
     assert _as_text(capture(value)) == text
+
+
+def test_a_preview_stands_for_its_table_and_other_values_count_where_they_may_decide():
+    table = pd.DataFrame({"n": range(50)})
+    last = Reading(value=capture(table.head()), whole=capture(table), parts=(Reading(value=3),))
+    expected = Expected(value=capture(table + 1))
+    assert _shown_in(last, expected, waits=False) == capture(table)
+    assert _shown_in(last, expected, waits=True).items == (3, capture(table))

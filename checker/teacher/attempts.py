@@ -4,6 +4,8 @@ import contextlib
 import re
 from collections.abc import Iterator, Mapping
 
+from checker.catalogue.answers.base import Answer
+from checker.catalogue.answers.review import ReviewAnswer
 from checker.catalogue.course import Course
 from checker.errors import Unusable
 from checker.files import fingerprint
@@ -15,8 +17,10 @@ from checker.judge import diagnoses
 from checker.judge.verdict import Verdict
 from checker.notebooks.cells import Cell, Notebook, Submission
 from checker.notebooks.handin import HandIn, hand_in
+from checker.notebooks.pictures import without_pictures
 from checker.notebooks.reading import read_notebook
 from checker.teacher.downloads import FoundAttempt
+from checker.teacher.given_values import given_values
 from checker.teacher.kernels import Kernels
 from checker.teacher.obstacles import obstacles_in, other_work_in
 from checker.values.buffers_in_json import Store
@@ -42,6 +46,7 @@ def fingerprint_of(attempt: FoundAttempt, work: HandIn) -> str:
     for name, handed_in in sorted(work.notebooks.items()):
         if isinstance(handed_in, Submission):
             parts += [name, handed_in.files.digest, *(cell.source for cell in handed_in.notebook.cells)]
+            parts += [picture for cell in handed_in.notebook.cells for _, picture in cell.attachments]
     return fingerprint(*parts)
 
 
@@ -50,23 +55,24 @@ def grade_attempt(
 ) -> GradedAttempt:
     """With a `doubt`, or after an unexpected error, the attempt has a fault, and everyone else is still graded."""
     grader = kernels.grader
-    work = HandIn({})
+    work, values = HandIn({}), {}
     try:
         work = hand_in(attempt.entries, grader.course.expected_notebooks)
         if doubt:
             graded = grader.failed(doubt)
         else:
             graded = grader.grade(work.notebooks, kernels.runner, kernels.steps, kernels.openings)
+            values = given_values(grader, graded)
     except Unusable:
         raise
     except Exception as error:
         graded = grader.failed(f"grading failed with {type(error).__name__}: {error}")
 
-    answers = {
-        (exercise.id, answer.name): _graded_answer(answer, graded.verdicts[exercise.id][answer.name])
-        for exercise in graded.result.exercises
-        for answer in exercise.answers
-    }
+    answers = {}
+    for exercise, scored in zip(grader.exercises, graded.result.exercises, strict=True):
+        for answer, result in zip(exercise.answers, scored.answers, strict=True):
+            kept = _graded_answer(answer, result, graded.verdicts[exercise.id][answer.key])
+            answers[exercise.id, answer.key] = kept._replace(value=values.get((exercise.id, answer.key)))
     notebooks = []
     for about in graded.result.notebooks:
         notebook, starter = graded.runs[about.notebook].notebook, starters.get(about.notebook)
@@ -79,11 +85,11 @@ def grade_attempt(
     )
 
 
-def _graded_answer(result: AnswerResult, verdict: Verdict) -> GradedAnswer:
+def _graded_answer(answer: Answer, result: AnswerResult, verdict: Verdict) -> GradedAnswer:
     reading, finding, cause = verdict.reading, verdict.finding, _cause_for_teachers(verdict)
     if reading is None or reading.failure:
         return GradedAnswer(result, Given(cause=cause))
-    given = Given(cause=cause)
+    given, is_to_read = Given(cause=cause), isinstance(answer, ReviewAnswer) and verdict.status == "needs_review"
     if reading.value is not None or not reading.parts:  # a test, or many calls, has only parts
         python = as_python(reading.value)
         python = python if python and len(python) < MAX_PYTHON else None
@@ -92,11 +98,9 @@ def _graded_answer(result: AnswerResult, verdict: Verdict) -> GradedAnswer:
             python=python,
             advice=finding.advice if finding and finding.diagnosis is diagnoses.KNOWN_MISTAKE else None,
             cause=cause,
-            figures=tuple(str(part.value) for part in reading.parts)
-            if verdict.finding is None and verdict.status == "needs_review"
-            else (),
+            figures=tuple(str(part.value) for part in reading.parts) if is_to_read else (),
         )
-    if verdict.status == "needs_review" and given.text == reading.value:
+    if is_to_read and given.text == reading.value:
         return GradedAnswer(result, given)
     by_fingerprint = Store(keep=fingerprint, fetch=str.encode)  # large buffers need not be written out
     content = reading.model_dump_json(
@@ -132,7 +136,10 @@ def _texts_of(notebook: Notebook) -> list[str]:
 
 
 def _cells_to_keep(notebook: Notebook) -> tuple[Cell, ...]:
-    """The text of each cell. In a huge notebook, all are cut to the same length."""
-    is_huge = sum(len(cell.source) for cell in notebook.cells) > MAX_NOTEBOOK_CHARACTERS
+    """The text of each cell, without pasted pictures. In a huge notebook, all are cut to the same length."""
+    texts = {cell.number: cell.source if cell.is_code else without_pictures(cell.source) for cell in notebook.cells}
+    is_huge = sum(map(len, texts.values())) > MAX_NOTEBOOK_CHARACTERS
     width = MAX_NOTEBOOK_CHARACTERS // (len(notebook.cells) if is_huge else 1)
-    return tuple(Cell(number=c.number, source=shorten(c.source, width), is_code=c.is_code) for c in notebook.cells)
+    return tuple(
+        Cell(number=c.number, source=shorten(texts[c.number], width), is_code=c.is_code) for c in notebook.cells
+    )

@@ -15,6 +15,7 @@ from checker.gradebook.marks import AppliedMark, mark_on, not_graded
 from checker.gradebook.rubric import Rubric
 from checker.gradebook.tables import Mark, Result, SavedResult, Student
 from checker.judge.verdict import AnswerId
+from checker.notebooks.pictures import links_to_a_file
 
 MAX_COMPARED = 3000  # different answers; more stay in the order of their text
 _UNMARKED = (None, None, "")
@@ -27,8 +28,9 @@ class StudentAnswer:
 
     @property
     def is_open(self) -> bool:
-        """Whether the teacher has yet to mark it, or to confirm its mark."""
-        return bool(self.mark.flag) or (self.mark.points is None and self.result.status == "needs_review")
+        """Whether the teacher has yet to mark it, or to confirm its mark. A group of equal values is decided as one."""
+        is_to_read = self.result.status == "needs_review" and self.result.group_id is None
+        return bool(self.mark.flag) or (self.mark.points is None and is_to_read)
 
     @property
     def content_of_mark(self) -> tuple[object, ...]:
@@ -111,6 +113,8 @@ class ClassAnswers:
         text = result.given.text.strip() if self.asked.is_code else " ".join(result.given.text.split())
         is_cut_or_judged = len(text) > 20_000 or result.status != "needs_review"
         exact = [result.fingerprint, result.verdict.diagnosis or ""] if is_cut_or_judged else []
+        if links_to_a_file(text):  # each student's is another
+            exact.append(str(result.student_id))
         return "\n".join([text, result.status, *result.given.figures, *exact])
 
 
@@ -142,7 +146,9 @@ def left_to_mark(book: Gradebook, rubrics: Mapping[AnswerId, Rubric]) -> dict[An
         Mark.exercise == SavedResult.exercise,
         Mark.answer == SavedResult.answer,
     )
-    concerned = (SavedResult.status == "needs_review") | select(Mark.id).where(*on_it).exists()
+    concerned = ((SavedResult.status == "needs_review") & SavedResult.group_id.is_(None)) | select(Mark.id).where(
+        *on_it
+    ).exists()
     is_open: dict[AnswerId, list[bool]] = {id: [] for id in rubrics}
     for result in book.results(SavedResult.standing == "counts", concerned):
         mark = mark_on(result, marks.get((result.student_id, result.answer_id), ()), rubrics[result.answer_id])

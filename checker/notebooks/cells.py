@@ -24,6 +24,7 @@ class Cell(Record):
     is_code: bool = True
     count: int | None = None  # the execution count that was saved with it
     marks: tuple[str, ...] = ()
+    attachments: tuple[tuple[str, str], ...] = ()  # pictures pasted into Markdown: the name, and the content in base64
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Any
 
 from checker.errors import Unusable
 from checker.notebooks.cells import Cell, Notebook, closing_mark, id_mark, nbgrader_mark, tag_mark
-from checker.notebooks.parsing import parse
+from checker.notebooks.parsing import parse, without_language
 
 MAX_BYTES = 100 * 2**20
 MAX_CELLS = 5000
@@ -20,6 +20,10 @@ MAX_MARK_CHARACTERS = 300
 _CONFLICT = re.compile(rb"^<{7} .*^>{7} ", re.MULTILINE | re.DOTALL)
 _CELL_MARKER = re.compile(r"^# ?(%%(\s|$)|In ?\[[\d ]*\]|<codecell>)", re.MULTILINE)
 _COLAB_MAGIC_CELL = re.compile(r"^# Commented out IPython magic.*\n# %%(?:time|capture)\b.*\n((?:#.*\n)+)", re.M)
+_DATABRICKS_HEADER = "# Databricks notebook source"
+_DATABRICKS_MARKER = re.compile(r"^# COMMAND -{10}[ \t]*$", re.MULTILINE)
+_DATABRICKS_ADDITIONS = re.compile(r"^# (MAGIC( |$)|DBTITLE .*\n)", re.MULTILINE)
+_SAYS_MARKDOWN = re.compile(r"\s*%md(-sandbox)?(\s+|$)")  # Databricks keeps Markdown in a code cell that begins so
 _OTHER_FORMATS = {b"%PDF": "a PDF", b"PK\x03\x04": "a zip archive or an office document", b"<": "a web page"}
 
 
@@ -60,21 +64,35 @@ def _from_json(name: str, data: bytes) -> Notebook:
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         raise Unusable(f"{name} is not a notebook: it has no list of cells.") from None
     language = _language(document.get("metadata"))
-    if language and "python" not in language.lower():
+    if language and "python" not in language.lower() and not any(map(_says_python, cells)):
         raise Unusable(f"{name} is a notebook in {language[:30]}. Only Python notebooks can be checked.")
     return Notebook(name=name, cells=cells)
 
 
+def _says_python(cell: Cell) -> bool:
+    return cell.is_code and without_language(cell.source) != cell.source
+
+
 def _cell(number: int, cell: dict[str, Any]) -> Cell:
     text = "".join(cell.get("source") or cell.get("input") or "")
+    says_markdown = _SAYS_MARKDOWN.match(text)
+    text = text[says_markdown.end() :] if says_markdown else text
     count = cell.get("execution_count")
     return Cell(
         number=number,
         source=text.replace("\r\n", "\n").encode(errors="replace").decode(),
-        is_code=cell.get("cell_type") == "code",
+        is_code=cell.get("cell_type") == "code" and not says_markdown,
         count=count if isinstance(count, int) else None,
         marks=tuple(mark[:MAX_MARK_CHARACTERS] for mark in islice(_marks(cell), MAX_MARKS)),
+        attachments=tuple(_attachments(cell.get("attachments"))),
     )
+
+
+def _attachments(attachments: object) -> Iterator[tuple[str, str]]:
+    """Each has its content in one or more formats, as text or as lines. What has another shape is passed over."""
+    for name, formats in attachments.items() if isinstance(attachments, dict) else ():
+        for content in formats.values() if isinstance(formats, dict) else ():
+            yield _texts([name])[0], "".join(_texts(content) or _texts([content]))
 
 
 def _marks(cell: dict[str, Any]) -> Iterator[str]:
@@ -112,6 +130,8 @@ def _from_script(name: str, data: bytes) -> Notebook:
         raise Unusable(f"{name} is not UTF-8 text. Save it again as UTF-8.") from None
     if len(text) > MAX_CHARACTERS:
         raise Unusable(f"{name} is past the limit of {MAX_CHARACTERS:,} characters of code.")
+    if text.startswith(_DATABRICKS_HEADER):
+        return Notebook(name=name, cells=tuple(_databricks_cells(text)))
     if not _CELL_MARKER.search(text):
         text = _COLAB_MAGIC_CELL.sub(lambda cell: "\n\n" + re.sub(r"(?m)^# ?", "", cell[1]), text)
         return Notebook(name=name, cells=tuple(_statements(text)), is_script=True)
@@ -122,6 +142,12 @@ def _from_script(name: str, data: bytes) -> Notebook:
     except Exception as error:  # its header is YAML, its markers hold JSON: either may be broken
         raise Unusable(f"{name} has a header or cell marker that cannot be read ({type(error).__name__}).") from None
     return Notebook(name=name, cells=tuple(_cell(number, cell) for number, cell in enumerate(cells, 1)))
+
+
+def _databricks_cells(text: str) -> Iterator[Cell]:
+    """The cells of a notebook that Databricks has exported as a script, in which it comments out all but Python."""
+    for number, part in enumerate(_DATABRICKS_MARKER.split(text.removeprefix(_DATABRICKS_HEADER)), 1):
+        yield _cell(number, {"cell_type": "code", "source": _DATABRICKS_ADDITIONS.sub("", part).strip("\n")})
 
 
 def _statements(text: str) -> Iterator[Cell]:

@@ -3,6 +3,7 @@
 import pandas as pd
 import pytest
 from helpers import answers, check, grade, make_course, notebook, result_of, write
+from in_process import publish_here, type_in_sheet
 
 CATALOGUE = """
 follow_through: 0.5
@@ -34,6 +35,8 @@ def graded(tmp_path_factory, own_environment):
     for student, changes in STUDENTS.items():
         notebook(folder / "in" / f"{student}.ipynb", *(CELLS | changes).values())
     grade(make_course(folder / "course", CATALOGUE, list(CELLS.values())), folder / "in", out=folder / "out")
+    type_in_sheet(folder / "out", {"(group)": {"points": "0"}}, answer="long")  # most of the class has this slip
+    publish_here(folder / "out")
     return folder / "out"
 
 
@@ -79,7 +82,7 @@ def test_a_librarys_warning_is_the_cause_and_deprecation_is_not(tmp_path, warm):
     noise = "import warnings\nwarnings.warn('old', FutureWarning)"
     path = notebook(tmp_path / "a.ipynb", CELLS["load"], noise, "\ntrips['fare'].fillna(0, inplace=True)")
     result = check(course, path, warm)
-    assert "In cell 3, line 2, the change goes to a temporary copy" in answers(result)["trips"].message
+    assert "In cell 3, line 2, pandas warns that the change may go to" in answers(result)["trips"].message
     assert result.notes == ()
 
 

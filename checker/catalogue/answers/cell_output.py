@@ -106,7 +106,7 @@ class CellOutputAnswer(ValueAnswer):
         leeway, wanted = expected.leeway, [expected, *expected.each]
         if last.is_kept and leeway.needs_display:
             return not_passed(Finding(diagnoses.SHOWS_NOTHING, {"place": "your cell"}))
-        verdict = super().judge(Reading(value=_meant_by(last, expected)), expected)
+        verdict = super().judge(Reading(value=meant_by(last, expected)), expected)
         if verdict.finding and verdict.finding.advice:
             return verdict
 
@@ -131,7 +131,7 @@ class CellOutputAnswer(ValueAnswer):
 
     def _best_fit(self, readings: Sequence[Reading], expected: Expected, leeway: Leeway) -> Fit:
         """How well the best of them fits. A few right numbers, such as a table's shape, may be shown one by one."""
-        values = [_meant_by(one, expected) for one in readings]
+        values = [meant_by(one, expected) for one in readings]
         values += [fact for value in values if is_a(value, "mapping") and value.type == SUMMARY for fact in value.items]
         numbers = leaves(expected.value) if count_leaves(expected.value) <= MAX_AT_A_GLANCE else []
         if leeway.other_form == "passes" and leeway.is_question and len(numbers) > 1 and all(map(is_number, numbers)):
@@ -171,7 +171,7 @@ class CellOutputAnswer(ValueAnswer):
         return super().effective_keys(expected) - {"printed"}
 
 
-def _meant_by(shown: Reading, expected: Expected) -> Value:
+def meant_by(shown: Reading, expected: Expected) -> Value:
     """A preview or the table behind it, whichever is nearer in length to the right value."""
     rows = len(expected.value.items) if isinstance(expected.value, Node) else 0
     tables = [value for value in (shown.whole, shown.value) if isinstance(value, Node)]

@@ -16,6 +16,8 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+from checker.gradebook.folder import open_gradebook
+from checker.gradebook.tables import Student
 from checker.notebooks.check_cells import CHECK_IMPORT
 
 CHECK = [sys.executable, "-m", "checker"]
@@ -38,7 +40,16 @@ def grade(assignment, out):
     return course, graded
 
 
+def groups_in(graded):
+    """The group of each answer that is in one, by the learner, the exercise and the answer."""
+    book = open_gradebook(graded)
+    with book.transaction():
+        names = {student.id: student.name for student in book.rows(Student)}
+        return {(names[each.student_id], *each.answer_id): each.group_id for each in book.results() if each.group_id}
+
+
 def outcome_of(answers):
+    """An answer waits if the checker itself leaves it open. A wrong one has failed, however many others share it."""
     statuses = {answer["status"] for answer in answers}
     if not statuses:
         return "no exercise"
@@ -57,14 +68,19 @@ def main():
     with (options.sample / "labels.csv").open(encoding="utf-8") as file:
         rows = [row for row in csv.DictReader(file) if row["label"] in ("right", "wrong")]
 
-    counts = Counter()
+    counts, typed_in = Counter(), 0
+    to_decide = {"right": set(), "wrong": set()}  # the groups, and the answers that are in none
     for name in options.only or dict.fromkeys(row["assignment"] for row in rows):
         course, graded = grade(options.sample / name, options.out / name)
-        exercise_of = exercises_by_cell(course)
+        exercise_of, groups = exercises_by_cell(course), groups_in(graded)
         for row in (row for row in rows if row["assignment"] == name):
             result = json.loads((graded / "results" / f"{row['learner']}.json").read_text(encoding="utf-8"))
             ids = {exercise_of.get(int(number)) for number in row["solution_cells"].split()}
-            answers = [answer for each in result["exercises"] if each["id"] in ids for answer in each["answers"]]
+            exercises = (exercise for exercise in result["exercises"] if exercise["id"] in ids)
+            by_id = {(row["learner"], each["id"], one["name"]): one for each in exercises for one in each["answers"]}
+            answers = list(by_id.values())
+            to_decide[row["label"]] |= {(name, groups.get(id, id)) for id in by_id if by_id[id]["status"] != "passed"}
+            typed_in += row["label"] == "right" and any(answer["typed_in"] for answer in answers)
             outcome = outcome_of(answers)
             counts[row["label"], outcome] += 1
             if options.list and (outcome == "passed") != (row["label"] == "right"):
@@ -73,6 +89,9 @@ def main():
                 print(f"{task}: {row['label']} ({row['reason']}), {outcome}: {told}")
     for label in ("right", "wrong"):
         print(f"{label}: " + ", ".join(f"{counts[label, outcome]} {outcome}" for outcome in OUTCOMES))
+    right, mixed = to_decide["right"], to_decide["right"] & to_decide["wrong"]
+    print(f"{len(right)} decisions accept the other right answers, and {len(mixed)} of them also a wrong one.")
+    print(f"{typed_in} right answers were held as typed in.")
 
 
 if __name__ == "__main__":

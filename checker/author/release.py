@@ -5,6 +5,7 @@ For Colab it adds a zip of all that and of this package, and starters whose firs
 
 import re
 from collections.abc import Mapping
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from checker.errors import Unusable
 from checker.files import save, zipped
 from checker.grade.key import encode_key
 from checker.grade.libraries import installed_libraries
+from checker.grade.limits import limits_for_students
 from checker.grade.progress_file import keep_progress_out_of
 from checker.grade.solution import imported_libraries
 from checker.grade.starters import given_openings, given_statements
@@ -60,7 +62,7 @@ def write_release(course: Course, folder: Path, confined: bool, url: str | None 
         starter = current_starter(course, notebook)
         files |= {f"{STARTERS}/{notebook}": starter, **pictures_for_starter(course, notebook, starter)}
     files[KEY] = encode_key(_released_key(course, validation.key))
-    files[CATALOGUE] = to_yaml(_released_catalogue(course)).encode()
+    files[CATALOGUE] = to_yaml(_released_catalogue(course, validation.key)).encode()
     files |= course.supplied.content
     files |= _colab_files(files, course.catalogue, url)
     for name, content in files.items():
@@ -91,9 +93,10 @@ def _released_key(course: Course, key: Key) -> Key:
     return key.model_copy(update=changes)
 
 
-def _released_catalogue(course: Course) -> dict[str, Any]:
+def _released_catalogue(course: Course, key: Key) -> dict[str, Any]:
     catalogue = course.catalogue
-    released: dict[str, Any] = {"format": FORMAT, "title": catalogue.title, "limits": catalogue.limits.model_dump()}
+    limits = asdict(limits_for_students(course, key, catalogue.notebooks))
+    released: dict[str, Any] = {"format": FORMAT, "title": catalogue.title, "limits": limits}
     if catalogue.files:
         released["files"] = [Path(name).name for name in catalogue.files]
     if catalogue.urls:

@@ -6,7 +6,9 @@ from dataclasses import replace
 
 from checker.catalogue.answers.test import TestAnswer
 from checker.catalogue.key import Expected
+from checker.catalogue.shape import by_notebook
 from checker.grade.grader import Grader
+from checker.grade.limits import limits_for_students
 from checker.grade.plan import make_job
 from checker.judge.notebook_run import NotebookRun
 from checker.kernel.question import TEST_RECORDER
@@ -42,7 +44,8 @@ def tests_that_always_pass(grader: Grader, solution: Submission, run: NotebookRu
         for code in tries.get(question.id, ()):  # a test's names are put back after it, and so are these
             questions.append(replace(question, id=question.id + code, code=f"{code}\n{question.code}", provides=()))
     job = make_job(grader.course, solution, questions, grader.course.supplied, run.located)
-    readings = runner(job).readings
+    limits = limits_for_students(grader.course, grader.key, by_notebook(grader.exercises))
+    readings = runner(replace(job, limits=limits)).readings
 
     def passes(test: TestAnswer, expected: Expected, code: str) -> bool:
         reading = readings.get(test.question.id + code)

@@ -64,5 +64,6 @@ class Key(Record):
     given: tuple[str, ...] = ()  # in a release: the fingerprints of the starters' statements
     openings: dict[str, tuple[str, ...]] = {}  # in a release: the given cells that each starter begins with
     layouts: dict[str, Layout] = {}  # by notebook, for those in which places matter
+    slower_by: dict[str, int] = {}  # by notebook: how many times the default limits of time its solution needs
     # By the id of a question: the arguments to copy for it, if the key was made with others than it names.
     copied_arguments: dict[str, tuple[str, ...]] = Field({}, exclude=True)

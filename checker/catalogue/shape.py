@@ -71,8 +71,10 @@ Moment = Annotated[datetime, BeforeValidator(_as_moment), WithJsonSchema({"type"
 
 
 class Limits(Section):
-    cell_seconds: float = Field(30, gt=0, description="For one cell, or one answer's expression.")
-    notebook_seconds: float = Field(120, gt=0, description="For the whole notebook.")
+    cell_seconds: float = Field(30, gt=0, description="For one cell or call; more for a slow solution.")
+    notebook_seconds: float = Field(
+        120, gt=0, description="For the whole notebook. By default, more for a slow solution."
+    )
     memory_mb: int = Field(2048, ge=128, le=2**24, description="For the kernel and all that it starts.")
 
 

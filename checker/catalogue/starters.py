@@ -99,9 +99,11 @@ def _blanked(
 
 
 def _mark_answer_cells(cells: Sequence[StarterCell]) -> None:
-    """Gives each answer cell the tags of its exercises, and an id if it has none."""
+    """Gives each answer cell the tags of its exercises. It gets an id if it has none, and so does a read-only cell."""
     counts = Counter[str]()
-    for cell in cells:
+    for number, cell in enumerate(cells, 1):
+        if READ_ONLY in cell.content.tags and not cell.exercises:
+            cell.content.id = cell.content.id or f"cell-{number - sum(not c.is_handed_out for c in cells[:number])}"
         if ids := cell.exercise_ids:
             counts[ids[0]] += 1
             cell.content.id = cell.content.id or f"answer-{fingerprint(ids[0])[:8]}-{counts[ids[0]]}"

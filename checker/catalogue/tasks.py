@@ -18,6 +18,7 @@ _NO_PART_OF_A_TASK = re.compile(rf"{_NUMBERING}|https?://\S+|<[^<>\n]*>", re.IGN
 _EXTREMES = r"most|least|highest|lowest|largest|smallest|biggest|greatest|fewest|best|worst|max\w*|min(imum)?|\w{3,}est"
 _SORTING = r"sort\w*|order (them|it|by|the)|ordered by|in \w* ?order|rank\w*|\w+scending|alphabetical\w*|revers\w+"
 _NUMBERS_IN_WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_BEGIN_YES_OR_NO = ("is", "are", "was", "were", "do", "does", "did", "has", "have", "can")
 _TYPES = r"data ?frame|series|list|array|dict\w*|tuple|set"
 
 
@@ -83,6 +84,11 @@ class Task:
         """Whether it asks for names, and not for amounts."""
         asks_for_names = self.says(r"which|who|what (is|are|was|were) the (\w+ ){0,2}(most|least|top)")
         return asks_for_names and not self.says(r"how|counts?")
+
+    @property
+    def asks_yes_or_no(self) -> bool:
+        questions = re.findall(r"(?:^|[.?!] )[\W\d_]*(\w+)[^?\n]*\?", self.text, re.MULTILINE)
+        return bool(questions) and all(first.lower() in _BEGIN_YES_OR_NO for first in questions)
 
     @property
     def names_type(self) -> bool:

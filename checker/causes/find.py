@@ -26,7 +26,7 @@ _SAYS_IT_ALL = (
     diagnoses.SWAPPED, diagnoses.OVERWRITTEN, diagnoses.PERCENT, diagnoses.SHARE, diagnoses.NOT_ROUNDED,
     diagnoses.UNROUNDED, diagnoses.ROUNDED_TOO_FAR, diagnoses.CUT_OFF, diagnoses.NUMBER_AS_TEXT, diagnoses.FORBIDDEN,
     diagnoses.UNUSED, diagnoses.TYPED_IN, diagnoses.ODD_CHARACTERS, diagnoses.KNOWN_MISTAKE, HIDDEN_TEST_FAILED,
-    OTHER_CHOICE, NOT_A_CHOICE, diagnoses.OUT_OF_DATE,
+    OTHER_CHOICE, NOT_A_CHOICE,
 )  # fmt: skip
 _SURER_THAN_EDITS = (causes.FIRST_PASS, causes.LEAK)
 _ABOUT_NONE = ("is_none", "no_return", "prints", "missing_value")

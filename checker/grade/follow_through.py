@@ -15,6 +15,7 @@ from checker.causes.find import pointing_to
 from checker.causes.flow import Flow, JudgedAnswer, Subject
 from checker.causes.table import STEP_EARNS
 from checker.grade.grader import JudgedFile
+from checker.grade.limits import limits_for_students
 from checker.grade.plan import make_job, plan_for_solution
 from checker.grade.solution import marked_solution
 from checker.grade.verdicts import judged_answers, updated
@@ -78,6 +79,7 @@ class FollowThrough:
         solution = marked_solution(self.course, notebook, layout)
         located = locate(solution.notebook, layout)
         job = make_job(self.course, solution, plan_for_solution(self.course, notebook), self.course.supplied, located)
+        job = replace(job, limits=limits_for_students(self.course, self.key, [notebook]))
         flow = Flow(NotebookRun(solution.notebook, Observation(), located=located))
         lines = {number: code.split("\n") for number, code in job.cells.items()}
         kept = {}

@@ -14,6 +14,7 @@ from checker.causes.flow import Flow
 from checker.causes.search import Searcher
 from checker.errors import Fault, Unusable
 from checker.files import fingerprint
+from checker.grade.limits import limits_for_students
 from checker.grade.notes import notes_on_run, what_grading_lacks
 from checker.grade.plan import make_job, plan_for_student
 from checker.grade.result import CheckResult, NotebookResult, score
@@ -156,6 +157,7 @@ class Grader:
         job = make_job(self.course, submission, self.questions([*exercises, *sources]), self.course.supplied, located)
         cells = {number: without_leftovers(code, self._given_within) for number, code in job.cells.items()}
         job = replace(job, cells=cells)
+        job = replace(job, limits=limits_for_students(self.course, self.key, by_notebook(exercises)))
         job = replace(job, opening=openings.of(job, list(by_notebook(exercises))))
         run = self.as_run(submission.notebook, runner(job), exercises)
         files = job.student_files

@@ -14,6 +14,7 @@ from checker.catalogue.shape import Exercise, by_notebook
 from checker.catalogue.starters import layout_of
 from checker.errors import Unusable
 from checker.grade.leeway import with_leeway
+from checker.grade.limits import how_much_slower
 from checker.grade.solution import imported_libraries, is_library, observe_solution, solution_of
 from checker.kernel.observation import Observation
 from checker.notebooks.cells import Files
@@ -68,7 +69,9 @@ def key_from(course: Course, solutions: Mapping[str, Observation], files: Files)
         for exercise in exercises:
             answers[exercise.id] = {answer.key: _expected(answer, solution, notebook) for answer in exercise.answers}
     layouts = {notebook: layout for notebook in solutions if (layout := layout_of(course, notebook)).cells}
-    return Key(answers=answers, imports=tuple(dict.fromkeys(modules)), data=files.digest, layouts=layouts)
+    slower_by = {name: how_much_slower(run.longest_step_seconds, run.seconds) for name, run in solutions.items()}
+    imports = tuple(dict.fromkeys(modules))
+    return Key(answers=answers, imports=imports, data=files.digest, layouts=layouts, slower_by=slower_by)
 
 
 def _expected(answer: Answer, solution: Observation, notebook: str) -> Expected:

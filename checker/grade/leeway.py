@@ -16,19 +16,20 @@ from checker.catalogue.course import Course
 from checker.catalogue.key import Expected, Key
 from checker.catalogue.tasks import Task, tasks_of
 from checker.causes.flow import Flow
+from checker.grade.limits import limits_for_students
 from checker.grade.shown import as_the_task_means, with_leeway_of_form
 from checker.grade.solution import marked_solution, solution_job
 from checker.judge.compare import difference, has_labels
 from checker.judge.leeway import decimals_of
 from checker.judge.notebook_run import NotebookRun
-from checker.judge.numbers import MAX_DECIMALS, Options
+from checker.judge.numbers import MAX_DECIMALS, Options, fit_in_floats
 from checker.kernel.observation import Observation
 from checker.notebooks.layout import Layout
 from checker.notebooks.locating import locate
 from checker.notebooks.names import names_read_first
 from checker.notebooks.parsing import parse, parse_expression
 from checker.run.job import Job, Runner
-from checker.values import Node, Value, is_a
+from checker.values import Node, Value, is_a, is_number
 
 _NEAR = Options(relative_tolerance=0.05)  # as far as rounding on the way may have moved a result
 _ROUNDS = ("round", "around")
@@ -44,7 +45,7 @@ def with_leeway(key: Key, course: Course, solutions: Mapping[str, Observation], 
     """The key with the leeway of each answer that takes its right value from the solution."""
     answers = {id: dict(expected) for id, expected in key.answers.items()}
     for notebook, observation in solutions.items():
-        solution = _Solution(course, notebook, key.layouts.get(notebook, Layout()), observation, runner)
+        solution = _Solution(course, notebook, key, observation, runner)
         for answer in (answer for exercise in course.asked[notebook] for answer in exercise.answers):
             is_from_solution = answer.needs_solution and not answer.is_written_out
             if isinstance(answer, ValueAnswer) and is_from_solution and not answers[answer.exercise][answer.key].fault:
@@ -58,7 +59,7 @@ class _Solution:
 
     course: Course
     notebook: str
-    layout: Layout
+    key: Key
     observation: Observation
     runner: Runner
 
@@ -69,7 +70,7 @@ class _Solution:
         expected = expected_in(self.observation)
 
         may_round = answer.decimals is None and not task.asks_for_rounding
-        if may_round and "round" in code:
+        if may_round and ("round" in code or "int(" in code):
             for has_whole_numbers, run in self._unrounded_runs:
                 expected = _for_each_value(partial(_with_unrounded, has_whole_numbers), expected, expected_in(run))
         if not task.settles_ties and any(name in code for name in (*_SORTS, "key=")) and self._run_with_ties_reversed:
@@ -98,8 +99,9 @@ class _Solution:
 
     @cached_property
     def _flow(self) -> Flow:
-        notebook = marked_solution(self.course, self.notebook, self.layout).notebook
-        return Flow(NotebookRun(notebook, self.observation, located=locate(notebook, self.layout)))
+        layout = self.key.layouts.get(self.notebook, Layout())
+        notebook = marked_solution(self.course, self.notebook, layout).notebook
+        return Flow(NotebookRun(notebook, self.observation, located=locate(notebook, layout)))
 
     @cached_property
     def _statements(self) -> list[str]:
@@ -120,7 +122,8 @@ class _Solution:
 
     @cached_property
     def _job(self) -> Job:
-        return solution_job(self.course, self.notebook, self.course.supplied)
+        job = solution_job(self.course, self.notebook, self.course.supplied)
+        return replace(job, limits=limits_for_students(self.course, self.key, [self.notebook]))
 
     def _changed_cells(self, change: ast.NodeTransformer) -> dict[int, str]:
         """The new code of each cell that this changes."""
@@ -159,6 +162,8 @@ class _Unrounding(ast.NodeTransformer):
 
     def visit_Call(self, call: ast.Call) -> ast.AST:
         self.generic_visit(call)
+        if self._has_whole_numbers and _name_of(call) in ("print", "format"):  # there `int` only drops the decimals
+            call.args = list(map(_without_int, call.args))
         match call:
             case ast.Call(ast.Name(name) | ast.Attribute(ast.Name("np" | "numpy"), name), [number, *digits]):
                 pass
@@ -172,13 +177,21 @@ class _Unrounding(ast.NodeTransformer):
         return number if name in _ROUNDS and not is_kept else call
 
 
+def _without_int(expression: ast.expr) -> ast.expr:
+    match expression:
+        case ast.Call(ast.Name("int"), [number]):
+            return number
+    return expression
+
+
 def _with_unrounded(has_whole_numbers: bool, expected: Expected, unrounded: Value) -> Expected:
     """Accepts the value before rounding, with as many decimals as the solution's or more."""
     if any(difference(unrounded, right.value, Options()) is None for right in expected.right_values()):
         return expected
     decimals = range(decimals_of(expected.value), MAX_DECIMALS)
     kept = next((n for n in decimals if difference(expected.value, unrounded, Options(decimals=n)) is None), None)
-    if kept is None and (has_whole_numbers or difference(expected.value, unrounded, _NEAR)):
+    was_cut_off = is_number(unrounded) and fit_in_floats(unrounded) and expected.value == int(unrounded)
+    if kept is None and not was_cut_off and (has_whole_numbers or difference(expected.value, unrounded, _NEAR)):
         return expected
     fewest = decimals.start if kept is None else kept
     return expected.with_also_right(Expected(value=unrounded).with_leeway(fewest_decimals=fewest))

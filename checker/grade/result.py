@@ -26,7 +26,9 @@ def _tidy(number: float, info: SerializationInfo) -> float:
 Points = Annotated[float, PlainSerializer(_tidy, return_type=Any)]
 _WORST_FIRST: tuple[Status, ...] = ("fault", "wrong", "error", "not_attempted", "needs_review", "passed")
 
-_SHOWN_OF_HIDDEN_ANSWERS = {"status", "score", "max_score", "hidden", "withheld", "typed_in", "comment", "stale_mark"}
+_SHOWN_OF_HIDDEN_ANSWERS = {
+    *("status", "score", "max_score", "hidden", "withheld", "typed_in", "comment", "undecided", "stale_mark")
+}
 _NOT_PASSED_WITHOUT_DETAILS = "Not yet: {} does not pass. The details are left out, as they could show what is hidden."
 _WITHOUT_DETAILS = {
     "passed": "Check passed: {} is right.",
@@ -64,6 +66,7 @@ class AnswerResult(Record):
     withheld: bool = False  # it is hidden only in this result, since what the student gave could show what is hidden
     typed_in: bool = False
     comment: str | None = None  # a teacher's
+    undecided: bool = False  # it is wrong by the key, but the teacher has yet to decide on its group
     stale_mark: bool = False  # a teacher marked it, and the answer has changed since
 
     @property

@@ -9,7 +9,7 @@ from checker.catalogue.answers.value import ValueAnswer
 from checker.catalogue.key import Expected
 from checker.catalogue.tasks import Task
 from checker.judge.compare import difference, has_labels
-from checker.judge.forms import MAX_ON_A_SCREEN, is_ranking
+from checker.judge.forms import LOOP, MAX_AT_A_GLANCE, MAX_ON_A_SCREEN, is_ranking
 from checker.judge.numbers import Options, fit_in_floats
 from checker.judge.relations import with_each_leaf
 from checker.kernel.observation import Reading
@@ -18,6 +18,7 @@ from checker.notebooks.dependence import names_changed_by
 from checker.notebooks.names import mentions, names_read_first
 from checker.values import Node, Value, count_leaves, is_a, is_number, leaves, rows_of
 
+MAX_SEVERAL = 12  # values that one task asks for; more come from a loop
 _SETS_THE_FORM = re.compile(
     r"\.((un)?stack|pivot\w*|melt|T|transpose|swaplevel|set_index|reshape|to_\w+|tolist|rename|add_\w+fix|assign)\b(?<!to_datetime)"
     r"|\.(columns|index) = |'\] = "
@@ -43,8 +44,10 @@ def as_the_task_means(expected: Expected, reading: Reading, answer: ValueAnswer,
     )
     *others, last = next(filter(None, usable), [expected.value])
 
+    if len(others) > MAX_SEVERAL and task.is_understood and count_leaves(last) <= MAX_AT_A_GLANCE**2:
+        return expected.model_copy(update={"value": Node("sequence", (*others, last), type=LOOP)})
     each: list[Value] = []
-    for value in others:
+    for value in others if len(others) <= MAX_SEVERAL else ():  # before a table, a loop is another way to it
         is_new = all(difference(value, other, Options()) for other in (last, *each))
         if is_new and count_leaves(value) <= MAX_ON_A_SCREEN:
             each.append(value)
@@ -85,10 +88,13 @@ def with_leeway_of_form(
         is_kept and any(_SETS_THE_FORM.search(ast.unparse(statement)) for statement in statements)
     )
     leeway = {
-        "other_form": "waits" if sets_the_form and isinstance(expected.value, Node) else "passes",
+        "other_form": "waits"
+        if sets_the_form and isinstance(expected.value, Node) and not task.is_question
+        else "passes",
         "names_type": task.names_type,
         "task": task.text if task.is_question else "",
         "is_question": task.is_question,
+        "is_evidence": task.asks_yes_or_no and not isinstance(expected.value, bool),
         "needs_display": task.asks_to_show,
         "needs_variable": is_kept and not changed.isdisjoint(names_read_first(statements)) and not task.is_question,
         "needs_each": task.asks_for_several,

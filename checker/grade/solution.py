@@ -8,6 +8,7 @@ from dataclasses import replace
 from checker.catalogue.course import Course
 from checker.catalogue.key import Key
 from checker.catalogue.starters import layout_of, starter_cells
+from checker.grade.limits import limits_for_solution, limits_for_students
 from checker.grade.plan import make_job, plan_for_solution, plan_for_student
 from checker.kernel.observation import Observation
 from checker.notebooks.cells import MAY_RAISE, Cell, Files, Notebook, Submission, closing_mark, tag_mark
@@ -66,7 +67,8 @@ def solution_job(course: Course, notebook: str, files: Files, key: Key | None = 
     questions = plan_for_student(course, course.asked[notebook], key) if key else plan_for_solution(course, notebook)
     job = make_job(course, solution, questions, files, locate(solution.notebook, layout))
     tagged = [cell.number for cell in solution.notebook.cells if tag_mark(MAY_RAISE) in cell.marks]
-    return replace(job, lists_modules=True, may_raise=tuple(tagged))
+    limits = limits_for_students(course, key, [notebook]) if key else limits_for_solution(course)
+    return replace(job, limits=limits, lists_modules=True, may_raise=tuple(tagged))
 
 
 def imported_libraries(course: Course, notebooks: Iterable[str]) -> tuple[str, ...]:

@@ -191,7 +191,9 @@ class TypedIn:
         own = _with_other_copies(file.submission.files, self._course.supplied, files)
         questions = file.grader.questions(file.exercises)
         job = make_job(self._course, replace(file.submission, files=own), questions, files, file.run.located)
-        return Flow(replace(file.run, observation=file.runner(replace(job, opening=file.job.opening))))
+        return Flow(
+            replace(file.run, observation=file.runner(replace(job, limits=file.job.limits, opening=file.job.opening)))
+        )
 
     def _as_typed_in(self, answer: Answer, verdict: Verdict) -> Verdict:
         credit = self._course.catalogue.typed_in_credit if answer.typed_in_credit is None else answer.typed_in_credit

@@ -23,6 +23,7 @@ MIN_AGREEING = 3
 _COUNTS = SavedResult.standing == "counts"
 _IS_IN_A_GROUP = SavedResult.group_id.is_not(None)
 _WAITS = "These students' grades wait for you. Give the group points, or 0 if its answer is wrong."
+_MAY_CHANGE = "Your teacher will look at this answer, so its points may change."
 _WHY_TYPED_IN_LOST = "This answer seems to be typed in. Compute it from the data."
 
 
@@ -119,18 +120,17 @@ class GroupMarks:
         return result.group_id in self.waiting or (result.source_id in self.waiting and not is_decided)
 
     def as_it_stands(self, result: Result) -> Result:
-        """The result without any claim that the teacher has yet to decide on, or has overruled."""
+        """The result with a word on what the teacher has yet to decide, and without a claim that they overruled."""
         if result.status != "wrong" or result.group_id is None:
             return result
-        called = result.verdict.called
+        verdict = result.verdict
         if self.holds(result):
-            message = f"For review: your teacher will look at {called} before it gets its points."
-            changes = {"status": "needs_review", "diagnosis": "disputed", "message": message, "cause": None}
+            changes = {"undecided": True, "message": f"{verdict.message} {_MAY_CHANGE}"}
         elif result.source_id in self.accepted:
-            changes = {"message": f"Not yet: {called} is not right."}
+            changes = {"follows_from": None, "message": f"Not yet: {verdict.called} is not right."}
         else:
             return result
-        return replace(result, verdict=result.verdict.model_copy(update=changes | {"follows_from": None}))
+        return replace(result, verdict=verdict.model_copy(update=changes))
 
 
 def group_marks(book: Gradebook) -> GroupMarks:

@@ -285,6 +285,7 @@ def _with_mark(verdict: AnswerResult, mark: AppliedMark | None) -> AnswerResult:
         "diagnosis": "marked",
         "message": f"Marked by hand: {verdict.called}, {points(earned)} of {points(verdict.max_score)}.",
         "comment": mark.comment or None,
+        "undecided": False,
         "stale_mark": bool(mark.flag),
     }
     if earned >= verdict.max_score - _EQUAL:
@@ -305,7 +306,7 @@ def _restored(answers: list[AnswerResult], results: Sequence[Result]) -> list[An
 
 
 def _is_waiting(answer: AnswerResult) -> bool:
-    return (answer.status == "needs_review" and answer.max_score > 0) or answer.stale_mark
+    return (answer.status == "needs_review" and answer.max_score > 0) or answer.undecided or answer.stale_mark
 
 
 def _result_of(work: _Work, notes: Sequence[Note]) -> StudentResult:

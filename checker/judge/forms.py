@@ -4,9 +4,10 @@ A Series, a table with one column and that table after `reset_index()` all say t
 every column. Where one of the two only says more than the other, the task may want either, and a teacher decides.
 """
 
+import bisect
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
@@ -20,6 +21,8 @@ MAX_FACTS = 5000  # a larger value is data, and no summary of it
 MAX_AT_A_GLANCE = 3  # values, as in a table's `shape`
 MAX_ON_A_SCREEN = 100
 MAX_LABEL_COLUMNS = 3
+MIN_NUMBERS_OF_LOOP = 8  # so many different ones are not all right by chance
+LOOP = "loop"  # the type of a right value that holds all that a loop prints
 _NUMBER = re.compile(r"-?\d[\d,]{0,20}(?:\.\d{1,20})?")
 
 Same = Callable[[Value, Value], bool]  # whether the student's value passes for the right one
@@ -47,6 +50,17 @@ def fit(given: Value, right: Value, same: Same, ties: tuple[int, ...], task: str
     else:
         found = Fit.DIFFERENT
     return max(found, _fit_of_columns(given, right, same), _fit_of_few_values(given, right, same))
+
+
+def has_all_numbers(shown: Sequence[Value], right: Value, same: Same) -> bool:
+    """Whether each of many right numbers is among those that are shown, wherever it stands."""
+    if max(count_leaves(right), sum(map(count_leaves, shown))) > MAX_FACTS:
+        return False
+    wanted = {leaf for leaf in leaves(right) if is_number(leaf)}
+    own = sorted(part for value in shown for part in _values_and_labels(value) if is_number(part))
+    places = ((number, bisect.bisect(own, number)) for number in wanted)
+    is_shown = (any(same(near, number) for near in own[max(at - 1, 0) : at + 1]) for number, at in places)
+    return sum(map(_is_telling, wanted)) >= MIN_NUMBERS_OF_LOOP and all(is_shown)
 
 
 # One value against several
@@ -101,8 +115,9 @@ def _fit_of_few_values(given: Node, right: Node, same: Same) -> Fit:
     return Fit.OTHER_FORM if len(right.items) == 1 and says_which_and_how_much else Fit.OVERLAPS
 
 
-def _values_and_labels(value: Node) -> list[Value]:
-    return [*leaves(value), *(part for label in value.labels if has_labels(value) for part in leaves(label))]
+def _values_and_labels(value: Value) -> list[Value]:
+    labels = value.labels if isinstance(value, Node) and has_labels(value) else ()
+    return [*leaves(value), *(part for label in labels for part in leaves(label))]
 
 
 def _in_words(text: Value, right: Value) -> Iterator[Value]:
@@ -120,7 +135,7 @@ def _is_telling(value: Value) -> bool:
 
 def _is_summary(value: Node) -> bool:
     """Whether it is one row, a few values or a result with labels, as opposed to rows of data."""
-    return len(value.items) == 1 or count_leaves(value) <= MAX_AT_A_GLANCE or has_labels(value)
+    return len(value.items) == 1 or count_leaves(value) <= MAX_AT_A_GLANCE or has_labels(value) or value.type == LOOP
 
 
 def is_ranking(value: Node) -> bool:

@@ -28,6 +28,7 @@ class Leeway(Record):
     task: str = ""  # its words, which tell a reader where in a table to look
     is_question: bool = False  # the task does not spell out what to show, so showing more or less may be right
     is_part: bool = False  # it is only the part of the solution's value that is asked for, so it must stand alone
+    is_evidence: bool = False  # the task asks yes or no, and the solution only shows grounds, as other values may too
     needs_display: bool = True  # a variable that holds the value is not enough
     needs_variable: bool = False  # the task is to change a table, so displaying a changed copy is not enough
     needs_each: bool = False  # the task asks for several values

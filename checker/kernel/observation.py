@@ -83,6 +83,7 @@ class Observation(Record):
     outside_files: tuple[str, ...] = ()  # modules and files that it used, other than its own and installed ones
     has_read_data: bool | None = None  # whether it opened a data file of the course; None if that is unknown
     longest_step_seconds: float = 0
+    seconds: float = 0  # of all steps that count toward the notebook's limit
 
     @property
     def all_failures(self) -> list[Failure]:

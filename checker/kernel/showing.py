@@ -16,7 +16,7 @@ from checker.notebooks.parsing import DEFINITIONS, PREVIEWS, walk_outside
 from checker.values import Node, Value, count_leaves, is_a
 from checker.values.capture import MAX_ITEMS, capture
 
-MAX_SHOWN = 100  # of one cell
+MAX_SHOWN = 500  # of one cell
 MAX_KEPT = 3
 _MAX_ITEMS_IN_ALL = 4 * MAX_ITEMS
 _NOTES = "__check_shown__"  # the name by which the cell's code reaches its ShownValues

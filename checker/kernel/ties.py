@@ -38,9 +38,9 @@ def with_ties_reversed(function: Callable[..., Any], name: str) -> Callable[...,
 
 def _sort_values(table: Any, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
     """Sorts twice, since the first sort leaves ties in no known order. The second turns just that order round."""
-    result = table.sort_values(*arguments, **options)
-    table = table if options.get("inplace") else result
-    backwards = range(len(table), 0, -1)
-    table.sort_index(key=lambda labels: backwards, inplace=True)
-    table.sort_values(*arguments, **options | {"inplace": True, "kind": "stable"})
-    return result
+    first = table.sort_values(*arguments, **options)
+    if options.get("inplace"):
+        table.sort_index(key=lambda labels: range(len(labels), 0, -1), inplace=True)
+    else:
+        table = first.iloc[::-1]
+    return table.sort_values(*arguments, **options, kind="stable")

@@ -194,6 +194,7 @@ class NotebookPass:
             "outside_files": used.outside_files,
             "has_read_data": used.has_read_data,
             "longest_step_seconds": self._supervisor.longest_step_seconds,
+            "seconds": self._job.limits.notebook_seconds - self._seconds_left,
         }
         return self._recorder.observation().model_copy(update=details)
 

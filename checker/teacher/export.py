@@ -170,6 +170,8 @@ def _reason_not_to_fill(student: StudentSummary, row: LmsRow) -> str | None:
         return f"Left as excused or not assigned: {row}."
     if student.score is None:
         return f"Not filled in: {row}: a fault of the checker. Run `check grade` again."
+    if student.undecided:
+        return f"Not filled in: {row}: an answer waits for your decision on its group."
     if not student.is_final:
         return f"Not filled in: {row}: your marking is unfinished. An answer has no mark yet, or its mark has a flag."
     return None

@@ -4,8 +4,8 @@ import re
 
 from checker.catalogue.answers.base import Answer
 from checker.catalogue.answers.bounded import BoundedAnswer
-from checker.catalogue.answers.cell_output import meant_by
 from checker.catalogue.answers.choice import ChoiceAnswer
+from checker.catalogue.answers.shown import meant_by
 from checker.catalogue.answers.value import ValueAnswer
 from checker.catalogue.key import Expected
 from checker.causes.table import STEP_IS_RIGHT

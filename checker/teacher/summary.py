@@ -144,7 +144,7 @@ def save_summary(book: Gradebook, score: Score, are_files_current: bool) -> str:
 
 
 def _to_review(exercise: ExerciseResult, score: Score, in_a_group: bool) -> list[AnswerResult]:
-    waiting = (answer for answer in exercise.answers if answer.status == "needs_review")
+    waiting = (answer for answer in exercise.answers if answer.status == "needs_review" or answer.undecided)
     return [answer for answer in waiting if bool(score.answers[exercise.id, answer.name].group_id) == in_a_group]
 
 

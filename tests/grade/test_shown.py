@@ -49,6 +49,11 @@ CASES = [
     ("Lay the goals out with a column for each town.", "teams.groupby(['team', 'town']).goals.sum().unstack(fill_value=0)", {
         "passed": ["teams.pivot_table('goals', 'team', 'town', fill_value=0)"], "wrong": ["teams.groupby(['team', 'town']).goals.sum()"],
     }),
+    ("Find the goals for each card of each team.", "for team in teams.itertuples():\n    print(team.team, team.goals, team.goals / team.cards)", {
+        "passed": ["teams.assign(ratio=teams.goals / teams.cards)", "for _, t in teams.iterrows(): print(f'{t.team}: {t.goals}, or {t.goals / t.cards:.1f}')"],
+        "wrong": ["teams.assign(ratio=teams.cards / teams.goals)"],
+    }),
+    ("Do all teams come from one town?", "teams.town.unique()", {"passed": ["teams.town.value_counts()"], "needs_review": ["teams.town.nunique() == 1"]}),
     ("Is the mean above 200 goals?", "teams.goals.mean() > 200", {"passed": ["print(True)"], "wrong": ["print(True); print(False)", "1"]}),
 ]  # fmt: skip
 

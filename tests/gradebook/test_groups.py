@@ -12,7 +12,7 @@ from helpers import document, result_of, rows, write
 from in_process import Tab, export_here, printed, publish_here, scores
 from without_kernel import course_of, key_for, run_here
 
-from checker.catalogue.answers.cell_output import OTHER_FORM
+from checker.catalogue.answers.shown import OTHER_FORM
 from checker.catalogue.answers.value import ValueAnswer
 from checker.errors import Unusable
 from checker.grade.grader import Grader, with_causes
@@ -134,7 +134,7 @@ def test_a_dispute_is_told_first_and_holds_those_grades(out, tmp_path):
     assert (told["reason"], told["key"], told["students"]) == ("disputed", "16.37", ["ann", "bob", "cy"])
     assert re.search("<h2>(.*)</h2>", (out / "report.html").read_text(encoding="utf-8"))[1] == "Decide first"
     assert [row["undecided"] for row in rows(out / "grades.csv")] == ["2", "2", "2", "", ""]
-    assert "will look at x" in feedback(out, "ann") and "not right" not in feedback(out, "ann")
+    assert "which is not right. Your teacher will look at this answer" in feedback(out, "ann")
     assert "16.37" not in feedback(out, "ann") + str(result_of(out, "ann"))
 
     lms = write(tmp_path / "lms.csv", "Username,Lab [Total Pts: 2 Score] |1\nann,\ned,\n")

@@ -1,6 +1,5 @@
 """A course while it is being drafted: writing its files, and changing it until its own solution earns all of it."""
 
-import math
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ from checker.author.importing.sources import SourceNotebook
 from checker.catalogue.answers.base import Answer
 from checker.catalogue.answers.test import SOLUTION_FAILS, TestAnswer
 from checker.catalogue.course import Course, open_course
-from checker.catalogue.shape import SCHEMA_LINE, Limits
+from checker.catalogue.shape import SCHEMA_LINE
 from checker.catalogue.yaml_text import to_yaml
 from checker.causes.errors import about_failed_cell
 from checker.files import save
@@ -30,8 +29,6 @@ from checker.run.job import Runner
 
 LEFT_OUT = "not_carried_over.yaml"
 MAX_ROUNDS = 8
-_WHILE_TRYING = Limits(cell_seconds=300, notebook_seconds=1500, memory_mb=4096)
-_ROOM_FOR_SLOWER_CODE = 5
 
 DraftAnswer = dict[str, Any]  # an answer's keys, as in the catalogue
 
@@ -131,17 +128,12 @@ class Draft:
 
 
 def try_out(draft: Draft, runner: Runner) -> None:
-    """Changes the draft until the solution earns all of it, and gives it limits that leave the solution room."""
-    longest = 0.0
+    """Changes the draft until the solution earns all of it."""
     for source in draft.sources:
         tester = _DraftTester(draft, source, runner)
         for _ in range(MAX_ROUNDS):
             if not draft.carried_in(source) or not tester.run_and_mend():
                 break
-        longest = max(longest, tester.longest_step_seconds)
-    if longest * _ROOM_FOR_SLOWER_CODE > Limits().cell_seconds:
-        seconds = 10 * math.ceil(longest * _ROOM_FOR_SLOWER_CODE / 10)
-        draft.top["limits"] = {"cell_seconds": seconds, "notebook_seconds": 4 * seconds}
     draft.write()
 
 
@@ -152,16 +144,13 @@ class _DraftTester:
     draft: Draft
     source: SourceNotebook
     runner: Runner
-    longest_step_seconds: float = 0
     failures: dict[EditableCell, str] = field(default_factory=dict)  # the cells that stop, each with how
 
     def run_and_mend(self) -> bool:
         """Does one round, and returns whether that changed the draft."""
         self.draft.write()
         course = open_course(self.draft.folder)
-        course = replace(course, catalogue=course.catalogue.model_copy(update={"limits": _WHILE_TRYING}))
         observation = observe_solution(course, self.source.name, self.runner, course.supplied)
-        self.longest_step_seconds = max(self.longest_step_seconds, observation.longest_step_seconds)
         self._let_failed_cells_raise(course, observation)
         if self._drop_gives_points(course, observation):
             return True

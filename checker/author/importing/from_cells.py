@@ -24,6 +24,8 @@ MAX_CALLS = 5
 MIN_WORDS = 6  # a shorter text is more likely a label than a sentence
 # Such as "**Answer:** It rains", or a line that only says "### Solution".
 _ANSWER_LABEL = re.compile(r"(?im)^[ \t>#*_]*+(?:model )?(?:answer|solution)[ \t*_]*+(?::[ \t*_]*+|$)(?=\s*+\S)")
+# Such as "Or, with a pivot table:" or "### Method 2".
+_ANOTHER_WAY = re.compile(r"(?is)(?=.{,50}$)[\W_]*(or\b|alternativ|(\w+ ){,2}(method|way|approach)\b)[^?]*")
 _LOADS = re.compile(r"(^|\.)(read\w*|load\w*|fetch_\w+|genfromtxt|open|seed|set_option|filterwarnings|set_theme|use)$")
 _LONG_LITERAL = 150  # characters; so much is data to work on, and no answer
 
@@ -40,7 +42,7 @@ def mark_solutions(assignment: SolutionNotebook) -> None:
             continue
         if not cell.is_code:
             _mark_written_answer(assignment, position)
-            question = None
+            question = question if _ANOTHER_WAY.fullmatch(cell.source) else None
             continue
         is_a_look = _only_looks(cell.source, _task_above(assignment, cell))
         if question and (has_prose or is_a_look):

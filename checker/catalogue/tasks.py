@@ -5,6 +5,7 @@ The patterns are English. Words in another language leave open only what no task
 
 import re
 from dataclasses import dataclass
+from typing import Literal
 
 from checker.catalogue.course import Course
 from checker.catalogue.starters import starter_cells
@@ -18,7 +19,9 @@ _NO_PART_OF_A_TASK = re.compile(rf"{_NUMBERING}|https?://\S+|<[^<>\n]*>", re.IGN
 _EXTREMES = r"most|least|highest|lowest|largest|smallest|biggest|greatest|fewest|best|worst|max\w*|min(imum)?|\w{3,}est"
 _SORTING = r"sort\w*|order (them|it|by|the)|ordered by|in \w* ?order|rank\w*|\w+scending|alphabetical\w*|revers\w+"
 _NUMBERS_IN_WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-_BEGIN_YES_OR_NO = ("is", "are", "was", "were", "do", "does", "did", "has", "have", "can")
+_YES_OR_NO = re.compile(
+    r"(^|[.?!] )[\W\d_]*(is|are|was|were|do|does|did|has|have) [^?\n]*\?", re.IGNORECASE | re.MULTILINE
+)
 _TYPES = r"data ?frame|series|list|array|dict\w*|tuple|set"
 
 
@@ -82,13 +85,31 @@ class Task:
     @property
     def asks_which(self) -> bool:
         """Whether it asks for names, and not for amounts."""
-        asks_for_names = self.says(r"which|who|what (is|are|was|were) the (\w+ ){0,2}(most|least|top)")
+        asks_for_names = self.says(r"which|who|what( is|'s| are| was| were) the (\w+ ){0,2}(most|least|top)")
         return asks_for_names and not self.says(r"how|counts?")
 
     @property
     def asks_yes_or_no(self) -> bool:
-        questions = re.findall(r"(?:^|[.?!] )[\W\d_]*(\w+)[^?\n]*\?", self.text, re.MULTILINE)
-        return bool(questions) and all(first.lower() in _BEGIN_YES_OR_NO for first in questions)
+        return _YES_OR_NO.search(self.text) is not None and not self.says("what|which|how")
+
+    @property
+    def asks_for_figure(self) -> bool:
+        words = r"\w*plot\w*|draw|chart|graph\w*|figure|picture|visuali\w+|histogram|diagram|\w*map|axis|axes|legend"
+        return not self.is_understood or self.says(words)
+
+    @property
+    def asks_for_types(self) -> bool:
+        return self.says(r"d?types?|int|integers?|floats?|convert\w*|cast")
+
+    def asks_for_one_extreme(self, rows: int) -> Literal["highest", "lowest"] | None:
+        """Which end of a ranking with so many rows it asks for, if it asks for one row alone."""
+        is_high, is_low = (
+            self.says("most|more|highest|largest|biggest|greatest"),
+            self.says("least|less|lowest|smallest|fewest"),
+        )
+        if is_high == is_low or self.says(f"{rows}|top|are|were|each|per|{_SORTING}"):
+            return None
+        return "highest" if is_high else "lowest"
 
     @property
     def names_type(self) -> bool:

@@ -3,13 +3,14 @@
 import ast
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from checker.catalogue.answers.value import ValueAnswer
 from checker.catalogue.key import Expected
 from checker.catalogue.tasks import Task
 from checker.judge.compare import difference, has_labels
-from checker.judge.forms import LOOP, MAX_AT_A_GLANCE, MAX_ON_A_SCREEN, is_ranking
+from checker.judge.forms import LOOP, MAX_FACTS, MAX_ON_A_SCREEN, is_ranking, rows_at
+from checker.judge.leeway import decimals_of
 from checker.judge.numbers import Options, fit_in_floats
 from checker.judge.relations import with_each_leaf
 from checker.kernel.observation import Reading
@@ -19,10 +20,11 @@ from checker.notebooks.names import mentions, names_read_first
 from checker.values import Node, Value, count_leaves, is_a, is_number, leaves, rows_of
 
 MAX_SEVERAL = 12  # values that one task asks for; more come from a loop
-_SETS_THE_FORM = re.compile(
-    r"\.((un)?stack|pivot\w*|melt|T|transpose|swaplevel|set_index|reshape|to_\w+|tolist|rename|add_\w+fix|assign)\b(?<!to_datetime)"
-    r"|\.(columns|index) = |'\] = "
+_RESHAPING = (
+    r"(un)?stack|pivot\w*|melt|T|transpose|swaplevel|set_index|reshape|to_?(list|dict|frame|numpy)|rename|assign"
 )
+_SETS_THE_FORM = re.compile(rf"\.({_RESHAPING}|add_\w+fix)\b|(\.columns|\.index|'\]) = ")
+_SHARE = "(ratio|share|proportion|fraction)s?"
 _ASKS_OF_SUMMARY = {
     "rows": "rows?|observations|entries|records|shape",
     "columns": "columns|shape",
@@ -34,24 +36,32 @@ def as_the_task_means(expected: Expected, reading: Reading, answer: ValueAnswer,
     """The key with the value that the cells are about, and in `each` the other small values that they show."""
     readings = [*reading.parts, reading]
     shown = [one for one in readings if not one.is_kept]
-    results = [one.value for one in shown if not _is_only_a_look(one, task)]
-    looked_at = [one.whole for one in shown if one.whole is not None]
-    kept = [one.value for one in readings if one.is_kept]
-    summarised = _asked_of_summary(shown[-1].value, task) if shown and _is_summary(shown[-1].value) else []
+    results = [_as_printed(one, task) for one in shown if not _is_only_a_look(one, task)]
+    looked_at = [Expected(value=one.whole) for one in shown if one.whole is not None]
+    kept = [Expected(value=one.value) for one in readings if one.is_kept]
+    summary = _asked_of_summary(shown[-1].value, task) if shown and _is_summary(shown[-1].value) else []
     usable = (
-        [value for value in values if not answer.why_unusable(value)]
-        for values in (results, looked_at[-1:], kept[-1:], summarised)
+        [one for one in candidates if not answer.why_unusable(one.value)]
+        for candidates in (results, looked_at[-1:], kept[-1:], [Expected(value=fact) for fact in summary])
     )
-    *others, last = next(filter(None, usable), [expected.value])
+    *others, last = next(filter(None, usable), [expected])
 
-    if len(others) > MAX_SEVERAL and task.is_understood and count_leaves(last) <= MAX_AT_A_GLANCE**2:
-        return expected.model_copy(update={"value": Node("sequence", (*others, last), type=LOOP)})
-    each: list[Value] = []
-    for value in others if len(others) <= MAX_SEVERAL else ():  # before a table, a loop is another way to it
-        is_new = all(difference(value, other, Options()) for other in (last, *each))
-        if is_new and count_leaves(value) <= MAX_ON_A_SCREEN:
-            each.append(value)
-    return expected.model_copy(update={"value": last, "each": tuple(Expected(value=value) for value in each)})
+    in_last_cell = [_as_printed(one, task).value for one in shown if one.cell == reading.cell]
+    if len(in_last_cell) > MAX_SEVERAL and task.is_understood and not any(map(answer.why_unusable, in_last_cell)):
+        return expected.model_copy(update={"value": Node("sequence", tuple(in_last_cell), type=LOOP)})
+    each: list[Expected] = []
+    for other in others if len(others) <= MAX_SEVERAL else ():  # a loop above is another way to the same
+        is_new = all(difference(other.value, one.value, Options()) for one in (last, *each))
+        if is_new and count_leaves(other.value) <= MAX_ON_A_SCREEN:
+            each.append(other)
+    return expected.model_copy(update={"value": last.value, "leeway": last.leeway, "each": tuple(each)})
+
+
+def _as_printed(shown: Reading, task: Task) -> Expected:
+    """A format's rounding counts only if the task asks for it."""
+    if is_number(shown.whole) and not task.asks_for_rounding:
+        return Expected(value=shown.whole).with_leeway(fewest_decimals=decimals_of(shown.value))
+    return Expected(value=shown.value)
 
 
 def _is_only_a_look(shown: Reading, task: Task) -> bool:
@@ -84,13 +94,10 @@ def with_leeway_of_form(
     kept = [one.value for one in (*reading.parts, reading) if one.is_kept]
     changed = {name for statement in statements for name in names_changed_by(statement)}
     is_kept = any(difference(value, expected.value, Options()) is None for value in kept)
-    sets_the_form = _SETS_THE_FORM.search(ast.unparse(statements[-1])) or (
-        is_kept and any(_SETS_THE_FORM.search(ast.unparse(statement)) for statement in statements)
-    )
+    last_steps = "\n".join(map(ast.unparse, statements if is_kept else statements[-1:]))
+    is_about_form = isinstance(expected.value, Node) and not task.is_question and _SETS_THE_FORM.search(last_steps)
     leeway = {
-        "other_form": "waits"
-        if sets_the_form and isinstance(expected.value, Node) and not task.is_question
-        else "passes",
+        "other_form": "waits" if is_about_form else "passes",
         "names_type": task.names_type,
         "task": task.text if task.is_question else "",
         "is_question": task.is_question,
@@ -99,27 +106,19 @@ def with_leeway_of_form(
         "needs_variable": is_kept and not changed.isdisjoint(names_read_first(statements)) and not task.is_question,
         "needs_each": task.asks_for_several,
     }
-    if task.is_question and is_a(expected.value, "series", "table"):
-        parts = _asked_of_top_rows(expected.value, task, "\n".join(map(ast.unparse, statements)))
-        expected = expected.with_also_right(*(Expected(value=part).with_leeway(is_part=True) for part in parts))
-    if not task.says("each|per|every|by") and count_leaves(expected.value) <= MAX_ON_A_SCREEN:
-        values = set(leaves(expected.value))  # `count()` gives one number for each column
-        if (
-            isinstance(expected.value, Node)
-            and len(values) == 1
-            and (task.is_question or len(expected.value.items) == 1)
-        ):
-            expected = expected.with_also_right(Expected(value=values.pop()))
+    if is_a(expected.value, "series", "table") and count_leaves(expected.value) <= MAX_FACTS:
+        code = "\n".join(map(ast.unparse, statements))
+        expected = expected.with_also_right(*_what_is_asked_of(expected.value, task, code))
     each = tuple(_as_a_reader_takes_it(other, answer, task) for other in expected.each)
     return _as_a_reader_takes_it(expected, answer, task).with_leeway(**leeway).model_copy(update={"each": each})
 
 
 def _as_a_reader_takes_it(expected: Expected, answer: ValueAnswer, task: Task) -> Expected:
     """Accepts a percentage for a share, and fewer decimals."""
-    if count_leaves(expected.value) > MAX_ON_A_SCREEN**2:
+    if count_leaves(expected.value) > MAX_FACTS:
         return expected
     rights = expected.right_values()
-    if task.says(r"percent\w*|ratio|share|proportion|fraction"):
+    if task.says(rf"percent\w*|{_SHARE}"):
         scaled = (right.model_copy(update={"value": _in_other_scale(right.value, task)}) for right in rights)
         expected = expected.with_also_right(*(Expected(value=one.value, leeway=one.leeway) for one in scaled))
     if answer.decimals is not None or task.asks_for_rounding:
@@ -133,27 +132,43 @@ def _in_other_scale(value: Value, task: Task) -> Value:
     if all(0 <= leaf <= 1 for leaf in leaves(value) if is_number(leaf)):
         factor = 100.0
     else:
-        factor = 1 if task.says(r"percent\w*") or "%" in task.text else 0.01
+        factor = 1 if task.says(r"percent\w*") and not task.says(_SHARE) else 0.01
     return with_each_leaf(value, lambda leaf: leaf * factor if isinstance(leaf, float) else leaf)
 
 
-def _asked_of_top_rows(rows: Node, task: Task, code: str) -> list[Value]:
-    """The part of a ranking that a question is about: the labels, or one row's value in the column that is named."""
-    is_one_row = len(rows.items) == 1
-    if (
-        task.asks_which
-        and has_labels(rows)
-        and is_ranking(rows)
-        and (is_one_row or task.asks_for_preview(len(rows.items)))
-    ):
-        return [rows.labels[0] if is_one_row else Node("sequence", rows.labels)]
-    cells = list(zip(rows.columns, rows_of(rows)[0], strict=True)) if rows.kind == "table" and is_one_row else []
-    by_task = [cell for name, cell in cells if task.says(re.escape(str(name)))]
-    by_code: list[Value] = [
-        cell for name, cell in cells if is_number(cell) and mentions(code, str(name)) and task.says("how")
-    ]
-    named = by_task or by_code
-    return named if len(named) == 1 and not task.asks_which else []
+def _what_is_asked_of(rows: Node, task: Task, code: str) -> Iterator[Expected]:
+    """The parts of a table or Series that answer the task by themselves, where the solution shows more."""
+    values = set(leaves(rows))
+    is_one_count = task.is_question and not task.says("each|per|every|by")  # `count()` gives it for each column
+    if len(values) == 1 and (is_one_count or len(rows.items) == 1):
+        yield Expected(value=values.pop())
+    if not task.is_question:
+        return
+    if task.asks_which and (row := _extreme_row(rows, task)):
+        rows = row
+        yield Expected(value=row)
+
+    parts: list[Value] = []
+    if not task.asks_which and rows.kind == "table" and len(rows.items) == 1:
+        cells = dict(zip(map(str, rows.columns), rows_of(rows)[0], strict=True))
+        counted = [name for name in cells if is_number(cells[name]) and mentions(code, name) and task.says("how")]
+        named = [name for name in cells if task.says(re.escape(name))] or counted
+        parts = [cells[named[0]]] if len(named) == 1 else []
+    elif task.asks_which and has_labels(rows) and len(rows.items) == 1:
+        parts = [rows.labels[0]]
+    elif task.asks_which and has_labels(rows) and is_ranking(rows) and task.asks_for_preview(len(rows.items)):
+        parts = [Node("sequence", rows.labels)]
+    yield from (Expected(value=part).with_leeway(is_part=True) for part in parts)
+
+
+def _extreme_row(rows: Node, task: Task) -> Node | None:
+    """The one row of a Series that a question such as "Which is the most common?" is about."""
+    numbers = [item for item in rows.items if is_number(item)]
+    end = task.asks_for_one_extreme(len(rows.items))
+    if end is None or not has_labels(rows) or not 1 < len(numbers) == len(rows.items):
+        return None
+    extreme = max(numbers) if end == "highest" else min(numbers)
+    return rows_at(rows, [numbers.index(extreme)]) if numbers.count(extreme) == 1 else None
 
 
 def _with_fewer_decimals(expected: Expected) -> Expected:

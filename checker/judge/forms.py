@@ -105,7 +105,7 @@ def _fit_of_few_values(given: Node, right: Node, same: Same) -> Fit:
     if len(right.items) > 1 and has_labels(given) and has_labels(right):  # then each value must have its own label
         return Fit.DIFFERENT
     if len(right.items) == 1 and is_ranking(given):
-        given = _rows(given, [0])
+        given = rows_at(given, [0])
     elif not (_is_summary(given) or given.kind in ("sequence", "set")) or not _is_summary(right):
         return Fit.DIFFERENT
     own, wanted = _values_and_labels(given), _values_and_labels(right)
@@ -146,7 +146,7 @@ def is_ranking(value: Node) -> bool:
     return numbers[:1] != numbers[1:2] and numbers in (sorted(numbers), sorted(numbers, reverse=True))
 
 
-def _rows(value: Node, positions: list[int]) -> Node:
+def rows_at(value: Node, positions: list[int]) -> Node:
     labels = items_at(value.labels, positions) if value.labels else ()
     return replace(value, items=items_at(value.items, positions), labels=labels, fields=())
 

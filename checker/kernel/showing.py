@@ -1,13 +1,15 @@
 """Notes the values that a cell shows to a reader, whatever it wraps them in.
 
-`print(f"The mean is {mean:.1f}")` shows `mean`, and `trips.head()` shows five rows that stand for all of `trips`.
-To see those values, the cell's code is given calls that pass each one on unchanged.
+`trips.head()` shows five rows that stand for all of `trips`, and `print(f"It is {mean:.1f}")` a number that stands for
+`mean`. To see those values, the cell's code is given calls that pass each one on unchanged.
 """
 
 import ast
 import builtins
 import contextlib
+import re
 from collections.abc import Iterator
+from itertools import chain, repeat
 from typing import Any
 
 from checker.kernel import Report
@@ -21,6 +23,9 @@ MAX_KEPT = 3
 _MAX_ITEMS_IN_ALL = 4 * MAX_ITEMS
 _NOTES = "__check_shown__"  # the name by which the cell's code reaches its ShownValues
 SUMMARY = "summary"  # the type of the value that `table.info()` shows
+_PERCENT_GAP = re.compile(r"%[^a-z]*[a-z]")
+_BRACE_GAP = re.compile(r"\{(\w*)([^{}]*)\}")
+_ROUNDING = re.compile(r"\.\d\d?[f%]")
 
 
 class ShownValues:
@@ -68,12 +73,14 @@ class ShownValues:
                     _note_table_behind(call)
         return ast.fix_missing_locations(cell)
 
-    def value(self, thing: Any, is_percentage: bool = False) -> Any:
-        """Notes a thing that is displayed or printed. Past the limit, it takes the place of the last one."""
+    def value(self, thing: Any, rounding: str = "") -> Any:
+        """Notes a thing that is shown, perhaps with a format such as `.2f`. Past the limit, it replaces the last."""
         previewed, self._previewed = self._previewed, None
         if thing is not None:
-            value = self._capture(100 * thing if is_percentage and isinstance(thing, float) else thing)
+            value = self._capture(thing)
             whole = self._capture(previewed) if type(previewed) is type(thing) else None
+            if rounding and isinstance(value, float):
+                value, whole = float(format(value, rounding).rstrip("%")), value * (100 if "%" in rounding else 1)
             self._shown[MAX_SHOWN - 1 :] = [{"value": value, "whole": whole}]
         return thing
 
@@ -106,7 +113,7 @@ class ShownValues:
         return value
 
 
-def _noted(printed: ast.expr, is_percentage: bool = False) -> ast.expr:
+def _noted(printed: ast.expr, its_format: str = "") -> ast.expr:
     """An argument of `print`, with a call around each value in it that is not just words."""
     match printed:
         case _ if _is_words(printed):
@@ -114,24 +121,26 @@ def _noted(printed: ast.expr, is_percentage: bool = False) -> ast.expr:
         case ast.JoinedStr(parts):
             for part in parts:
                 if isinstance(part, ast.FormattedValue):
-                    part.value = _noted(part.value, bool(part.format_spec and "%" in ast.unparse(part.format_spec)))
+                    part.value = _noted(part.value, ast.unparse(part.format_spec) if part.format_spec else "")
         case ast.BinOp(left, ast.Add(), right) if _is_sentence(printed):
             printed.left, printed.right = _noted(left), _noted(right)
-        case ast.BinOp(ast.Constant(str()), ast.Mod(), ast.Tuple(values)):
-            values[:] = map(_noted, values)
-        case ast.BinOp(ast.Constant(str()), ast.Mod(), value):
-            printed.right = _noted(value)
+        case ast.BinOp(ast.Constant(str(template)), ast.Mod(), ast.Tuple(values)):
+            values[:] = map(_noted, values, chain(_PERCENT_GAP.findall(template.replace("%%", "")), repeat("")))
+        case ast.BinOp(ast.Constant(str(template)), ast.Mod(), value):
+            printed.right = _noted(value, template)
         case ast.Call(ast.Attribute(ast.Constant(str(template)), "format"), values, named):
-            values[:] = [_noted(value, len(values) == 1 and "%}" in template) for value in values]
+            formats = {name or str(number): its for number, (name, its) in enumerate(_BRACE_GAP.findall(template))}
+            values[:] = [_noted(value, formats.get(str(number), "")) for number, value in enumerate(values)]
             for keyword in named:
-                keyword.value = _noted(keyword.value)
+                keyword.value = _noted(keyword.value, formats.get(str(keyword.arg), ""))
         case ast.Call(ast.Name("str"), [value]):
             printed.args = [_noted(value)]
         case ast.Starred(values):
             printed.value = _noted(values)
         case _:
             _note_table_behind(printed)
-            return _call("value", printed, ast.Constant(is_percentage))
+            rounding = _ROUNDING.search(its_format)
+            return _call("value", printed, ast.Constant(rounding[0] if rounding else ""))
     return printed
 
 

@@ -53,6 +53,14 @@ CASES = [
         "passed": ["teams.assign(ratio=teams.goals / teams.cards)", "for _, t in teams.iterrows(): print(f'{t.team}: {t.goals}, or {t.goals / t.cards:.1f}')"],
         "wrong": ["teams.assign(ratio=teams.cards / teams.goals)"],
     }),
+    ("What are the mean cards? Round to two decimals.", "print('Mean:', round(teams.cards.mean(), 2))", {
+        "passed": ["print(f'{teams.cards.mean():.2f}')", "print('{1} {0:.2f}'.format(teams.cards.mean(), 'It is'))", "print('%s %.2f' % (teams.town[0], teams.cards.mean()))"],
+        "wrong": ["teams.cards.mean()", "print(f'{teams.cards.mean():.1f}')"],
+    }),
+    ("Which town has the fewest cards?", "teams.groupby('town').cards.sum()", {
+        "passed": ["teams.groupby('town').cards.sum().idxmin()", "teams.groupby('town').cards.sum().nsmallest(1)"],
+        "needs_review": ["teams.groupby('town').cards.sum().idxmax()"],
+    }),
     ("Do all teams come from one town?", "teams.town.unique()", {"passed": ["teams.town.value_counts()"], "needs_review": ["teams.town.nunique() == 1"]}),
     ("Is the mean above 200 goals?", "teams.goals.mean() > 200", {"passed": ["print(True)"], "wrong": ["print(True); print(False)", "1"]}),
 ]  # fmt: skip

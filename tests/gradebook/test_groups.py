@@ -260,7 +260,7 @@ def test_answers_that_follow_from_a_disputed_one_need_no_decision_unless_their_s
     first, steps = "x = min(rain)\n", "\ny = x * 2"
     students = dict.fromkeys("abc", first + steps) | {"d": first + "y = x * 77 + 5"}
     [shown] = grade(tmp_path, students, ["x", "y"], "x = max(rain)" + steps).undecided
-    assert shown.asked.name == "x" and "not right" not in feedback(tmp_path, "a")
+    assert shown.asked.name == "x" and feedback(tmp_path, "a").count("its points may change") == 2
     assert rows(tmp_path / "marks.csv")[1]["flag"] == "It comes from x in exercise 1. Decide that first."
     type_in(tmp_path, points="0")
     assert (totals(tmp_path), held(tmp_path)) == ("0 0 0 0", [])

@@ -5,7 +5,7 @@ An answer is made from what a cell sets, displays or prints. Written answers are
 
 import ast
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import dropwhile, takewhile
 from typing import TypeGuard
 
@@ -25,7 +25,17 @@ MIN_WORDS = 6  # a shorter text is more likely a label than a sentence
 # Such as "**Answer:** It rains", or a line that only says "### Solution".
 _ANSWER_LABEL = re.compile(r"(?im)^[ \t>#*_]*+(?:model )?(?:answer|solution)[ \t*_]*+(?::[ \t*_]*+|$)(?=\s*+\S)")
 # Such as "Or, with a pivot table:" or "### Method 2".
-_ANOTHER_WAY = re.compile(r"(?is)(?=.{,50}$)[\W_]*(or\b|alternativ|(\w+ ){,2}(method|way|approach)\b)[^?]*")
+_ANOTHER_WAY = re.compile(
+    r"(?i)^[\W_]*(or\b|(\w+ ){,2}(method|way|approach)[\W\d_]*$)|\b(alternativ|another (way|approach|method))"
+)
+_NUMBERED = re.compile(r"(?im)^[ \t#*_]*((step|exercise|task|question|problem|q) ?\d+|\d+[*_]*[.):])")
+_GIVES_A_TASK = re.compile(
+    r"(?im)\?|^#|(^[\W_]*|[.,] |\b(now|then|also) )(add|calculate|compute|count|create|do|find|make|plot|print|repeat|"
+    r"select|set|show|sort|use|write)\b"
+)
+MIN_NUMBERED_TASKS = 3
+MAX_REMARK_WORDS = 15
+_CHANGES_NUMBER_TYPE = re.compile(r"\.astype\(['\"]?(np\.)?([Ii]nt|float|bool)\d*['\"]?\)$", re.MULTILINE)
 _LOADS = re.compile(r"(^|\.)(read\w*|load\w*|fetch_\w+|genfromtxt|open|seed|set_option|filterwarnings|set_theme|use)$")
 _LONG_LITERAL = 150  # characters; so much is data to work on, and no answer
 
@@ -36,13 +46,17 @@ def mark_solutions(assignment: SolutionNotebook) -> None:
     A mere look at a table belongs to the code above it. Below its own Markdown it is given, unless that asks for it.
     """
     has_prose = any(not cell.is_code for cell in assignment.cells)
+    is_numbered = sum(bool(_NUMBERED.search(c.source)) for c in assignment.cells if not c.is_code) >= MIN_NUMBERED_TASKS
     question = None
     for position, cell in enumerate(assignment.cells):
         if cell.is_code and not cell.source.strip():
             continue
+        if question and not cell.is_code and _is_remark(assignment.cells[position : position + 2], is_numbered):
+            cell.source = _kept_from_students(cell.source)
+            continue
         if not cell.is_code:
             _mark_written_answer(assignment, position)
-            question = question if _ANOTHER_WAY.fullmatch(cell.source) else None
+            question = None
             continue
         is_a_look = _only_looks(cell.source, _task_above(assignment, cell))
         if question and (has_prose or is_a_look):
@@ -58,6 +72,19 @@ def mark_solutions(assignment: SolutionNotebook) -> None:
         question.end = position + 1
 
 
+def _is_remark(cells: Sequence[EditableCell], are_tasks_numbered: bool) -> bool:
+    """Whether the first cell, which is Markdown, only leads on to more of the solution, as "Or, more briefly:" does."""
+    text = cells[0].source
+    if not cells[-1].is_code or _NUMBERED.search(text) or _ANSWER_LABEL.search(text) or "?" in text:
+        return False
+    is_short = len(text.split()) <= MAX_REMARK_WORDS
+    return bool(_ANOTHER_WAY.search(text[:100])) or (are_tasks_numbered and is_short and not _GIVES_A_TASK.search(text))
+
+
+def _kept_from_students(text: str) -> str:
+    return markers.as_solution(text.strip()).replace(markers.BEGIN, markers.BEGIN + markers.NO_PROMPT, 1)
+
+
 def _mark_written_answer(assignment: SolutionNotebook, position: int) -> None:
     """Makes a solution region of Markdown from a label such as "Answer:" on, and a question of its cell.
 
@@ -67,11 +94,11 @@ def _mark_written_answer(assignment: SolutionNotebook, position: int) -> None:
     label = _ANSWER_LABEL.search(cell.source)
     if label is None:
         return
-    task, answer = cell.source[: label.start()], markers.as_solution(cell.source[label.end() :].strip())
+    task, answer = cell.source[: label.start()], cell.source[label.end() :].strip()
     if following and following[0].is_code and following[0].source.strip():
-        cell.source = task + answer.replace(markers.BEGIN, markers.BEGIN + markers.NO_PROMPT, 1)
+        cell.source = task + _kept_from_students(answer)
         return
-    cell.source = task + answer
+    cell.source = task + markers.as_solution(answer)
     question = ForeignQuestion(cell.number, cells=[cell], is_marked_by_hand=True, end=position + 1)
     assignment.questions.append(question)
 
@@ -141,14 +168,15 @@ def _with_markers(code: str) -> str:
 def possible_answers(question: ForeignQuestion, assignment: SolutionNotebook) -> list[list[DraftAnswer]]:
     """Drafts sets of answers for a question, the best first. The last is marked by hand, and so always works."""
     by_hand = [answer_to_mark(question)]
-    statements = _solution_statements(question)
-    code = "\n".join(map(ast.unparse, statements))
-    if not statements or draws(code):
+    task = _task_above(assignment, question.cells[0]) if question.cells else Task()
+    drawing = [cell for cell in question.cells if cell.is_code and draws(ast.unparse(parse(cell.source)))]
+    statements = _solution_statements(cell for cell in question.cells if cell not in drawing)
+    if not statements or (drawing and task.asks_for_figure):
         return [by_hand]
     if sentences := _sentences_to_mark(statements):
         return [sentences, by_hand]
 
-    task, last = _task_above(assignment, question.cells[0]), statements[-1]
+    code, last = "\n".join(map(ast.unparse, statements)), statements[-1]
     variables = list(dict.fromkeys(name for statement in statements for name in _variables_of(statement)))
     displays = isinstance(last, ast.Expr) and not ast.unparse(last).startswith("print(") and not _variables_of(last)
     prints = "print(" in code
@@ -170,7 +198,9 @@ def possible_answers(question: ForeignQuestion, assignment: SolutionNotebook) ->
     if displays or prints:
         automatic.append([{"name": "the output", "cell": "printed"}])
     automatic.append(_at_cell(variables))
-    return [*filter(None, automatic), by_hand]
+    # 3 and 3.0 are the same value, unless turning one into the other is the task.
+    strict = {"strict": "types"} if task.asks_for_types and _CHANGES_NUMBER_TYPE.search(code) else {}
+    return [*([answer | strict for answer in answers] for answers in automatic if answers), by_hand]
 
 
 def _is_print(node: ast.AST) -> TypeGuard[ast.Call]:
@@ -213,10 +243,10 @@ def _at_cell(names: Sequence[str]) -> list[DraftAnswer]:
     return [{"name": name, "at": "cell"} for name in names]
 
 
-def _solution_statements(question: ForeignQuestion) -> list[ast.stmt]:
-    """The top-level statements in the question's cells that have at least one line in a solution region."""
+def _solution_statements(cells: Iterable[EditableCell]) -> list[ast.stmt]:
+    """The top-level statements in the cells that have at least one line in a solution region."""
     found = []
-    for cell in (cell for cell in question.cells if cell.is_code):
+    for cell in (cell for cell in cells if cell.is_code):
         is_solution = [region.is_solution for region in markers.regions(cell.source) for _ in region.text.split("\n")]
         statements = parse(markers.unmarked(cell.source)).body
         found += [one for one in statements if any(is_solution[one.lineno - 1 : one.end_lineno])]
@@ -242,7 +272,9 @@ def _is_named_in(task: str, name: str) -> bool:
 
 def functions_of(question: ForeignQuestion) -> list[str]:
     """The names of the functions that the question's solution defines."""
-    return [statement.name for statement in _solution_statements(question) if isinstance(statement, ast.FunctionDef)]
+    return [
+        statement.name for statement in _solution_statements(question.cells) if isinstance(statement, ast.FunctionDef)
+    ]
 
 
 def _calls_of(functions: Sequence[str], assignment: SolutionNotebook) -> list[str]:

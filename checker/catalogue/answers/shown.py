@@ -11,7 +11,9 @@ from checker.judge import diagnoses
 from checker.judge.compare import has_labels
 from checker.judge.diagnoses import Diagnosis, Finding
 from checker.judge.forms import LOOP, MAX_AT_A_GLANCE, Fit, fit, has_all_numbers
-from checker.judge.leeway import Leeway, is_same
+from checker.judge.leeway import Leeway, decimals_of, is_same
+from checker.judge.numbers import MAX_DECIMALS
+from checker.judge.relations import with_each_leaf
 from checker.judge.verdict import PASSED, Verdict, not_passed
 from checker.kernel.observation import Reading
 from checker.kernel.showing import SUMMARY
@@ -71,6 +73,8 @@ class ShownAnswer(CellOutputAnswer):
             return not_passed(Finding(NOT_KEPT)) if leeway.needs_variable and not is_changed else PASSED
         if self._is_same_as_loop([meant_by(one, expected) for one in all_shown], expected):
             return PASSED
+        if missing and all(self._lacks_only_rounding(shown, right, leeway) for right in missing):
+            return not_passed(Finding(diagnoses.NOT_ROUNDED, {"decimals": decimals_of(missing[0].value)}))
         if leeway.is_evidence:
             return not_passed(Finding(OTHER_GROUNDS))
         if not any(fits) or leeway.other_form == "wrong":
@@ -82,6 +86,21 @@ class ShownAnswer(CellOutputAnswer):
         if unmatched and all(is_number(right.value) for right in missing) and len(numbers) >= len(wanted):
             return not_passed(Finding(diagnoses.VALUE, {"given": unmatched[0]}, label="one of your results"))
         return not_passed(Finding(OTHER_FORM))
+
+    def _lacks_only_rounding(self, shown: Sequence[Reading], expected: Expected, leeway: Leeway) -> bool:
+        """Whether the task asks for rounding, and a value that is shown would be right with it."""
+        decimals = decimals_of(expected.value)
+        if (
+            leeway.other_form == "wrong"
+            or expected.leeway.fewest_decimals is not None
+            or not 0 < decimals < MAX_DECIMALS
+        ):
+            return False
+        rounded = (
+            with_each_leaf(one.value, lambda leaf: round(leaf, decimals) if isinstance(leaf, float) else leaf)
+            for one in shown
+        )
+        return any(self._fit(value, expected, leeway) == Fit.SAME for value in rounded)
 
     def _is_same_as_loop(self, shown: Sequence[Value], expected: Expected) -> bool:
         """Whether a loop on one side prints just what the other side shows, in a table or in a loop of its own."""
@@ -98,6 +117,7 @@ class ShownAnswer(CellOutputAnswer):
     def _best_fit(self, readings: Sequence[Reading], expected: Expected, leeway: Leeway) -> Fit:
         """How well the best of them fits. A few right numbers, such as a table's shape, may be shown one by one."""
         values = [meant_by(one, expected) for one in readings]
+        values += [one.value for one in readings if is_number(one.whole)]
         values += [fact for value in values if is_a(value, "mapping") and value.type == SUMMARY for fact in value.items]
         numbers = leaves(expected.value) if count_leaves(expected.value) <= MAX_AT_A_GLANCE else []
         if leeway.other_form == "passes" and leeway.is_question and len(numbers) > 1 and all(map(is_number, numbers)):
@@ -126,7 +146,9 @@ class ShownAnswer(CellOutputAnswer):
 
 
 def meant_by(shown: Reading, expected: Expected) -> Value:
-    """A preview or the table behind it, whichever is nearer in length to the right value."""
+    """A number before its format, or else a preview or its table, whichever is nearer in length to the right value."""
+    if is_number(shown.whole):
+        return shown.whole
     rows = len(expected.value.items) if isinstance(expected.value, Node) else 0
     tables = [value for value in (shown.whole, shown.value) if isinstance(value, Node)]
     return min(tables, key=lambda table: abs(len(table.items) - rows), default=shown.value)

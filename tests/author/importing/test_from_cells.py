@@ -46,3 +46,30 @@ def test_without_markers_written_answers_are_kept_back_and_marked_by_hand(tmp_pa
     result = course.result("why = 'An outlier drags it.'", "n = 7")
     assert course.in_starter("Walden", "long loan", "root", "all of them", "why = ...") == ["all of them", "why = ..."]
     assert [exercise.status for exercise in result.exercises] == ["not_attempted", "needs_review", "passed"]
+
+
+def drafted(tmp_path, *cells):
+    draft = draft_course(
+        tmp_path / "new", solution_notebook(tmp_path, "import pandas as pd\ndf = pd.read_csv('a.csv')", *cells)
+    )
+    return [exercise.answers for exercise in draft.exercises], built_starter(open_course(draft.folder), "hw.ipynb")
+
+
+def test_remarks_and_other_ways_belong_to_their_task_and_are_kept_back(tmp_path):
+    answers, starter = drafted(
+        tmp_path,
+        *(markdown("1. What is the sum of each row?"), "df.sum(axis=1)", markdown("Nicer, by Walden:"), "df.T.sum()"),
+        *(markdown("2. What is the mean?"), "df.mean()", markdown("A picture, for fun."), "df.plot()"),
+        *(markdown("Now find the median."), "df.median()"),
+        *(markdown("3. Plot the rows."), "df.plot()", markdown("Another way is to give the kind."), "df.plot(kind='line')"),
+    )  # fmt: skip
+    assert [answer["cell"] for [answer] in answers] == ["shown", "shown", "shown", "figure"]
+    assert b"Walden" not in starter and b"median." in starter
+
+
+@pytest.mark.parametrize(
+    ("task", "strict"), [("Make the column an integer column.", "types"), ("Double the column.", None)]
+)
+def test_a_change_of_type_is_required_where_it_is_the_task(tmp_path, task, strict):
+    [[answer]], _ = drafted(tmp_path, markdown(task), "df['n'] = (df.n * 2).astype(int)")
+    assert (answer["name"], answer.get("strict")) == ("df", strict)

@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import islice
 
 from checker.catalogue.answers.value import ValueAnswer
 from checker.catalogue.course import Course
@@ -20,16 +21,18 @@ from checker.grade.limits import limits_for_students
 from checker.grade.shown import as_the_task_means, with_leeway_of_form
 from checker.grade.solution import marked_solution, solution_job
 from checker.judge.compare import difference, has_labels
+from checker.judge.forms import MAX_FACTS
 from checker.judge.leeway import decimals_of
 from checker.judge.notebook_run import NotebookRun
 from checker.judge.numbers import MAX_DECIMALS, Options, fit_in_floats
+from checker.judge.relations import with_each_leaf
 from checker.kernel.observation import Observation
 from checker.notebooks.layout import Layout
 from checker.notebooks.locating import locate
 from checker.notebooks.names import names_read_first
 from checker.notebooks.parsing import parse, parse_expression
 from checker.run.job import Job, Runner
-from checker.values import Node, Value, is_a, is_number
+from checker.values import Node, Value, each_leaf, is_a, is_number
 
 _NEAR = Options(relative_tolerance=0.05)  # as far as rounding on the way may have moved a result
 _ROUNDS = ("round", "around")
@@ -38,6 +41,10 @@ _SORTS = ("sort_values", "value_counts", "nlargest", "nsmallest", "idxmax", "idx
 _PUTS_IN_ORDER = re.compile(r"sort|nlargest|nsmallest|most_common|::-1|revers|reindex|shuffle|sample|loc\[\[")
 _HAS_ORDER_OF_ITS_OWN = re.compile(r"\b(groupby|pivot_table|crosstab|merge)\(")
 _LISTS_DISTINCT = re.compile(r"\b(unique|set)\(")
+_WORKS_WITH_TINY_NUMBERS = re.compile(
+    r"\de-\d\d|\*\* ?\(?-|finfo|constants|exp\(|prod|\*=|stats|p_?val|proba|\b(sf|[cp][dm]f)\("
+)
+_NOISE = (1e-19, 1e-13)  # the sizes of what is left when numbers of an everyday size cancel
 _WITH_TIES_REVERSED = "__import__('importlib').import_module('checker.kernel.ties').with_ties_reversed"
 
 
@@ -251,7 +258,10 @@ def _runs_of_ties(rows: Sequence[str], reversed_ties: Sequence[str]) -> Iterator
 
 
 def _with_leeway_of_task(answer: ValueAnswer, task: Task, code: str, expected: Expected, value: Value) -> Expected:
-    """Frees an order that nobody chose, and the type of a table. `code` is what the value is computed by."""
+    """Frees noise around zero, the type of a table, and an order that nobody chose. `code` computes the value."""
+    if not _WORKS_WITH_TINY_NUMBERS.search(code) and any(map(_is_noise, islice(each_leaf(value), MAX_FACTS))):
+        zeroed = with_each_leaf(value, lambda leaf: 0.0 if _is_noise(leaf) else leaf)
+        expected = expected.with_also_right(Expected(value=zeroed, leeway=expected.leeway))
     if is_a(value, "table") and not answer.strict and not task.says("data ?frame"):
         expected = expected.with_leeway(takes_array=True)
     if not is_a(value, "sequence", "series", "table") or _PUTS_IN_ORDER.search(code) or task.asks_for_order:
@@ -267,3 +277,7 @@ def _with_leeway_of_task(answer: ValueAnswer, task: Task, code: str, expected: E
             value.items
         )
     return expected.with_leeway(ties=(len(value.items),)) if is_free else expected
+
+
+def _is_noise(leaf: Value) -> bool:
+    return isinstance(leaf, float) and _NOISE[0] < abs(leaf) < _NOISE[1]

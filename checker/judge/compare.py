@@ -1,4 +1,4 @@
-"""Compares any two values, by the rules in "What counts as the same" in docs/catalogue.md.
+"""Compares any two values, by the rules in "What counts as the same" in docs/right-answers.md.
 
 Each comparison returns None if the two are the same, and otherwise a Finding about the first and coarsest difference.
 """

@@ -52,6 +52,10 @@ def judge_with(solution, task=None, answer=None, **keys):
         ("round(13 / 6) * 12", ["24"], ["26"]),
         ("round(1234, -2)", ["1200"], ["1234"]),
         ("round(0.1 + 0.2, 5) == 0.3", ["True"], ["False"]),
+        # Noise around zero, and numbers that are just small.
+        ("0.1 + 0.2 - 0.3", ["0", "-2e-16"], ["1e-9"]),
+        ("[1, 0.1 + 0.2 - 0.3]", ["[1, 0]"], ["[0, 0]"]),
+        ("1.6e-19 * 200", [], ["0", "1.6e-19 * 100"]),
         # Ties.
         (BY_GOALS, [BY_GOALS_AND_NAME, f"{BY_GOALS_AND_NAME}.reset_index(drop=True)"], ["teams", f"{BY_GOALS}[::-1]"]),
         (f"{BY_GOALS}.team.tolist()", ["list('ebdfac')"], ["list('bdeacf')", "list('bedac')", "list('bedacc')"]),

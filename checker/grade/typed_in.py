@@ -17,7 +17,6 @@ from checker.catalogue.shape import Exercise
 from checker.causes.flow import Flow
 from checker.grade.grader import JudgedFile
 from checker.grade.other_data import CHANGES, other_data
-from checker.grade.plan import make_job
 from checker.grade.solution import marked_solution, observe_solution
 from checker.grade.verdicts import updated
 from checker.judge import diagnoses
@@ -188,12 +187,10 @@ class TypedIn:
         return not _passes(answer, reading, suspect.expected)
 
     def _run_again(self, file: JudgedFile, files: Files) -> Flow:
-        own = _with_other_copies(file.submission.files, self._course.supplied, files)
-        questions = file.grader.questions(file.exercises)
-        job = make_job(self._course, replace(file.submission, files=own), questions, files, file.run.located)
-        return Flow(
-            replace(file.run, observation=file.runner(replace(job, limits=file.job.limits, opening=file.job.opening)))
-        )
+        """Repeats the student's run, with nothing changed but the data."""
+        own = _with_other_copies(file.job.student_files, self._course.supplied, files)
+        observation = file.runner(replace(file.job, course_files=files, student_files=own))
+        return Flow(replace(file.run, observation=observation))
 
     def _as_typed_in(self, answer: Answer, verdict: Verdict) -> Verdict:
         credit = self._course.catalogue.typed_in_credit if answer.typed_in_credit is None else answer.typed_in_credit

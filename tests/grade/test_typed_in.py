@@ -70,6 +70,7 @@ DISGUISED = {
     "the commonest": ("x = max(towns, key=towns.count)", "x = towns and 'A'"),
     "the best row": ("x = towns[rain.index(max(rain))]", "x = towns and 'B'"),
     "beside a cell that always fails": (SUM, "x = 302.5", "x = sum(rain).total"),
+    "below a leftover raise": (SUM, "raise NotImplementedError()\nx = 605 / 2 + 0 * len(rain)"),
 }
 HONEST = {
     "another way": (SUM, "x = 0\nfor mm in rain:\n    x += mm * 1.5 / 1.5"),

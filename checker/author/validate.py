@@ -31,7 +31,7 @@ from checker.grade.starters import placeholders_in, with_edits
 from checker.judge import diagnoses
 from checker.judge.verdict import DONE, Verdict
 from checker.kernel.observation import Observation, Reading
-from checker.kernel.testing import NeverRanError
+from checker.kernel.question import NeverRanError
 from checker.notebooks import markers
 from checker.notebooks.cells import Notebook, Submission, exercise_tag
 from checker.notebooks.file_names import CATALOGUE, REFERENCES, STARTERS

@@ -25,6 +25,10 @@ NO_ERROR_RAISED = "NoErrorRaised"  # the type of the failure when a test waited 
 STEP_COUNTER = "__count_step__"  # the program's loops and functions call this, so that an endless one can be ended
 
 
+class NeverRanError(Exception):
+    """A function or a loop of a test has assertions in it, and did not run."""
+
+
 @dataclass(frozen=True)
 class Question:
     """One thing to ask a kernel. It never holds a right value.

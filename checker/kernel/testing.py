@@ -14,7 +14,7 @@ from typing import Any
 
 from checker.kernel import Report
 from checker.kernel.cells import Printed
-from checker.kernel.question import NO_ERROR_RAISED, TEST_RECORDER, Question
+from checker.kernel.question import NO_ERROR_RAISED, TEST_RECORDER, NeverRanError, Question
 from checker.kernel.reports import QUESTION_FILE, describe_error
 from checker.notebooks.names import names_bound_by
 from checker.values import Node, Value, leaves
@@ -24,10 +24,6 @@ from checker.values.exact import MAX_PACKED_ITEMS, pack
 MAX_RECORDS = 10_000
 USUAL_IMPORTS = {"np": "numpy", "pd": "pandas"}
 _AT_HAND = {**USUAL_IMPORTS, "math": "math", "pytest": "pytest"}  # a test need not import these
-
-
-class NeverRanError(Exception):
-    """A function or a loop of the test has assertions in it, and did not run."""
 
 
 def run_test(namespace: dict[str, Any], question: Question) -> tuple[Report, BaseException | None]:

@@ -23,8 +23,7 @@ from checker.judge.assertions.splitting import split
 from checker.judge.diagnoses import Diagnosis, Finding
 from checker.judge.verdict import PASSED, Verdict, fault, not_passed
 from checker.kernel.observation import Failure, Observation, Reading
-from checker.kernel.question import NO_ERROR_RAISED, TEST_RECORDER, Question
-from checker.kernel.testing import NeverRanError
+from checker.kernel.question import NO_ERROR_RAISED, TEST_RECORDER, NeverRanError, Question
 from checker.notebooks.markers import lines_within, within, without
 from checker.notebooks.names import mentions, needed_imports, sets, settings
 from checker.values import Node, is_a, is_number

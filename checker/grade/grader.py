@@ -3,6 +3,7 @@
 What only some callers want, such as causes or credit for follow-through, is a further step that they pass to `grade`.
 """
 
+import ast
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -155,7 +156,7 @@ class Grader:
         located = self.locate(submission.notebook, exercises)
         sources = self.sources_of(exercises, NotebookRun(submission.notebook, Observation(), located=located))
         job = make_job(self.course, submission, self.questions([*exercises, *sources]), self.course.supplied, located)
-        cells = {number: without_leftovers(code, self._given_within) for number, code in job.cells.items()}
+        cells = {number: without_leftovers(code, self._is_in_starter) for number, code in job.cells.items()}
         job = replace(job, cells=cells)
         job = replace(job, limits=limits_for_students(self.course, self.key, by_notebook(exercises)))
         job = replace(job, opening=openings.of(job, list(by_notebook(exercises))))
@@ -212,7 +213,7 @@ class Grader:
         for name in by_notebook(exercises):
             placeholders |= self.key.placeholders.get(name, likely_placeholders(self.course.catalogue.notebooks[name]))
         files = tuple((self._for_students or self).course.supplied.content)
-        return NotebookRun(notebook, observation, files, self._asked, placeholders, given_code=self._given_within)
+        return NotebookRun(notebook, observation, files, self._asked, placeholders, is_given=self._is_in_starter)
 
     def judge(self, exercises: Sequence[Exercise], run: NotebookRun) -> Verdicts:
         return {exercise.id: judge_exercise(exercise, self.key.answers[exercise.id], run) for exercise in exercises}
@@ -253,6 +254,10 @@ class Grader:
             "fingerprints": self._fingerprints,
         }
         return score(self.exercises, verdicts, withheld).model_copy(update=details)
+
+    def _is_in_starter(self, statement: ast.stmt) -> bool:
+        """Few runs ask this, so the starters are read only then."""
+        return statement_fingerprint(statement) in self._given_within
 
     @cached_property
     def _for_students(self) -> "Grader | None":

@@ -131,7 +131,7 @@ def _stopped_at_leftover(answer: Answer, reading: Reading | None, run: NotebookR
         if failure is None or failure.type != "NotImplementedError":
             continue
         place = own_line(failure, run) or (run.notebook.place(number, failure.line) if number else None)
-        if place and place.line in leftover_lines(sources.get(place.cell, ""), run.given_code):
+        if place and place.line in leftover_lines(sources.get(place.cell, ""), run.is_given):
             return Finding(diagnoses.CELL_FAILED, {"failure": failure}, place=place, advice=_DELETE_THE_LINE)
     return None
 

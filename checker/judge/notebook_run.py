@@ -11,8 +11,9 @@ from dataclasses import dataclass, field, replace
 from checker.kernel.observation import Failure, Observation
 from checker.notebooks.cells import Cell, Notebook
 from checker.notebooks.layout import Located
+from checker.notebooks.leftovers import IsGiven
 from checker.notebooks.names import Setting, names_bound_by, sets, settings, used_names
-from checker.notebooks.parsing import has_placeholder, literal_value, parse, statement_fingerprint
+from checker.notebooks.parsing import has_placeholder, literal_value, parse
 from checker.values import Value, is_a, sorts_of_leaves
 from checker.values.capture import capture
 
@@ -36,7 +37,7 @@ class NotebookRun:
     student_files: Collection[str] = ()
     student_modules: Mapping[str, str] = field(default_factory=dict)  # the code of each, by its name
     located: Located = field(default_factory=Located)
-    given_code: Collection[str] = ()  # the fingerprints of the starter's statements
+    is_given: IsGiven = lambda statement: False
 
     def until(self, cell: int | None) -> "NotebookRun":
         """The same run, without the code cells below this one."""
@@ -82,8 +83,7 @@ def is_untouched(name: str, run: NotebookRun) -> bool:
     """Whether the name's function or class is just as the starter gave it, with a placeholder in it."""
     statements = [statement for cell in run.setters(name)[-1:] for statement in parse(cell.source).body]
     definitions = [statement for statement in statements if name in names_bound_by(statement)]
-    with_placeholder = (part for part in definitions[-1:] if has_placeholder(ast.unparse(part)))
-    return any(statement_fingerprint(part) in run.given_code for part in with_placeholder)
+    return any(has_placeholder(ast.unparse(last)) and run.is_given(last) for last in definitions[-1:])
 
 
 def is_placeholder_value(value: Value, name: str, run: NotebookRun) -> bool:

@@ -2,33 +2,35 @@
 
 import ast
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Iterator
 
-from checker.notebooks.parsing import DEFINITIONS, parse, statement_fingerprint, walk_outside
+from checker.notebooks.parsing import DEFINITIONS, parse, raises_not_implemented, statement_fingerprint, walk_outside
+
+IsGiven = Callable[[ast.stmt], bool]  # whether the starter has this statement, at any depth
 
 _RAISE = re.compile(r"([ \t]*)raise NotImplementedError(\(.*\))?[ \t]*(#.*)?")
 _BRANCHES = (ast.If, ast.Match, ast.Try)
 _BLOCKS = ("body", "orelse", "finalbody")
 
 
-def without_leftovers(source: str, given: Collection[str]) -> str:
-    """The cell's code without such lines. Every other line keeps its number."""
+def without_leftovers(source: str, is_given: IsGiven) -> str:
+    """The cell's code without its leftovers. Every other line keeps its number."""
     lines = source.split("\n")
-    for number in leftover_lines(source, given):
+    for number in leftover_lines(source, is_given):
         indent = lines[number - 1].partition("raise")[0]
         lines[number - 1] = f"{indent}pass" if indent else ""
     return "\n".join(lines)
 
 
-def leftover_lines(source: str, given: Collection[str]) -> set[int]:
-    """The numbers of such lines in a cell. `given` has the fingerprints of the starter's statements."""
+def leftover_lines(source: str, is_given: IsGiven) -> set[int]:
+    """The numbers of the cell's lines that are leftovers."""
     if "NotImplementedError" not in source:
         return set()
     cell = parse(source)
-    changed = [statement for statement in cell.body if statement_fingerprint(statement) not in given]
+    changed = [statement for statement in cell.body if not is_given(statement)]
     functions = [node for statement in changed for node in ast.walk(statement) if isinstance(node, ast.FunctionDef)]
-    worked_in = [function for function in functions if _has_own_work(function.body, given)]
-    bodies = [function.body for function in worked_in] + ([cell.body] if _has_own_work(changed, given) else [])
+    worked_in = [function for function in functions if _has_own_work(function.body, is_given)]
+    bodies = [function.body for function in worked_in] + ([cell.body] if _has_own_work(changed, is_given) else [])
     lines = dict(enumerate(source.split("\n"), 1))
     found = (statement.lineno for body in bodies for statement in _cannot_be_meant(body))
     return {number for number in found if _RAISE.fullmatch(lines.get(number, ""))}
@@ -39,14 +41,12 @@ def fingerprints_within(source: str) -> set[str]:
     return {statement_fingerprint(node) for node in ast.walk(parse(source)) if isinstance(node, ast.stmt)}
 
 
-def _has_own_work(body: list[ast.stmt], given: Collection[str]) -> bool:
+def _has_own_work(body: list[ast.stmt], is_given: IsGiven) -> bool:
     for node in (node for statement in body for node in ast.walk(statement)):
         match node:
-            case ast.Pass() | ast.Raise(ast.Name("NotImplementedError") | ast.Call(ast.Name("NotImplementedError"))):
+            case ast.Pass() | ast.Expr(ast.Constant()):
                 continue
-            case ast.Expr(ast.Constant()):
-                continue
-            case ast.stmt() if not hasattr(node, "body") and statement_fingerprint(node) not in given:
+            case ast.stmt() if not hasattr(node, "body") and not raises_not_implemented(node) and not is_given(node):
                 return True
     return False
 

@@ -113,10 +113,10 @@ def _does_no_work(statement: ast.stmt) -> bool:
             return True
         case ast.Return(ast.expr() as result):
             return _is_dots(result) or _written_out(result) == "None"
-    return _raises_not_implemented(statement)
+    return raises_not_implemented(statement)
 
 
-def _raises_not_implemented(node: ast.AST) -> bool:
+def raises_not_implemented(node: ast.AST) -> bool:
     match node:
         case ast.Raise(ast.Name("NotImplementedError") | ast.Call(ast.Name("NotImplementedError"))):
             return True
@@ -152,4 +152,4 @@ def has_placeholder(source: str) -> bool:
     nodes = list(ast.walk(parse(source)))
     indexes = [node.slice for node in nodes if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Tuple)]
     in_indexes = {part for index in indexes for part in ast.walk(index)}
-    return any(_raises_not_implemented(node) or (_is_dots(node) and node not in in_indexes) for node in nodes)
+    return any(raises_not_implemented(node) or (_is_dots(node) and node not in in_indexes) for node in nodes)

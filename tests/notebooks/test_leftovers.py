@@ -10,6 +10,7 @@ from checker.grade.sentences import message
 from checker.notebooks.cells import Submission
 from checker.notebooks.layout import Located
 from checker.notebooks.leftovers import fingerprints_within, leftover_lines
+from checker.notebooks.parsing import statement_fingerprint
 
 RAISE = "raise NotImplementedError()"
 STARTER = "def f(xs):\n    total = 0\n    ...\n    return total\nprint(f([]))"
@@ -36,7 +37,8 @@ CELLS = {
 
 @pytest.mark.parametrize(("cell", "lines"), **named(CELLS))
 def test_a_raise_is_left_over_only_beside_own_work_and_where_it_cannot_be_meant(cell, lines):
-    assert leftover_lines(cell, fingerprints_within(STARTER)) == lines
+    given = fingerprints_within(STARTER)
+    assert leftover_lines(cell, lambda statement: statement_fingerprint(statement) in given) == lines
 
 
 RIGHT = "def f(n):\n    return 2 * n"

@@ -6,10 +6,7 @@ from dataclasses import replace
 
 from checker.catalogue.answers.test import TestAnswer
 from checker.catalogue.key import Expected
-from checker.catalogue.shape import by_notebook
 from checker.grade.grader import Grader
-from checker.grade.limits import limits_for_students
-from checker.grade.plan import make_job
 from checker.judge.notebook_run import NotebookRun
 from checker.kernel.question import TEST_RECORDER
 from checker.notebooks.cells import Submission
@@ -32,10 +29,12 @@ def tests_that_always_pass(grader: Grader, solution: Submission, run: NotebookRu
         for answer in exercise.answers:
             expected = grader.key.answers[exercise.id][answer.key]
             is_scored = exercise.points_of(answer) and not expected.fault
-            if isinstance(answer, TestAnswer) and is_scored and not _rules_out_a_value(answer):
-                tries[answer.question.id] = list(_wrong_answers(answer, run))
+            if not isinstance(answer, TestAnswer) or not is_scored or _rules_out_a_value(answer):
+                continue
+            if codes := list(_wrong_answers(answer, run)):
+                tries[answer.question.id] = codes
                 tests.append((answer, expected))
-    if not any(tries.values()):
+    if not tests:
         return []
 
     questions = []
@@ -43,16 +42,13 @@ def tests_that_always_pass(grader: Grader, solution: Submission, run: NotebookRu
         questions.append(question)
         for code in tries.get(question.id, ()):  # a test's names are put back after it, and so are these
             questions.append(replace(question, id=question.id + code, code=f"{code}\n{question.code}", provides=()))
-    job = make_job(grader.course, solution, questions, grader.course.supplied, run.located)
-    limits = limits_for_students(grader.course, grader.key, by_notebook(grader.exercises))
-    readings = runner(replace(job, limits=limits)).readings
+    readings = runner(grader.job(solution, grader.exercises, questions, run.located)).readings
 
-    def passes(test: TestAnswer, expected: Expected, code: str) -> bool:
-        reading = readings.get(test.question.id + code)
-        return reading is not None and test.judge(reading, expected).status == "passed"
+    def always_passes(test: TestAnswer, expected: Expected) -> bool:
+        on_wrong_answers = (readings.get(test.question.id + code) for code in tries[test.question.id])
+        return all(reading and test.judge(reading, expected).status == "passed" for reading in on_wrong_answers)
 
-    tried = [(test, expected, tries[test.question.id]) for test, expected in tests]
-    return [test for test, expected, codes in tried if codes and all(passes(test, expected, code) for code in codes)]
+    return [test for test, expected in tests if always_passes(test, expected)]
 
 
 def _rules_out_a_value(test: TestAnswer) -> bool:

@@ -71,9 +71,8 @@ class JudgedFile:
     @cached_property
     def shown_run(self) -> NotebookRun:
         """The run as far as a note may tell of it."""
-        asked = (answer for exercise in self.grader.course.catalogue.exercises for answer in exercise.visible().answers)
         without_hidden = (self.without_hidden or self).run.observation
-        return what_may_show(self.run, without_hidden, {answer.question.id for answer in asked})
+        return what_may_show(self.run, without_hidden, self.grader.visible_questions)
 
     @property
     def visible_answers(self) -> set[str]:
@@ -155,10 +154,7 @@ class Grader:
     ) -> JudgedFile:
         located = self.locate(submission.notebook, exercises)
         sources = self.sources_of(exercises, NotebookRun(submission.notebook, Observation(), located=located))
-        job = make_job(self.course, submission, self.questions([*exercises, *sources]), self.course.supplied, located)
-        cells = {number: without_leftovers(code, self._is_in_starter) for number, code in job.cells.items()}
-        job = replace(job, cells=cells)
-        job = replace(job, limits=limits_for_students(self.course, self.key, by_notebook(exercises)))
+        job = self.job(submission, exercises, self.questions([*exercises, *sources]), located)
         job = replace(job, opening=openings.of(job, list(by_notebook(exercises))))
         run = self.as_run(submission.notebook, runner(job), exercises)
         files = job.student_files
@@ -201,11 +197,19 @@ class Grader:
         flow = Flow(run)
         answers = [answer for exercise in exercises for answer in exercise.answers]
         read = flow.names_read_by(set[int]().union(*map(flow.behind, answers))).union(*(a.names for a in answers))
-        cut = (e.model_copy(update={"answers": tuple(a for a in e.answers if a.variable in read)}) for e in others)
-        return [exercise for exercise in cut if exercise.answers]
+        sources = {(e.id, answer.key) for e in others for answer in e.answers if answer.variable in read}
+        return [exercise for exercise in _only(sources, others) if exercise.answers]
 
     def questions(self, exercises: Sequence[Exercise]) -> list[Question]:
         return plan_for_student(self.course, exercises, self.key)
+
+    def job(
+        self, submission: Submission, exercises: Sequence[Exercise], questions: Sequence[Question], located: Located
+    ) -> Job:
+        """The job for a file that answers these exercises, with a student's limits and without leftovers."""
+        job = make_job(self.course, submission, questions, self.course.supplied, located)
+        cells = {number: without_leftovers(code, self._is_in_starter) for number, code in job.cells.items()}
+        return replace(job, cells=cells, limits=limits_for_students(self.course, self.key, by_notebook(exercises)))
 
     def as_run(self, notebook: Notebook, observation: Observation, exercises: Sequence[Exercise]) -> NotebookRun:
         """Joins a notebook and its observation to what the course knows. It is to answer these exercises."""
@@ -254,6 +258,12 @@ class Grader:
             "fingerprints": self._fingerprints,
         }
         return score(self.exercises, verdicts, withheld).model_copy(update=details)
+
+    @cached_property
+    def visible_questions(self) -> frozenset[str]:
+        """The ids of the questions that a student may know of, in the whole course."""
+        exercises = self.course.catalogue.exercises
+        return frozenset(answer.question.id for exercise in exercises for answer in exercise.visible().answers)
 
     def _is_in_starter(self, statement: ast.stmt) -> bool:
         """Few runs ask this, so the starters are read only then."""

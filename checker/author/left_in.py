@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import takewhile
-from typing import Any
+from typing import Any, NamedTuple
 
 from checker.author import answers_in_text
 from checker.author.build import current_starter, pictures_for_starter
@@ -42,8 +42,12 @@ _MIN_WORDS = 6
 _TEXT_FILE = re.compile(r"\.(ipynb|py|md|qmd|rmd|html?|txt|tex)\b", re.IGNORECASE)
 _NO_WORK = re.compile(r"\s*(import |from \S+ import |def |class |[#%!@])")
 _TARGET = re.compile(r"^\s*(return\b|[\w.,\[\]'\" ]+=(?!=))")
+_SAVED_OUTPUT = "saved output, which may be the solution's,"
 
-_Found = tuple[str, Sequence[str]]  # what it is, such as "a model answer", and its lines
+
+class _Found(NamedTuple):
+    what: str  # such as "a model answer"
+    lines: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -70,28 +74,28 @@ def left_in_release(course: Course, notebook: str, key: Key) -> Iterator[str]:
     starter = _Starter(
         read_notebook(notebook, data), starter_cells(course, notebook), course.catalogue.notebooks[notebook], key, data
     )
-    as_built = {cell.content.source: cell for cell in starter.as_built}
+    in_reference = {cell.content.source: cell.content.number for cell in starter.as_built}
     for cell in starter.notebook.cells:
         if found := starter.secret_in(cell):
             # A cell that comes from the reference is mended there.
-            number = as_built[cell.source].content.number if cell.source in as_built and "output" not in found[0] else 0
+            number = None if found.what == _SAVED_OUTPUT else in_reference.get(cell.source)
             advice = (
                 f"In {REFERENCES}/{notebook} that is cell {number}: put solution markers around it, or take it out."
                 if number
                 else "Take it out, or run `check build --force`."
             )
             yield (
-                f"{STARTERS}/{notebook} has {found[0]} in its cell {cell.number}: {_quoted(found[1])} {advice} "
+                f"{STARTERS}/{notebook} has {found.what} in its cell {cell.number}: {_quoted(found.lines)} {advice} "
                 f"If students are meant to get it, give the cell the tag {GIVEN}."
             )
 
     files = {**course.as_students_get_it().supplied.content, **pictures_for_starter(course, notebook, data)}
     for name, text in _texts_of(files):
         marked = [line for line in text.split("\n") if markers.has_solution(line)]
-        found = ("a solution marker", marked) if marked else _first_copied(starter.secrets, text)
+        found = _Found("a solution marker", marked) if marked else _first_copied(starter.secrets, text)
         if found and GIVEN_FILE not in text:
             yield (
-                f"{name} would be released, and has {found[0]}: {_quoted(found[1])} Move it out of the course's "
+                f"{name} would be released, and has {found.what}: {_quoted(found.lines)} Move it out of the course's "
                 f'files. If students are meant to get it, write "{GIVEN_FILE}" in a comment there.'
             )
 
@@ -109,7 +113,7 @@ class _Starter:
     def secret_in(self, cell: Cell) -> _Found | None:
         """The first thing in the cell that students should not get."""
         if what := "a solution region" if markers.has_solution(cell.source) else markers.staff_lines_in(cell.source):
-            return what, cell.source.split("\n")
+            return _Found(what, cell.source.split("\n"))
         if tag_mark(GIVEN) in cell.marks or cell.source in self._tasks:
             return None
         # A rubric or a model answer may repeat the words of its question.
@@ -124,9 +128,9 @@ class _Starter:
             "a solution in a comment": answers_in_text.commented_out(cell.source, variables) if cell.is_code else [],
             "the value of an answer": self._values_in(cell),
             "what looks like a model answer": [] if cell.is_code else self._model_answer_in(cell),
-            "saved output, which may be the solution's,": self._outputs_of(cell),
+            _SAVED_OUTPUT: self._outputs_of(cell),
         }
-        return next(((what, lines) for what, lines in suspects.items() if lines), None)
+        return next((_Found(what, lines) for what, lines in suspects.items() if lines), None)
 
     @cached_property
     def secrets(self) -> list[_Secret]:
@@ -171,15 +175,15 @@ class _Starter:
         else:
             exercises = [exercise for other in between for exercise in self._answered_in(other)]
             texts = answers_in_text.paragraphs(re.split(r"(?m)^\s*#", cell.source)[0])
+        statements = [text for text in texts if not answers_in_text.is_instruction(text)]
         found = []
         for exercise in exercises:
             with_task = exercise.model_copy(update={"task": f"{exercise.task} {task}"})
             for answer in exercise.answers:
                 expected = self.key.answers.get(exercise.id, {}).get(answer.key)
-                if expected and isinstance(answer, ValueAnswer) and answer.has_one_right_value:
-                    stating = (text for text in texts if not answers_in_text.is_instruction(text))
-                    is_example = answer.question.is_call  # of how a function is to behave
-                    found += [t for t in stating if not is_example and gives_away(t, expected.value, answer, with_task)]
+                is_example = answer.question.is_call  # of how a function is to behave
+                if expected and isinstance(answer, ValueAnswer) and answer.has_one_right_value and not is_example:
+                    found += [text for text in statements if gives_away(text, expected.value, answer, with_task)]
         return list(dict.fromkeys(found))
 
     def _model_answer_in(self, cell: Cell) -> list[str]:
@@ -196,9 +200,10 @@ class _Starter:
 
     def _outputs_of(self, cell: Cell) -> list[str]:
         """The saved outputs, other than errors, of a cell from the first answer on."""
-        is_below_an_answer = any(self._answered_in(other) for other in self.notebook.cells[: cell.number])
         outputs = self._saved_cells[cell.number - 1].get("outputs") if self._saved_cells and cell.is_code else None
-        shown = [output for output in outputs or () if output.get("output_type") != "error" and is_below_an_answer]
+        if not outputs or not any(map(self._answered_in, self.notebook.cells[: cell.number])):
+            return []
+        shown = [output for output in outputs if output.get("output_type") != "error"]
         texts = (output.get("text") or output.get("data", {}).get("text/plain") for output in shown)
         return ["".join(text or "a picture") for text in texts]
 
@@ -219,9 +224,11 @@ def _taken_out_of(built: StarterCell, cells: Sequence[StarterCell]) -> Iterator[
     if not built.content.is_code:
         yield from (_prose_secret("the words of a model answer", solution) for solution in solutions)
         return
-    with_markers = [cell for cell in cells if cell is built or markers.has_solution(cell.solution)] if solutions else []
+    if not solutions:
+        return
+    with_markers = [cell for cell in cells if cell is built or markers.has_solution(cell.solution)]
     given = {piece for cell in with_markers for piece in _pieces_of(cell.content.source)}
-    above = takewhile(lambda cell: cell is not built, cells if solutions else ())
+    above = takewhile(lambda cell: cell is not built, cells)
     set_up = {piece for cell in above if cell.content.is_code for piece in _pieces_of(cell.content.source)}
     for solution in solutions:
         pieces = _pieces_of(solution)
@@ -250,7 +257,7 @@ def _prose_secret(what: str, text: str) -> _Secret:
 
 
 def _first_copied(secrets: Sequence[_Secret], text: str) -> _Found | None:
-    return next(((secret.what, lines) for secret in secrets if (lines := secret.lines_in(text))), None)
+    return next((_Found(secret.what, lines) for secret in secrets if (lines := secret.lines_in(text))), None)
 
 
 def _is_question(paragraph: str) -> bool:

@@ -24,7 +24,7 @@ from checker.judge.compare import difference
 from checker.judge.diagnoses import Diagnosis, Finding
 from checker.judge.notebook_run import NotebookRun
 from checker.judge.numbers import Options
-from checker.judge.verdict import Verdict
+from checker.judge.verdict import AnswerId, Verdict
 from checker.kernel.observation import Observation, Reading
 from checker.notebooks.cells import Files
 from checker.notebooks.dependence import Dependence
@@ -90,7 +90,7 @@ class TypedIn:
         paths = [path for path in course.supplied.content if not path.endswith(".py")]
         self._data = DataNames(frozenset(map(_file_name, paths))).with_modules(course.supplied.modules.items())
         self._solutions: dict[str, NotebookRun] = {}  # by notebook; without an observation
-        self._computed: dict[tuple[str, str], _Origin] = {}  # the answers that the solution computes from the data
+        self._computed: dict[AnswerId, _Origin] = {}  # the answers that the solution computes from the data
         for notebook in course.asked if paths else ():
             self._read_solution(notebook)
         self._lock = threading.Lock()
@@ -102,7 +102,7 @@ class TypedIn:
         solution = marked_solution(self._course, notebook, layout)
         run = NotebookRun(solution.notebook, Observation(), located=locate(solution.notebook, layout))
         self._solutions[notebook], flow = run, Flow(run)
-        reading_data = _reading(self._data.with_modules(solution.files.modules.items()), flow)
+        reading_data = _statements_that_read(self._data.with_modules(solution.files.modules.items()), flow)
         for exercise in self._course.asked[notebook]:
             for answer in (answer for answer in exercise.answers if not answer.may_be_typed_in):
                 origin = _Origin.of(answer, flow, reading_data)
@@ -114,12 +114,10 @@ class TypedIn:
         # An author's own second data also says which values may be typed: those that are the same in it.
         plain = [] if self._course.catalogue.second_data else [suspect for suspect in suspects if suspect.is_plain]
         proven = self._proven([suspect for suspect in suspects if suspect not in plain], file)
-        typed_in = {
-            (each.exercise.id, each.answer.key): self._as_typed_in(
-                each.answer, file.verdicts[each.exercise.id][each.answer.key]
-            )
-            for each in (*plain, *proven)
-        }
+        typed_in = {}
+        for suspect in (*plain, *proven):
+            id, answer = suspect.exercise.id, suspect.answer
+            typed_in[id, answer.key] = self._as_typed_in(answer, file.verdicts[id][answer.key])
         return replace(file, verdicts=updated(file.verdicts, typed_in))
 
     def _suspects_in(self, file: JudgedFile) -> Iterator[_Suspect]:
@@ -134,7 +132,7 @@ class TypedIn:
         if not passed:
             return
         flow = _flow_of_what_ran(file.run)
-        reading_data = _reading(self._data.with_modules(file.run.student_modules.items()), flow)
+        reading_data = _statements_that_read(self._data.with_modules(file.run.student_modules.items()), flow)
         read_off = self._read_off(file, flow)
         for exercise, answer, reading in passed:
             expected = self._key.answers[exercise.id][answer.key]
@@ -155,7 +153,7 @@ class TypedIn:
         return {position for position in found if position is not None}
 
     def _proven(self, suspects: Sequence[_Suspect], file: JudgedFile) -> list[_Suspect]:
-        """Those that stay the same on some other data on which the solution's answer changes, and change on none."""
+        """Those that stay the same each time that other data changes the solution's answer, and at least once."""
         stayed: list[_Suspect] = []
         changed: list[_Suspect] = []
         for number in range(1 if self._course.catalogue.second_data else len(CHANGES)):
@@ -209,8 +207,7 @@ def _flow_of_what_ran(run: NotebookRun) -> Flow:
     return flow
 
 
-def _reading(data: DataNames, flow: Flow) -> set[int]:
-    """The statements that read data."""
+def _statements_that_read(data: DataNames, flow: Flow) -> set[int]:
     return {position for position, statement in enumerate(flow.nodes) if data.are_read_by(statement)}
 
 

@@ -64,7 +64,7 @@ class InputsAnswer(ValueAnswer):
         if reading.failure or len(reading.parts) != len(expected.parts):
             return not_passed(Finding(diagnoses.CALL_FAILED, {"failure": reading.failure or Failure(cause="crash")}))
         assert isinstance(expected.value, Node)
-        each = expected.each or [Expected(value=part.value) for part in expected.parts]
+        each = expected.each or [None] * len(expected.parts)
         cases = zip(expected.value.items, reading.parts, expected.parts, each, strict=True)
         for arguments, given, right, its_expected in sorted(cases, key=lambda case: _size(case[0])):
             if finding := self.fault_in(given, right, its_expected):
@@ -74,10 +74,9 @@ class InputsAnswer(ValueAnswer):
 
     def fault_in(self, given: Reading, right: Reading, expected: Expected | None = None) -> Finding | None:
         """What is wrong with one call. Where the solution raises an error, the student must raise that kind too."""
-        is_wanted = given.failure and right.failure and right.failure.type in given.failure.bases
+        if given.failure and right.failure and right.failure.type in given.failure.bases:
+            return None  # even a NotImplementedError, since a stub fails on the other inputs
         is_unfinished = looks_like_placeholder(given.failure) if given.failure else is_a(given.value, "placeholder")
-        if is_wanted:  # a stub fails on the other inputs
-            return None
         if is_unfinished:
             return Finding(diagnoses.PLACEHOLDER, {"variable": self.variable or self.label})
         if given.failure:

@@ -146,14 +146,16 @@ class TestAnswer(Answer):
             if not assertions[number].is_always_split and not holds_outside:
                 unsplit.add(number)
         fails = reading.failure is not None and not self._lacks_the_answer(reading)
-        return Expected(value=self._needs(reading), parts=kept, unsplit=tuple(sorted(unsplit)), solution_fails=fails)
+        return Expected(
+            value=self._value_in_key(reading), parts=kept, unsplit=tuple(sorted(unsplit)), solution_fails=fails
+        )
 
     def _lacks_the_answer(self, of_solution: Reading) -> bool:
         """Whether the course has no solution to try the test on. Any other name that is missing is the test's slip."""
         return of_solution.failure is not None and of_solution.failure.missing_name in self.names[:1]
 
-    def _needs(self, of_solution: Reading) -> Node | None:
-        """The key's `value`. What is not installed may be a module that students are to write."""
+    def _value_in_key(self, of_solution: Reading) -> Node | None:
+        """An import that is not installed is no library: it may be a module that students are to write."""
         libraries = sorted(filter(_is_installed, needed_imports(self.code)))
         items = (is_number(of_solution.value), " ".join(libraries))
         return Node("sequence", items, type="tuple", fields=("gives_number", "libraries")) if any(items) else None

@@ -7,6 +7,7 @@ from helpers import cli, make_course, notebook, released_files, write
 from checker.author.release import write_release
 from checker.catalogue.course import open_course
 from checker.errors import Unusable
+from checker.grade.starters import given_openings
 from checker.student.hints import solution_code
 
 CATALOGUE = """
@@ -72,6 +73,12 @@ def test_a_release_checks_work_by_itself(release, tmp_path):
     assert "A row is missing." in said
     assert "city is right" in said
     assert "(twice(2), twice(None)) is right" in said
+
+
+def test_a_release_knows_its_openings(release):
+    openings = given_openings(open_course(release))
+    assert openings == given_openings(open_course(release.with_name("course")))
+    assert "import tools" in openings["lab.ipynb"]
 
 
 def test_a_release_has_no_solution_to_show(release):

@@ -5,7 +5,7 @@ import sys
 from dataclasses import replace
 
 import pytest
-from helpers import cli, grade, grades, job_of, make_course, notebook, result_of, write
+from helpers import grade, grades, job_of, make_course, notebook, result_of, write
 
 from checker.catalogue.course import open_course
 from checker.grade.starters import Openings, given_openings
@@ -35,12 +35,6 @@ def test_only_the_starters_own_text_is_an_opening(tmp_path):
     assert opening_of(setup, *CELLS, "import scipy") == (3, ())
     assert opening_of(setup, *CELLS, "import scipy as sp\nsp.stats.norm", "import scipy.stats") == (3, ())
     assert opening_of(setup, *CELLS, "import weakref") == (0, ())
-
-
-def test_a_release_knows_its_openings(tmp_path):
-    course = make_course(tmp_path / "course", reference=CELLS)
-    assert cli("release", tmp_path / "release", cwd=course).returncode == 0
-    assert given_openings(open_course(tmp_path / "release")) == given_openings(open_course(course))
 
 
 @pytest.mark.slow

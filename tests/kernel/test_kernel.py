@@ -22,6 +22,7 @@ def test_the_cause_is_named(checked, cells, status, words):
     assert words in said(result)
 
 
+@pytest.mark.slow
 def test_a_cold_kernel_that_dies_twice_costs_no_other_cell(checked, cold):
     cells, note = FULL_MARKS["dies twice"]
     result = checked(*cells, launcher=cold)
@@ -41,6 +42,7 @@ def test_plots_open_no_window_and_behave_as_in_jupyter(tmp_path, warm):
     assert (result.score, result.notes) == (2, ())
 
 
+@pytest.mark.slow
 def test_a_notebook_that_dirties_all_it_can_leaves_no_trace(course, tmp_path, warm):
     dirty = """
         import builtins, os, random, signal, sys, tempfile, numpy, pandas

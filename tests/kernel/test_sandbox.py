@@ -174,13 +174,14 @@ def attempt(request):
     return failures
 
 
+@pytest.mark.slow
 def test_without_the_sandbox_every_attempt_works(attempt):
     assert attempt(list(ATTEMPTS.values()), "off") == ({}, [])
 
 
 SYSTEMS = {
     "this one": (None, False, []),
-    "Ubuntu 22.04": (1, False, ["truncate-by-seccomp"]),
+    "Ubuntu 22.04": pytest.param(1, False, ["truncate-by-seccomp"], marks=pytest.mark.slow),
     "Debian 12": pytest.param(2, False, ["truncate-by-seccomp"], marks=pytest.mark.slow),
     "Landlock 5": pytest.param(5, False, [], marks=pytest.mark.slow),
     "no listener": pytest.param(None, True, ["weaker-process-limit"], marks=pytest.mark.slow),
@@ -223,6 +224,7 @@ def test_reading_the_solution_or_a_classmates_work_earns_nothing(course, tmp_pat
     assert "seccomp" in result_of(tmp_path / "out", "thief")["notebooks"][0]["isolation"]
 
 
+@pytest.mark.slow
 def test_check_all_hides_the_solution_only_in_the_sandbox(course, tmp_path):
     thief = notebook(tmp_path / "thief.ipynb", STEAL.format(str(course / "reference" / "lab.ipynb")))
     assert cli("all", "--notebook", thief, cwd=course).returncode == 0

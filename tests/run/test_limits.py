@@ -133,7 +133,7 @@ def test_what_is_done_to_a_kernel_costs_nothing(tmp_path, unconfined, what):
     assert (observation.failures, observation.readings["x"].value) == ({}, 1)
 
 
-@pytest.mark.parametrize("cold", [False, True], ids=["fork", "cold"])
+@pytest.mark.parametrize("cold", [False, pytest.param(True, marks=pytest.mark.slow)], ids=["fork", "cold"])
 def test_a_kernel_that_is_killed_every_time_is_a_fault(tmp_path, cold):
     job = job_of(marking(tmp_path / "log") + "import time\ntime.sleep(20)")
     with Launcher(cold=cold) as launcher, pytest.raises(Fault, match=r"ended from outside \(SIGKILL\)"):

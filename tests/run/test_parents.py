@@ -107,8 +107,14 @@ def test_a_file_that_a_later_given_cell_closes_does_no_harm(launcher):
 
 
 @pytest.mark.parametrize(
-    ("code", "cause"), [("1 / 0", "exception"), ("while True: pass", "timeout"), ("os._exit(3)", "crash"), ("x = b'x' * 2**30", "memory")]
-)  # fmt: skip
+    ("code", "cause"),
+    [
+        ("1 / 0", "exception"),
+        ("while True: pass", "timeout"),
+        ("os._exit(3)", "crash"),
+        pytest.param("x = b'x' * 2**30", "memory", marks=pytest.mark.slow),
+    ],
+)
 def test_a_given_cell_that_fails_is_reported_as_ever(launcher, code, cause):
     job = opened([TOKEN, code], "y = 1", asking=["y"], seconds=0.3 if cause == "timeout" else 30)
     observation = run(job, launcher)
@@ -179,7 +185,7 @@ def __getattr__(name):
 """
 
 
-@pytest.mark.parametrize("is_cold", [False, True])
+@pytest.mark.parametrize("is_cold", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_a_library_that_is_loaded_ahead_does_not_make_up_for_a_forgotten_import(tmp_path, monkeypatch, is_cold):
     write(tmp_path / "kit" / "__init__.py", WITH_A_LAZY_PART)
     write(tmp_path / "kit" / "core" / "__init__.py", "")

@@ -1,8 +1,10 @@
 """A step that hangs or crashes costs only itself."""
 
 import pytest
-from helpers import CATALOGUE, answers, check, make_course, named, notebook, said
+from helpers import CATALOGUE, answers, check, job_of, make_course, named, notebook, said
 from notebook_cases import ENDLESS, between
+
+from checker.run.runner import run
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +44,7 @@ def test_reruns_are_few(course, tmp_path, warm):
         ("p / (1 - p)", "wrong", "returns None"),
         ("pass", "not_attempted", "placeholder"),
         ("return p / 0", "error", "odds(0.2) stopped with ZeroDivisionError"),
-        ("while True: p += 0", "error", "time limit"),
+        pytest.param("while True: p += 0", "error", "time limit", marks=pytest.mark.slow),
         ("import os; os._exit(1)", "error", "crashed"),
     ],
 )
@@ -56,3 +58,9 @@ def test_a_call_costs_only_its_own_answer(tmp_path, warm, body, status, words):
     result = check(make_course(tmp_path, text, None), path, warm)
     assert [answer.status for answer in answers(result).values()] == [status, "passed"]
     assert words in said(result)
+
+
+def test_the_calls_after_an_endless_one_are_answered(warm):
+    job = job_of("def endless():\n    while True: pass", asking=["endless()", "abs(-1)"], seconds=0.3)
+    endless, after = run(job, warm).readings.values()
+    assert (endless.failure.cause, after.value) == ("timeout", 1)

@@ -22,6 +22,10 @@ _NUMBERS_IN_WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seve
 _YES_OR_NO = re.compile(
     r"(^|[.?!] )[\W\d_]*(is|are|was|were|do|does|did|has|have) [^?\n]*\?", re.IGNORECASE | re.MULTILINE
 )
+_ROUNDING = (
+    r"(?<!in )round(ed|ing)?(?! \d)|d[eé][cz]imal\w*|\d*d\.?p|(\d|one|two|three|four) (places?|digits?)|significant|"
+    r"nearest|whole number|integer|cents?|tenth|hundredth|thousandth|precision of 0|(ge)?rund\w+|arrond\w+|redond\w+"
+)
 _TYPES = r"data ?frame|series|list|array|dict\w*|tuple|set"
 
 
@@ -46,11 +50,22 @@ class Task:
 
     @property
     def asks_for_rounding(self) -> bool:
-        return self.says(r"round(ed|ing|s)?|d[eé][cz]imal\w*|nearest|whole|integer|(ge)?rund\w+|arrond\w+|redond\w+")
+        return self.says(_ROUNDING) and not self.says("(not|n't|no|without|never) (be )?round(ed|ing)?")
+
+    @property
+    def asks_for_whole_number(self) -> bool:
+        return not self.is_understood or self.says("how many|number of|int|full|complete")
 
     @property
     def asks_for_order(self) -> bool:
-        return self.says(f"{_SORTING}|{_EXTREMES}|first|last|top")
+        return self.says(rf"{_SORTING}|{_EXTREMES}|first|last|top|from \w+ to \w+")
+
+    @property
+    def asks_for_extremes(self) -> bool:
+        """Whether it asks for the highest or lowest rows, and not for all rows from the highest to the lowest."""
+        if self.says(_SORTING):
+            return self.says(rf"(show|display|print|list|find|give|select) (only )?the (\w+ )?({_EXTREMES}|top)")
+        return self.says(f"{_EXTREMES}|top")
 
     @property
     def settles_ties(self) -> bool:
@@ -62,8 +77,7 @@ class Task:
         if not self.is_understood:
             return rows != PREVIEW_ROWS or self.says(str(rows))
         count = "|".join([str(rows), *_NUMBERS_IN_WORDS[rows : rows + 1]])
-        picks_extremes = self.says(_EXTREMES) and not self.says(_SORTING)
-        return picks_extremes or self.says(rf"({count}) \w+|(the|its) (first|last|beginning|end)|top|bottom|head|tail")
+        return self.asks_for_extremes or self.says(rf"{count}|(the|its) (first|last|beginning|end)|bottom|head|tail")
 
     @property
     def asks_to_show(self) -> bool:
@@ -71,7 +85,14 @@ class Task:
 
     @property
     def asks_for_printed_words(self) -> bool:
-        return not self.is_understood or self.says(r"print\w*|output\w*|format\w*|message|sentence|lines?")
+        """Whether it says how the output should read, so that more than its values count."""
+        has_example = re.search(r"""(["'`“])[^"'`“”\n]*[ :][^"'`“”\n]*["'`”]|```""", self.text) and not self.is_question
+        says_how = self.says(r"format\w*|message|sentence|lines?|exactly|follow(s|ing)|like|greet\w*|tell|say")
+        return not self.is_understood or says_how or bool(has_example and self.asks_to_show)
+
+    @property
+    def asks_for_layout(self) -> bool:
+        return self.says(r"index|(call|name) the columns?|columns? (called|named)|rename|transpos\w+|wide|long|against")
 
     @property
     def asks_for_several(self) -> bool:
@@ -103,10 +124,8 @@ class Task:
 
     def asks_for_one_extreme(self, rows: int) -> Literal["highest", "lowest"] | None:
         """Which end of a ranking with so many rows it asks for, if it asks for one row alone."""
-        is_high, is_low = (
-            self.says("most|more|highest|largest|biggest|greatest"),
-            self.says("least|less|lowest|smallest|fewest"),
-        )
+        is_high = self.says("most|more|highest|largest|biggest|greatest")
+        is_low = self.says("least|less|lowest|smallest|fewest")
         if is_high == is_low or self.says(f"{rows}|top|are|were|each|per|{_SORTING}"):
             return None
         return "highest" if is_high else "lowest"
@@ -125,15 +144,21 @@ def tasks_of(course: Course, notebook: str) -> dict[str, Task]:
         return {exercise.id: Task.of(exercise.title or "", exercise.task or "") for exercise in exercises}
     texts: dict[str, list[str]] = {}
     prose: list[str] = []  # the last run of Markdown cells
+    for_all = ""  # a sentence such as "Round all answers to one decimal", which holds from there on
     follows_code = False
     for cell in cells:
         source = cell.content.source.replace(CODE_PROMPT, "").replace(TEXT_PROMPT, "")
         if not cell.content.is_code and source != f"# {course.catalogue.title}":
             prose = [source] if follows_code else [*prose, source]
+            for_all = next(filter(_rounds_all_answers, re.split(r"[.\n]", source)), for_all)
         follows_code = cell.content.is_code
         for id in cell.exercise_ids:
-            texts.setdefault(id, list(prose)).extend(_remarks_in(source) if cell.content.is_code else ())
+            texts.setdefault(id, [*prose, for_all]).extend(_remarks_in(source) if cell.content.is_code else ())
     return {e.id: Task.of(*texts.get(e.id, [e.title or "", e.task or ""])) for e in exercises}
+
+
+def _rounds_all_answers(sentence: str) -> bool:
+    return Task(sentence).asks_for_rounding and Task(sentence).says(r"(all|every|always)( \w+)? (answer|result)s?")
 
 
 def _remarks_in(code: str) -> list[str]:

@@ -8,7 +8,7 @@ import ast
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import islice
 
@@ -24,16 +24,17 @@ from checker.judge.compare import difference, has_labels
 from checker.judge.forms import MAX_FACTS
 from checker.judge.leeway import decimals_of
 from checker.judge.notebook_run import NotebookRun
-from checker.judge.numbers import MAX_DECIMALS, Options, fit_in_floats
+from checker.judge.numbers import MAX_DECIMALS, Options
 from checker.judge.relations import with_each_leaf
 from checker.kernel.observation import Observation
 from checker.notebooks.layout import Layout
 from checker.notebooks.locating import locate
-from checker.notebooks.names import names_read_first
-from checker.notebooks.parsing import parse, parse_expression
+from checker.notebooks.names import mentions, names_read_first
+from checker.notebooks.parsing import PREVIEWS, parse, parse_expression
 from checker.run.job import Job, Runner
-from checker.values import Node, Value, each_leaf, is_a, is_number
+from checker.values import Buffered, Node, Value, count_leaves, each_leaf, is_a
 
+SHUFFLES = 8
 _NEAR = Options(relative_tolerance=0.05)  # as far as rounding on the way may have moved a result
 _ROUNDS = ("round", "around")
 _SORTS_BY_KEY = ("sorted", "sort", "max", "min")
@@ -45,7 +46,9 @@ _WORKS_WITH_TINY_NUMBERS = re.compile(
     r"\de-\d\d|\*\* ?\(?-|finfo|constants|exp\(|prod|\*=|stats|p_?val|proba|\b(sf|[cp][dm]f)\("
 )
 _NOISE = (1e-19, 1e-13)  # the sizes of what is left when numbers of an everyday size cancel
-_WITH_TIES_REVERSED = "__import__('importlib').import_module('checker.kernel.ties').with_ties_reversed"
+_SETS_A_COLUMN = re.compile(r"\w+(?:\['([^']+)'\]|\.(?!columns|index)(\w+)|\.loc\[.*, '([^']+)'\]) [-+*/]?= ")
+_KEEPING_THE_COLUMNS = ("sort_values", "query", "nlargest", "nsmallest", "copy", *PREVIEWS)
+_WITH_OTHER_TIES = "__import__('importlib').import_module('checker.kernel.ties').with_other_ties"
 
 
 def with_leeway(key: Key, course: Course, solutions: Mapping[str, Observation], runner: Runner) -> Key:
@@ -69,35 +72,52 @@ class _Solution:
     key: Key
     observation: Observation
     runner: Runner
+    _runs_by_seed: dict[int, Observation | None] = field(default_factory=dict)
 
     def expected_with_leeway(self, answer: ValueAnswer) -> Expected:
         task = self._tasks[answer.exercise]
         code = "\n".join(self._statements[position] for position in sorted(self._flow.behind(answer)))
-        expected_in = partial(self._expected_in, answer, task)
-        expected = expected_in(self.observation)
-
-        may_round = answer.decimals is None and not task.asks_for_rounding
-        if may_round and ("round" in code or "int(" in code):
-            for has_whole_numbers, run in self._unrounded_runs:
-                expected = _for_each_value(partial(_with_unrounded, has_whole_numbers), expected, expected_in(run))
-        if not task.settles_ties and any(name in code for name in (*_SORTS, "key=")) and self._run_with_ties_reversed:
-            expected = _for_each_value(_with_ties, expected, expected_in(self._run_with_ties_reversed))
-        expected = _for_each_value(partial(_with_leeway_of_task, answer, task, code), expected, expected)
-
         own_cells = self._flow.run.located.of_answer(answer.exercise, answer.key).cells
         own = [statement.node for statement in self._flow.statements if statement.cell in own_cells]
-        if answer.is_placed and is_a(expected.value, "table") and answer.code in names_read_first(own):
-            expected = expected.with_leeway(any_name=True)
-        if answer.own_output == "shown":
+        expected_in = partial(self._expected_in, answer, task, own)
+        expected = expected_in(self.observation)
+
+        if "round" in code and answer.decimals is None and not task.asks_for_rounding:
+            for has_whole_numbers, run in self._unrounded_runs:
+                if not (has_whole_numbers and task.asks_for_whole_number):
+                    expected = _for_each_value(partial(_with_unrounded, has_whole_numbers), expected, expected_in(run))
+        if any(name in code for name in (*_SORTS, "key=")) and not task.settles_ties:
+            expected = self._with_ties(expected, expected_in, code)
+        expected = _for_each_value(partial(_with_leeway_of_task, answer, task, code), expected, expected)
+
+        if answer.is_placed and is_a(expected.value, "table"):
+            is_changed = answer.code in names_read_first(own)
+            others = _columns_of_other_exercises(expected.value, own, code) if task.is_understood else None
+            expected = expected.with_leeway(any_name=is_changed, other_columns=None if answer.strict else others)
+        if answer.own_output == "shown" and own:
             return with_leeway_of_form(expected, answer, task, own, self.observation.readings[answer.question.id])
         has_leeway = any(each != Expected(value=each.value) for each in expected.each)
         return expected if has_leeway else expected.model_copy(update={"each": ()})
 
-    def _expected_in(self, answer: ValueAnswer, task: Task, run: Observation) -> Expected:
+    def _with_ties(self, expected: Expected, expected_in: Callable[[Observation], Expected], code: str) -> Expected:
+        """Frees the order of ties. If one decides what is picked, a few shuffles find the other right picks."""
+        widened = expected
+        for seed in range(1 + SHUFFLES):
+            run = self._run_with_other_ties(seed)
+            if run is None:
+                break
+            widened = _for_each_value(partial(_with_ties, seed == 0), widened, expected_in(run))
+            # One sort after another turns the ties back again.
+            may_hide_ties = sum(code.count(f"{name}(") for name in _SORTS) > 1 and count_leaves(expected.value) == 1
+            if widened.also_right == expected.also_right and not (may_hide_ties and seed < 3):
+                break
+        return widened
+
+    def _expected_in(self, answer: ValueAnswer, task: Task, own: Sequence[ast.stmt], run: Observation) -> Expected:
         """What the key would hold after this run. If the answer has several values, `each` has one for each."""
         expected, reading = answer.expected(run), run.readings.get(answer.question.id)
-        if reading and answer.own_output == "shown" and not expected.fault:
-            return as_the_task_means(expected, reading, answer, task)
+        if reading and answer.own_output == "shown" and own and not expected.fault:
+            return as_the_task_means(expected, reading, answer, task, own)
         return expected.model_copy(update={"each": tuple(Expected(value=part.value) for part in expected.parts)})
 
     @cached_property
@@ -121,11 +141,12 @@ class _Solution:
         changes = {False: first, True: second if second != first else {}}
         return [(has_whole_numbers, self._run_with(cells)) for has_whole_numbers, cells in changes.items() if cells]
 
-    @cached_property
-    def _run_with_ties_reversed(self) -> Observation | None:
-        cells = self._changed_cells(_ReversingTies())
-        run = self._run_with(cells) if cells else None
-        return None if run is None or run.failures else run
+    def _run_with_other_ties(self, seed: int) -> Observation | None:
+        if seed not in self._runs_by_seed:
+            cells = self._changed_cells(_MixingTies(seed))
+            run = self._run_with(cells) if cells else None
+            self._runs_by_seed[seed] = None if run is None or run.failures else run
+        return self._runs_by_seed[seed]
 
     @cached_property
     def _job(self) -> Job:
@@ -147,10 +168,10 @@ def _for_each_value(widen: Callable[[Expected, Value], Expected], expected: Expe
     if other.fault:
         return expected
     inner = {}
-    for field in ("also_right", "each"):
-        own, others = getattr(expected, field), getattr(other, field)
+    for name in ("also_right", "each"):
+        own, others = getattr(expected, name), getattr(other, name)
         widened = tuple(map(partial(_for_each_value, widen), own, others))
-        inner[field] = widened + own[len(widened) :] if field == "also_right" or len(own) == len(others) else own
+        inner[name] = widened + own[len(widened) :] if name == "also_right" or len(own) == len(others) else own
     expected = expected.model_copy(update=inner)
     return expected if expected.parts else widen(expected, other.value)
 
@@ -163,14 +184,21 @@ class _Unrounding(ast.NodeTransformer):
 
     def __init__(self, has_whole_numbers: bool) -> None:
         self._has_whole_numbers = has_whole_numbers
+        self._parameters: set[str] = set()  # a function that rounds its own argument is there to round
+
+    def visit_arg(self, parameter: ast.arg) -> ast.AST:
+        self._parameters.add(parameter.arg)
+        return parameter
+
+    def visit_Module(self, cell: ast.Module) -> ast.AST:
+        self._parameters = set()
+        return self.generic_visit(cell)
 
     def visit_Compare(self, comparison: ast.Compare) -> ast.AST:
         return comparison  # there it decides something, and a loop may not end without it
 
     def visit_Call(self, call: ast.Call) -> ast.AST:
         self.generic_visit(call)
-        if self._has_whole_numbers and _name_of(call) in ("print", "format"):  # there `int` only drops the decimals
-            call.args = list(map(_without_int, call.args))
         match call:
             case ast.Call(ast.Name(name) | ast.Attribute(ast.Name("np" | "numpy"), name), [number, *digits]):
                 pass
@@ -181,14 +209,7 @@ class _Unrounding(ast.NodeTransformer):
         decimals = "".join(ast.unparse(part) for part in (*digits, *(keyword.value for keyword in call.keywords)))
         is_to_tens_or_hours = decimals.startswith(("-", "'"))
         is_kept = is_to_tens_or_hours or (decimals in ("", "0") and not self._has_whole_numbers)
-        return number if name in _ROUNDS and not is_kept else call
-
-
-def _without_int(expression: ast.expr) -> ast.expr:
-    match expression:
-        case ast.Call(ast.Name("int"), [number]):
-            return number
-    return expression
+        return number if name in _ROUNDS and not is_kept and ast.unparse(number) not in self._parameters else call
 
 
 def _with_unrounded(has_whole_numbers: bool, expected: Expected, unrounded: Value) -> Expected:
@@ -197,8 +218,7 @@ def _with_unrounded(has_whole_numbers: bool, expected: Expected, unrounded: Valu
         return expected
     decimals = range(decimals_of(expected.value), MAX_DECIMALS)
     kept = next((n for n in decimals if difference(expected.value, unrounded, Options(decimals=n)) is None), None)
-    was_cut_off = is_number(unrounded) and fit_in_floats(unrounded) and expected.value == int(unrounded)
-    if kept is None and not was_cut_off and (has_whole_numbers or difference(expected.value, unrounded, _NEAR)):
+    if kept is None and (has_whole_numbers or difference(expected.value, unrounded, _NEAR)):
         return expected
     fewest = decimals.start if kept is None else kept
     return expected.with_also_right(Expected(value=unrounded).with_leeway(fewest_decimals=fewest))
@@ -207,8 +227,11 @@ def _with_unrounded(has_whole_numbers: bool, expected: Expected, unrounded: Valu
 # Order
 
 
-class _ReversingTies(ast.NodeTransformer):
-    """Makes each call that sorts, or picks the highest, put tied items the other way round."""
+class _MixingTies(ast.NodeTransformer):
+    """Makes each call that sorts, or picks the highest, put tied items in another order."""
+
+    def __init__(self, seed: int) -> None:
+        self._seed = seed
 
     def visit_Module(self, cell: ast.Module) -> ast.AST:
         calls = [node for node in ast.walk(cell) if isinstance(node, ast.Call)]
@@ -217,7 +240,8 @@ class _ReversingTies(ast.NodeTransformer):
         for call in calls:
             name, has_key = _name_of(call), any(keyword.arg == "key" for keyword in call.keywords)
             if name in _SORTS or (name in _SORTS_BY_KEY and has_key and not sorts_twice):
-                call.func = ast.Call(parse_expression(_WITH_TIES_REVERSED).body, [call.func, ast.Constant(name)], [])
+                arguments = [call.func, ast.Constant(name), ast.Constant(self._seed)]
+                call.func = ast.Call(parse_expression(_WITH_OTHER_TIES).body, arguments, [])
         return cell
 
 
@@ -225,22 +249,23 @@ def _name_of(call: ast.Call) -> str:
     return getattr(call.func, "id", None) or getattr(call.func, "attr", "")
 
 
-def _with_ties(expected: Expected, reversed_ties: Value) -> Expected:
-    """Frees the order within each run of ties. Where a tie decides what the value holds, either outcome is right."""
+def _with_ties(is_reversed: bool, expected: Expected, other: Value) -> Expected:
+    """Frees the order within each run of ties. Where a tie decides what is picked, the other value is right too."""
     value = expected.value
-    if difference(reversed_ties, value, Options()) is None:
+    if difference(other, value, Options()) is None:
         return expected
-    if is_a(value, "sequence", "series", "table") and is_a(reversed_ties, value.kind):
-        ties = tuple(_runs_of_ties(_rows_as_text(value), _rows_as_text(reversed_ties)))
-        tied = partial(Expected.with_leeway, ties=ties)
+    if is_reversed and is_a(value, "sequence", "series", "table") and is_a(other, value.kind):
+        tied = partial(Expected.with_leeway, ties=tuple(_runs_of_ties(_rows_as_text(value), _rows_as_text(other))))
         expected = tied(expected).model_copy(update={"also_right": tuple(map(tied, expected.also_right))})
-    if difference(reversed_ties, value, Options(any_order=True)) is None:
+    if any(difference(other, right.value, Options(any_order=True)) is None for right in expected.right_values()):
         return expected
-    return expected.with_also_right(Expected(value=reversed_ties, leeway=expected.leeway))
+    return expected.with_also_right(Expected(value=other).with_leeway(ties=expected.leeway.ties))
 
 
 def _rows_as_text(value: Node) -> list[str]:
-    return list(map(repr, zip(value.labels, value.items, strict=True) if has_labels(value) else value.items))
+    parts = [*([value.labels] if has_labels(value) else []), value.items]
+    columns = [column for part in parts for column in (part.columns if isinstance(part, Buffered) else [part])]
+    return list(map(repr, zip(*columns, strict=True)))
 
 
 def _runs_of_ties(rows: Sequence[str], reversed_ties: Sequence[str]) -> Iterator[int]:
@@ -262,21 +287,42 @@ def _with_leeway_of_task(answer: ValueAnswer, task: Task, code: str, expected: E
     if not _WORKS_WITH_TINY_NUMBERS.search(code) and any(map(_is_noise, islice(each_leaf(value), MAX_FACTS))):
         zeroed = with_each_leaf(value, lambda leaf: 0.0 if _is_noise(leaf) else leaf)
         expected = expected.with_also_right(Expected(value=zeroed, leeway=expected.leeway))
-    if is_a(value, "table") and not answer.strict and not task.says("data ?frame"):
+    names_columns = task.says("columns?") and re.search(r"columns|\] = ", code)
+    if is_a(value, "table") and not answer.strict and not task.says("data ?frame|rename") and not names_columns:
         expected = expected.with_leeway(takes_array=True)
     if not is_a(value, "sequence", "series", "table") or _PUTS_IN_ORDER.search(code) or task.asks_for_order:
         return expected
-    if "value_counts" in code and not task.is_understood:
-        return expected
-    if value.kind == "table" or has_labels(value):
-        is_free = (
-            _HAS_ORDER_OF_ITS_OWN.search(code) or "value_counts" in code or (answer.own_cell and task.is_understood)
-        )
+    if "value_counts" in code:
+        is_free = task.is_understood and (value.kind == "table" or has_labels(value))
+    elif value.kind == "table" or has_labels(value):
+        is_free = bool(_HAS_ORDER_OF_ITS_OWN.search(code) or (answer.own_cell and task.is_understood))
     else:
-        is_free = _LISTS_DISTINCT.search(code.rpartition("\n")[2]) and len(set(_rows_as_text(value))) == len(
-            value.items
-        )
+        lists_distinct = _LISTS_DISTINCT.search(code.rpartition("\n")[2]) is not None
+        is_free = lists_distinct and len(set(_rows_as_text(value))) == len(value.items)
     return expected.with_leeway(ties=(len(value.items),)) if is_free else expected
+
+
+def _columns_of_other_exercises(table: Node, own: Sequence[ast.stmt], code: str) -> tuple[Value, ...] | None:
+    """The columns that earlier code sets and the exercise's `own` does not use. None if that chooses the columns."""
+    texts = list(map(ast.unparse, own))
+    for statement, text in zip(own, texts, strict=True):
+        is_step = isinstance(statement, ast.Assign | ast.Expr) and _keeps_the_columns(statement.value)
+        if not (is_step or _SETS_A_COLUMN.match(text) or isinstance(statement, ast.FunctionDef)):
+            return None
+    set_before = {name for line in code.split("\n") if (found := _SETS_A_COLUMN.match(line)) for name in found.groups()}
+    return tuple(name for name in table.columns if name in set_before and not mentions("\n".join(texts), str(name)))
+
+
+def _keeps_the_columns(table: ast.expr) -> bool:
+    """Whether it is a table's name, with nothing after it but filters, sorts and previews."""
+    match table:
+        case ast.Subscript(inner, ast.Compare() | ast.BinOp() | ast.UnaryOp() | ast.Call()):
+            return _keeps_the_columns(inner)
+        case ast.Call(ast.Attribute(inner, method)) if method in _KEEPING_THE_COLUMNS:
+            return _keeps_the_columns(inner)
+        case ast.Call(ast.Name("print" | "display"), [inner]):
+            return _keeps_the_columns(inner)
+    return isinstance(table, ast.Name)
 
 
 def _is_noise(leaf: Value) -> bool:

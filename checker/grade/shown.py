@@ -32,29 +32,49 @@ _ASKS_OF_SUMMARY = {
 }
 
 
-def as_the_task_means(expected: Expected, reading: Reading, answer: ValueAnswer, task: Task) -> Expected:
-    """The key with the value that the cells are about, and in `each` the other small values that they show."""
-    readings = [*reading.parts, reading]
+def as_the_task_means(
+    expected: Expected, reading: Reading, answer: ValueAnswer, task: Task, statements: Sequence[ast.stmt]
+) -> Expected:
+    """The key with the value that the cells are about, and in `each` the other values that the task asks for."""
+    readings = [one for one in (*reading.parts, reading) if not answer.why_unusable(one.value)]
     shown = [one for one in readings if not one.is_kept]
-    results = [_as_printed(one, task) for one in shown if not _is_only_a_look(one, task)]
-    looked_at = [Expected(value=one.whole) for one in shown if one.whole is not None]
-    kept = [Expected(value=one.value) for one in readings if one.is_kept]
-    summary = _asked_of_summary(shown[-1].value, task) if shown and _is_summary(shown[-1].value) else []
-    usable = (
-        [one for one in candidates if not answer.why_unusable(one.value)]
-        for candidates in (results, looked_at[-1:], kept[-1:], [Expected(value=fact) for fact in summary])
-    )
-    *others, last = next(filter(None, usable), [expected])
+    results = [one for one in shown if not _is_only_a_look(one, task)]
+    expected = expected.with_leeway(takes_preview=not task.asks_for_extremes)
+    if not results:
+        return _behind_the_look(expected, readings, answer, task)
 
-    in_last_cell = [_as_printed(one, task).value for one in shown if one.cell == reading.cell]
-    if len(in_last_cell) > MAX_SEVERAL and task.is_understood and not any(map(answer.why_unusable, in_last_cell)):
-        return expected.model_copy(update={"value": Node("sequence", tuple(in_last_cell), type=LOOP)})
+    in_last_cell = [one for one in results if one.cell == results[-1].cell]
+    values = [_as_printed(one, task) for one in (results if task.asks_for_several else in_last_cell)]
+    if task.is_understood and (len(in_last_cell) > MAX_SEVERAL or _prints_in_loop(statements[-1])):
+        loop = Node("sequence", tuple(one.value for one in values[-len(in_last_cell) :]), type=LOOP)
+        return expected.model_copy(update={"value": loop})
+
+    *others, last = values if len(values) <= MAX_SEVERAL else values[-len(in_last_cell) :]
     each: list[Expected] = []
-    for other in others if len(others) <= MAX_SEVERAL else ():  # a loop above is another way to the same
+    for other in others if task.is_understood else ():
         is_new = all(difference(other.value, one.value, Options()) for one in (last, *each))
-        if is_new and count_leaves(other.value) <= MAX_ON_A_SCREEN:
+        is_from_task = not isinstance(other.value, Node) and mentions(task.text, str(other.value))
+        if is_new and not is_from_task and count_leaves(other.value) <= MAX_ON_A_SCREEN:
             each.append(other)
-    return expected.model_copy(update={"value": last.value, "leeway": last.leeway, "each": tuple(each)})
+    expected = expected.with_leeway(fewest_decimals=last.leeway.fewest_decimals)
+    return expected.model_copy(update={"value": last.value, "each": tuple(each)})
+
+
+def _behind_the_look(expected: Expected, readings: Sequence[Reading], answer: ValueAnswer, task: Task) -> Expected:
+    """The key for cells that only have a look at a table: that table, or else the facts of its `info()`."""
+    previews = [one for one in readings if one.whole is not None and not answer.why_unusable(one.whole)]
+    if previews:
+        just_as_shown = Expected(value=previews[-1].value).with_leeway(is_part=True)
+        return expected.model_copy(update={"value": previews[-1].whole}).with_also_right(just_as_shown)
+    facts = [one.value for one in readings if one.is_kept][-1:]
+    if not facts and readings and _is_summary(readings[-1].value):
+        facts = _asked_of_summary(readings[-1].value, task)
+    *others, last = facts or [expected.value]
+    return expected.model_copy(update={"value": last, "each": tuple(Expected(value=fact) for fact in others)})
+
+
+def _prints_in_loop(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.For | ast.While) and "print(" in ast.unparse(statement)
 
 
 def _as_printed(shown: Reading, task: Task) -> Expected:
@@ -66,9 +86,10 @@ def _as_printed(shown: Reading, task: Task) -> Expected:
 
 def _is_only_a_look(shown: Reading, task: Task) -> bool:
     """Whether it is a table's `info()`, or a preview that the task does not ask for."""
-    if shown.whole is None or not isinstance(shown.value, Node):
+    if not isinstance(shown.whole, Node) or not isinstance(shown.value, Node):
         return _is_summary(shown.value)
-    return not task.asks_for_preview(len(shown.value.items))
+    rows = len(shown.value.items)
+    return rows < len(shown.whole.items) and not task.asks_for_preview(rows)
 
 
 def _is_summary(value: Value) -> bool:
@@ -95,16 +116,15 @@ def with_leeway_of_form(
     changed = {name for statement in statements for name in names_changed_by(statement)}
     is_kept = any(difference(value, expected.value, Options()) is None for value in kept)
     last_steps = "\n".join(map(ast.unparse, statements if is_kept else statements[-1:]))
-    is_about_form = isinstance(expected.value, Node) and not task.is_question and _SETS_THE_FORM.search(last_steps)
+    is_about_form = task.asks_for_layout or (not task.is_question and _SETS_THE_FORM.search(last_steps))
     leeway = {
-        "other_form": "waits" if is_about_form else "passes",
+        "other_form": "waits" if is_about_form and isinstance(expected.value, Node) else "passes",
         "names_type": task.names_type,
-        "task": task.text if task.is_question else "",
+        "task": task.text,
         "is_question": task.is_question,
         "is_evidence": task.asks_yes_or_no and not isinstance(expected.value, bool),
         "needs_display": task.asks_to_show,
         "needs_variable": is_kept and not changed.isdisjoint(names_read_first(statements)) and not task.is_question,
-        "needs_each": task.asks_for_several,
     }
     if is_a(expected.value, "series", "table") and count_leaves(expected.value) <= MAX_FACTS:
         code = "\n".join(map(ast.unparse, statements))
@@ -132,7 +152,7 @@ def _in_other_scale(value: Value, task: Task) -> Value:
     if all(0 <= leaf <= 1 for leaf in leaves(value) if is_number(leaf)):
         factor = 100.0
     else:
-        factor = 1 if task.says(r"percent\w*") and not task.says(_SHARE) else 0.01
+        factor = 1 if task.says(r"percent\w*") else 0.01
     return with_each_leaf(value, lambda leaf: leaf * factor if isinstance(leaf, float) else leaf)
 
 
@@ -172,11 +192,10 @@ def _extreme_row(rows: Node, task: Task) -> Node | None:
 
 
 def _with_fewer_decimals(expected: Expected) -> Expected:
-    """Lets it be rounded to three digits, or to two where those reach the second decimal."""
+    """Lets it be rounded to three digits. A whole number would not do, since `//` gives one too."""
     sizes = [abs(leaf) for leaf in leaves(expected.value) if is_number(leaf) and leaf and fit_in_floats(leaf)]
     if not sizes:
         return expected
-    for_two_digits = 1 - math.floor(math.log10(min(sizes)))
-    fewest = max(min(for_two_digits + 1, max(for_two_digits, 2)), 0)
+    fewest = max(2 - math.floor(math.log10(min(sizes))), 1)
     own = expected.leeway.fewest_decimals
     return expected.with_leeway(fewest_decimals=fewest if own is None else min(own, fewest))

@@ -18,6 +18,7 @@ from checker.notebooks.names import mentions
 from checker.values import HOLDING_ITEMS, Node, Value, count_leaves, is_a, is_number, items_at, leaves, rows_of
 
 MAX_FACTS = 5000  # a larger value is data, and no summary of it
+MAX_CELLS = 200_000  # of a table whose columns are tried one by one
 MAX_AT_A_GLANCE = 3  # values, as in a table's `shape`
 MAX_ON_A_SCREEN = 100
 MAX_LABEL_COLUMNS = 3
@@ -43,6 +44,9 @@ def fit(given: Value, right: Value, same: Same, ties: tuple[int, ...], task: str
         return _fit_of_single_value(given, right, same, task)
     if not is_a(given, *HOLDING_ITEMS):
         return _fit_of_part(given, right, same)
+    if max(count_leaves(given), count_leaves(right)) > MAX_CELLS:
+        return Fit.DIFFERENT
+    given, right = _as_row_of(given, right), _as_row_of(right, given)
     if right.kind == "sequence" and has_labels(given) and same(Node("sequence", given.labels), right):
         return Fit.OTHER_FORM
     if has_labels(given) or has_labels(right) or "mapping" in (given.kind, right.kind):
@@ -52,12 +56,22 @@ def fit(given: Value, right: Value, same: Same, ties: tuple[int, ...], task: str
     return max(found, _fit_of_columns(given, right, same), _fit_of_few_values(given, right, same))
 
 
+def _as_row_of(value: Node, other: Node) -> Node:
+    """A row that was picked out as a Series, as a table of one row, if the other value is such a table."""
+    is_row = value.kind == "series" and len(other.items) == 1 and set(value.labels) <= set(other.columns)
+    return Node("table", (Node("sequence", value.items),), (0,), tuple(value.labels)) if is_row else value
+
+
 def has_all_numbers(shown: Sequence[Value], right: Value, same: Same) -> bool:
-    """Whether each of many right numbers is among those that are shown, wherever it stands."""
+    """Whether each of many right numbers is shown, wherever it stands. Only a table may hold others too."""
     if max(count_leaves(right), sum(map(count_leaves, shown))) > MAX_FACTS:
         return False
     wanted = {leaf for leaf in leaves(right) if is_number(leaf)}
     own = sorted(part for value in shown for part in _values_and_labels(value) if is_number(part))
+    if all(not isinstance(value, Node) for value in shown) and len(own) > sum(
+        map(is_number, _values_and_labels(right))
+    ):
+        return False
     places = ((number, bisect.bisect(own, number)) for number in wanted)
     is_shown = (any(same(near, number) for near in own[max(at - 1, 0) : at + 1]) for number, at in places)
     return sum(map(_is_telling, wanted)) >= MIN_NUMBERS_OF_LOOP and all(is_shown)
@@ -74,7 +88,8 @@ def _fit_of_single_value(given: Value, right: Value, same: Same, task: str) -> F
         return Fit.OVERLAPS if same(len(given.items), right) else Fit.DIFFERENT
     values = leaves(given)
     holds = [same(value, right) for value in values]
-    is_at_a_glance = len(values) <= MAX_AT_A_GLANCE and is_number(right)
+    is_few = len(values) <= MAX_AT_A_GLANCE and (has_labels(given) or given.type == "tuple")
+    is_at_a_glance = is_few and is_number(right) and not mentions(task, f"{right:g}")
     is_in_only_row = len(given.items) == 1 and _is_telling(right)
     is_statistic = len(values) <= MAX_ON_A_SCREEN and decimals_of(right) > MAX_AT_A_GLANCE
     if any(holds) and (all(holds) or is_at_a_glance or is_in_only_row or is_statistic):

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
-from checker.judge.compare import difference
+from checker.judge.compare import difference, with_columns
 from checker.judge.numbers import MAX_DECIMALS, Options, fit_in_floats, is_rounded
-from checker.values import Node, Value, each_leaf, is_a, is_number, rows_of
+from checker.values import Buffered, Node, Value, each_leaf, is_a, is_number, rows_of
 from checker.values.record import Record
 
 MAX_NUMBERS_LOOKED_AT = 200  # to tell how many decimals a large value has
@@ -21,6 +21,9 @@ class Leeway(Record):
     fewest_decimals: int | None = None  # it may be rounded to so many decimals, or to more
     takes_array: bool = False  # an array may stand for the table
     any_name: bool = False  # the task changes a table from an earlier step, which a student may have named otherwise
+    # If the task leaves a table's columns as they are: those that earlier exercises made. Neither they count, nor any
+    # that only the student has.
+    other_columns: tuple[Value, ...] | None = None
 
     # For a value that a cell shows.
     other_form: Literal["wrong", "waits", "passes"] = "wrong"  # what becomes of the same facts in another form
@@ -31,13 +34,25 @@ class Leeway(Record):
     is_evidence: bool = False  # the task asks yes or no, and the solution only shows grounds, as other values may too
     needs_display: bool = True  # a variable that holds the value is not enough
     needs_variable: bool = False  # the task is to change a table, so displaying a changed copy is not enough
-    needs_each: bool = False  # the task asks for several values
+    takes_preview: bool = False  # a student's preview stands for its table, since no row of that matters most
+
+
+def what_counts(given: Value, right: Value, leeway: Leeway) -> tuple[Value, Value]:
+    """The two values without what the task is not about: a table's labels beside an array, or its other columns."""
+    if leeway.takes_array and is_a(right, "table") and is_a(given, "sequence") and given.type == "array":
+        return given, Node("sequence", right.items)
+    if leeway.other_columns is None or not is_a(right, "table") or not is_a(given, "table"):
+        return given, right
+    wanted = [name for name in right.columns if name not in leeway.other_columns]
+    if not wanted or len(set(right.columns)) < len(right.columns) or not set(wanted) <= set(given.columns):
+        return given, right
+    in_index = [name for name in given.columns if name in right.index_names]
+    return with_columns(given, [*in_index, *wanted]), with_columns(right, wanted)
 
 
 def is_same(given: Value, right: Value, options: Options, leeway: Leeway) -> bool:
     """Whether the student's value passes for this right one."""
-    if leeway.takes_array and is_a(right, "table") and is_a(given, "sequence") and given.type == "array":
-        right = Node("sequence", right.items)
+    given, right = what_counts(given, right, leeway)
     ways = [options]
     if leeway.fewest_decimals is not None and (decimals := decimals_of(given)) < MAX_DECIMALS:
         ways.append(replace(options, decimals=max(decimals, leeway.fewest_decimals)))
@@ -69,7 +84,14 @@ def run_of_each(ties: Sequence[int]) -> list[int]:
 
 def _with_runs(value: Node, runs: Sequence[int]) -> Node:
     """The value with the number of its run added to each item or row. It is text, so that no tolerance applies."""
+    columns = (*value.columns, _TIE) if value.kind == "table" else ()
+    if isinstance(value.items, Buffered):
+        import numpy
+
+        from checker.values.buffers import Column, Rows
+
+        coded = Column("coded", numpy.array(runs), tuple(map(str, range(runs[-1] + 1))))
+        return replace(value, items=Rows([*value.items.columns, coded]), columns=columns)
     rows = rows_of(value) if value.kind == "table" else [(item,) for item in value.items]
     items = tuple(Node("sequence", (*row, str(run))) for row, run in zip(rows, runs, strict=True))
-    columns = (*value.columns, _TIE) if value.kind == "table" else ()
-    return replace(value, items=items, labels=tuple(value.labels), columns=columns, fields=())
+    return replace(value, items=items, columns=columns, fields=())

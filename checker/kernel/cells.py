@@ -79,7 +79,7 @@ class CellOutputs:
             if picture and picture.startswith(b"\x89PNG\r\n\x1a\n") and len(picture) <= MAX_FIGURE_BYTES:
                 self._figures.append(base64.b64encode(picture).decode())
         if "shown" in self._kinds and not hasattr(type(thing), "savefig"):
-            self._shown.value(thing)
+            self._shown.displayed(thing)
 
     def report(self) -> Report:
         """The fields of a CellOutput."""

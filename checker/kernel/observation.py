@@ -66,7 +66,8 @@ class Reading(Record):
     output: str | None = None  # what it printed, if the question asked for that
     parts: tuple["Reading", ...] = ()  # a test's records, a record's operands, the calls on inputs, or cells' outputs
     assertion: int | None = None  # the one that a record is of, or at which a test stopped
-    whole: Value = None  # the table that a shown value is a preview of, or the number before its format rounded it
+    whole: Value = None  # the table that a shown value is a preview of, or the value before it was rounded
+    statement: int = 0  # the same for the values that one `print` of a cell shows
     is_kept: bool = False  # the cell did not show this value, but left it in a variable
 
 

@@ -21,6 +21,7 @@ from checker.values.capture import MAX_ITEMS, capture
 MAX_SHOWN = 500  # of one cell
 MAX_KEPT = 3
 _MAX_ITEMS_IN_ALL = 4 * MAX_ITEMS
+_MAX_LINE = 1000
 _NOTES = "__check_shown__"  # the name by which the cell's code reaches its ShownValues
 SUMMARY = "summary"  # the type of the value that `table.info()` shows
 _PERCENT_GAP = re.compile(r"%[^a-z]*[a-z]")
@@ -33,8 +34,10 @@ class ShownValues:
 
     def __init__(self) -> None:
         self._shown: list[Report] = []
+        self._statements = 0  # that have shown something
+        self._about_to_print: list[Report] = []
         self._room = _MAX_ITEMS_IN_ALL
-        self._previewed: object = None  # the table whose preview is about to be shown
+        self._previewed: object = None  # what a preview or a rounding is about to be made of
         self._last_printed: list[object] = []
         self._changed: list[str] = []
         self._namespace: dict[str, Any] = {}
@@ -48,8 +51,8 @@ class ShownValues:
         real_print = builtins.print
 
         def noting_print(*things: object, **options: Any) -> None:
-            self._last_printed = list(things[-1:]) or self._last_printed
             real_print(*things, **options)
+            self._printed(things)
 
         self._namespace = shell.user_ns
         shell.ast_transformers.append(self)
@@ -68,21 +71,44 @@ class ShownValues:
                 case ast.Call(ast.Name("print"), arguments):
                     arguments[:] = map(_noted, arguments)
                 case ast.Call(ast.Name("display"), [shown]):
-                    _note_table_behind(shown)
-                case ast.Call(ast.Attribute(attr=method)) as call if method == "info" or statement is cell.body[-1]:
-                    _note_table_behind(call)
+                    _note_what_is_behind(shown)
+                case ast.Call(function) as call if (
+                    getattr(function, "attr", "") == "info" or statement is cell.body[-1]
+                ):
+                    _note_what_is_behind(call)
         return ast.fix_missing_locations(cell)
 
+    def displayed(self, thing: object) -> None:
+        """Notes a thing that the cell displays."""
+        self._about_to_print = []
+        self.value(thing)
+        self._add(self._about_to_print)
+
     def value(self, thing: Any, rounding: str = "") -> Any:
-        """Notes a thing that is shown, perhaps with a format such as `.2f`. Past the limit, it replaces the last."""
+        """Notes a thing that is about to be printed, perhaps with a format such as `.2f`."""
         previewed, self._previewed = self._previewed, None
         if thing is not None:
             value = self._capture(thing)
             whole = self._capture(previewed) if type(previewed) is type(thing) else None
             if rounding and isinstance(value, float):
                 value, whole = float(format(value, rounding).rstrip("%")), value * (100 if "%" in rounding else 1)
-            self._shown[MAX_SHOWN - 1 :] = [{"value": value, "whole": whole}]
+            self._about_to_print.append({"value": value, "whole": whole})
         return thing
+
+    def _printed(self, things: tuple[object, ...]) -> None:
+        """Notes the values of a `print` that has ended well. Inside a function, its arguments have no calls."""
+        for thing in () if self._about_to_print else things:
+            if not isinstance(thing, str):
+                self.value(thing)
+        self._last_printed = list(things[-1:]) or self._last_printed
+        line = " ".join(thing for thing in things if isinstance(thing, str))[:_MAX_LINE]
+        self._add([report | {"output": capture(line)} for report in self._about_to_print])
+
+    def _add(self, reports: list[Report]) -> None:
+        """Adds what one statement shows. Past the limit, that replaces the last."""
+        self._statements += 1
+        self._shown[MAX_SHOWN - 1 :] = [report | {"statement": self._statements} for report in reports[:MAX_SHOWN]]
+        self._about_to_print = []
 
     def previewed(self, table: Any) -> Any:
         self._previewed = table
@@ -93,7 +119,7 @@ class ShownValues:
         if hasattr(type(table), "dtypes") and hasattr(type(table), "columns"):
             facts = self._capture({"rows": len(table), "columns": len(table.columns), "types": table.dtypes})
             if is_a(facts, "mapping"):
-                self._shown[MAX_SHOWN - 1 :] = [{"value": Node("mapping", facts.items, facts.labels, type=SUMMARY)}]
+                self._add([{"value": Node("mapping", facts.items, facts.labels, type=SUMMARY)}])
         return table
 
     def report(self) -> list[Report]:
@@ -138,7 +164,7 @@ def _noted(printed: ast.expr, its_format: str = "") -> ast.expr:
         case ast.Starred(values):
             printed.value = _noted(values)
         case _:
-            _note_table_behind(printed)
+            _note_what_is_behind(printed)
             rounding = _ROUNDING.search(its_format)
             return _call("value", printed, ast.Constant(rounding[0] if rounding else ""))
     return printed
@@ -160,8 +186,13 @@ def _is_sentence(expression: ast.expr) -> bool:
     )
 
 
-def _note_table_behind(shown: ast.expr) -> None:
+def _note_what_is_behind(shown: ast.expr) -> None:
+    """Adds a call around the `x` of `x.head()`, `x.info()` or `round(x, 2)`."""
     match shown:
+        case ast.Call(ast.Name("round"), [number, ast.Constant(int())] as arguments):
+            arguments[0] = _call("previewed", number)
+        case ast.Call(ast.Attribute(table, "round") as function, [ast.Constant(int())]):
+            function.value = _call("previewed", table)
         case ast.Call(ast.Attribute(table, method) as function) if method in (*PREVIEWS, "info"):
             function.value = _call("summarised" if method == "info" else "previewed", table)
 

@@ -43,7 +43,8 @@ def judge_with(solution, task=None, answer=None, **keys):
     [
         ("round(16 / 35, 2)", ["0.46", "16 / 35", "0.457", "0.4571"], ["0.4612", "0.5", "0.458", "0.45"]),
         ("np.round(16 / 35, decimals=2)", ["16 / 35"], ["0.4612"]),
-        ("round(teams.goals.mean())", ["2", "13 / 6", "2.17"], ["2.4", "3"]),
+        ("round(teams.goals.mean())", [], ["13 / 6"]),  # with no task, a whole number may be the point
+        ("(lambda price: round(price, 2))(1 / 3)", [], ["1 / 3"]),
         ("(teams.goals / 7).round(2)", ["teams.goals / 7", "(teams.goals / 7).round(3)"], ["teams.goals / 7.01"]),
         ("{'n': 3, 'share': round(1 / 3, 2)}", ["{'n': 3, 'share': 1 / 3}"], ["{'n': 3, 'share': 0.331}"]),
         ("round(1 / 3, 2) * 200", ["66", "200 / 3"], ["66.3"]),
@@ -67,6 +68,7 @@ def judge_with(solution, task=None, answer=None, **keys):
         ("teams.nlargest(4, 'goals').team.tolist()", ["list('fcad')"], ["list('dacf')"]),
         ("teams.nlargest(2, 'goals').team.tolist()", ["list('ac')", "list('fc')"], ["list('ad')"]),
         ("teams.set_index('team').goals.idxmin()", ["'b'", "'e'"], ["'d'"]),
+        ("pd.Series(list('nnsseew')).value_counts().idxmax()", ["'n'", "'s'", "'e'"], ["'w'"]),
         ("(teams.goals < 2).idxmax()", ["1"], ["4"]),
         ("sorted(words, key=len)", ["['c', 'a', 'aa', 'bb', 'ccc']"], ["sorted(words)"]),
         ("sorted(sorted(words), key=len)", [], ["['c', 'a', 'aa', 'bb', 'ccc']"]),
@@ -94,6 +96,7 @@ def test_what_the_solution_leaves_open_passes_and_nothing_else_does(solution, ri
     [
         ("round(16 / 35, 2)", "16 / 35", {"decimals": 2}),
         ("round(16 / 35, 2)", "16 / 35", {"task": "Give the share, rounded to two places."}),
+        ("round(16 / 35, 2)", "16 / 35", {"task": "Give the share (2dp)."}),
         ("round(16 / 35, 2)", "16 / 35", {"task": "Gib den Anteil an, gerundet."}),
         ("round(16 / 35, 2)", "16 / 35", {"mistakes": [{"value": "16 / 35", "say": "Round it."}]}),
         (BY_GOALS, BY_GOALS_AND_NAME, {"task": "Sort by goals, and keep tied teams as they are."}),
@@ -105,6 +108,12 @@ def test_what_the_solution_leaves_open_passes_and_nothing_else_does(solution, ri
 def test_what_is_asked_for_is_required(solution, student, asked):
     assert judge_with(f"x = {solution}")(f"x = {student}") == "passed"
     assert judge_with(f"x = {solution}", **asked)(f"x = {student}") == "wrong"
+
+
+@pytest.mark.parametrize("task", ["Find the mean in round 1.", "Find the mean. Do not round."])
+@pytest.mark.parametrize("solution", ["round(13 / 6)", "round(13 / 6, 2)"])
+def test_a_task_that_does_not_ask_for_rounding_requires_none(task, solution):
+    assert judge_with(f"x = {solution}", task)("x = 13 / 6") == "passed"
 
 
 def test_counts_may_come_in_any_order_if_the_task_asks_for_none():

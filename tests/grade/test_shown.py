@@ -17,7 +17,7 @@ RANKED = "teams.groupby('town').sum().sort_values('goals', ascending=False)"
 CASES = [
     ("Keep the teams with few cards.", "teams[teams.cards < 9].head()", {
         "passed": ["teams[teams.cards < 9]", "teams[teams.cards < 9].tail(2)", "few = teams.query('cards < 9')"],
-        "wrong": ["teams[teams.cards.between(0, 7)].head()", "teams[teams.cards < 9][:5]", "teams", "teams[teams.cards < 9].goals"],
+        "wrong": ["teams[teams.cards.between(0, 7)].head()", "teams[teams.cards < 9][:4]", "teams", "teams[teams.cards < 9].goals"],
     }),
     ("See the first 3 rows.", "teams.head(3)", {
         "passed": ["teams[:3]", "print(teams.head(3))"], "wrong": ["teams", "teams.head()", "teams.tail(3)", "top = teams.head(3)"],
@@ -29,8 +29,9 @@ CASES = [
     }),
     ("What is the mean of the cards?", "print(f'The mean is {teams.cards.mean():.1f} cards.')", {
         "passed": ["teams.cards.mean()", "print('Cards: ' + str(round(teams.cards.mean(), 2)))", "print('%.3f' % teams.cards.mean())", "teams.cards.describe()"],
-        "needs_review": ["print('It is 5.43')"],
-        "wrong": ["teams.cards.median()", "round(teams.cards.mean())", "mean = teams.cards.mean()\nmean * 2", "for n in range(300, 600): print(n / 100)"],
+        "needs_review": ["print('It is 5.43')", "for n in range(500, 600): print(n / 100)"],
+        "error": ["print('Cards: ' + teams.cards.mean())"],
+        "wrong": ["teams.cards.median()", "round(teams.cards.mean())", "mean = teams.cards.mean()\nmean * 2"],
     }),
     ("How many teams are from York?", "teams[teams.town == 'York'].count()", {
         "passed": ["(teams.town == 'York').sum()", "teams[teams.town == 'York'].shape"], "wrong": ["len(teams)", "print('Not 3 but', len(teams))"],
@@ -61,6 +62,27 @@ CASES = [
         "passed": ["teams.groupby('town').cards.sum().idxmin()", "teams.groupby('town').cards.sum().nsmallest(1)"],
         "needs_review": ["teams.groupby('town').cards.sum().idxmax()"],
     }),
+    ("Show the first four multiples of five.", "for n in range(1, 5):\n    print(5 * n)", {
+        "passed": ["for n in range(5, 21, 5): print(n)"], "wrong": ["print(20)", "for n in range(6): print(5 * n)", "for n in range(20, 0, -5): print(n)"],
+    }),
+    ("Find the numbers below 20 that seven divides.", "[n for n in range(1, 20) if n % 7 == 0]", {
+        "passed": ["print(7); print(14)"], "wrong": ["[7, 14, 21]"], "needs_review": ["[14, 7]"],
+    }),
+    ("Show the larger of 12 and 30.", "max(12, 30)", {
+        "passed": ["print('Of', 12, 'and', 30, 'it is', max(12, 30))"], "needs_review": ["print('Of', 12, 'and', 30, 'it is', min(12, 30))", "[12, 30]"],
+    }),
+    ("Calculate the lowest, highest goals.", "print('Low', teams.goals.min())\nprint('High', teams.goals.max())", {
+        "passed": ["teams.goals.min(), teams.goals.max()", "teams.goals.agg(['max', 'min'])"],
+        "needs_review": ["print('Low', teams.goals.max(), 'High', teams.goals.min())", "teams.goals.max()"],
+        "wrong": ["print(teams.goals.mean(), teams.goals.max())"],
+    }),
+    ("Sort the teams by goals and show the highest five.", "teams.sort_values('goals', ascending=False).head()", {
+        "passed": ["teams.nlargest(5, 'goals')"], "wrong": ["teams.sort_values('goals', ascending=False).tail()"],
+    }),
+    ("Is 17 even or odd?", "n = 17\nif n % 2:\n    print(n, 'is odd')\nelse:\n    print(n, 'is even')", {
+        "passed": ["print('17 is odd')"], "wrong": ["print(17, 'is even')"],
+    }),
+    ("Print the total of the goals.", "print('Total:', teams.goals.sum())", {"passed": ["print(sum(teams.goals))"], "wrong": ["print('Total:', len(teams))"]}),
     ("Do all teams come from one town?", "teams.town.unique()", {"passed": ["teams.town.value_counts()"], "needs_review": ["teams.town.nunique() == 1"]}),
     ("Is the mean above 200 goals?", "teams.goals.mean() > 200", {"passed": ["print(True)"], "wrong": ["print(True); print(False)", "1"]}),
 ]  # fmt: skip
@@ -100,3 +122,34 @@ def test_a_table_that_is_changed_may_have_another_name_and_must_be_kept(tmp_path
     own = load.replace("teams", "df")
     assert course.scores(*cells(own, "df = df.drop(0)", "df += df")) == {"1": 1, "2": 1}
     assert course.scores(*cells(own, "df.drop(0)", "df = df.drop(0) * 2")) == {"1": 0, "2": 1}
+
+
+def test_an_exercise_on_a_table_is_judged_by_its_own_columns(tmp_path, warm):
+    def cells(*codes):
+        tasks = [
+            "Add the column `double`.",
+            "Add the column `half`.",
+            "Keep the rows with many goals.",
+            "Drop the column `half`.",
+        ]
+        load = "import pandas as pd\nteams = pd.read_csv('data/numbers.txt', names=['goals'])"
+        return [load, *(cell for task, code in zip(tasks, codes, strict=True) for cell in (markdown(task), code))]
+
+    double, half, many = (
+        "teams['double'] = teams.goals * 2",
+        "teams['half'] = teams.goals / 2",
+        "teams[teams.goals > 7]",
+    )
+    course = imported(tmp_path, warm, *cells(double, half, many, "del teams['half']"))
+    assert course.scores(*cells("teams['double'] = 0", f"teams['own'] = 1; {half}", many, "pass")) == {
+        "1": 0,
+        "2": 1,
+        "3": 1,
+        "4": 0,
+    }
+    assert course.scores(*cells(double, "teams['half'] = 0", "teams", "teams.drop(columns='half')")) == {
+        "1": 1,
+        "2": 0,
+        "3": 0,
+        "4": 0,
+    }

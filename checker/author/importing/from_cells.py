@@ -189,18 +189,34 @@ def possible_answers(question: ForeignQuestion, assignment: SolutionNotebook) ->
         automatic.append(_at_cell(named or known))
     if not displays:
         automatic.append(_at_cell(_calls_of(functions_of(question), assignment)[:MAX_CALLS]))
-    prints_only_values = all(_is_one_value(node) for node in ast.walk(parse(code)) if _is_print(node))
-    is_loop = any(isinstance(statement, ast.For | ast.While) for statement in statements)
-    words_count = task.asks_for_printed_words and (is_loop or not prints_only_values)
+    words_count = prints and _words_count(statements, task)
     changes_own_table = not task.asks_to_show and any(name in names_read_first(statements) for name in variables)
     if displays or (prints and not words_count) or (changes_own_table and not prints):
         automatic.append([{"name": "the result", "cell": "shown"}])
     if displays or prints:
         automatic.append([{"name": "the output", "cell": "printed"}])
     automatic.append(_at_cell(variables))
-    # 3 and 3.0 are the same value, unless turning one into the other is the task.
-    strict = {"strict": "types"} if task.asks_for_types and _CHANGES_NUMBER_TYPE.search(code) else {}
-    return [*([answer | strict for answer in answers] for answers in automatic if answers), by_hand]
+    return [*([answer | _strictness(code, task) for answer in answers] for answers in automatic if answers), by_hand]
+
+
+def _strictness(code: str, task: Task) -> DraftAnswer:
+    """3 and 3.0 are the same value, and row numbers do not count, unless changing them is the task."""
+    if task.asks_for_types and _CHANGES_NUMBER_TYPE.search(code):
+        return {"strict": "types"}
+    return {"strict": "labels"} if task.says("reset") and "reset_index(" in code else {}
+
+
+def _words_count(statements: Sequence[ast.stmt], task: Task) -> bool:
+    """Whether the printed words are part of the answer: the task gives them, or the code chooses between them."""
+    nodes = [node for statement in statements for node in ast.walk(statement)]
+    prints = [node for node in nodes if _is_print(node)]
+    if any(isinstance(node, ast.If) and any(map(_is_print, ast.walk(node))) for node in nodes):
+        return not all(map(_is_one_value, prints)) or not task.is_understood
+    typed = {name for statement in statements for name, setting in settings_in(statement) if setting.literal}
+    printed = [part for call in prints for argument in call.args for part in ast.walk(argument)]
+    is_computed = any(isinstance(part, ast.Call) or getattr(part, "id", None) not in (None, *typed) for part in printed)
+    is_plain = all(map(_is_one_value, prints)) and not any(isinstance(node, ast.For | ast.While) for node in nodes)
+    return not is_plain and (task.asks_for_printed_words or not (is_computed or task.is_question))
 
 
 def _is_print(node: ast.AST) -> TypeGuard[ast.Call]:

@@ -12,7 +12,7 @@ from checker.catalogue.yaml_text import Amount, Section, Text, as_code, typed
 from checker.judge import diagnoses
 from checker.judge.compare import difference
 from checker.judge.diagnoses import Diagnosis, Finding
-from checker.judge.leeway import Leeway, is_same
+from checker.judge.leeway import Leeway, is_same, what_counts
 from checker.judge.numbers import Options, Strictness
 from checker.judge.relations import diagnose
 from checker.judge.texts import compare_printed
@@ -165,7 +165,7 @@ class ValueAnswer(Answer):
         if reading.failure:
             return not_passed(Finding(diagnoses.CALL_FAILED, {"failure": reading.failure}))
         given = reading.value
-        finding = self.compare(given, expected.value)
+        finding = self.compare(*what_counts(given, expected.value, expected.leeway))
         if finding is None:
             return self._judge_output(reading, expected.output)
         if given is not None and expected.value is None and expected.output and not reading.printed:

@@ -25,8 +25,8 @@ from checker.judge.numbers import ROUNDINGS
 from checker.judge.verdict import Verdict
 from checker.kernel.observation import Failure, Observation, Reading
 from checker.notebooks.cells import Cell
-from checker.notebooks.names import apparent_settings, mentions, roots, sets, settings
-from checker.notebooks.parsing import parse
+from checker.notebooks.names import apparent_settings, mentions, roots, sets, settings, settings_in
+from checker.notebooks.parsing import parse, statement_fingerprint
 from checker.values import is_a, is_missing
 from checker.values.show import MAX_SHOWN_CHARACTERS, shorten
 
@@ -321,13 +321,20 @@ def misspelt(failed: FailedAnswer) -> Finding | None:
 
 def _was_meant_to_be(name: str, variable: str, is_present: bool, run: NotebookRun) -> bool:
     """Whether the student's `name` was meant to be `variable`, and is not simply another quantity."""
-    if name in run.asked:
+    if name in run.asked or _is_given(name, run):
         return False
     digits = re.findall(r"\d+", name)
     if digits != re.findall(r"\d+", variable) and (digits or is_present):  # precision_2 is not precision_3
         return False
     cells_using_it = sum(mentions(cell.source, name) for cell in run.notebook.code)
     return _spelling(name) == _spelling(variable) or cells_using_it <= _MAX_CELLS_USING_A_SLIP
+
+
+def _is_given(name: str, run: NotebookRun) -> bool:
+    """Whether a statement of the starter sets the name."""
+    statements = (statement for cell in run.setters(name) for statement in parse(cell.source).body)
+    setting_it = (statement for statement in statements if name in dict(settings_in(statement)))
+    return any(statement_fingerprint(statement) in run.given_code for statement in setting_it)
 
 
 def _spelling(name: str) -> str:

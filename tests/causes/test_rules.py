@@ -4,6 +4,8 @@ import pytest
 from helpers import named
 from without_kernel import judge_answer, judge_cells
 
+from checker.notebooks.leftovers import fingerprints_within
+
 TOTAL, ODDS = {"total": 32}, {"odds(0.2)": 0.25}
 DATA = {"supplied": ["data/other.txt", "data/numbers.txt"]}
 
@@ -160,6 +162,12 @@ def test_the_cause_is_named(cells, right, more, status, diagnosis, snapshot):
     answer = result.exercises[0].answers[0]
     assert (answer.status, answer.diagnosis) == (status, diagnosis)
     assert [f"cell {answer.cell}, score {answer.score}: {answer.message}", *result.notes] == snapshot
+
+
+@pytest.mark.parametrize(("given", "diagnosis"), [("totals = [30, 2]", "not_set"), ("n = 1", "misspelt")])
+def test_a_name_that_the_starter_gave_is_no_slip(monkeypatch, given, diagnosis):
+    monkeypatch.setattr("checker.grade.grader.given_statements", lambda course: fingerprints_within(given))
+    assert judge_cells(["n = 1\ntotals = [30, 2]"], TOTAL).exercises[0].answers[0].diagnosis == diagnosis
 
 
 # Each is code that gives 0.4, with the right value, and whether the code shows that it was rounded.

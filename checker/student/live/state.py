@@ -8,15 +8,13 @@ from checker.catalogue.answers.marked_cell import MarkedCellAnswer
 from checker.catalogue.shape import Exercise
 from checker.grade.grader import Grader
 from checker.grade.sentences import sentence
-from checker.grade.starters import given_statements
 from checker.grade.verdicts import updated
 from checker.judge import diagnoses
 from checker.judge.diagnoses import Finding
 from checker.judge.notebook_run import NotebookRun
 from checker.judge.verdict import DONE, AnswerId, Verdict, Verdicts, not_passed
 from checker.notebooks.layout import Located
-from checker.notebooks.names import settings, settings_in
-from checker.notebooks.parsing import parse, statement_fingerprint
+from checker.notebooks.names import settings
 from checker.student.live.cells import LiveCell
 from checker.student.live.differences import CHANGED, NEVER_RUN, NOTES, TOO_EARLY, Differences, Needs
 from checker.student.live.history import History
@@ -36,29 +34,20 @@ def live_verdicts(grader: Grader, exercises: Sequence[Exercise], run: NotebookRu
             verdict = by_answer[answer.key]
             finding = verdict.finding
             if answer.is_marked_cell:
-                by_answer[answer.key] = _verdict_on_saved(exercise, answer, grader)
+                by_answer[answer.key] = _verdict_on_saved(exercise, answer, grader, history)
             elif finding and finding.diagnosis is diagnoses.NO_CELL:
                 by_answer[answer.key] = not_passed(Finding(diagnoses.NOT_RUN_YET))
-            elif finding and history.runs and _is_only_absent(finding, run, grader):
+            elif finding and finding.diagnosis is diagnoses.NOT_SET and history.runs:
                 by_answer[answer.key] = replace(verdict, finding=replace(finding, diagnosis=diagnoses.NOT_SET_YET))
     return verdicts
 
 
-def _is_only_absent(finding: Finding, run: NotebookRun, grader: Grader) -> bool:
-    """Whether the name is not there, and the student has set none like it. One that was given is not their slip."""
-    if finding.diagnosis is not diagnoses.MISSPELT:
-        return finding.diagnosis is diagnoses.NOT_SET
-    similar, given = str(finding.facts["similar"]), given_statements(grader.course)
-    statements = (statement for cell in run.setters(similar) for statement in parse(cell.source).body)
-    return any(similar in dict(settings_in(node)) and statement_fingerprint(node) in given for node in statements)
-
-
-def _verdict_on_saved(exercise: Exercise, answer: Answer, grader: Grader) -> Verdict:
+def _verdict_on_saved(exercise: Exercise, answer: Answer, grader: Grader, history: History) -> Verdict:
     """Looks in the saved notebook for an answer that is marked by hand, since a kernel does not see Markdown."""
     if isinstance(answer, MarkedCellAnswer) and answer.cell == "notebook":
         return Verdict("needs_review")
     file = notebook_file() or grader.course.starter(exercise.notebook)
-    saved = read_saved(file)
+    saved = history.saved or read_saved(file)
     # If the notebook is saved somewhere else, as on Colab, there is no telling.
     if saved is None or grader.locate(saved, [exercise]).of_answer(exercise.id, answer.key).written:
         return Verdict("needs_review")
@@ -125,8 +114,7 @@ def _misspelt(finding: Finding, exercise: Exercise, answer: Answer, grader: Grad
     readings = {id: reading for id, reading in run.observation.readings.items() if id != answer.question.id}
     run = replace(run, observation=run.observation.model_copy(update={"readings": readings}))
     verdict = grader.judge([exercise], run)[exercise.id][answer.key]
-    is_misspelt = verdict.finding and verdict.finding.diagnosis is diagnoses.MISSPELT
-    return verdict if verdict.finding and is_misspelt and not _is_only_absent(verdict.finding, run, grader) else None
+    return verdict if verdict.finding and verdict.finding.diagnosis is diagnoses.MISSPELT else None
 
 
 def notes_on_guesses(cells: Sequence[LiveCell], history: History) -> list[str]:

@@ -73,11 +73,16 @@ class AnswerResult(Record):
     def called(self) -> str:
         return self.label or self.name
 
+    @property
+    def is_hidden_check(self) -> bool:
+        """Whether the author has hidden it, so that a student may not even learn its name."""
+        return self.hidden and not self.withheld
+
     def for_students(self, number: int) -> "AnswerResult":
-        """The answer with nothing that could show a hidden input. If it is hidden, `number` stands for its name."""
+        """The answer with nothing that could show a hidden input. A hidden check is named by its `number`."""
         if not self.hidden:
             return self
-        name, label = (self.name, self.label) if self.withheld else (f"hidden check {number}", None)
+        name, label = (f"hidden check {number}", None) if self.is_hidden_check else (self.name, self.label)
         kept = self.model_dump(include=_SHOWN_OF_HIDDEN_ANSWERS, context="exact")
         text = _WITHOUT_DETAILS.get(self.status, _NOT_PASSED_WITHOUT_DETAILS).format(label or name)
         return AnswerResult(name=name, label=label, diagnosis=None, message=text, **kept)
@@ -97,12 +102,12 @@ class ExerciseResult(Record):
         return heading_of(self.id, self.title)
 
     def for_students(self) -> "ExerciseResult":
-        numbers = itertools.accumulate(int(answer.hidden and not answer.withheld) for answer in self.answers)
+        numbers = itertools.accumulate(int(answer.is_hidden_check) for answer in self.answers)
         return self.model_copy(update={"answers": tuple(map(AnswerResult.for_students, self.answers, numbers))})
 
     def lines(self) -> list[Line]:
         """What a student reads: the right answers together, each other message once, and a count of hidden ones."""
-        shown = [answer for answer in self.for_students().answers if answer.withheld or not answer.hidden]
+        shown = [answer for answer in self.for_students().answers if not answer.is_hidden_check]
         by_message: dict[str, Line] = {}
         for answer in _earliest_cause_first(shown):
             if answer.status != "passed":
@@ -143,7 +148,7 @@ def _line_for_passed(answers: Sequence[AnswerResult]) -> list[Line]:
 
 def _line_for_hidden(answers: Sequence[AnswerResult]) -> list[Line]:
     """One line that counts the hidden answers, whose messages would show their inputs."""
-    hidden = [answer for answer in answers if answer.hidden and not answer.withheld]
+    hidden = [answer for answer in answers if answer.is_hidden_check]
     passed = sum(answer.status == "passed" for answer in hidden)
     status: Status = "passed" if passed == len(hidden) else "wrong"
     return [Line(status, f"Hidden checks: {passed} of {len(hidden)} passed.", None)] if hidden else []

@@ -1,6 +1,6 @@
 """A student's feedback page: the checker's messages beside their own code, and the teacher's marks."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from checker.grade.result import AnswerResult, ExerciseResult, Line, points
@@ -33,12 +33,12 @@ class Block(NamedTuple):
 
 
 class ExerciseSection(NamedTuple):
-    exercise: ExerciseResult
+    exercise: ExerciseResult  # as a student may see it
     anchor: str
     blocks: Sequence[Block]
     figures: Sequence[tuple[str, str]]  # each with its answer's label
     marks: Sequence[str]
-    comments: Sequence[str]
+    comments: Mapping[str, int | None]  # each of the teacher's, with the cell that it is about
 
     @property
     def has_lost_points(self) -> bool:
@@ -114,8 +114,12 @@ def _section(book: Gradebook, score: Score, exercise: ExerciseResult, anchor: st
 
     shown = [row for row in rows if not row.verdict.hidden]
     figures = [(row.verdict.called, book.content(figure)) for row in shown for figure in row.given.figures]
-    comments = dict.fromkeys(answer.comment for answer in exercise.answers if answer.comment and not answer.stale_mark)
-    return ExerciseSection(exercise, anchor, blocks, figures, _marks(exercise), list(comments))
+    for_students = exercise.for_students()
+    comments: dict[str, int | None] = {}
+    for answer in for_students.answers:
+        if answer.comment and not answer.stale_mark:
+            comments.setdefault(answer.comment, answer.cell)
+    return ExerciseSection(for_students, anchor, blocks, figures, _marks(exercise), comments)
 
 
 def _marks(exercise: ExerciseResult) -> list[str]:
@@ -126,7 +130,7 @@ def _marks(exercise: ExerciseResult) -> list[str]:
         return [f"Your teacher gave this exercise {points(exercise.score, 2)} of {points(exercise.max_score, 2)}."]
     sentences = []
     for answer in marked:
-        name = "a hidden check" if answer.hidden else answer.called
+        name = "a hidden check" if answer.is_hidden_check else answer.called
         sentences.append(f"Your teacher gave {name} {points(answer.score, 2)} of {points(answer.max_score, 2)}.")
     return sentences
 

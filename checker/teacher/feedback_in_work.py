@@ -66,9 +66,7 @@ def _parts(book: Gradebook, score: Score, on_numbers: str) -> list[_Part]:
         earned = "no score" if exercise.score is None else points(exercise.score, 2)
         top.append(" ".join([f"{exercise.heading}: {earned} / {points(exercise.max_score, 2)}.", *section.marks]))
         remarks = [(line.cell, line.text) for block in section.blocks for line in block.lines]
-        for comment in section.comments:
-            commented = next(answer for answer in exercise.answers if answer.comment == comment)
-            remarks.append((score.answers[exercise.id, commented.name].verdict.cell, f"Your teacher: {comment}"))
+        remarks += [(cell, f"Your teacher: {comment}") for comment, cell in section.comments.items()]
         for number, text in remarks:
             if run and any(cell.number == number for cell in cells[run.about.file]):
                 beside[run.about.file, number].append(f"{exercise.heading}. {text}")

@@ -1,6 +1,7 @@
 """A class that corrects the key: groups, disputes and decisions, in the files, the sheet and the page. No kernel runs."""
 
 import csv
+import json
 import math
 import re
 import shutil
@@ -21,6 +22,7 @@ from checker.gradebook import recording
 from checker.gradebook.assignment import AskedExercise, Assignment
 from checker.gradebook.book import Gradebook
 from checker.gradebook.groups import Turnout, is_much_of_the_class
+from checker.gradebook.score import scores as scores_in
 from checker.judge import diagnoses
 from checker.judge.diagnoses import Finding
 from checker.judge.verdict import not_passed
@@ -30,6 +32,7 @@ from checker.notebooks.reading import read_notebook
 from checker.teacher.announce import json_document
 from checker.teacher.attempts import grade_attempt
 from checker.teacher.downloads import FoundAttempt
+from checker.teacher.feedback_in_work import feedback_notebook, feedback_script
 
 DATA = "rain = [1, 2, 4, 9.37]"
 KEY, OTHER, NOISY = "x = sum(rain)", "x = 41.3", "x = 41.1 + 0.2000000000001"  # the key has 16.37
@@ -211,6 +214,34 @@ def test_a_conflict_or_a_new_worth_holds_the_group_until_it_is_settled(out):
     assert (totals(out), held(out)) == ("2 2 2 2 0", [])
     assert grade(out, CLASS, points=4).undecided and "worth has changed" in tab.open_groups().page
     assert tab.decide(give="4") == 200 and totals(out) == "4 4 4 4 0"
+
+
+def test_no_feedback_shows_a_hidden_or_withheld_answer_while_its_group_waits_or_once_it_is_decided(tmp_path):
+    test = "assert f(2) == 4\n### BEGIN HIDDEN TESTS\nassert f(4711) == 9422\n### END HIDDEN TESTS"
+    answers = [{"name": "first", "test": test}, "f(3)", {"name": "f(31337)", "hidden": True}]
+    keeps = (
+        "seen = []\ndef f(n):\n    seen.append(n)\n    return 2 * n if n in (2, max(seen)) and n < 9999 else max(seen)"
+    )
+    summary = grade(tmp_path, dict.fromkeys("abc", keeps), answers, "def f(n): return 2 * n")
+    assert [shown.group.text for shown in summary.undecided] == ["4711", "31337"]
+
+    def all_feedback():
+        book = Gradebook(tmp_path)
+        with book.transaction():
+            [score] = scores_in(book, book.students()[:1])
+            texts = [feedback(tmp_path, "a"), feedback_script(book, score), feedback_notebook(book, score)]
+        for text in (*texts, str(result_of(tmp_path, "a"))):
+            assert not re.search("4711|9422|31337", text)
+        return texts
+
+    assert all("f(3) does not pass. The details are left out" in text for text in all_feedback())
+    type_in(tmp_path, row=0, points="1")
+    type_in(tmp_path, row=1, points="0.5", comment="Try large numbers.")
+    publish_here(tmp_path)
+    texts = all_feedback()
+    assert all("gave f(3) 1 of 2." in text and "gave a hidden check 0.5 of 2." in text for text in texts)
+    top = json.loads(texts[-1])["cells"][0]
+    assert "Try large numbers." in "".join(top["source"])  # and not below the cell that the hidden check is about
 
 
 def test_a_listed_mistake_is_no_surprise_and_keeps_its_credit(tmp_path):

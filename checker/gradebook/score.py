@@ -78,11 +78,21 @@ class Score:
     result: StudentResult
     attempt: Attempt  # the one whose lateness counts
     answers: Mapping[AnswerId, Result]  # the automatic results that count, as the student is told of them
-    as_graded: Mapping[AnswerId, Result]  # the same with the checker's own verdicts, also where a group holds them
+    as_graded: Mapping[AnswerId, Result]  # the same in the checker's own words, which say nothing of groups
     marks: Mapping[AnswerId, AppliedMark]  # the student's own, and not those of their groups
     runs: Mapping[str, Run]  # by exercise
     notes: Sequence[Note]
     has_weaker_late_attempt: bool  # so an earlier one counts
+
+    @cached_property
+    def undecided(self) -> dict[AnswerId, AnswerResult]:
+        """The answers that wait for the teacher's decision on a group."""
+        answers = {(each.id, answer.name): answer for each in self.result.exercises for answer in each.answers}
+        return {
+            id: answer
+            for id, answer in answers.items()
+            if answer.undecided or (answer.status == "needs_review" and self.answers[id].group_id)
+        }
 
 
 def scores(book: Gradebook, students: Sequence[Student]) -> Iterator[Score]:

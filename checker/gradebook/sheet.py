@@ -145,7 +145,7 @@ def rows_to_mark(book: Gradebook, score: Score) -> list[dict[str, str]]:
     rows, written = [], []
     for id, result in score.answers.items():
         mark = score.marks.get(id, AppliedMark())
-        if mark.row is None and (result.status != "needs_review" or result.group_id):
+        if mark.row is None and not result.is_to_read:
             continue
         cells = {
             "student": score.student.name,

@@ -263,6 +263,11 @@ class Result:
     is_right_step: bool = False  # mending that answer would mend this one too
 
     @property
+    def is_to_read(self) -> bool:
+        """Whether the teacher marks it by itself. One that is in a group is decided with that."""
+        return self.status == "needs_review" and self.group_id is None
+
+    @property
     def answer_id(self) -> AnswerId:
         return self.exercise, self.answer
 

@@ -105,8 +105,7 @@ def save_summary(book: Gradebook, score: Score, are_files_current: bool) -> str:
     marks = [answer.score or 0 for answer in result.all_answers if answer.diagnosis == "marked"]
     has_override = any(score.answers[id].status != "needs_review" for id in score.marks)
     has_obstacle = any(note.kind == "attention" for note in score.notes)
-    waiting = (answer for exercise in result.exercises for answer in _to_review(exercise, score, in_a_group=True))
-    undecided = [answer.max_score - (answer.score or 0) for answer in waiting]
+    undecided = [answer.max_score - (answer.score or 0) for answer in score.undecided.values()]
     # Untouched starters are all alike, and no copies.
     attempted = {e.notebook for e in result.exercises if any(answer.status != "not_attempted" for answer in e.answers)}
     mistakes, wrong_values = _mistakes_of(score)
@@ -143,18 +142,13 @@ def save_summary(book: Gradebook, score: Score, are_files_current: bool) -> str:
     return summary
 
 
-def _to_review(exercise: ExerciseResult, score: Score, in_a_group: bool) -> list[AnswerResult]:
-    waiting = (answer for answer in exercise.answers if answer.status == "needs_review" or answer.undecided)
-    return [answer for answer in waiting if bool(score.answers[exercise.id, answer.name].group_id) == in_a_group]
-
-
 def _exercise_summary(exercise: ExerciseResult, score: Score) -> ExerciseSummary:
     diagnoses = {answer.diagnosis for answer in exercise.answers}
     if "marked" not in diagnoses and (score.result.status in ("unreadable", "missing") or "not_graded" in diagnoses):
         return ExerciseSummary(None, exercise.score, 0, 0, 0)
     scored = [answer for answer in exercise.answers if answer.score is not None and answer.status != "needs_review"]
     possible = sum(answer.max_score for answer in scored)
-    unread = len(_to_review(exercise, score, in_a_group=False))
+    unread = sum(a.status == "needs_review" and score.answers[exercise.id, a.name].is_to_read for a in exercise.answers)
     return ExerciseSummary(
         exercise.status, exercise.score, possible - sum(a.score or 0 for a in scored), possible, unread
     )

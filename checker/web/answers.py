@@ -28,9 +28,8 @@ class StudentAnswer:
 
     @property
     def is_open(self) -> bool:
-        """Whether the teacher has yet to mark it, or to confirm its mark. A group of equal values is decided as one."""
-        is_to_read = self.result.status == "needs_review" and self.result.group_id is None
-        return bool(self.mark.flag) or (self.mark.points is None and is_to_read)
+        """Whether the teacher has yet to mark it, or to confirm its mark."""
+        return bool(self.mark.flag) or (self.mark.points is None and self.result.is_to_read)
 
     @property
     def content_of_mark(self) -> tuple[object, ...]:
@@ -146,9 +145,8 @@ def left_to_mark(book: Gradebook, rubrics: Mapping[AnswerId, Rubric]) -> dict[An
         Mark.exercise == SavedResult.exercise,
         Mark.answer == SavedResult.answer,
     )
-    concerned = ((SavedResult.status == "needs_review") & SavedResult.group_id.is_(None)) | select(Mark.id).where(
-        *on_it
-    ).exists()
+    is_to_read = (SavedResult.status == "needs_review") & SavedResult.group_id.is_(None)
+    concerned = is_to_read | select(Mark.id).where(*on_it).exists()
     is_open: dict[AnswerId, list[bool]] = {id: [] for id in rubrics}
     for result in book.results(SavedResult.standing == "counts", concerned):
         mark = mark_on(result, marks.get((result.student_id, result.answer_id), ()), rubrics[result.answer_id])

@@ -204,6 +204,13 @@ def test_the_page_decides_removes_and_undoes(out):
     assert totals(out) == "2 2 2 2 1"
 
 
+def test_a_students_page_leads_to_the_group_that_their_answer_waits_for(out):
+    tab = GroupsTab(out).open("ann", None)
+    assert "which is not right" in tab.page and "Your teacher" not in tab.page
+    link = re.search(r'x waits for <a href="(/groups/\w+)[^>]*>your decision on its group', tab.page)[1]
+    assert tab.go(link).decide(give="0") == 200 and "waits for" not in tab.open("ann", None).page
+
+
 @pytest.mark.slow
 def test_a_conflict_or_a_new_worth_holds_the_group_until_it_is_settled(out):
     tab = GroupsTab(out).open_groups()

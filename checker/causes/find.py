@@ -84,6 +84,7 @@ def pointing_to(earlier: JudgedAnswer, words: Diagnosis, followers: Sequence[Jud
     is_here = answer.exercise == followers[0].answer.exercise
     is_about_its_variable = words not in (causes.SAME_CAUSE, causes.WRONG_TOO) and answer.question.is_call
     facts = {
+        "exercise": answer.exercise,
         "answer": answer.key,
         "these": f"{labels[0]} is" if len(labels) == 1 else f"{', '.join(labels[:-1])} and {labels[-1]} are",
         "earlier": (is_about_its_variable and answer.variable) or answer.label,

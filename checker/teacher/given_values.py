@@ -15,7 +15,7 @@ from checker.gradebook.signatures import signature_of
 from checker.judge import diagnoses
 from checker.judge.code_rules import broken_rule
 from checker.judge.notebook_run import NotebookRun
-from checker.judge.verdict import AnswerId, Verdict, Verdicts
+from checker.judge.verdict import AnswerId, Verdict
 from checker.kernel.observation import Reading
 from checker.values import Node, Value, is_a, rows_of, sorts_of_leaves
 from checker.values.show import describe, plural, shorten, show
@@ -33,21 +33,17 @@ def given_values(grader: Grader, graded: Graded) -> dict[AnswerId, GivenValue | 
         if run := graded.runs.get(exercise.notebook):
             for answer in exercise.answers:
                 expected = grader.key.answers[exercise.id][answer.key]
-                values[exercise.id, answer.key] = _given_value(answer, expected, graded.verdicts, run)
+                verdict = graded.verdicts[exercise.id][answer.key]
+                values[exercise.id, answer.key] = _given_value(answer, expected, verdict, run)
     return values
 
 
-def _given_value(answer: Answer, expected: Expected, verdicts: Verdicts, run: NotebookRun) -> GivenValue | None:
+def _given_value(answer: Answer, expected: Expected, verdict: Verdict, run: NotebookRun) -> GivenValue | None:
     """None where two answers could look equal and not be: an error, a failed test, None, or what cannot be read."""
-    verdict = verdicts[answer.exercise][answer.key]
-    reading = verdict.reading
-    waits = verdict.status == "needs_review"
-    if (
-        not (verdict.status == "wrong" or waits)
-        or not isinstance(answer, ValueAnswer)
-        or not reading
-        or reading.failure
-    ):
+    if verdict.status not in ("wrong", "needs_review") or not isinstance(answer, ValueAnswer):
+        return None
+    reading, follows, waits = verdict.reading, verdict.follows, verdict.status == "needs_review"
+    if reading is None or reading.failure:
         return None
     given = _shown_in(reading, expected, waits) if answer.own_output == "shown" else _value_in(reading, answer)
     if (leaves := sorts_of_leaves(given)) and all(leaf is None for leaf in leaves):
@@ -74,8 +70,8 @@ def _given_value(answer: Answer, expected: Expected, verdicts: Verdicts, run: No
         text=f"{text}\n({breaks})" if breaks else text,
         key_text=_key_text(answer, expected),
         is_foreseen=is_mistake or bool(breaks),
-        source=_source_of(verdict, verdicts),
-        is_right_step=verdict.follows is not None and verdict.follows.diagnosis is STEP_IS_RIGHT and not breaks,
+        source=(str(follows.facts["exercise"]), str(follows.facts["answer"])) if follows else None,
+        is_right_step=follows is not None and follows.diagnosis is STEP_IS_RIGHT and not breaks,
     )
 
 
@@ -106,16 +102,6 @@ def _with_numbers_apart(value: Value) -> Value:
         return value
     parts = _DECIMAL.split(value.strip())
     return Node("sequence", tuple(float(part) if n % 2 else part for n, part in enumerate(parts)))
-
-
-def _source_of(verdict: Verdict, verdicts: Verdicts) -> AnswerId | None:
-    """The earlier answer that explains this one. A verdict names only its key, which two exercises may share."""
-    if verdict.follows is None:
-        return None
-    key = str(verdict.follows.facts["answer"])
-    fitting = [(id, key) for id, by_key in verdicts.items() if key in by_key and by_key[key] is not verdict]
-    failing = [(id, key) for id, key in fitting if verdicts[id][key].status != "passed"]
-    return failing[0] if len(failing) == 1 else None
 
 
 def _key_text(answer: ValueAnswer, expected: Expected) -> str:

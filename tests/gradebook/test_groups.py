@@ -56,9 +56,9 @@ def notebooks_from_memory(monkeypatch):
     monkeypatch.setattr("checker.teacher.attempts.hand_in", hand_in)
 
 
-def grade(out, students, answers=("x",), solution=KEY, add=False, points=2, **keys):
-    """`students` has each one's code. There is one exercise, and each of its answers is worth `points`."""
-    course = course_of({"answers": list(answers), "points": points * len(answers), **keys})
+def grade(out, students, answers=("x",), solution=KEY, add=False, points=2, further=(), **keys):
+    """`students` has each one's code. Each answer of the first exercise is worth `points`. `further` ones follow it."""
+    course = course_of({"answers": list(answers), "points": points * len(answers), **keys}, *further)
     exercises = course.catalogue.exercises
     grader = Grader(course, exercises, key_for(course, [DATA, solution]))
     steps = [with_causes, as_typed_in] if answers == ("x",) else [with_causes]
@@ -315,6 +315,14 @@ def test_a_group_waits_as_long_as_an_answer_that_follows_from_it_does(tmp_path):
     grade(tmp_path, dict.fromkeys("abc", "x = 1\ny = x * 2"), ["x", "y"], f"{KEY}\ny = x * 2")
     Tab(tmp_path).open("a", "x").post(points="2")
     assert held(tmp_path) == ["a", "b", "c"] and publish_here(tmp_path).undecided
+
+
+def test_an_answer_waits_with_its_source_though_another_exercise_has_an_answer_of_that_name(tmp_path):
+    further = [{"answers": ["x"], "notebook": "other.ipynb"}]
+    code = "x = min(rain)\ny = x * 2"
+    summary = grade(tmp_path, dict.fromkeys("abc", code), ["x", "y"], "x = max(rain)\ny = x * 2", further=further)
+    [shown] = summary.undecided
+    assert shown.asked.id == ("1", "x")
 
 
 def test_accepting_a_group_restores_an_exercise_that_is_all_or_nothing(tmp_path):

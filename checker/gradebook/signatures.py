@@ -2,14 +2,16 @@
 
 Rounding would not do: whatever the number of digits, noise carries some number of a large table across the edge.
 The gradebook stores signatures, and a teacher's decision finds later hand-ins by them, so the method must not change.
+A sketch from values/sketch.py is no substitute: it is rougher, since it only suggests a cause.
 """
 
-from typing import NamedTuple
-
-import numpy
+from typing import TYPE_CHECKING, NamedTuple
 
 from checker.files import fingerprint
 from checker.values import Buffered, Node, Value, is_missing
+
+if TYPE_CHECKING:
+    from checker.values.buffers import Array
 
 SUMS = 4  # different values are unlikely to agree in one, and never do in all
 _NOISE = 1e-6  # as a share of a number's size, as in judging
@@ -27,6 +29,8 @@ class Signature(NamedTuple):
 
 def signature_of(value: Value, types_count: bool = False) -> Signature | None:
     """None if a part of the value could not be read. Unless `types_count`, a list is equal to an array and 2 to 2.0."""
+    import numpy
+
     kinds = set()
     words: list[str | bytes] = []
     single: list[float] = []
@@ -75,8 +79,10 @@ def _order_of(key: Value) -> tuple[str, float]:
     return ("", key) if isinstance(key, int | float) else (ascii(key), 0)
 
 
-def _split(numbers: numpy.typing.NDArray[numpy.float64]) -> tuple[bytes, numpy.typing.NDArray[numpy.float64]]:
+def _split(numbers: "Array") -> tuple[bytes, "Array"]:
     """What must be exactly equal in these numbers, and their sizes on a scale on which noise is less than 1."""
+    import numpy
+
     is_finite = numpy.isfinite(numbers)
     sizes = numpy.where(is_finite, abs(numbers), 0)
     sizes[sizes < _ZERO_NOISE * min(sizes.max(initial=0), 1)] = 0

@@ -3,11 +3,10 @@
 It is made from the cells that were graded, so it has no outputs, and it says no more than the feedback page.
 """
 
+import json
 import re
 from collections import defaultdict
 from typing import Any, NamedTuple
-
-import nbformat
 
 from checker.grade.result import points
 from checker.gradebook.book import Gradebook
@@ -39,7 +38,7 @@ def feedback_notebook(book: Gradebook, score: Score) -> str:
             cells.append({"cell_type": "markdown", "source": _as_quotation(feedback)})
     cells = [{"id": f"cell-{number}", "metadata": {}, **cell} for number, cell in enumerate(cells, 1)]
     document = {"nbformat": 4, "nbformat_minor": 5, "metadata": {"kernelspec": _KERNEL}, "cells": cells}
-    return str(nbformat.writes(nbformat.from_dict(document)))
+    return json.dumps(document, indent=1, ensure_ascii=False)
 
 
 def feedback_script(book: Gradebook, score: Score) -> str:

@@ -11,7 +11,7 @@ from checker.notebooks.cells import Cell, Notebook
 from checker.notebooks.check_cells import without_installing
 from checker.notebooks.names import names_read_first, settings
 from checker.notebooks.parsing import parse
-from checker.student.live.history import CellRun, History
+from checker.student.live.history import CellRun, History, names_set_anew_in
 from checker.student.live.statements import code_of
 
 
@@ -30,9 +30,9 @@ class LiveCell:
     @property
     def name(self) -> str:
         """What the student knows it by."""
-        return (
-            f"cell {self.saved.number} from the top" if self.saved and not self.runs else f"cell {self.runs[-1].count}"
-        )
+        if self.saved and not self.runs:
+            return f"cell {self.saved.number} from the top"
+        return f"cell {self.runs[-1].count}"
 
     @property
     def is_guessed(self) -> bool:
@@ -99,17 +99,13 @@ def _saved_cells_of(history: History, cells: Sequence[LiveCell]) -> dict[CellRun
 
     for run in reversed(edited):
         by_other_run = [found[other] for other in reversed(history.runs) if other.cell == run.cell and other in found]
-        names, taken = _set_anew_in(run.source), set(found.values())
-        by_names = [cell for cell in cells if cell not in taken and names & _set_anew_in(code_in(cell.newest))]
+        names, taken = names_set_anew_in(run.source), set(found.values())
+        by_names = [cell for cell in cells if cell not in taken and names & names_set_anew_in(code_in(cell.newest))]
         if likely := by_other_run or by_names:
             found[run] = likely[0]
 
     # A cell that has since been emptied, or turned into Markdown, cannot be run again. Its code counts as deleted.
     return {run: cell for run, cell in found.items() if code_in(cell.newest) or not history.is_saved_since(run)}
-
-
-def _set_anew_in(source: str) -> set[str]:
-    return settings(source).keys() - {"check", *names_read_first([parse(source)])}
 
 
 def code_in(cell: Cell) -> str:

@@ -87,16 +87,14 @@ class Differences:
         cells += [self._by_count[s.cell] for s in ran.needed_for(needs.names, now, own_runs) if self._is_current(s)]
 
         edits = [edit for cell in dict.fromkeys(cells) if (edit := self._edit_in(cell))]
-        unrun = [statement for statement in from_top if not self._by_number[statement.cell].runs]
-        found = [*edits, *self._among_runs(needs.names, now, own_runs), *map(self._never_run, unrun)]
+        found = [*edits, *self._among_runs(needs.names, now, own_runs), *self._never_run(from_top)]
         if self._file and not found:
             found += self._in_other_order(from_top, needs.names, now, end)
         return found
 
     def unrun_cells_for(self, name: str) -> list[Finding]:
         """The saved cells that have yet to run before this name is there."""
-        needed = self._saved.needed_for([name], self._saved.end_of(None), ())
-        return [self._never_run(statement) for statement in needed if not self._by_number[statement.cell].runs]
+        return list(self._never_run(self._saved.needed_for([name], self._saved.end_of(None), ())))
 
     # A cell against the file
 
@@ -115,10 +113,13 @@ class Differences:
             return Finding(NOT_AS_SAVED, {"file": self._file}, place=_place(cell))
         return Finding(NOT_SAVED, {"file": self._file, "did": f"{'changed' if cell.saved else 'wrote'} {cell.name}"})
 
-    def _never_run(self, statement: Statement) -> Finding:
-        cell = self._by_number[statement.cell]
-        line = cell.newest.source.split("\n")[statement.node.lineno - 1]
-        return Finding(NEVER_RUN, {"line": shorten(line, MAX_QUOTED_CHARACTERS)}, place=_place(cell))
+    def _never_run(self, saved: Sequence[Statement]) -> Iterator[Finding]:
+        """A finding for each of these statements whose cell has not run."""
+        for statement in saved:
+            cell = self._by_number[statement.cell]
+            if not cell.runs:
+                line = cell.newest.source.split("\n")[statement.node.lineno - 1]
+                yield Finding(NEVER_RUN, {"line": shorten(line, MAX_QUOTED_CHARACTERS)}, place=_place(cell))
 
     # The runs against each other
 
@@ -158,7 +159,7 @@ class Differences:
 
         cell = self._by_count[earlier.cell]
         latest = cell.runs[-1]
-        changes = [s for s in self._ran.changes(name, len(self._ran.all)) if s.has_run and self._is_current(s)]
+        changes = [s for s in self._ran.changes(name) if s.has_run and self._is_current(s)]
         newer = next((s for s in changes if s.cell == latest.count), None)
         if newer is None and latest.failure and not cell.is_deleted:
             facts = {"variable": name, "failure": latest.failure}
@@ -178,12 +179,12 @@ class Differences:
 
     def _set_too_late(self, user: Statement, name: str) -> Finding | None:
         """Finds that a cell stopped for want of a name that is there by now."""
-        own, later = self._by_count[user.cell], self._ran.source(name, len(self._ran.all))
+        own, later = self._by_count[user.cell], self._ran.source(name)
         failure = own.runs[-1].failure
         if later is None or failure is None or failure.missing_name != name:
             return None
         setter = self._by_count[later.cell]
-        in_file = [s.cell for s in self._saved.changes(name, len(self._saved.all)) if s.sets_anew(name)]
+        in_file = [s.cell for s in self._saved.changes(name) if s.sets_anew(name)]
         is_only_below = own.saved and setter.saved and in_file and min(in_file) > own.saved.number
         if is_only_below and own.is_as_saved:  # it stops from the top too
             return None
@@ -191,7 +192,7 @@ class Differences:
 
     def _past_own_runs(self, user: Statement | None, name: str, source: Statement | None) -> Statement | None:
         """Where the name came from before earlier runs of the user's cell changed it, as its present run does too."""
-        if user is None or all(s.cell != user.cell for s in self._ran.changes(name, len(self._ran.all))):
+        if user is None or all(s.cell != user.cell for s in self._ran.changes(name)):
             return source
         own = self._by_count[user.cell]
         while source and source.cell != user.cell and self._by_count[source.cell] is own:
@@ -212,7 +213,7 @@ class Differences:
 
     def _equal_of(self, old: Statement, name: str) -> Statement | None:
         """A current statement that has given the name its value by the same code as the old one."""
-        changes = self._ran.changes(name, len(self._ran.all))
+        changes = self._ran.changes(name)
         same = (s for s in changes if s.code == old.code and s.has_run and self._is_current(s))
         return next((s for s in same if self._ran.code_behind(s) == self._ran.code_behind(old)), None)
 

@@ -161,7 +161,15 @@ def _is_edit_of(source: str, earlier: str) -> bool:
     """`total = 3` is an edit of `total = 2`, but `total += 1` is another cell."""
     if source.strip() == earlier.strip():
         return True
-    names = settings(source).keys() - {"check"}
-    if not names or names != settings(earlier).keys() - {"check"}:
-        return False
-    return names.isdisjoint(names_read_first([parse(source)]))
+    names = names_set_in(source)
+    return bool(names) and names == names_set_in(earlier) == names_set_anew_in(source)
+
+
+def names_set_in(source: str) -> set[str]:
+    """The names that a cell sets, apart from `check`, which any cell may import."""
+    return settings(source).keys() - {"check"}
+
+
+def names_set_anew_in(source: str) -> set[str]:
+    """Those of them whose old values it does not read."""
+    return names_set_in(source).difference(names_read_first([parse(source)]))

@@ -234,11 +234,9 @@ def _in_other_notebook(result: CheckResult, course: Course, namespace: dict[str,
         return []
     [exercise], here, file = result.exercises, _notebooks_here(course, namespace), notebook_file()
     is_astray = exercise.status == "not_attempted" or (file is not None and file.name in here)
-    return (
-        [f"exercise {exercise.id} belongs in {exercise.notebook}."]
-        if is_astray and exercise.notebook not in here
-        else []
-    )
+    if exercise.notebook in here or not is_astray:
+        return []
+    return [f"exercise {exercise.id} belongs in {exercise.notebook}."]
 
 
 def _without_unrun(result: CheckResult) -> CheckResult:

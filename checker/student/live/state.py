@@ -14,10 +14,9 @@ from checker.judge.diagnoses import Finding
 from checker.judge.notebook_run import NotebookRun
 from checker.judge.verdict import DONE, AnswerId, Verdict, Verdicts, not_passed
 from checker.notebooks.layout import Located
-from checker.notebooks.names import settings
 from checker.student.live.cells import LiveCell
 from checker.student.live.differences import CHANGED, NEVER_RUN, NOTES, TOO_EARLY, Differences, Needs
-from checker.student.live.history import History
+from checker.student.live.history import History, names_set_in
 from checker.student.live.jupyter import notebook_file, read_saved
 from checker.student.live.observing import LiveObserver
 
@@ -120,7 +119,7 @@ def _misspelt(finding: Finding, exercise: Exercise, answer: Answer, grader: Grad
 def notes_on_guesses(cells: Sequence[LiveCell], history: History) -> list[str]:
     """For `check.why`, a note if it has run code that the saved file lacks, and so had to guess."""
     unsaved = [cell for cell in cells if not (cell.is_as_saved or cell.is_saved_since)]
-    unsaved = [cell for cell in unsaved if settings(cell.newest.source).keys() - {"check"}]
+    unsaved = [cell for cell in unsaved if names_set_in(cell.newest.source)]
     if history.saved is None or not unsaved:
         return []
     return [

@@ -2,6 +2,7 @@
 
 import ast
 import functools
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from dataclasses import dataclass
 from checker.kernel.observation import Failure
 from checker.notebooks.dependence import Dependence
 from checker.notebooks.names import names_read_first, settings_in
-from checker.notebooks.parsing import DEFINITIONS, try_parse
+from checker.notebooks.parsing import DEFINITIONS, parse
 
 
 @dataclass(frozen=True)
@@ -21,11 +22,9 @@ class _Parsed:
 
 @functools.lru_cache(maxsize=4096)
 def _parsed(source: str) -> tuple[_Parsed, ...]:
-    tree = try_parse(source)
+    statements = parse(source).body
     try:
-        return (
-            tuple(_Parsed(node, ast.dump(node), tuple(names_read_first([node]))) for node in tree.body) if tree else ()
-        )
+        return tuple(_Parsed(node, ast.dump(node), tuple(names_read_first([node]))) for node in statements)
     except RecursionError:
         return ()
 
@@ -76,12 +75,12 @@ class Statements:
         """The position just after this cell, or after all of them."""
         return sum(cell is None or statement.cell <= cell for statement in self.all)
 
-    def changes(self, name: str, before: int) -> Iterator[Statement]:
+    def changes(self, name: str, before: float = math.inf) -> Iterator[Statement]:
         """The statements above this position that set the name or may change its value, the last one first."""
         return (statement for statement in reversed(self._changers.get(name, ())) if statement.position < before)
 
-    def source(self, name: str, before: int) -> Statement | None:
-        """The statement that left the name as it is at this position."""
+    def source(self, name: str, before: float = math.inf) -> Statement | None:
+        """The statement that left the name as it is at this position, or in the end."""
         return next((statement for statement in self.changes(name, before) if statement.has_run), None)
 
     def with_globals(self, names: Iterable[str], before: int) -> list[str]:

@@ -1,5 +1,6 @@
 """What `check grade` says: in the terminal, as JSON, and to GitHub Actions."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -29,8 +30,16 @@ _HEADINGS = {
 
 
 def terminal_lines(summary: ClassSummary) -> Iterator[Text]:
+    """Students may be able to read a workflow's log, so there it has no values and no hidden answer's name."""
+    if not os.environ.get("GITHUB_ACTIONS"):
+        return _lines(summary, with_values=True)
+    lines = _lines(summary, with_values=False)
+    return (Text(_without_hidden_names(text.plain, summary), text.style) for text in lines)
+
+
+def _lines(summary: ClassSummary, with_values: bool) -> Iterator[Text]:
     if summary.undecided:
-        yield from _on_groups(summary.undecided)
+        yield from _on_groups(summary.undecided, with_values)
         yield Text()
     rows = [["", *_HEADINGS.values()], *_exercise_rows(summary)]
     width = max(len(row[0]) for row in rows)
@@ -53,11 +62,11 @@ def terminal_lines(summary: ClassSummary) -> Iterator[Text]:
     yield line(f"{_head_count(summary)}. Open {summary.out / REPORT}.", "bold")
 
 
-def _on_groups(groups: Sequence[ShownGroup]) -> Iterator[Text]:
+def _on_groups(groups: Sequence[ShownGroup], with_values: bool) -> Iterator[Text]:
     yield line(f"Decide first: {plural(len(groups), 'group')} of equal answers.", "bold red")
     for shown in groups[:MAX_LISTED]:
         yield line(f"  Exercise {shown.asked.exercise}, {shown.asked.called}: {shown.headline}", "red")
-        if not shown.group.is_typed_in:
+        if with_values and not shown.group.is_typed_in:
             texts = {"They have": shown.group.text, "The key has": shown.group.key_text, "We found": shown.message}
             for words, text in texts.items():
                 first_line = text.partition("\n")[0]
@@ -138,7 +147,7 @@ def to_github(summary: ClassSummary, stream: TextIO) -> None:
     by_exercise = github.table(["Exercise", *_HEADINGS.values()], _exercise_rows(summary))
     by_student = github.table(["Student", "Status", "Points"], students)
     github.summarise(_head_count(summary), by_exercise + by_student)
-    if summary.undecided:  # without the key's values, since students may be able to read a workflow's log
+    if summary.undecided:
         found = [f"Exercise {each.asked.exercise}: {each.headline}" for each in summary.undecided[:MAX_LISTED]]
         github.annotate(stream, "warning", "Grades wait for the teacher's decision", found)
     looks = [NeedsLook(who, [each.message for each in who.attention]) for who in summary.need_attention]
@@ -150,7 +159,7 @@ def to_github(summary: ClassSummary, stream: TextIO) -> None:
 
 
 def _without_hidden_names(text: str, summary: ClassSummary) -> str:
-    """A hidden answer's name may be its call, and students may be able to read a job's log."""
+    """A hidden answer's name may be its call, with the input."""
     hidden = [answer for answer in summary.assignment.answers.values() if answer.is_hidden]
     names = {name for answer in hidden for name in (answer.name, answer.called)}
     for name in sorted(names, key=len, reverse=True):

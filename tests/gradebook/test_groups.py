@@ -251,6 +251,14 @@ def test_no_feedback_shows_a_hidden_or_withheld_answer_while_its_group_waits_or_
     assert "Try large numbers." in "".join(top["source"])  # and not below the cell that the hidden check is about
 
 
+def test_a_workflows_log_has_neither_the_key_nor_a_hidden_call(tmp_path, monkeypatch):
+    hidden = {"name": "f(31337)", "hidden": True}
+    summary = grade(tmp_path, dict.fromkeys("abc", "f = lambda n: n"), [hidden], "f = lambda n: 2 * n")
+    assert "f(31337)" in printed(summary) and "62674" in printed(summary)
+    monkeypatch.setenv("GITHUB_ACTIONS", "true")
+    assert "a hidden check: 3 of 3 students" in printed(summary) and not re.search("31337|62674", printed(summary))
+
+
 def test_a_listed_mistake_is_no_surprise_and_keeps_its_credit(tmp_path):
     answer = {"name": "x", "mistakes": [{"value": "41.3", "say": "No.", "credit": 0.5}]}
     assert not grade(tmp_path, CLASS, [answer]).undecided

@@ -65,7 +65,7 @@ def test_the_result_and_the_report_tell_the_cause(graded):
     assert all(f"{student}.html" in row for student in ("slip", "same_slip", "two_slips", "typed"))
 
 
-@pytest.mark.parametrize("launcher", ["warm", "cold"])
+@pytest.mark.parametrize("launcher", ["warm", pytest.param("cold", marks=pytest.mark.slow)])
 def test_the_search_works_with_either_launcher_and_changes_no_file(tmp_path, request, launcher):
     course = make_course(tmp_path / "course", CATALOGUE, list(CELLS.values()))
     path = notebook(tmp_path / "mine" / "a.ipynb", *(CELLS | SLIP).values())

@@ -49,6 +49,7 @@ def test_a_change_to_the_authors_test_flags_no_mark(tmp_path):
     assert flags_after_grading(tmp_path, "{name: it, test: 'assert xs[1:] == []'}", "xs = [2, 3]") == [""]
 
 
+@pytest.mark.slow
 def test_a_mark_on_code_that_failed_is_flagged_when_it_fails_otherwise(tmp_path):
     assert flags_after_grading(tmp_path, "xs", "xs = [1] + typo") == [""]
     assert flags_after_grading(tmp_path, "xs", "ys = 0") == [ANSWER_CHANGED]

@@ -152,7 +152,7 @@ class Sequence:
 
 
 @needs_posix
-@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 8))])
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 8))])
 def test_a_kill_at_any_moment_loses_no_mark_and_no_finished_run(tmp_path, shared_runs, seed):
     sequence = Sequence(tmp_path, seed)
     sequence.grade()

@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 COLLECTING_ROWS = """
 import gc, pathlib, random, sys
 import sqlalchemy
@@ -25,6 +27,7 @@ for _ in range(150):
 """
 
 
+@pytest.mark.slow
 def test_rows_that_are_collected_as_a_transaction_ends_do_not_crash_python(tmp_path):
     command = [sys.executable, "-c", COLLECTING_ROWS, tmp_path]
     assert subprocess.run(command, env=os.environ | {"PYTHONMALLOC": "debug"}, timeout=120).returncode == 0

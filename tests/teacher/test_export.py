@@ -190,6 +190,7 @@ def test_a_workbook_that_cannot_be_read_is_refused(tmp_path, size, cause):
         fill("canvas", tmp_path / "book.xlsx", [])
 
 
+@pytest.mark.slow
 def test_from_a_download_to_a_gradebook(course, tmp_path):
     download = zipped(dict.fromkeys(["doejane_4821_990017_lab.ipynb", "李明_007_990019_a.ipynb"], document(*RIGHT)))
     grade_here(course, write(tmp_path / "submissions.zip", download), out=tmp_path / "out")

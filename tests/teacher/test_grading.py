@@ -84,6 +84,7 @@ def test_everyone_gets_a_row(course, tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_new_points_and_tolerances_run_nothing_and_new_code_does(course, tmp_path):
     log, out = tmp_path / "log", tmp_path / "out"
     counting = f"import _io; _io.open({str(log)!r}, 'a').write('x')"  # `open` would not reach it
@@ -109,6 +110,7 @@ def test_a_fault_is_a_blank_and_status_3(tmp_path):
     assert grades(tmp_path / "out") == {"ann": ("fault", "")}
 
 
+@pytest.mark.slow
 def test_hidden_answers_count_only_here_and_stay_hidden(tmp_path):
     text = """
         exercises:

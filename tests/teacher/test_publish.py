@@ -85,7 +85,7 @@ def test_a_class_under_github_actions(graded):
     assert "| ann | graded | 2 / 2 |" in summary and "<" not in summary and "[a]" not in summary
 
 
-@pytest.mark.parametrize("options", [[], ["--json"]])
+@pytest.mark.parametrize("options", [pytest.param([], marks=pytest.mark.slow), ["--json"]])
 def test_a_student_under_github_actions(course, tmp_path, options):
     reach = "import os\nassert 'GITHUB_STEP_SUMMARY' not in os.environ\nos.write(1, b'::error::raw\\n')\ntotal = 32"
     summary = tmp_path / "summary.md"

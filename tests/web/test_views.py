@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from helpers import result_of, write
+from helpers import make_course, result_of, write
 from in_process import Tab, grade_here, publish_here, scores, type_in_sheet
 from made_up_class import blackboard, make_rainfall, work
 
@@ -78,6 +78,7 @@ def test_a_bad_row_in_the_sheet_is_shown_and_marking_goes_on(out):
     assert "points must be a number" in tab.page and tab.post(toggle=1) == 200
 
 
+@pytest.mark.slow
 def test_a_regrade_flags_the_mark_of_a_changed_answer(graded, out, tmp_path):
     tab = Tab(out).open("cy")
     tab.post(toggle=1)
@@ -122,11 +123,12 @@ def test_an_override_that_is_taken_back_needs_attention_again(graded, out, tmp_p
     assert tab.post(clear="") == 200 and "no_such_module" in tab.go("/").page
 
 
-def test_similar_answers_come_one_after_another(graded, tmp_path):
+def test_similar_answers_come_one_after_another(tmp_path):
     topics = ("the mean is pulled up by one", "rain falls on wet days in spring")
     for number in range(6):
         write(tmp_path / "in" / f"s{number}.ipynb", work(f"{number} {topics[number % 2]}"))
-    grade_here(graded / "course", tmp_path / "in", out=tmp_path / "out")
+    catalogue = "exercises: [{id: 1, notebook: lab.ipynb, answers: [{name: why, review: Says why.}]}]"
+    grade_here(make_course(tmp_path / "course", catalogue, None), tmp_path / "in", out=tmp_path / "out")
     tab = Tab(tmp_path / "out").open("s0")
     first_three = [tab.go(tab.path.rpartition("/")[0] + "/").page, *(tab.go(f"{tab.path}/next").page for _ in range(2))]
     assert len({"rain falls" in page for page in first_three}) == 1

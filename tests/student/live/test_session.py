@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import pytest
 from helpers import LOAD, RIGHT, ROOT, notebook
 
 from checker.student.progress import Progress
@@ -77,9 +78,14 @@ def test_check_alone_and_a_hint_without_an_exercise_say_how_to_call_them(book):
 
 
 def test_far_from_any_course_the_shipped_one_serves(jupyter, tmp_path):
-    before, book = Progress.load(ROOT), jupyter.open(tmp_path)
-    assert "uses the one that comes with it" in book.setup()
+    assert "uses the one that comes with it" in jupyter.open(tmp_path).setup()
     assert len((tmp_path / "data" / "valid.csv").read_text().splitlines()) == 1 + 1179
+
+
+@pytest.mark.slow
+def test_the_shipped_course_checks_and_hints_and_keeps_no_progress(jupyter, tmp_path):
+    before, book = Progress.load(ROOT), jupyter.open(tmp_path)
+    book.setup()
     assert "percentage" in book.run_all("precision_3 = 45.7", "check(4)")[-1]
     assert "Hint 2 of 3" in book.run_all("check.hint(4)", "check.hint(4)")[-1]
     assert Progress.load(ROOT) == before

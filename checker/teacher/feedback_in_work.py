@@ -3,11 +3,10 @@
 It is made from the cells that were graded, so it has no outputs, and it says no more than the feedback page.
 """
 
+import json
 import re
 from collections import defaultdict
 from typing import Any, NamedTuple
-
-import nbformat
 
 from checker.grade.result import points
 from checker.gradebook.book import Gradebook
@@ -39,7 +38,7 @@ def feedback_notebook(book: Gradebook, score: Score) -> str:
             cells.append({"cell_type": "markdown", "source": _as_quotation(feedback)})
     cells = [{"id": f"cell-{number}", "metadata": {}, **cell} for number, cell in enumerate(cells, 1)]
     document = {"nbformat": 4, "nbformat_minor": 5, "metadata": {"kernelspec": _KERNEL}, "cells": cells}
-    return str(nbformat.writes(nbformat.from_dict(document)))
+    return json.dumps(document, indent=1, ensure_ascii=False)
 
 
 def feedback_script(book: Gradebook, score: Score) -> str:
@@ -66,9 +65,7 @@ def _parts(book: Gradebook, score: Score, on_numbers: str) -> list[_Part]:
         earned = "no score" if exercise.score is None else points(exercise.score, 2)
         top.append(" ".join([f"{exercise.heading}: {earned} / {points(exercise.max_score, 2)}.", *section.marks]))
         remarks = [(line.cell, line.text) for block in section.blocks for line in block.lines]
-        for comment in section.comments:
-            commented = next(answer for answer in exercise.answers if answer.comment == comment)
-            remarks.append((score.answers[exercise.id, commented.name].verdict.cell, f"Your teacher: {comment}"))
+        remarks += [(cell, f"Your teacher: {comment}") for comment, cell in section.comments.items()]
         for number, text in remarks:
             if run and any(cell.number == number for cell in cells[run.about.file]):
                 beside[run.about.file, number].append(f"{exercise.heading}. {text}")

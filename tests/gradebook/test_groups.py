@@ -1,6 +1,7 @@
 """A class that corrects the key: groups, disputes and decisions, in the files, the sheet and the page. No kernel runs."""
 
 import csv
+import json
 import math
 import re
 import shutil
@@ -21,6 +22,7 @@ from checker.gradebook import recording
 from checker.gradebook.assignment import AskedExercise, Assignment
 from checker.gradebook.book import Gradebook
 from checker.gradebook.groups import Turnout, is_much_of_the_class
+from checker.gradebook.score import scores as scores_in
 from checker.judge import diagnoses
 from checker.judge.diagnoses import Finding
 from checker.judge.verdict import not_passed
@@ -30,6 +32,7 @@ from checker.notebooks.reading import read_notebook
 from checker.teacher.announce import json_document
 from checker.teacher.attempts import grade_attempt
 from checker.teacher.downloads import FoundAttempt
+from checker.teacher.feedback_in_work import feedback_notebook, feedback_script
 
 DATA = "rain = [1, 2, 4, 9.37]"
 KEY, OTHER, NOISY = "x = sum(rain)", "x = 41.3", "x = 41.1 + 0.2000000000001"  # the key has 16.37
@@ -53,9 +56,9 @@ def notebooks_from_memory(monkeypatch):
     monkeypatch.setattr("checker.teacher.attempts.hand_in", hand_in)
 
 
-def grade(out, students, answers=("x",), solution=KEY, add=False, points=2, **keys):
-    """`students` has each one's code. There is one exercise, and each of its answers is worth `points`."""
-    course = course_of({"answers": list(answers), "points": points * len(answers), **keys})
+def grade(out, students, answers=("x",), solution=KEY, add=False, points=2, further=(), **keys):
+    """`students` has each one's code. Each answer of the first exercise is worth `points`. `further` ones follow it."""
+    course = course_of({"answers": list(answers), "points": points * len(answers), **keys}, *further)
     exercises = course.catalogue.exercises
     grader = Grader(course, exercises, key_for(course, [DATA, solution]))
     steps = [with_causes, as_typed_in] if answers == ("x",) else [with_causes]
@@ -201,6 +204,13 @@ def test_the_page_decides_removes_and_undoes(out):
     assert totals(out) == "2 2 2 2 1"
 
 
+def test_a_students_page_leads_to_the_group_that_their_answer_waits_for(out):
+    tab = GroupsTab(out).open("ann", None)
+    assert "which is not right" in tab.page and "Your teacher" not in tab.page
+    link = re.search(r'x waits for <a href="(/groups/\w+)[^>]*>your decision on its group', tab.page)[1]
+    assert tab.go(link).decide(give="0") == 200 and "waits for" not in tab.open("ann", None).page
+
+
 @pytest.mark.slow
 def test_a_conflict_or_a_new_worth_holds_the_group_until_it_is_settled(out):
     tab = GroupsTab(out).open_groups()
@@ -211,6 +221,42 @@ def test_a_conflict_or_a_new_worth_holds_the_group_until_it_is_settled(out):
     assert (totals(out), held(out)) == ("2 2 2 2 0", [])
     assert grade(out, CLASS, points=4).undecided and "worth has changed" in tab.open_groups().page
     assert tab.decide(give="4") == 200 and totals(out) == "4 4 4 4 0"
+
+
+def test_no_feedback_shows_a_hidden_or_withheld_answer_while_its_group_waits_or_once_it_is_decided(tmp_path):
+    test = "assert f(2) == 4\n### BEGIN HIDDEN TESTS\nassert f(4711) == 9422\n### END HIDDEN TESTS"
+    answers = [{"name": "first", "test": test}, "f(3)", {"name": "f(31337)", "hidden": True}]
+    keeps = (
+        "seen = []\ndef f(n):\n    seen.append(n)\n    return 2 * n if n in (2, max(seen)) and n < 9999 else max(seen)"
+    )
+    summary = grade(tmp_path, dict.fromkeys("abc", keeps), answers, "def f(n): return 2 * n")
+    assert [shown.group.text for shown in summary.undecided] == ["4711", "31337"]
+
+    def all_feedback():
+        book = Gradebook(tmp_path)
+        with book.transaction():
+            [score] = scores_in(book, book.students()[:1])
+            texts = [feedback(tmp_path, "a"), feedback_script(book, score), feedback_notebook(book, score)]
+        for text in (*texts, str(result_of(tmp_path, "a"))):
+            assert not re.search("4711|9422|31337", text)
+        return texts
+
+    assert all("f(3) does not pass. The details are left out" in text for text in all_feedback())
+    type_in(tmp_path, row=0, points="1")
+    type_in(tmp_path, row=1, points="0.5", comment="Try large numbers.")
+    publish_here(tmp_path)
+    texts = all_feedback()
+    assert all("gave f(3) 1 of 2." in text and "gave a hidden check 0.5 of 2." in text for text in texts)
+    top = json.loads(texts[-1])["cells"][0]
+    assert "Try large numbers." in "".join(top["source"])  # and not below the cell that the hidden check is about
+
+
+def test_a_workflows_log_has_neither_the_key_nor_a_hidden_call(tmp_path, monkeypatch):
+    hidden = {"name": "f(31337)", "hidden": True}
+    summary = grade(tmp_path, dict.fromkeys("abc", "f = lambda n: n"), [hidden], "f = lambda n: 2 * n")
+    assert "f(31337)" in printed(summary) and "62674" in printed(summary)
+    monkeypatch.setenv("GITHUB_ACTIONS", "true")
+    assert "a hidden check: 3 of 3 students" in printed(summary) and not re.search("31337|62674", printed(summary))
 
 
 def test_a_listed_mistake_is_no_surprise_and_keeps_its_credit(tmp_path):
@@ -277,6 +323,14 @@ def test_a_group_waits_as_long_as_an_answer_that_follows_from_it_does(tmp_path):
     grade(tmp_path, dict.fromkeys("abc", "x = 1\ny = x * 2"), ["x", "y"], f"{KEY}\ny = x * 2")
     Tab(tmp_path).open("a", "x").post(points="2")
     assert held(tmp_path) == ["a", "b", "c"] and publish_here(tmp_path).undecided
+
+
+def test_an_answer_waits_with_its_source_though_another_exercise_has_an_answer_of_that_name(tmp_path):
+    further = [{"answers": ["x"], "notebook": "other.ipynb"}]
+    code = "x = min(rain)\ny = x * 2"
+    summary = grade(tmp_path, dict.fromkeys("abc", code), ["x", "y"], "x = max(rain)\ny = x * 2", further=further)
+    [shown] = summary.undecided
+    assert shown.asked.id == ("1", "x")
 
 
 def test_accepting_a_group_restores_an_exercise_that_is_all_or_nothing(tmp_path):

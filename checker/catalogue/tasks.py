@@ -87,12 +87,16 @@ class Task:
     def asks_for_printed_words(self) -> bool:
         """Whether it says how the output should read, so that more than its values count."""
         has_example = re.search(r"""(["'`“])[^"'`“”\n]*[ :][^"'`“”\n]*["'`”]|```""", self.text) and not self.is_question
-        says_how = self.says(r"format\w*|message|sentence|lines?|exactly|follow(s|ing)|like|greet\w*|tell|say")
+        says_how = self.says(
+            r"format\w*|message|sentence|lines?|exactly|sign|symbol|follow(s|ing)|like|greet\w*|tell|say"
+        )
         return not self.is_understood or says_how or bool(has_example and self.asks_to_show)
 
     @property
     def asks_for_layout(self) -> bool:
-        return self.says(r"index|(call|name) the columns?|columns? (called|named)|rename|transpos\w+|wide|long|against")
+        return self.says(
+            r"index|(call|name) the columns?|columns? (called|named)|rename|transpos\w+|wide|long|against|dimensional"
+        )
 
     @property
     def asks_for_several(self) -> bool:

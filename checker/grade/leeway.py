@@ -287,7 +287,8 @@ def _with_leeway_of_task(answer: ValueAnswer, task: Task, code: str, expected: E
     if not _WORKS_WITH_TINY_NUMBERS.search(code) and any(map(_is_noise, islice(each_leaf(value), MAX_FACTS))):
         zeroed = with_each_leaf(value, lambda leaf: 0.0 if _is_noise(leaf) else leaf)
         expected = expected.with_also_right(Expected(value=zeroed, leeway=expected.leeway))
-    names_columns = task.says("columns?") and re.search(r"columns|\] = ", code)
+    columns = value.columns if is_a(value, "table") else ()
+    names_columns = task.says("columns?") and any(mentions(task.text, str(name)) for name in columns)
     if is_a(value, "table") and not answer.strict and not task.says("data ?frame|rename") and not names_columns:
         expected = expected.with_leeway(takes_array=True)
     if not is_a(value, "sequence", "series", "table") or _PUTS_IN_ORDER.search(code) or task.asks_for_order:

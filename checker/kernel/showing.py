@@ -161,6 +161,8 @@ def _noted(printed: ast.expr, its_format: str = "") -> ast.expr:
                 keyword.value = _noted(keyword.value, formats.get(str(keyword.arg), ""))
         case ast.Call(ast.Name("str"), [value]):
             printed.args = [_noted(value)]
+        case ast.Call(ast.Attribute(table, "to_string" | "to_markdown") as function):
+            function.value = _noted(table)
         case ast.Starred(values):
             printed.value = _noted(values)
         case _:

@@ -20,7 +20,7 @@ CASES = [
         "wrong": ["teams[teams.cards.between(0, 7)].head()", "teams[teams.cards < 9][:4]", "teams", "teams[teams.cards < 9].goals"],
     }),
     ("See the first 3 rows.", "teams.head(3)", {
-        "passed": ["teams[:3]", "print(teams.head(3))"], "wrong": ["teams", "teams.head()", "teams.tail(3)", "top = teams.head(3)"],
+        "passed": ["teams[:3]", "print(teams.head(3).to_string())"], "wrong": ["teams", "teams.head()", "teams.tail(3)", "top = teams.head(3)"],
     }),
     ("What is the mean of the goals in each town?", MEANS, {
         "passed": [f"{MEANS}.reset_index()", f"{MEANS}.round(2).to_dict()", "teams.groupby('town').agg({'goals': ['mean']})", f"{MEANS}.sort_values()"],
@@ -78,6 +78,12 @@ CASES = [
     }),
     ("Sort the teams by goals and show the highest five.", "teams.sort_values('goals', ascending=False).head()", {
         "passed": ["teams.nlargest(5, 'goals')"], "wrong": ["teams.sort_values('goals', ascending=False).tail()"],
+    }),
+    ("What are the most cards?", "teams.cards.max()", {
+        "passed": ["print(teams.cards.max(), 'of', teams.cards.sum())"], "needs_review": ["print('Most', teams.cards.min(), 'Fewest', teams.cards.max())"],
+    }),
+    ("Check whether Ash and Birch have many goals.", "print(teams.goals[0] > 200)\nprint(teams.goals[1] > 200)", {
+        "passed": ["print(True, False)"], "needs_review": ["print(False, True)"],
     }),
     ("Is 17 even or odd?", "n = 17\nif n % 2:\n    print(n, 'is odd')\nelse:\n    print(n, 'is even')", {
         "passed": ["print('17 is odd')"], "wrong": ["print(17, 'is even')"],

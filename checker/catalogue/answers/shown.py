@@ -1,6 +1,7 @@
 """The value that an exercise's cell shows. It is judged as a reader would judge it, within the key's leeway."""
 
 import itertools
+from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from typing import Any, ClassVar
@@ -60,7 +61,7 @@ class ShownAnswer(CellOutputAnswer):
         if on_last_value.finding and on_last_value.finding.advice:
             return on_last_value
 
-        readings = self.outputs_that_count(reading, expected)
+        readings = [*reading.parts, reading] if expected.each else self.outputs_that_count(reading, expected)
         shown = [one for one in readings if not one.is_kept]
         # On the way to a wrong number there may be the right one. A table is seldom made by accident.
         kept = [one for one in readings if one.is_kept and (one is reading or is_a(one.value, "table"))]
@@ -159,18 +160,22 @@ class ShownAnswer(CellOutputAnswer):
 
 
 def _results_among(shown: Sequence[Reading], wanted: Sequence[Expected], task: str) -> list[Reading]:
-    """What may be meant as the answer: each cell's last few tables, and the single values of its last statements.
+    """What may be meant as the answer: each cell's last few tables, and the first values of its last statements.
 
-    An earlier number may be a step on the way, and one that the task has too may just be repeated from there.
+    An earlier number may be a step on the way, a further one in the sentence may stand for something else, and one that
+    the task has too may just be repeated from there.
     """
+    count = sum(min(count_leaves(right.value), MAX_AT_A_GLANCE) for right in wanted)
     results = []
     for _, of_cell in itertools.groupby(shown, lambda one: one.cell):
         its = list(of_cell)[-MAX_OTHER_VALUES - len(wanted) :]
-        statements = sum(min(count_leaves(right.value), MAX_AT_A_GLANCE) for right in wanted)
-        last = sorted({one.statement for one in its if not isinstance(one.value, Node)})[-statements:]
+        last = sorted({one.statement for one in its if not isinstance(one.value, Node)})[-count:]
+        numbers = Counter[int]()  # by statement
         for one in its:
-            is_repeated = one is not its[-1] and mentions(task, str(one.value)[:MAX_ON_A_SCREEN])
-            if isinstance(one.value, Node) or (one.statement in last and not is_repeated):
+            is_repeated = one is not its[-1] and not isinstance(one.value, Node) and mentions(task, str(one.value))
+            numbers[one.statement] += is_number(one.value) and not is_repeated
+            is_further = is_number(one.value) and one.statement and numbers[one.statement] > count
+            if isinstance(one.value, Node) or (one.statement in last and not is_repeated and not is_further):
                 results.append(one)
     return results
 

@@ -26,7 +26,7 @@ from checker.judge.verdict import Verdict
 from checker.kernel.observation import Failure, Observation, Reading
 from checker.notebooks.cells import Cell
 from checker.notebooks.names import apparent_settings, mentions, roots, sets, settings, settings_in
-from checker.notebooks.parsing import parse, statement_fingerprint
+from checker.notebooks.parsing import parse
 from checker.values import is_a, is_missing
 from checker.values.show import MAX_SHOWN_CHARACTERS, shorten
 
@@ -334,7 +334,7 @@ def _is_given(name: str, run: NotebookRun) -> bool:
     """Whether a statement of the starter sets the name."""
     statements = (statement for cell in run.setters(name) for statement in parse(cell.source).body)
     setting_it = (statement for statement in statements if name in dict(settings_in(statement)))
-    return any(statement_fingerprint(statement) in run.given_code for statement in setting_it)
+    return any(map(run.is_given, setting_it))
 
 
 def _spelling(name: str) -> str:

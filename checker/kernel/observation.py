@@ -68,6 +68,7 @@ class Reading(Record):
     assertion: int | None = None  # the one that a record is of, or at which a test stopped
     whole: Value = None  # the table that a shown value is a preview of, or the value before it was rounded
     statement: int = 0  # the same for the values that one `print` of a cell shows
+    line: str = ""  # the text that this `print` made of them
     is_kept: bool = False  # the cell did not show this value, but left it in a variable
 
 

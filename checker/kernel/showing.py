@@ -102,7 +102,7 @@ class ShownValues:
                 self.value(thing)
         self._last_printed = list(things[-1:]) or self._last_printed
         line = " ".join(thing for thing in things if isinstance(thing, str))[:_MAX_LINE]
-        self._add([report | {"output": capture(line)} for report in self._about_to_print])
+        self._add([report | {"line": capture(line)} for report in self._about_to_print])
 
     def _add(self, reports: list[Report]) -> None:
         """Adds what one statement shows. Past the limit, that replaces the last."""
@@ -161,10 +161,8 @@ def _noted(printed: ast.expr, its_format: str = "") -> ast.expr:
                 keyword.value = _noted(keyword.value, formats.get(str(keyword.arg), ""))
         case ast.Call(ast.Name("str"), [value]):
             printed.args = [_noted(value)]
-        case ast.Call(ast.Attribute(table, "to_string" | "to_markdown") as function):
-            function.value = _noted(table)
-        case ast.Starred(values):
-            printed.value = _noted(values)
+        case ast.Call(ast.Attribute(value, "to_string" | "to_markdown") as holder) | (ast.Starred(value) as holder):
+            holder.value = _noted(value)
         case _:
             _note_what_is_behind(printed)
             rounding = _ROUNDING.search(its_format)

@@ -192,8 +192,8 @@ def _values_in(shown: Reading, expected: Expected) -> list[Value]:
     values = [meant_by(shown, expected)]
     if _is_only_rounded(shown):
         values += [shown.value, shown.whole]
-    if shown.output and isinstance(expected.value, str):
-        values.append(shown.output)
+    if shown.line and isinstance(expected.value, str):
+        values.append(shown.line)
     return [*values, *shown.value.items] if is_a(shown.value, "mapping") and shown.value.type == SUMMARY else values
 
 

@@ -62,6 +62,12 @@ def _rules_out_a_value(test: TestAnswer) -> bool:
     return any(isinstance(node, ast.NotEq | ast.NotIn | ast.IsNot | ast.Not) for node in nodes)
 
 
+def _only_compares_with_itself(test: TestAnswer) -> bool:
+    """Whether each of its assertions has one expression on both sides, as `f(2) == f(2)` does."""
+    sides = [[ast.unparse(o.expression) for o in assertion.operands] for assertion in test.split().assertions]
+    return bool(sides) and all(len(both) == 2 and both[0] == both[1] for both in sides)
+
+
 def _wrong_answers(test: TestAnswer, run: NotebookRun) -> Iterator[str]:
     """Code that gives a wrong value to one of the names that students set. Without a solution, to all of them."""
     calls = (node.func for node in ast.walk(parse(test.code)) if isinstance(node, ast.Call))
@@ -70,8 +76,10 @@ def _wrong_answers(test: TestAnswer, run: NotebookRun) -> Iterator[str]:
     functions |= {statement.name for statement in statements if isinstance(statement, ast.FunctionDef)}
     own = [name for name in test.names if _is_students_work(name, run)]
     groups: Sequence[Sequence[str]] = [[name] for name in own[:_MAX_NAMES]] if run.notebook.code else [test.names]
+    # An object() is no plain data, so outside the kernel it would not even equal itself.
+    values = ("None",) if _only_compares_with_itself(test) else _WRONG_VALUES
     for names in filter(None, groups):
-        for value in _WRONG_VALUES:
+        for value in values:
             function = f"{TEST_RECORDER}.function_giving({value})"
             yield "\n".join(f"{name} = {function if name in functions else value}" for name in names)
 

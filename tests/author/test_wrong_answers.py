@@ -12,6 +12,8 @@ SOLUTION = "import unittest\ndef f(n): return n * 3\nx, y = [1], [1]\nclass Box:
 CASE = "class T(unittest.TestCase):\n    def test_f(self):\n        self.assertEqual(f(3), 9)\n"
 CAN_FAIL = {
     "a comparison": "assert f(3) == 9",
+    "a value and itself, and more": "assert f(2) == f(2)\nassert f(2) == 6",
+    "two calls": "assert f(2) == f(2.0)",
     "a truth": "assert f(3)",
     "a branch": "if x:\n    print()\nelse:\n    assert False",
     "anything but one value": "assert f(3) != 5",
@@ -22,6 +24,7 @@ CAN_FAIL = {
     "a runner": CASE + "unittest.TextTestRunner().run(unittest.TestLoader().loadTestsFromTestCase(T))",
 }
 CANNOT_FAIL = {
+    "a value and itself": "assert f(2) == f(2)",
     "a print": "print(f(3))",
     "a function that is not called": "assert f",
     "or True": "assert f(3) == 9 or True",

@@ -7,7 +7,8 @@ script.py reads a test, running.py has all of it run, splitting.py goes through 
 condition, and deciding.py judges what was recorded.
 
 A released key names assertions by their numbers, so how they are counted from 0 cannot change. The forms that the first
-releases did not count, a bare comparison and the cases of `parametrize`, are numbered from -1 downwards.
+releases did not count, a bare comparison and the cases of `parametrize`, are numbered from -1 downwards. What a
+test function returns came later still, and is numbered from a million upwards.
 """
 
 import ast

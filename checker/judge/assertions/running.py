@@ -71,6 +71,17 @@ def has_own_runner(statements: list[ast.stmt]) -> bool:
     return any(_last_name(node) in _OWN_RUNNER for statement in statements for node in ast.walk(statement))
 
 
+def with_unread_result(statements: list[ast.stmt]) -> set[str]:
+    """The names of the test functions whose result nothing looks at."""
+    nodes = [node for statement in statements for node in ast.walk(statement)]
+    dropped = {node.value.func for node in nodes if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call)}
+    runs = (node for node in nodes if isinstance(node, ast.Call) and _last_name(node.func) == "run_with_pytest")
+    dropped |= {keyword.value for run in runs for keyword in run.keywords}
+    read = {_last_name(node) for node in nodes if node not in dropped}
+    functions = (node for node in nodes if isinstance(node, ast.FunctionDef) and not _is_fixture(node))
+    return {function.name for function in functions if function.name.startswith("test")} - read
+
+
 def _last_name(node: ast.AST) -> str:
     """`main` for both `main` and `unittest.main`."""
     return getattr(node, "attr", getattr(node, "id", ""))

@@ -117,6 +117,13 @@ def stated_by(statement: ast.stmt, libraries: Libraries) -> Stated | None:
     return None
 
 
+def returned(value: ast.expr) -> Stated | None:
+    """The assertion that a test function makes by returning this: it must not be False."""
+    if isinstance(value, ast.Constant):
+        return Stated(value) if value.value is False else None
+    return Stated(value if is_yes_or_no(value) else ast.Compare(value, [ast.IsNot()], [ast.Constant(False)]))
+
+
 def _stated_by_helper(node: ast.Call, libraries: Libraries) -> Stated | None:
     name = _helper_name(node, libraries)
     message = next((keyword.value for keyword in node.keywords if keyword.arg in _MESSAGE_KEYWORDS), None)

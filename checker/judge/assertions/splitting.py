@@ -11,13 +11,14 @@ from dataclasses import dataclass, replace
 
 from checker.judge.assertions import OPERAND, Assertion, Operand, SplitTest, call, names_in, script, to_kernel
 from checker.judge.assertions.names import Constants, Labels, Libraries, imported_by
-from checker.judge.assertions.running import has_own_runner, mark_blocks, with_tests_called
+from checker.judge.assertions.running import has_own_runner, mark_blocks, with_tests_called, with_unread_result
 from checker.judge.assertions.script import Stated, message_in, stated_by, text_of
 from checker.judge.assertions.templates import make_template
 from checker.kernel.question import TEST_RECORDER
 from checker.notebooks.names import names_read_first
 
 MAX_UNROLLED = 100
+_FIRST_NUMBER_OF_A_RETURN = 1_000_000
 _SWALLOWING_CONTEXT = re.compile(r"suppress|raises\((AssertionError|Exception|BaseException)")
 _CATCH_ASSERTIONS = {"AssertionError", "Exception", "BaseException"}
 _CASE = "__case__"  # the parameter that says which row of a table a test function is run for
@@ -67,6 +68,7 @@ class _Context:
     message: ast.expr | None = None  # of the handler that passes a failed assertion on
     may_be_for_its_error: bool = False  # a bare `a < b` here may only be meant to raise one
     counts_down: bool = False  # its assertions get the numbers below 0
+    result_is_unread: bool = False  # this is a test function, and nothing looks at what it returns
 
 
 class _Splitter:
@@ -80,6 +82,8 @@ class _Splitter:
         self._libraries, self._provides, self._unsplit = libraries, provides, unsplit
         self._labels = Labels(libraries)
         self._upwards, self._downwards = itertools.count(), itertools.count(-1, -1)
+        self._for_returns = itertools.count(_FIRST_NUMBER_OF_A_RETURN)
+        self._with_unread_result = with_unread_result(statements)
         # If so, an assertion in a function may be meant to fail now and then.
         nodes = (node for statement in statements for node in ast.walk(statement))
         self._may_swallow = has_own_runner(statements) or any(map(_swallows, nodes))
@@ -93,6 +97,8 @@ class _Splitter:
         match statement:
             case ast.Expr(value) if script.is_yes_or_no(value) and not context.may_be_for_its_error:
                 return [self._assertion(Stated(value), statement.lineno, replace(context, counts_down=True))]
+            case ast.Return(ast.expr() as value) if context.result_is_unread and (stated := script.returned(value)):
+                return [self._assertion(stated, statement.lineno, context, next(self._for_returns)), ast.Return(None)]
             case ast.Raise(ast.Call() | ast.Name("AssertionError")):
                 return [self._own_raise(statement, context)]
             case ast.With([ast.withitem(ast.Call(ast.Name(name), [want, flags]))], body) if name == script.EXAMPLE:
@@ -136,6 +142,7 @@ class _Splitter:
         context.constants.expose(statement)
         inner = _Context(context.constants.for_function(), False, self._may_swallow, counts_down=context.counts_down)
         inner = replace(inner, may_be_for_its_error=not statement.name.startswith("test"))
+        inner = replace(inner, result_is_unread=statement.name in self._with_unread_result)
         self._labels.note_parameters(node.arg for node in ast.walk(statement) if isinstance(node, ast.arg))
         statement.body = self.block(statement.body, inner)
         if cases:  # the body was split all the same, since its assertions keep their numbers
@@ -145,8 +152,8 @@ class _Splitter:
     def _next_number(self, context: _Context) -> int:
         return next(self._downwards if context.counts_down else self._upwards)
 
-    def _assertion(self, stated: Stated, line: int, context: _Context) -> ast.stmt:
-        number = self._next_number(context)
+    def _assertion(self, stated: Stated, line: int, context: _Context, number: int | None = None) -> ast.stmt:
+        number = number or self._next_number(context)
         message = self._words(stated.message, context)
         each = _for_each(stated.condition)
         context.constants.expose(*(each.generators if each else ()))
@@ -204,10 +211,16 @@ class _Splitter:
 
 
 def _each_part(stated: Stated) -> list[Stated]:
-    """Makes two assertions of `assert a and b`."""
+    """Makes two assertions of `assert a and b`, and gives their meaning to forms that Python always finds true."""
     match stated.condition:
-        case ast.Tuple([condition, ast.Constant(str()) | ast.JoinedStr() as message]):  # to Python, always true
+        case ast.Tuple([condition, ast.Constant(str()) | ast.JoinedStr() as message]):
             return [Stated(condition, message)]
+        case ast.Tuple([_, _, *_] as parts) | ast.List([_, _, *_] as parts) if all(map(script.is_yes_or_no, parts)):
+            return [Stated(ast.BoolOp(ast.And(), parts), stated.message)]  # one assertion, so that no number moves
+        case ast.ListComp(each) if not script.is_yes_or_no(each):  # it asks whether there is any item
+            return [stated]
+        case ast.GeneratorExp() | ast.ListComp():
+            return [Stated(call("all", stated.condition), stated.message)]
         case ast.BoolOp(ast.And(), values):
             return [part for value in values for part in _each_part(Stated(value, stated.message))]
     return [stated]

@@ -4,6 +4,8 @@ import pytest
 from helpers import named
 from without_kernel import course_of, judge_against, judge_test, key_for
 
+from checker.judge.assertions.splitting import split
+
 RIGHT, WRONG = "def f(n): return n * n", "def f(n): return 2 * n"  # they agree on 2
 PLAIN = "def test_plain():\n    assert f(2) == 4\n"
 CHECK = "    assert f(3) == 9\n"
@@ -32,6 +34,15 @@ RUN = {
     "a bare comparison": "f(3) == 9\nassert f(2) == 4",
     "a bare comparison in a test function": "def test_f():\n    np.isclose(f(3), 9)",
     "a bare comparison that is meant to raise": "with pytest.raises(TypeError):\n    f(3) < 'a'\nassert f(3) == 9",
+    "a returned comparison": PLAIN + "def test_f():\n    return f(3) == 9",
+    "a returned False": "def test_f():\n    if f(3) != 9:\n        return False\n    return True\ntest_f()",
+    "a returned name": "def test_f(capsys):\n    ok = f(3) == 9\n    return ok",
+    "a method that returns": "class TestF:\n    def test_f(self):\n        return f(3) == 9",
+    "a result that is read": "def test_f(n):\n    return f(n) == 9\nassert test_f(3) and not test_f(2)",
+    "a generator without all": "assert (f(n) == n * n for n in range(4))",
+    "a list without all": "assert [f(n) == n * n for n in range(4)]",
+    "a list that must have items": "assert [n for n in (0, 3) if f(3) == 9]",
+    "two comparisons inside the brackets": "assert (f(2) == 4, f(3) == 9)",
     "a message inside the brackets": "assert (f(3) == 9, 'Square it.')",
     "a branch that the solution does not take": "def as_text(n):\n    assert n == '9'\nif isinstance(f(3), str):\n    as_text(f(3))\nelse:\n" + CHECK,
     "a loop over what is wrong": "for n in [n for n in (2, 3) if f(n) != n * n]:\n    raise AssertionError",
@@ -81,3 +92,9 @@ def test_the_right_values_of_parametrize_stay_outside_and_the_case_is_named():
     expected = key_for(course, [RIGHT]).answers["1"]["t"]
     assert "4761" not in course.exercises()[0].answers[0].question_for_student(expected).code
     assert judge_test(test, RIGHT, WRONG).message == "Not yet: f(69) is 138, which is not right."
+
+
+def test_a_returned_comparison_moves_no_number_and_its_right_value_stays_outside():
+    test = split("def test_f():\n    return f(69) == 4761\nf(1) == 1\nassert (f(1) == 1, f(2) == 4)\nassert f(3) == 9")
+    assert [assertion.number for assertion in test.assertions] == [1_000_000, -1, 0, 1]
+    assert "4761" not in test.code

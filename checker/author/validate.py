@@ -47,6 +47,7 @@ from checker.values.show import plural
 
 _NOISE_AROUND_ZERO = 1e-14
 _ASSERTION = re.compile(r"^[ \t]*assert.*", re.MULTILINE)
+_ALLOWS_FOR_ABSENT_NAMES = re.compile(r"NameError|except( Exception( as \w+)?)?:|\b(globals|locals|vars|dir)\(\)")
 _ABSENT = (diagnoses.NOT_SET, diagnoses.MISSPELT, diagnoses.NOT_REACHED, diagnoses.NOT_WRITTEN, diagnoses.NO_CELL)
 _HOW_TO_PLACE = " Does its cell display or print anything? If so, give that cell the tag {}."
 _ONLY_PRINTS = "{} tests nothing: it returns None, and what it prints is not compared. Give it `printed: true`."
@@ -79,6 +80,7 @@ def validate_course(course: Course, confined: bool) -> Validation:
         _starter_asserts_no_answer,
         _starter_earns_nothing,
         _tests_can_fail,
+        _tests_use_known_names,
         _assertions_are_split,
         _written_out_calls_are_in_the_solution,
         _every_key_has_an_effect,
@@ -353,6 +355,18 @@ def _tests_can_fail(tested: _TestedNotebook) -> Iterator[str]:
         if is_free or answer in always_pass:
             advice = "Assert something that only a right answer meets, or give it `points: 0`."
             yield tested.about(exercise, f"{answer.label} cannot fail: wrong answers pass it too. {advice}")
+
+
+def _tests_use_known_names(tested: _TestedNotebook) -> Iterator[str]:
+    """Finds a name that the solution lacks, in lines that only other answers reach.
+
+    A test may mean to look for one, and a function that it provides may use one that is set later.
+    """
+    for exercise, answer, expected in tested.answers():
+        if isinstance(answer, TestAnswer) and (names := answer.unknown_names(expected)):
+            text = f"{answer.label} uses {', '.join(names)}, which the solution does not have. Is it spelled right?"
+            may_be_meant = answer.provides or _ALLOWS_FOR_ABSENT_NAMES.search(str(answer.test))
+            yield tested.note(exercise, text) if may_be_meant else tested.about(exercise, text)
 
 
 def _assertions_are_split(tested: _TestedNotebook) -> Iterator[str]:

@@ -12,7 +12,7 @@ from dataclasses import replace
 from checker.catalogue.answers.base import Answer
 from checker.catalogue.answers.raises import RaisesAnswer
 from checker.catalogue.answers.review import ReviewAnswer
-from checker.catalogue.answers.test import TestAnswer
+from checker.catalogue.answers.test import UNKNOWN_NAME, TestAnswer
 from checker.catalogue.key import Expected, Key
 from checker.catalogue.shape import Exercise
 from checker.causes.errors import own_line
@@ -94,7 +94,8 @@ def _if_not_attempted(answer: Answer, reading: Reading, verdict: Verdict, run: N
     if reading.failure is None:
         variable, is_value = answer.variable or answer.label, answer.gives_one_value and answer.own_output != "printed"
         return about(variable) if is_value and is_placeholder_value(reading.value, variable, run) else None
-    if reading.failure.missing_name in (answer.names[:1] if verdict.status == "fault" else answer.names):
+    expected_names = answer.names[:1] if verdict.status == "fault" else answer.names
+    if reading.failure.missing_name in expected_names and verdict.finding != UNKNOWN_NAME.finding:
         return about(reading.failure.missing_name, diagnoses.NOT_SET)
     if unwritten := [name for name in answer.names if is_unwritten(name, run)]:
         return about(unwritten[0])

@@ -39,7 +39,10 @@ def run_test(namespace: dict[str, Any], question: Question) -> tuple[Report, Bas
             exec(compile(ast.fix_missing_locations(tree), QUESTION_FILE, "exec"), namespace)
         except BaseException as error:
             stopped_by = error
+        set_by_then = {*namespace, *vars(builtins)}
     report: Report = {"parts": recorder.records, "value": recorder.last_value}
+    if absent := [name for name in recorder.sought if name not in namespace and name not in set_by_then]:
+        report["output"] = " ".join(absent)
     if stopped_by is not None:
         number = recorder.stopped_at[0] if recorder.stopped_at and recorder.stopped_at[1] is stopped_by else None
         report |= {"failure": _describe(stopped_by, recorder, namespace), "assertion": number}
@@ -119,6 +122,7 @@ class _OperandRecorder:
         self.last_value: Value = None
         self.stopped_at: tuple[int, BaseException] | None = None
         self.objection: BaseException | None = None
+        self.sought: tuple[str, ...] = ()
         self._items_left = MAX_ITEMS
         self._overflowed: set[int] = set()
         self._shown = ""
@@ -135,6 +139,10 @@ class _OperandRecorder:
         if missed := set(lines) - self._entered:
             self.line = min(missed)
             raise NeverRanError
+
+    def report_absent(self, *names: str) -> None:
+        """Ends the solution's run of a test. The reading's `output` then lists those of the names that are not set."""
+        self.sought = names
 
     def record(self, number: int, *operands: object) -> None:
         if len(self.records) < MAX_RECORDS:

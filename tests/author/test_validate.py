@@ -28,6 +28,7 @@ CATALOGUE = """
           - {name: shows, test: print(twice(1))}
           - {name: always, test: assert True}
           - {name: uncalled, test: "def check():\\n  assert twice(1) == 2\\nassert twice(0) == 0"}
+          - {name: slips, test: "if twice(1) != 2:\\n  print(mesage)\\nassert twice(0) == 0"}
           - {name: stops, test: twice(1) / 0}
           - {name: cases, test: "@pytest.mark.parametrize('n', [1])\\ndef test_it(n):\\n  assert twice(n) == 2"}
       - {id: fails, notebook: other.ipynb, solution: x = 1 / 0, answers: [x]}
@@ -48,6 +49,7 @@ PROBLEMS = [
     "hello() tests nothing",
     "shows cannot fail",
     "always cannot fail",
+    "slips uses mesage, which the solution does not have",
     "uncalled cannot be checked: the assertions below line 1 of the test are never run. Call that",
     "does not pass stops, at its line 1. It stopped with ZeroDivisionError",
 ]

@@ -39,6 +39,7 @@ EXPECTED_ERROR = Diagnosis(
 PARTLY_RIGHT = Diagnosis("partly_right", ['the test "{it}" gives you only some of its points.'])
 
 SOLUTION_FAILS = fault("the course's own solution does not pass this test either")
+UNKNOWN_NAME = fault("the test has a mistake in the lines that it runs for this answer")
 
 HIDDEN = "HIDDEN TESTS"
 _PACKED = "packed:"
@@ -63,7 +64,8 @@ def _is_installed(package: str) -> bool:
 class TestAnswer(Answer):
     """An answer with `test`. Its reading has one part for each record that the kernel made.
 
-    The key's `value` says whether the solution's last line gave a number, and which libraries the test imports.
+    The key's `value` says whether the solution's last line gave a number, which libraries the test imports, and
+    which of its names the solution ran it without.
     """
 
     __test__ = False  # for pytest
@@ -102,6 +104,8 @@ class TestAnswer(Answer):
         code, blocks = self.code, self.split().blocks
         if blocks and self._is_whole:
             code += f"\n{TEST_RECORDER}.require_entered({', '.join(map(str, blocks))})"
+        if len(self.names) > 1:  # a single one is the answer itself
+            code += f"\n{TEST_RECORDER}.report_absent(*{self.names!r})"
         question = Question("", code, kind="test", subject=self.variable, provides=self.provides)
         return self._placed(question, is_its_own=True)
 
@@ -157,8 +161,14 @@ class TestAnswer(Answer):
     def _value_in_key(self, of_solution: Reading) -> Node | None:
         """An import that is not installed is no library: it may be a module that students are to write."""
         libraries = sorted(filter(_is_installed, needed_imports(self.code)))
-        items = (is_number(of_solution.value), " ".join(libraries))
-        return Node("sequence", items, type="tuple", fields=("gives_number", "libraries")) if any(items) else None
+        items = (is_number(of_solution.value), " ".join(libraries), of_solution.output or "")
+        fields = ("gives_number", "libraries", "unknown_names")
+        return Node("sequence", items, type="tuple", fields=fields) if any(items) else None
+
+    def unknown_names(self, expected: Expected) -> list[str]:
+        """The names that the solution does not have, in lines of the test that it does not reach."""
+        items = expected.value.items if isinstance(expected.value, Node) else ()
+        return str(items[2]).split() if len(items) > 2 else []  # earlier releases lack the third
 
     def ends_in_score(self, solution: Observation) -> bool:
         """Whether its last line gave the solution its points, or any number if the test has nothing else to go by."""
@@ -176,7 +186,7 @@ class TestAnswer(Answer):
     def judge(self, reading: Reading, expected: Expected) -> Verdict:
         if any(is_a(operand.value, "placeholder") for record in reading.parts for operand in record.parts):
             return not_passed(Finding(diagnoses.PLACEHOLDER, {"variable": self.variable or self.label}))
-        gives_number, libraries = expected.value.items if isinstance(expected.value, Node) else (False, "")
+        gives_number, libraries = expected.value.items[:2] if isinstance(expected.value, Node) else (False, "")
         found = self._first_fault(reading, expected)
         if found is None:
             return self._verdict_by_last_value(reading, bool(gives_number)) if self.gives_points else PASSED
@@ -185,6 +195,9 @@ class TestAnswer(Answer):
         if expected.solution_fails:
             return SOLUTION_FAILS
         line, finding = found
+        failure = finding.facts.get("failure")
+        if isinstance(failure, Failure) and failure.missing_name in self.unknown_names(expected):
+            return UNKNOWN_NAME
         if self.hidden or self._is_hidden_line(line):
             return not_passed(Finding(HIDDEN_TEST_FAILED))
         return not_passed(replace(finding, advice=self.say_if_wrong))

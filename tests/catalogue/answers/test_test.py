@@ -67,6 +67,28 @@ def test_a_name_that_the_solution_lacks_too_is_the_tests_slip():
     assert judge_test("assert f(3) == nine", SQUARE, "").status == "not_attempted"
 
 
+@pytest.mark.parametrize("branch", ["words = slip\n    assert False, words", "assert slip"])
+def test_an_unknown_name_in_a_branch_is_the_tests_slip(branch):
+    test = f"if f(3) != 9:\n    {branch}\nassert f(0) == 0"
+    result = judge_test(test, SQUARE, TWICE)
+    assert result.status == "fault" and "slip" not in result.message
+    assert judge_test(test, SQUARE, SQUARE).status == "passed"
+
+
+@pytest.mark.parametrize(
+    "lines", ["def set_up():\n    global n\n    n = 3\nset_up()\nassert f(n)", "assert f(m)\ndel m"]
+)
+def test_a_name_that_the_test_itself_sets_or_deletes_is_not_unknown(lines):
+    course = course_of({"answers": [{"name": "t", "test": lines}]})
+    assert course.exercises()[0].answers[0].unknown_names(key_for(course, [SQUARE, "m = 1"]).answers["1"]["t"]) == []
+
+
+def test_a_slip_excuses_neither_an_earlier_failure_nor_a_name_that_the_solution_has():
+    test, solution = "assert f(2) == 4\nif f(3) != nine:\n    print(slip)", SQUARE + "\nnine = 9"
+    assert judge_test(test, solution, "f, nine = abs, 9").status != "fault"
+    assert judge_test(test, solution, SQUARE).diagnosis == "not_set"
+
+
 @pytest.mark.parametrize(("module", "status"), [("sympy", "fault"), ("students_own", "error")])
 def test_a_library_that_the_test_lacks_is_no_error_of_the_students(module, status):
     answer = answer_with(test="import sympy, students_own\nassert x")

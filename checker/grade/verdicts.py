@@ -26,10 +26,12 @@ from checker.judge.diagnoses import Diagnosis, Finding
 from checker.judge.notebook_run import (
     NotebookRun,
     comes_from_placeholder,
+    has_unwritten_method,
     is_own_stub,
     is_placeholder_value,
     is_untouched,
     is_unwritten,
+    refuses_in_own_words,
 )
 from checker.judge.verdict import AnswerId, Verdict, Verdicts, fault, not_passed
 from checker.kernel.observation import Failure, Reading
@@ -107,7 +109,11 @@ def _if_not_attempted(answer: Answer, reading: Reading, verdict: Verdict, run: N
 def _stub_behind(answer: Answer, reading: Reading, run: NotebookRun) -> str | None:
     """The name of a placeholder that must earn nothing, even if it happens to pass a test such as `x is not None`."""
     if isinstance(answer, TestAnswer):
-        return next((name for name in answer.names if is_own_stub(name, run)), None)
+        stubs = [name for name in answer.names if is_own_stub(name, run)]
+        if "NotImplementedError" in answer.code:  # to raise it may be the task
+            stubs = [name for name in stubs if not refuses_in_own_words(name, run)]
+            stubs += [name for name in answer.names if has_unwritten_method(name, answer.code, run)]
+        return next(iter(stubs), None)
     # An empty function returns None, and an empty class has no attribute.
     if answer.question.is_variable or reading.value is not None or answer.variable is None:
         return None
@@ -117,6 +123,7 @@ def _stub_behind(answer: Answer, reading: Reading, run: NotebookRun) -> str | No
         # To raise it may be the task, and the starter's stub does that too.
         is_stub = is_unwritten(answer.variable, run) and not reading.failure.message
         is_stub = is_stub or all(is_untouched(name, run) for name in answer.names)
+        is_stub = is_stub or any(has_unwritten_method(name, answer.code, run) for name in answer.names)
         return answer.variable if is_stub and isinstance(answer, RaisesAnswer) else None
     return answer.variable if is_unwritten(answer.variable, run) else None
 

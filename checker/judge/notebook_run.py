@@ -11,9 +11,9 @@ from dataclasses import dataclass, field, replace
 from checker.kernel.observation import Failure, Observation
 from checker.notebooks.cells import Cell, Notebook
 from checker.notebooks.layout import Located
-from checker.notebooks.leftovers import IsGiven
-from checker.notebooks.names import Setting, names_bound_by, sets, settings, used_names
-from checker.notebooks.parsing import has_placeholder, literal_value, parse
+from checker.notebooks.leftovers import IsGiven, has_words
+from checker.notebooks.names import Setting, mentions, names_bound_by, sets, settings, used_names
+from checker.notebooks.parsing import has_placeholder, is_stub, literal_value, parse, raises_not_implemented
 from checker.values import Value, is_a, sorts_of_leaves
 from checker.values.capture import capture
 
@@ -81,9 +81,30 @@ def is_own_stub(name: str, run: NotebookRun) -> bool:
 
 def is_untouched(name: str, run: NotebookRun) -> bool:
     """Whether the name's function or class is just as the starter gave it, with a placeholder in it."""
+    return any(has_placeholder(ast.unparse(last)) and run.is_given(last) for last in _last_definition(name, run))
+
+
+def refuses_in_own_words(name: str, run: NotebookRun) -> bool:
+    """Whether the name's function raises NotImplementedError with a message, and is not as the starter gave it."""
+    nodes = (node for definition in _last_definition(name, run) for node in ast.walk(definition))
+    return any(raises_not_implemented(node) and has_words(node) for node in nodes) and not is_untouched(name, run)
+
+
+def has_unwritten_method(name: str, code: str, run: NotebookRun) -> bool:
+    """Whether the code uses a method of this class that holds only "# YOUR CODE HERE" and a bare `raise`."""
+    members = [part for last in _last_definition(name, run) if isinstance(last, ast.ClassDef) for part in last.body]
+    for method in members:
+        if isinstance(method, ast.FunctionDef) and mentions(code, method.name) and is_stub(method):
+            lines = run.setters(name)[-1].source.split("\n")[method.lineno : method.end_lineno]
+            if any(map(_INVITATION.fullmatch, lines)) and not any(map(has_words, method.body)):
+                return True
+    return False
+
+
+def _last_definition(name: str, run: NotebookRun) -> list[ast.stmt]:
+    """The last `def` or `class` of that name, if there is one."""
     statements = [statement for cell in run.setters(name)[-1:] for statement in parse(cell.source).body]
-    definitions = [statement for statement in statements if name in names_bound_by(statement)]
-    return any(has_placeholder(ast.unparse(last)) and run.is_given(last) for last in definitions[-1:])
+    return [statement for statement in statements if name in names_bound_by(statement)][-1:]
 
 
 def is_placeholder_value(value: Value, name: str, run: NotebookRun) -> bool:

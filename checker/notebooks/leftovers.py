@@ -64,8 +64,9 @@ def _cannot_be_meant(body: list[ast.stmt]) -> Iterator[ast.Raise]:
             yield from (statement for statement in block[:-1] if isinstance(statement, ast.Raise))
     if not any(isinstance(node, ast.Return) for node in nodes):
         outside_branches = (node for part in body for node in walk_outside(part, (*DEFINITIONS, *_BRANCHES)))
-        yield from (node for node in outside_branches if isinstance(node, ast.Raise) and not _has_words(node))
+        yield from (node for node in outside_branches if isinstance(node, ast.Raise) and not has_words(node))
 
 
-def _has_words(statement: ast.Raise) -> bool:
-    return isinstance(statement.exc, ast.Call) and bool(statement.exc.args)
+def has_words(statement: ast.AST) -> bool:
+    """Whether it is a `raise` with a message."""
+    return isinstance(statement, ast.Raise) and isinstance(statement.exc, ast.Call) and bool(statement.exc.args)

@@ -123,6 +123,25 @@ def test_a_class_as_the_starter_gave_it_has_not_raised_not_implemented():
     ]
 
 
+METHOD = "class Shape:\n    def area(self):\n        # YOUR CODE HERE\n        raise NotImplementedError()"
+FUNCTION = "def area():\n    raise NotImplementedError()"
+
+
+@pytest.mark.parametrize(
+    ("call", "stub"), [("Shape().area()", METHOD), ("area()", FUNCTION)], ids=["method", "function"]
+)
+@pytest.mark.parametrize("is_test", [False, True])
+def test_not_implemented_counts_in_the_students_own_words_and_not_from_a_stub(call, stub, is_test):
+    keys = (
+        {"test": f"with pytest.raises(NotImplementedError):\n    {call}"}
+        if is_test
+        else {"raises": "NotImplementedError"}
+    )
+    right = stub.replace("Error()", "Error('abstract')")
+    statuses = [judge_answer({"name": call, **keys}, right, code).status for code in (right, stub)]
+    assert statuses == ["passed", "not_attempted"]
+
+
 def test_a_limit_is_no_error_that_was_asked_for():
     [answer] = course_of({"answers": [{"name": "f()", "raises": "Exception"}]}).catalogue.exercises[0].answers
     failure = Failure(cause="memory", type="MemoryError", bases=("MemoryError", "Exception"))

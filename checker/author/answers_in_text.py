@@ -3,7 +3,7 @@
 import ast
 import difflib
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from itertools import pairwise
 
 from checker.notebooks.parsing import has_placeholder, parse
@@ -15,7 +15,8 @@ _OPENINGS = [
     for words in (f"{verb} {noun}", f"{noun} {verb}")
 ]
 _LABELS = ["solution", "answer", "model answer", "model solution", "sample answer", "sample solution"]
-_CLOSING = re.compile(r"\W*(end\b|\w+[ _-]ends?\W*$)", re.IGNORECASE)
+_STARTS_HERE = re.compile(r"\W*(solution|soln|answer) (start|begin)s? (here|below)\W*", re.I)
+_CLOSING = re.compile(r"\W*(end\b|\w+[ _-]ends?( here)?\W*$)", re.IGNORECASE)
 # Such as "**Answer:** It rains" or "# Solution 2: use a loop".
 _LABEL_BEFORE_TEXT = re.compile(
     r"[\s>#*_]*(?:(?:model |sample |example )?(?:answer|solution|ans)(?: \d+)?|(?-i:(?<=\*\*)A))[\s*_]*:(.*)", re.I
@@ -50,7 +51,7 @@ def under_a_label(text: str, is_code: bool) -> list[str]:
     for index, line in enumerate(lines):
         code, _, comment = line.partition("#") if is_code else ("", "", line)
         opens, label = _resembles(comment, _OPENINGS), _LABEL_BEFORE_TEXT.match(comment)
-        if not (opens or label or _resembles(comment, _LABELS)):
+        if not (opens or label or _resembles(comment, _LABELS) or _STARTS_HERE.fullmatch(comment)):
             continue
         below = lines[index + 1 :]
         end = next((number for number, other in enumerate(below) if _CLOSING.match(other)), len(below))
@@ -83,6 +84,40 @@ def commented_out(code: str, variables: Collection[str]) -> list[str]:
             case [ast.Return(ast.expr() as value)] if defines_one:
                 found += [line] if _works_something_out(value, comment) else []
     return found
+
+
+def code_within(markdown: str) -> str:
+    """Each line of the text, and each part of one between backticks, as a comment."""
+    return "\n".join(f"# {part}" for part in re.split(r"[`\n]+", markdown))
+
+
+def showing_a_value(code: str, solutions: Collection[str], variables: Collection[str]) -> list[str]:
+    """The lines that print or display the very expression by which a solution works out one of the variables."""
+    secrets = set()
+    for solution in solutions:
+        for statement in parse(solution).body:
+            match statement:
+                case ast.Assign([ast.Name(name)], value) if name in variables and _works_something_out(value, ""):
+                    secrets.add(_in_one_spelling(value))
+    shown = (
+        value for statement in parse(code).body if isinstance(statement, ast.Expr) for value in _shown(statement.value)
+    )
+    return [ast.unparse(value) for value in shown if _in_one_spelling(value) in secrets]
+
+
+def _shown(value: ast.expr) -> Iterator[ast.expr]:
+    """The expression, and those that it prints, rounds or puts into a text."""
+    yield value
+    match value:
+        case ast.Call(ast.Name("print" | "display" | "round"), parts) | ast.JoinedStr(parts):
+            yield from (inner for part in parts for inner in _shown(part))
+        case ast.FormattedValue(inner):
+            yield from _shown(inner)
+
+
+def _in_one_spelling(value: ast.expr) -> str:
+    """The code, with `rain.mm` for `rain["mm"]`."""
+    return re.sub(r"\['(\w+)'\]", r".\1", ast.unparse(value))
 
 
 def _works_something_out(value: ast.expr, code: str) -> bool:

@@ -24,15 +24,15 @@ from checker.errors import Unusable
 from checker.notebooks import markers
 from checker.notebooks.cells import Cell, Notebook, exercise_tag, tag_mark
 from checker.notebooks.check_cells import is_check_cell
-from checker.notebooks.file_names import REFERENCES, STARTERS
+from checker.notebooks.file_names import CATALOGUE, REFERENCES, STARTERS
 from checker.notebooks.folders import MAX_BYTES_TO_INSPECT, File, is_archive, open_archive, walk
-from checker.notebooks.names import settings
+from checker.notebooks.names import settings, used_names
 from checker.notebooks.parsing import parse
 from checker.notebooks.reading import read_notebook
 from checker.values.show import shorten
 
 GIVEN = "given"  # the tag of a cell that students are meant to get as it is
-GIVEN_FILE = "check: given"  # these words say the same of a whole file
+GIVEN_FILE = "check: given"  # these words say the same of a whole file, or of a task
 MAX_LINES_SHOWN = 4
 # Shorter pieces of code turn up by chance.
 _MIN_LINE_CHARACTERS = 12
@@ -89,6 +89,13 @@ def left_in_release(course: Course, notebook: str, key: Key) -> Iterator[str]:
                 f"If students are meant to get it, give the cell the tag {GIVEN}."
             )
 
+    for exercise in starter.exercises:
+        if lines := starter.solution_in_task(exercise):
+            yield (
+                f"{CATALOGUE}:{course.line_of(exercise)}: Exercise {exercise.id}: the task has the solution's code: "
+                f'{_quoted(lines)} Reword it. If students are meant to get it, write "<!-- {GIVEN_FILE} -->" there.'
+            )
+
     files = {**course.as_students_get_it().supplied.content, **pictures_for_starter(course, notebook, data)}
     for name, text in _texts_of(files):
         marked = [line for line in text.split("\n") if markers.has_solution(line)]
@@ -126,11 +133,27 @@ class _Starter:
         suspects = {
             "what looks like a solution": answers_in_text.under_a_label(cell.source, cell.is_code),
             "a solution in a comment": answers_in_text.commented_out(cell.source, variables) if cell.is_code else [],
+            "code that shows an answer": (
+                answers_in_text.showing_a_value(cell.source, self._solutions, variables) if cell.is_code else []
+            ),
             "the value of an answer": self._values_in(cell),
             "what looks like a model answer": [] if cell.is_code else self._model_answer_in(cell),
             _SAVED_OUTPUT: self._outputs_of(cell),
         }
         return next((_Found(what, lines) for what, lines in suspects.items() if lines), None)
+
+    def solution_in_task(self, exercise: Exercise) -> list[str]:
+        """The task's code that works out an answer as the solution does. A task may name a formula or a step."""
+        task = exercise.task or ""
+        is_copied = _first_copied([secret for secret in self.secrets if not secret.is_prose], task)
+        if not is_copied or GIVEN_FILE in task:
+            return []
+        found = answers_in_text.commented_out(answers_in_text.code_within(task), exercise.variables)
+        return [line.removeprefix("# ") for line in found]
+
+    @cached_property
+    def _solutions(self) -> list[str]:
+        return [solution for built in self.as_built if built.content.is_code for solution in _solutions_of(built)]
 
     @cached_property
     def secrets(self) -> list[_Secret]:
@@ -167,10 +190,13 @@ class _Starter:
         return "", between
 
     def _values_in(self, cell: Cell) -> list[str]:
-        """What the Markdown below an exercise, or a comment in its cell, tells of that exercise's right values."""
+        """What the Markdown below an exercise, or a comment in or about its cell, tells of its right values."""
         task, between = self._above(cell)
         if cell.is_code:
-            exercises = self._answered_in(cell)
+            names = used_names(cell.source)
+            exercises = self._answered_in(cell) + [e for e in self.exercises if names & set(e.variables)]
+            if not names:  # a cell of comments is read as Markdown would be
+                exercises += [exercise for other in between for exercise in self._answered_in(other)]
             texts = [line.partition("#")[2] for line in cell.source.split("\n")]
         else:
             exercises = [exercise for other in between for exercise in self._answered_in(other)]
@@ -214,13 +240,18 @@ class _Starter:
         return []
 
 
+def _solutions_of(built: StarterCell) -> list[str]:
+    if markers.has_solution(built.solution):
+        return markers.solutions_in(built.solution)
+    return [built.solution] if built.exercises else []
+
+
 def _taken_out_of(built: StarterCell, cells: Sequence[StarterCell]) -> Iterator[_Secret]:
     """The solutions that the reference has in place of this cell, less the code that is given anyway.
 
     That is whatever the author left outside markers beside a solution, and any set-up above that a solution repeats.
     """
-    has_markers = markers.has_solution(built.solution)
-    solutions = markers.solutions_in(built.solution) if has_markers else [built.solution] if built.exercises else []
+    solutions = _solutions_of(built)
     if not built.content.is_code:
         yield from (_prose_secret("the words of a model answer", solution) for solution in solutions)
         return

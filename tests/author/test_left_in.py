@@ -39,6 +39,9 @@ def problems(folder, *below, catalogue=CATALOGUE):
 
 LEFT_IN = {
     "another marker": (["# BEGIN ANSWER\nlow = min(numbers)\n# END ANSWER"], "`# BEGIN ANSWER` / `low = min(numbers)`"),
+    "a marker in words": (["# solution starts here\nlow = min(numbers)\n# solution ends here"], "here` / `low = min(numbers)`."),
+    "the value in a comment": (["# should be 10.67\nprint(mean)"], "the value of an answer"),
+    "the value in a cell of comments": (["# 10.67 is right"], "the value of an answer"),
     "a misspelt marker": (["### BEGIN SOLUTON\nlow = 7\n### END SOLUTON"], "`low = 7`"),
     "one at the end of a line": (["low = min(numbers)  # SOLUTON"], "`low = min(numbers) # SOLUTON`"),
     "one in Markdown": ([markdown("<!-- START ANSWER -->\nIt rains.\n<!-- END ANSWER -->")], "`It rains.`"),
@@ -60,6 +63,9 @@ HARMLESS = [
     "print(mean)  # the mean of the numbers",
     "# BEGIN ANSWER\nlow = ...\n# END ANSWER",
     "# mean = ...",
+    "# solution starts here\nlow = ...\n# solution ends here\nprint(low)",
+    "# Solution starts here",
+    "width = 10.67  # 10.67 inches",
     "x = solve(a)  # solution of the system",
     markdown("**Answer:** *Type your answer here.*"),
     markdown("Say why one wet day pulls the mean up and leaves the median alone."),
@@ -78,6 +84,35 @@ def test_what_is_left_in_is_shown_unless_it_is_given(tmp_path, cells, said):
 
 def test_set_up_tasks_and_placeholders_are_no_solution(tmp_path):
     assert problems(tmp_path, *HARMLESS) == []
+
+
+@pytest.mark.parametrize(
+    ("code", "is_found"),
+    [
+        ('print(rain["mm"].sum())', True),
+        ("print(f'{rain.mm.sum():.1f} mm')", True),
+        ("rain.mm.sum()", True),
+        ("print(rain.mm.max())", False),
+        ("shares = rain.mm / rain.mm.sum()", False),
+    ],
+)
+def test_given_code_may_not_show_what_the_solution_works_out(tmp_path, code, is_found):
+    course = make_course(tmp_path, CATALOGUE, [solution(WHY), solution("mean = rain.mm.sum()"), code])
+    assert bool(list(left_in_release(open_course(course), "lab.ipynb", KEY))) is is_found
+
+
+@pytest.mark.parametrize(
+    ("task", "is_found"),
+    [
+        (f"Use `{MEAN}`.", True),
+        (f"Use `{MEAN}`. <!-- check: given -->", False),
+        ("Write `mean = ...` with `sum(numbers)` and `len(numbers)`.", False),
+        ("It is like `mean = sum(xs) / 2`.", False),
+    ],
+)
+def test_a_task_may_not_hold_the_solutions_line(tmp_path, task, is_found):
+    catalogue = CATALOGUE.replace("Why is the mean higher than the median?", json.dumps(task))
+    assert ["the task has" in problem for problem in problems(tmp_path, catalogue=catalogue)] == [True] * is_found
 
 
 def test_a_remark_on_a_result_may_be_a_written_answer_that_has_no_marker(tmp_path):

@@ -13,6 +13,7 @@ from checker.notebooks.names import imports
 from checker.notebooks.parsing import parse
 from checker.run.job import HiddenFiles
 
+_KEPT_AS = "_hidden_files"
 _GAP = re.compile(r"\{[^{}]*\}|%[sd]")  # in a text that is filled in as the code runs
 _SHELL_LINE = re.compile(r"^[ \t]*(?:\w+[ \t]*=[ \t]*)?[!%].*", re.MULTILINE)
 
@@ -22,6 +23,14 @@ def hidden_files_of(course: Course) -> HiddenFiles:
 
     A file is there all along if it stands in for a given one, or if the solution or a visible answer names it.
     """
+    # Every job needs this, so it is kept on the course, in the way of a cached_property.
+    if _KEPT_AS not in vars(course):
+        vars(course)[_KEPT_AS] = _worked_out(course)
+    kept: HiddenFiles = vars(course)[_KEPT_AS]
+    return kept
+
+
+def _worked_out(course: Course) -> HiddenFiles:
     if not course.catalogue.hidden_files or course.is_for_students:
         return HiddenFiles()
     given = course.as_students_get_it().supplied_paths()

@@ -31,6 +31,8 @@ def test_cells_get_only_the_hidden_files_that_the_solution_names(tmp_path, solut
         write(tmp_path / name, "")
     course = open_course(make_course(tmp_path, CATALOGUE, [solution]))
     assert hidden_files_of(course) == HiddenFiles(tuple(sorted(ALL - needed)), ("f('rest.csv')",))
+    assert hidden_files_of(course) is hidden_files_of(course)
+    assert hidden_files_of(course.as_students_get_it()) == HiddenFiles()
 
 
 def test_a_hidden_file_is_there_only_for_its_question_and_the_students_own_comes_back(warm):

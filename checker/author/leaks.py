@@ -5,7 +5,7 @@ import re
 from checker.catalogue.answers.choice import ChoiceAnswer
 from checker.catalogue.answers.value import ValueAnswer
 from checker.catalogue.shape import Exercise
-from checker.values import Value, is_number, leaves
+from checker.values import Value, each_leaf, is_number, leaves
 
 _NUMBER = re.compile(r"(?<![\w.])(\d+(?:\.\d+)?|\.\d+)(\s?%)?(?!\w)")
 _THOUSANDS_MARK = re.compile(r"(?<=\d),(?=\d{3}\b)")
@@ -17,8 +17,8 @@ def gives_away(text: str, right: Value, answer: ValueAnswer, exercise: Exercise)
     if isinstance(answer, ChoiceAnswer):
         return _singles_out_choice(text, right, answer)
     task = f"{exercise.title} {exercise.task} {answer.code}"
-    secrets = [leaf for leaf in leaves(right) if _is_secret(leaf, task)]
-    return bool(secrets) and all(_contains(text, leaf) for leaf in secrets)
+    are_there = (_contains(text, leaf) for leaf in each_leaf(right) if _is_secret(leaf, task))
+    return next(are_there, False) and all(are_there)  # it stops early on a large value
 
 
 def _singles_out_choice(text: str, right: Value, answer: ChoiceAnswer) -> bool:

@@ -42,7 +42,7 @@ from checker.run.job import Runner
 from checker.run.launcher import Launcher, sandbox_if_any
 from checker.run.runner import run
 from checker.run.saved_runs import key_folder
-from checker.values import is_number, leaves
+from checker.values import each_leaf, is_number
 from checker.values.show import plural
 
 _NOISE_AROUND_ZERO = 1e-14
@@ -399,9 +399,11 @@ def _every_key_has_an_effect(tested: _TestedNotebook) -> Iterator[str]:
 
 
 def _no_value_is_noise_around_zero(tested: _TestedNotebook) -> Iterator[str]:
+    """Finds a tiny number that the key takes as meant, since the solution works with such numbers."""
     for exercise, answer, expected in tested.answers():
         is_exact = isinstance(answer, ValueAnswer) and answer.tolerance is None and answer.decimals is None
-        if is_exact and any(is_number(n) and 0 < abs(n) < _NOISE_AROUND_ZERO for n in leaves(expected.value)):
+        sizes = (abs(leaf) for leaf in each_leaf(expected.value) if is_number(leaf))
+        if is_exact and not expected.also_right and any(0 < size < _NOISE_AROUND_ZERO for size in sizes):
             text = f"{answer.label} has a number that may be noise around zero. If so, give a tolerance."
             yield tested.note(exercise, text)
 

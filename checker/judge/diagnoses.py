@@ -114,7 +114,7 @@ CUT_OFF = Diagnosis(
     ["{it} is close, but its last decimal is cut off and not rounded. Keep more decimals."],
     "Cut off, not rounded",
 )
-CLOSE = Diagnosis("value", ["{it} is close, but not right. Did you round or cut off anything on the way?"])
+CLOSE = Diagnosis("value", ["{it} is close, but not right. Is it a matter of rounding?"])
 OTHER_DECIMALS = Diagnosis(
     "other_decimals", ["{it} has a number with more or fewer decimals than the task asks."], "Other decimals in text"
 )

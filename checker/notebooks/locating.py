@@ -16,7 +16,7 @@ from checker.notebooks.cells import Cell, Notebook, closing_mark, tag_mark
 from checker.notebooks.check_cells import checked_in, only_checks
 from checker.notebooks.layout import AnswerCells, KnownCell, Layout, Located
 from checker.notebooks.names import alters, settings
-from checker.notebooks.parsing import without_language
+from checker.notebooks.parsing import parse, without_language
 
 MAX_PROSE_CHARACTERS = 1000
 MAX_COMPARISONS = 40_000  # between two sure pairs; past this, the cells are too unlike the starter to be worth pairing
@@ -113,7 +113,7 @@ class _Locator:
 
     def _cells_of(self, place: str) -> AnswerCells:
         own = self._indexes_of.get(place, [])
-        added = sorted({position for index in own for position in self._added[index]})
+        added = sorted({position for index in own for position in self._added[index]} | self._prompt_above(own))
         positions = [*added, *sorted(self._pairs[index] for index in own if index in self._pairs)]
         if own and not positions and self._known[own[0]].is_code and not self._known[own[0]].variables:
             # The student has deleted the tasks, so what a cell shows is all that tells which one it answers.
@@ -127,6 +127,14 @@ class _Locator:
         exercise = self._known[own[0]].places[0] if own and "/" in place else place
         after = self._checked_after(exercise, own, positions)
         return AnswerCells(self._numbers(positions), self._numbers(sorted(written)), after)
+
+    def _prompt_above(self, own: list[int]) -> set[int]:
+        """A given cell above the answer's that has only comments, such as `# Code here`, if the student wrote in it."""
+        if not own or own[0] - 1 not in self._pairs or not self._known[own[0]].is_code:
+            return set()
+        known, position = self._known[own[0] - 1], self._pairs[own[0] - 1]
+        is_prompt = known.is_code and not known.places and not parse(known.text).body
+        return {position} if is_prompt and parse(self._cells[position].source).body else set()
 
     def _numbers(self, positions: Iterable[int]) -> tuple[int, ...]:
         return tuple(self._cells[position].number for position in positions)

@@ -179,9 +179,9 @@ def _remarks_on_answers(book: Gradebook, score: Score) -> Iterator[str]:
         yield faults[0].removesuffix(NOT_YOUR_DOING) + advice
     yield from (note.message for note in score.notes if note.kind == "look")
     for exercise in score.result.exercises:
-        for answer in (answer for answer in exercise.answers if answer.typed_in):
+        for answer in (answer for answer in exercise.answers if answer.typed_in and answer.diagnosis != "marked"):
             evidence = _line_that_sets(answer, book, score, exercise.id)
-            yield f"{answer.called} is right, but stays the same on other data, so it may be typed in.{evidence}"
+            yield f"{answer.called} is right, but does not seem to come from the data, so it may be typed in.{evidence}"
     if changed := [answer.name for answer in answers if answer.stale_mark]:
         yield f"Changed since it was marked, so see the flag column of your marks: {', '.join(changed)}"
 

@@ -94,12 +94,13 @@ CASES = [
 ]  # fmt: skip
 
 
-def test_a_shown_value_passes_in_any_form_that_gives_a_reader_the_same_facts(tmp_path, warm):
+@pytest.mark.parametrize("cases", [CASES[:4], pytest.param(CASES[4:], marks=pytest.mark.slow)], ids=["first", "others"])
+def test_a_shown_value_passes_in_any_form_that_gives_a_reader_the_same_facts(tmp_path, warm, cases):
     def cells(codes):
-        return [LOAD, *(cell for (task, *_), code in zip(CASES, codes, strict=True) for cell in (markdown(task), code))]
+        return [LOAD, *(cell for (task, *_), code in zip(cases, codes, strict=True) for cell in (markdown(task), code))]
 
-    course = imported(tmp_path, warm, *cells(solution for _, solution, _ in CASES))
-    tries = [[(code, status) for status, codes in by_status.items() for code in codes] for *_, by_status in CASES]
+    course = imported(tmp_path, warm, *cells(solution for _, solution, _ in cases))
+    tries = [[(code, status) for status, codes in by_status.items() for code in codes] for *_, by_status in cases]
     got, wanted = {}, {}
     for turn in range(max(map(len, tries))):
         chosen = [its[turn % len(its)] for its in tries]

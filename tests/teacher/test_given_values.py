@@ -31,6 +31,6 @@ def test_a_value_as_text(value, text):
 def test_a_preview_stands_for_its_table_and_other_values_count_where_they_may_decide():
     table = pd.DataFrame({"n": range(50)})
     last = Reading(value=capture(table.head()), whole=capture(table), parts=(Reading(value=3),))
-    expected = Expected(value=capture(table + 1))
+    expected = Expected(value=capture(table + 1)).with_leeway(takes_preview=True)
     assert _shown_in(last, expected, waits=False) == capture(table)
     assert _shown_in(last, expected, waits=True).items == (3, capture(table))

@@ -28,6 +28,7 @@ _ANSWER_LABEL = re.compile(r"(?im)^[ \t>#*_]*+(?:model )?(?:answer|solution)[ \t
 _ANOTHER_WAY = re.compile(
     r"(?i)^[\W_]*(or\b|(\w+ ){,2}(method|way|approach)[\W\d_]*$)|\b(alternativ|another (way|approach|method))"
 )
+_PROMPT = re.compile(r"(?i)\b(code|answer) (goes )?here\b")
 _NUMBERED = re.compile(r"(?im)^[ \t#*_]*((step|exercise|task|question|problem|q) ?\d+|\d+[*_]*[.):])")
 _GIVES_A_TASK = re.compile(
     r"(?im)\?|^#|(^[\W_]*|[.,] |\b(now|then|also) )(add|calculate|compute|count|create|do|find|make|plot|print|repeat|"
@@ -59,6 +60,9 @@ def mark_solutions(assignment: SolutionNotebook) -> None:
             question = None
             continue
         is_a_look = _only_looks(cell.source, _task_above(assignment, cell))
+        if _PROMPT.search(cell.source) and not parse(cell.source).body:  # it stands before each answer
+            question = None
+            continue
         if question and (has_prose or is_a_look):
             pass
         elif is_a_look or _only_sets_up(cell.source):

@@ -73,3 +73,10 @@ def test_remarks_and_other_ways_belong_to_their_task_and_are_kept_back(tmp_path)
 def test_a_change_of_type_is_required_where_it_is_the_task(tmp_path, task, strict):
     [[answer]], _ = drafted(tmp_path, markdown(task), "df['n'] = (df.n * 2).astype(int)")
     assert (answer["name"], answer.get("strict")) == ("df", strict)
+
+
+def test_a_cell_that_asks_for_code_begins_an_answer_and_may_hold_it(tmp_path, warm):
+    prompt = "# CODE HERE"
+    course = imported(tmp_path, warm, markdown("Show the square, then the cube."), prompt, "7 ** 2", prompt, "7 ** 3")
+    cells = [markdown("Show the square, then the cube."), f"{prompt}\n7 * 7", "", f"{prompt}\n7 * 3", ""]
+    assert course.scores(*cells) == {"1": 1, "2": 0}

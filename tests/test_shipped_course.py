@@ -15,7 +15,10 @@ from checker.notebooks.layout import Located
 from checker.run.runner import run
 from checker.values import leaves
 
-DATA = [ROOT / "data", pytest.param(LARKFIELD, marks=pytest.mark.skipif(not LARKFIELD.is_dir(), reason="absent"))]
+DATA = [
+    ROOT / "data",
+    pytest.param(LARKFIELD, marks=[pytest.mark.slow, pytest.mark.skipif(not LARKFIELD.is_dir(), reason="absent")]),
+]
 EXAMPLES = ROOT / "examples" / "submissions"
 NAMES = ("all_right", "typical_mistakes", "broken")
 VALUES = {

@@ -52,12 +52,22 @@ def as_the_task_means(
     *others, last = values if len(values) <= MAX_SEVERAL else values[-len(in_last_cell) :]
     each: list[Expected] = []
     for other in others if task.is_understood else ():
-        is_new = all(difference(other.value, one.value, Options()) for one in (last, *each))
         is_from_task = not isinstance(other.value, Node) and mentions(task.text, str(other.value))
-        if is_new and not is_from_task and count_leaves(other.value) <= MAX_ON_A_SCREEN:
+        if is_from_task or count_leaves(other.value) > MAX_ON_A_SCREEN:
+            continue
+        if isinstance(other.value, Node) and _has_the_values_of(other.value, last.value):  # another way to the same
+            expected = expected.with_also_right(other)
+        elif all(difference(other.value, one.value, Options()) for one in (last, *each)):
             each.append(other)
     expected = expected.with_leeway(fewest_decimals=last.leeway.fewest_decimals)
     return expected.model_copy(update={"value": last.value, "each": tuple(each)})
+
+
+def _has_the_values_of(one: Value, other: Value) -> bool:
+    if count_leaves(one) != count_leaves(other):
+        return False
+    flat, other_flat = (Node("sequence", tuple(leaves(value))) for value in (one, other))
+    return difference(flat, other_flat, Options(any_order=True)) is None
 
 
 def _behind_the_look(expected: Expected, readings: Sequence[Reading], answer: ValueAnswer, task: Task) -> Expected:

@@ -19,6 +19,7 @@ from checker.teacher.summary import ClassSummary, NeedsLook
 from checker.values.show import plural, shorten
 
 MAX_LISTED = 15
+MAX_GROUPS = 5  # each takes four lines
 MAX_QUOTED = 160
 _HEADINGS = {
     "passed": "Passed",
@@ -64,15 +65,15 @@ def _lines(summary: ClassSummary, with_values: bool) -> Iterator[Text]:
 
 def _on_groups(groups: Sequence[ShownGroup], with_values: bool) -> Iterator[Text]:
     yield line(f"Decide first: {plural(len(groups), 'group')} of equal answers.", "bold red")
-    for shown in groups[:MAX_LISTED]:
+    for shown in groups[:MAX_GROUPS]:
         yield line(f"  Exercise {shown.asked.exercise}, {shown.asked.called}: {shown.headline}", "red")
         if with_values and not shown.group.is_typed_in:
             texts = {"They have": shown.group.text, "The key has": shown.group.key_text, "We found": shown.message}
             for words, text in texts.items():
-                first_line = text.partition("\n")[0]
-                yield line(f"    {words:<11} {shorten(first_line, MAX_QUOTED)}")
-    if len(groups) > MAX_LISTED:
-        yield line(f"  The report lists {len(groups) - MAX_LISTED} more.", "red")
+                in_one_line = "; ".join(" ".join(part.split()) for part in text.split("\n"))
+                yield line(f"    {words:<11} {shorten(in_one_line, MAX_QUOTED)}")
+    if len(groups) > MAX_GROUPS:
+        yield line(f"  The report lists {len(groups) - MAX_GROUPS} more.", "red")
 
 
 def _on_students(summary: ClassSummary) -> Iterator[Text]:

@@ -85,6 +85,9 @@ CASES = [
     ("Check whether Ash and Birch have many goals.", "print(teams.goals[0] > 200)\nprint(teams.goals[1] > 200)", {
         "passed": ["print(True, False)"], "needs_review": ["print(False, True)"],
     }),
+    ("How many teams are from York, and how many not?", "display(((teams.town == 'York').sum(), (teams.town != 'York').sum()))\nteams.town.eq('York').value_counts(ascending=True)", {
+        "passed": ["print(3, 'are, and', 4, 'are not')", "(teams.town == 'York').value_counts()"], "needs_review": ["print(4, 'are, and', 3, 'are not')"],
+    }),
     ("Is 17 even or odd?", "n = 17\nif n % 2:\n    print(n, 'is odd')\nelse:\n    print(n, 'is even')", {
         "passed": ["print('17 is odd')"], "wrong": ["print(17, 'is even')"],
     }),

@@ -1,6 +1,6 @@
 """Makes the key hold what the solution means, by finding out what its task leaves open.
 
-The solution runs again without its rounding, and with its ties the other way round. What changes then is no part of
+The solution runs again without its rounding, and with its ties in other orders. What changes then is no part of
 the answer, unless the task asks for it.
 """
 
@@ -18,6 +18,7 @@ from checker.catalogue.key import Expected, Key
 from checker.catalogue.tasks import Task, tasks_of
 from checker.causes.flow import Flow
 from checker.grade.limits import limits_for_students
+from checker.grade.rewriting import SORTS, MixingTies, Unrounding
 from checker.grade.shown import as_the_task_means, with_leeway_of_form
 from checker.grade.solution import marked_solution, solution_job
 from checker.judge.compare import difference, has_labels
@@ -30,15 +31,13 @@ from checker.kernel.observation import Observation
 from checker.notebooks.layout import Layout
 from checker.notebooks.locating import locate
 from checker.notebooks.names import mentions, names_read_first
-from checker.notebooks.parsing import PREVIEWS, parse, parse_expression
+from checker.notebooks.parsing import PREVIEWS, parse
 from checker.run.job import Job, Runner
 from checker.values import Buffered, Node, Value, count_leaves, each_leaf, is_a
 
 SHUFFLES = 8
+_SHUFFLES_FOR_TWO_SORTS = 3
 _NEAR = Options(relative_tolerance=0.05)  # as far as rounding on the way may have moved a result
-_ROUNDS = ("round", "around")
-_SORTS_BY_KEY = ("sorted", "sort", "max", "min")
-_SORTS = ("sort_values", "value_counts", "nlargest", "nsmallest", "idxmax", "idxmin", "most_common")
 _PUTS_IN_ORDER = re.compile(r"sort|nlargest|nsmallest|most_common|::-1|revers|reindex|shuffle|sample|loc\[\[")
 _HAS_ORDER_OF_ITS_OWN = re.compile(r"\b(groupby|pivot_table|crosstab|merge)\(")
 _LISTS_DISTINCT = re.compile(r"\b(unique|set)\(")
@@ -48,7 +47,6 @@ _WORKS_WITH_TINY_NUMBERS = re.compile(
 _NOISE = (1e-19, 1e-13)  # the sizes of what is left when numbers of an everyday size cancel
 _SETS_A_COLUMN = re.compile(r"\w+(?:\['([^']+)'\]|\.(?!columns|index)(\w+)|\.loc\[.*, '([^']+)'\]) [-+*/]?= ")
 _KEEPING_THE_COLUMNS = ("sort_values", "query", "nlargest", "nsmallest", "copy", *PREVIEWS)
-_WITH_OTHER_TIES = "__import__('importlib').import_module('checker.kernel.ties').with_other_ties"
 
 
 def with_leeway(key: Key, course: Course, solutions: Mapping[str, Observation], runner: Runner) -> Key:
@@ -86,7 +84,7 @@ class _Solution:
             for has_whole_numbers, run in self._unrounded_runs:
                 if not (has_whole_numbers and task.asks_for_whole_number):
                     expected = _for_each_value(partial(_with_unrounded, has_whole_numbers), expected, expected_in(run))
-        if any(name in code for name in (*_SORTS, "key=")) and not task.settles_ties:
+        if any(name in code for name in (*SORTS, "key=")) and not task.settles_ties:
             expected = self._with_ties(expected, expected_in, code)
         expected = _for_each_value(partial(_with_leeway_of_task, answer, task, code), expected, expected)
 
@@ -108,8 +106,8 @@ class _Solution:
                 break
             widened = _for_each_value(partial(_with_ties, seed == 0), widened, expected_in(run))
             # One sort after another turns the ties back again.
-            may_hide_ties = sum(code.count(f"{name}(") for name in _SORTS) > 1 and count_leaves(expected.value) == 1
-            if widened.also_right == expected.also_right and not (may_hide_ties and seed < 3):
+            may_hide_ties = sum(code.count(f"{name}(") for name in SORTS) > 1 and count_leaves(expected.value) == 1
+            if widened.also_right == expected.also_right and not (may_hide_ties and seed < _SHUFFLES_FOR_TWO_SORTS):
                 break
         return widened
 
@@ -137,13 +135,13 @@ class _Solution:
     @cached_property
     def _unrounded_runs(self) -> list[tuple[bool, Observation]]:
         """A run without rounding to decimals, and one without any, since a step may need its whole numbers."""
-        first, second = self._changed_cells(_Unrounding(False)), self._changed_cells(_Unrounding(True))
+        first, second = self._changed_cells(Unrounding(False)), self._changed_cells(Unrounding(True))
         changes = {False: first, True: second if second != first else {}}
         return [(has_whole_numbers, self._run_with(cells)) for has_whole_numbers, cells in changes.items() if cells]
 
     def _run_with_other_ties(self, seed: int) -> Observation | None:
         if seed not in self._runs_by_seed:
-            cells = self._changed_cells(_MixingTies(seed))
+            cells = self._changed_cells(MixingTies(seed))
             run = self._run_with(cells) if cells else None
             self._runs_by_seed[seed] = None if run is None or run.failures else run
         return self._runs_by_seed[seed]
@@ -179,39 +177,6 @@ def _for_each_value(widen: Callable[[Expected, Value], Expected], expected: Expe
 # Rounding
 
 
-class _Unrounding(ast.NodeTransformer):
-    """Turns `round(x, 2)`, `np.round(x, 2)` and `x.round(2)` into `x`."""
-
-    def __init__(self, has_whole_numbers: bool) -> None:
-        self._has_whole_numbers = has_whole_numbers
-        self._parameters: set[str] = set()  # a function that rounds its own argument is there to round
-
-    def visit_arg(self, parameter: ast.arg) -> ast.AST:
-        self._parameters.add(parameter.arg)
-        return parameter
-
-    def visit_Module(self, cell: ast.Module) -> ast.AST:
-        self._parameters = set()
-        return self.generic_visit(cell)
-
-    def visit_Compare(self, comparison: ast.Compare) -> ast.AST:
-        return comparison  # there it decides something, and a loop may not end without it
-
-    def visit_Call(self, call: ast.Call) -> ast.AST:
-        self.generic_visit(call)
-        match call:
-            case ast.Call(ast.Name(name) | ast.Attribute(ast.Name("np" | "numpy"), name), [number, *digits]):
-                pass
-            case ast.Call(ast.Attribute(number, name), digits):
-                pass
-            case _:
-                return call
-        decimals = "".join(ast.unparse(part) for part in (*digits, *(keyword.value for keyword in call.keywords)))
-        is_to_tens_or_hours = decimals.startswith(("-", "'"))
-        is_kept = is_to_tens_or_hours or (decimals in ("", "0") and not self._has_whole_numbers)
-        return number if name in _ROUNDS and not is_kept and ast.unparse(number) not in self._parameters else call
-
-
 def _with_unrounded(has_whole_numbers: bool, expected: Expected, unrounded: Value) -> Expected:
     """Accepts the value before rounding, with as many decimals as the solution's or more."""
     if any(difference(unrounded, right.value, Options()) is None for right in expected.right_values()):
@@ -225,28 +190,6 @@ def _with_unrounded(has_whole_numbers: bool, expected: Expected, unrounded: Valu
 
 
 # Order
-
-
-class _MixingTies(ast.NodeTransformer):
-    """Makes each call that sorts, or picks the highest, put tied items in another order."""
-
-    def __init__(self, seed: int) -> None:
-        self._seed = seed
-
-    def visit_Module(self, cell: ast.Module) -> ast.AST:
-        calls = [node for node in ast.walk(cell) if isinstance(node, ast.Call)]
-        # Python's own sort keeps ties as they were, which is how two sorts in a row order by two things.
-        sorts_twice = sum(_name_of(call) in ("sorted", "sort") for call in calls) > 1
-        for call in calls:
-            name, has_key = _name_of(call), any(keyword.arg == "key" for keyword in call.keywords)
-            if name in _SORTS or (name in _SORTS_BY_KEY and has_key and not sorts_twice):
-                arguments = [call.func, ast.Constant(name), ast.Constant(self._seed)]
-                call.func = ast.Call(parse_expression(_WITH_OTHER_TIES).body, arguments, [])
-        return cell
-
-
-def _name_of(call: ast.Call) -> str:
-    return getattr(call.func, "id", None) or getattr(call.func, "attr", "")
 
 
 def _with_ties(is_reversed: bool, expected: Expected, other: Value) -> Expected:
@@ -280,6 +223,9 @@ def _runs_of_ties(rows: Sequence[str], reversed_ties: Sequence[str]) -> Iterator
             yield end - start
             start = end
     yield from [1] * (len(rows) - start)
+
+
+# What the code and the task show without a run
 
 
 def _with_leeway_of_task(answer: ValueAnswer, task: Task, code: str, expected: Expected, value: Value) -> Expected:

@@ -88,6 +88,8 @@ def _fit_of_single_value(given: Value, right: Value, same: Same, task: str) -> F
         return Fit.OVERLAPS if same(len(given.items), right) else Fit.DIFFERENT
     values = leaves(given)
     holds = [same(value, right) for value in values]
+    if any(holds) and given.kind == "sequence" and any(isinstance(item, Node) for item in given.items[:1]):
+        return Fit.OVERLAPS if _is_summary(given) else Fit.DIFFERENT  # a matrix for a number may be the very mistake
     is_few = len(values) <= MAX_AT_A_GLANCE and (has_labels(given) or given.type == "tuple")
     is_at_a_glance = is_few and is_number(right) and not mentions(task, f"{right:g}")
     is_in_only_row = len(given.items) == 1 and _is_telling(right)

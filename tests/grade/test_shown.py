@@ -80,7 +80,7 @@ CASES = [
         "passed": ["teams.nlargest(5, 'goals')"], "wrong": ["teams.sort_values('goals', ascending=False).tail()"],
     }),
     ("What are the most cards?", "teams.cards.max()", {
-        "passed": ["print(teams.cards.max(), 'of', teams.cards.sum())"], "needs_review": ["print('Most', teams.cards.min(), 'Fewest', teams.cards.max())"],
+        "passed": ["print(teams.cards.max(), 'of', teams.cards.sum())"], "needs_review": ["[[teams.cards.max()]]", "print('Most', teams.cards.min(), 'Fewest', teams.cards.max())"],
     }),
     ("Check whether Ash and Birch have many goals.", "print(teams.goals[0] > 200)\nprint(teams.goals[1] > 200)", {
         "passed": ["print(True, False)"], "needs_review": ["print(False, True)"],

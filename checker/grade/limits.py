@@ -12,16 +12,12 @@ ROOM_FOR_THE_SOLUTION = 20  # times the default, while nothing is known of its t
 
 
 def limits_for_solution(course: Course) -> RunLimits:
-    default = Limits()
-    return _limits(
-        course, ROOM_FOR_THE_SOLUTION * default.cell_seconds, ROOM_FOR_THE_SOLUTION * default.notebook_seconds
-    )
+    return _limits(course, ROOM_FOR_THE_SOLUTION)
 
 
 def limits_for_students(course: Course, key: Key, notebooks: Iterable[str]) -> RunLimits:
     """The limits for a file that answers these notebooks."""
-    default, slower_by = Limits(), max((key.slower_by.get(notebook, 1) for notebook in notebooks), default=1)
-    return _limits(course, slower_by * default.cell_seconds, slower_by * default.notebook_seconds)
+    return _limits(course, max((key.slower_by.get(notebook, 1) for notebook in notebooks), default=1))
 
 
 def how_much_slower(longest_step_seconds: float, all_seconds: float) -> int:
@@ -36,11 +32,11 @@ def how_much_slower(longest_step_seconds: float, all_seconds: float) -> int:
     return factor
 
 
-def _limits(course: Course, cell_seconds: float, notebook_seconds: float) -> RunLimits:
-    """The limits that the catalogue gives, with these times for those that it does not."""
-    given = course.catalogue.limits
+def _limits(course: Course, factor: int) -> RunLimits:
+    """The limits that the catalogue gives. A time that it leaves out is `factor` times the default."""
+    given, default = course.catalogue.limits, Limits()
     return RunLimits(
-        given.cell_seconds if "cell_seconds" in given.model_fields_set else cell_seconds,
-        given.notebook_seconds if "notebook_seconds" in given.model_fields_set else notebook_seconds,
+        given.cell_seconds if "cell_seconds" in given.model_fields_set else factor * default.cell_seconds,
+        given.notebook_seconds if "notebook_seconds" in given.model_fields_set else factor * default.notebook_seconds,
         given.memory_mb,
     )

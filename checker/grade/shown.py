@@ -147,10 +147,10 @@ def _as_a_reader_takes_it(expected: Expected, answer: ValueAnswer, task: Task) -
     """Accepts a percentage for a share, and fewer decimals."""
     if count_leaves(expected.value) > MAX_FACTS:
         return expected
-    rights = expected.right_values()
     if task.says(rf"percent\w*|{_SHARE}"):
-        scaled = (right.model_copy(update={"value": _in_other_scale(right.value, task)}) for right in rights)
-        expected = expected.with_also_right(*(Expected(value=one.value, leeway=one.leeway) for one in scaled))
+        rights = expected.right_values()
+        scaled = [Expected(value=_in_other_scale(right.value, task), leeway=right.leeway) for right in rights]
+        expected = expected.with_also_right(*scaled)
     if answer.decimals is not None or task.asks_for_rounding:
         return expected
     also_right = tuple(map(_with_fewer_decimals, expected.also_right))

@@ -21,8 +21,8 @@ class Leeway(Record):
     fewest_decimals: int | None = None  # it may be rounded to so many decimals, or to more
     takes_array: bool = False  # an array may stand for the table
     any_name: bool = False  # the task changes a table from an earlier step, which a student may have named otherwise
-    # If the task leaves a table's columns as they are: those that earlier exercises made. Neither they count, nor any
-    # that only the student has.
+    # Columns that earlier exercises made. They are not compared, and neither are extra columns of the student's.
+    # With None, every column is compared.
     other_columns: tuple[Value, ...] | None = None
 
     # For a value that a cell shows.

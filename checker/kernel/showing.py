@@ -96,7 +96,7 @@ class ShownValues:
         return thing
 
     def _printed(self, things: tuple[object, ...]) -> None:
-        """Notes the values of a `print` that has ended well. Inside a function, its arguments have no calls."""
+        """Notes what a finished `print` showed. Functions are not rewritten, so there it notes the arguments."""
         for thing in () if self._about_to_print else things:
             if not isinstance(thing, str):
                 self.value(thing)

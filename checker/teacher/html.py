@@ -1,14 +1,13 @@
-"""Our HTML pages, and a student's code and Markdown within them. Whatever a student wrote stays text."""
+"""Our HTML pages, and a student's code within them. Whatever a student wrote stays text."""
 
 import base64
-import contextlib
 import functools
 import hashlib
 import html
 import statistics
 from collections.abc import Collection
 from importlib import resources
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import jinja2
@@ -18,21 +17,11 @@ from pygments.token import Comment, Keyword, Name, Number, String, is_token_subt
 
 from checker.grade.result import points
 from checker.notebooks.parsing import try_parse
+from checker.teacher.prose import prose
 from checker.values.show import plural
 
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
-
-
 MAX_HIGHLIGHTED_CHARACTERS = 50_000
-MAX_RENDERED_CHARACTERS = 30_000
-MAX_FORMULA_CHARACTERS = 2000
 _CLASSES = ((Comment, "c"), (Keyword, "k"), (String, "s"), (Number, "n"), (Name.Builtin, "b"), (Name.Function, "b"))
-_MATHML = {
-    "math", "mrow", "mi", "mn", "mo", "mtext", "mspace", "ms", "msub", "msup", "msubsup", "mfrac", "msqrt", "mroot",
-    "mover", "munder", "munderover", "mtable", "mtr", "mtd", "mstyle", "mpadded", "mphantom", "menclose",
-}  # fmt: skip
-_MATHML_ATTRIBUTES = {"display", "mathvariant", "stretchy", "fence", "form", "linethickness", "accent", "columnalign"}
 
 
 class CodeLine(NamedTuple):
@@ -71,34 +60,6 @@ def with_code(message: str) -> Markup:
     return Markup("").join(Markup("<code>%s</code>") % part if n % 2 else part for n, part in enumerate(parts))
 
 
-def prose(markdown: str) -> Markup:
-    """Markdown as HTML, with tables and formulas, and without HTML, links or pictures."""
-    rest = markdown[MAX_RENDERED_CHARACTERS:]
-    return Markup(_markdown().render(markdown[:MAX_RENDERED_CHARACTERS])) + (
-        Markup("<pre>%s</pre>") % rest if rest else ""
-    )
-
-
-@functools.cache
-def _markdown() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
-    from mdit_py_plugins.dollarmath import dollarmath_plugin
-
-    reader = MarkdownIt("js-default", {"breaks": True}).disable(["image", "link", "autolink", "reference"])
-    return reader.use(dollarmath_plugin, allow_labels=False, double_inline=True, allow_space=False, renderer=_formula)
-
-
-def _formula(latex: str, options: dict[str, Any]) -> str:
-    import nh3
-    from latex2mathml.converter import convert
-
-    with contextlib.suppress(Exception):  # it has an exception of its own for each kind of bad formula
-        if len(latex) <= MAX_FORMULA_CHARACTERS:
-            mathml = convert(latex, display="block" if options.get("display_mode") else "inline")
-            return nh3.clean(mathml, tags=_MATHML, attributes={"*": _MATHML_ATTRIBUTES})
-    return f"<code>{html.escape(latex)}</code>"
-
-
 def environment(*packages: str) -> jinja2.Environment:
     """An environment for the templates of this package, and of the `packages` that build on them."""
     templates = jinja2.Environment(
@@ -111,17 +72,24 @@ def environment(*packages: str) -> jinja2.Environment:
     )
     templates.filters.update(points=points, plural=plural, median=statistics.median, quote=quote)
     templates.filters.update(code_lines=code_lines, prose=prose, with_code=with_code, zip=zip)
+    templates.filters.update(sha256=_sha256)
+    templates.globals.update(embedded=_embedded)
     templates.tests.update(python_code=try_parse)
     return templates
 
 
 @functools.cache
-def _templates() -> jinja2.Environment:
-    templates = environment()
-    script = resources.files("checker.teacher").joinpath("templates/tables.js").read_text(encoding="utf-8")
-    script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    templates.globals.update(table_script=Markup(script), table_script_hash=script_hash)
-    return templates
+def _embedded(name: str) -> Markup:
+    """A script or a style sheet of ours, for a page that has to be one file."""
+    return Markup(resources.files("checker.teacher").joinpath("static", name).read_text(encoding="utf-8"))
+
+
+def _sha256(script: str) -> str:
+    """The form in which a page's policy names the script that it allows."""
+    return base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+
+
+_templates = functools.cache(environment)
 
 
 def render(page: str, **content: object) -> str:

@@ -1,4 +1,4 @@
-{% include "tables.js" %}
+{{ embedded("tables.js") }}
 
 // Every action waits for the one before it, so that keys can be typed faster than the server answers.
 const tab = (sessionStorage.tab ??= crypto.randomUUID());

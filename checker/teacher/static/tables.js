@@ -14,8 +14,12 @@ document.addEventListener("click", ({ target }) => {
   heading.ariaSort = direction > 0 ? "ascending" : "descending";
   const collator = new Intl.Collator(undefined, { numeric: true });
   const compare = (a, b) =>
-    "sort" in a.dataset ? a.dataset.sort - b.dataset.sort : collator.compare(a.textContent.trim(), b.textContent.trim());
+    "sort" in a.dataset
+      ? a.dataset.sort - b.dataset.sort
+      : collator.compare(a.textContent.trim(), b.textContent.trim());
   const body = heading.closest("table").tBodies[0];
-  const rows = [...body.rows].sort((a, b) => direction * compare(a.cells[heading.cellIndex], b.cells[heading.cellIndex]));
+  const rows = [...body.rows].sort(
+    (a, b) => direction * compare(a.cells[heading.cellIndex], b.cells[heading.cellIndex]),
+  );
   body.append(...rows);
 });

@@ -118,11 +118,17 @@ def export(
     to: Annotated[Path, Option(metavar="FILE", help="The file to write. A gradebook can be .csv or .xlsx.")],
     folder: Annotated[Path | None, Argument(metavar="DIR", hidden=True)] = None,
     gradebook: Annotated[Path | None, Option(metavar="FILE", help="The gradebook, as you downloaded it.")] = None,
-    column: Annotated[str | None, Option(metavar="NAME", help="The column to fill, if there are several.")] = None,
-    scale: Annotated[bool, Option("--scale", help="Scale the scores to the column's own maximum.")] = False,
+    column: Annotated[str | None, Option(metavar="NAME", help="The assignment's column, if there are several.")] = None,
+    per_exercise: Annotated[
+        bool, Option("--per-exercise", help="Fill a column for each exercise instead, and add those that are missing.")
+    ] = False,
+    scale: Annotated[bool, Option("--scale", help="Scale the scores to each column's own maximum.")] = False,
     replace_grades: Annotated[
         bool,
-        Option("--replace-grades", help="Replace grades even if a student needs attention or the run was partial."),
+        Option(
+            "--replace-grades",
+            help="Write grades even if a student needs attention, the run was partial, or they may count twice.",
+        ),
     ] = False,
     no_sandbox: Unconfined = False,
     course: CourseDir = None,
@@ -138,6 +144,8 @@ def export(
     from checker.files import save
     from checker.grade.terminal import say
 
+    if per_exercise and format in (Format.gradescope, Format.feedback):
+        raise Unusable("--per-exercise is for the gradebook of canvas, moodle, blackboard or brightspace.")
     if format == Format.gradescope:
         from checker.author.build import require_sources
         from checker.catalogue.course import find_root, open_course
@@ -155,7 +163,8 @@ def export(
     elif folder is None or gradebook is None:
         raise Unusable(f"Give the output folder of `check grade`, and --gradebook FILE from {format.title()}.")
     else:
-        from checker.teacher.export import Export, export_grades
+        from checker.teacher.export import export_grades
+        from checker.teacher.lms_grades import Export
 
-        say(*export_grades(folder, Export(format, gradebook, to, column, scale, replace_grades)))
+        say(*export_grades(folder, Export(format, gradebook, to, column, scale, replace_grades, per_exercise)))
     say(f"Wrote {to}.")

@@ -1,6 +1,6 @@
 """Spreadsheets as teachers save them: a workbook, or CSV with any separator and encoding and a title above the header.
 
-When one column of a file is filled, every other cell keeps its exact bytes.
+When columns of a file are filled or added, every other cell keeps its exact bytes.
 """
 
 import csv
@@ -8,7 +8,7 @@ import io
 import math
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -71,6 +71,10 @@ class Sheet(ABC):
         """Fill a cell with the number that `text` spells."""
 
     @abstractmethod
+    def insert_column(self, column: int, cells: Mapping[int, str]) -> None:
+        """Add a column at this position, with this text in these rows."""
+
+    @abstractmethod
     def to_bytes(self) -> bytes:
         """The whole file, with the cells that were filled."""
 
@@ -112,12 +116,26 @@ class CsvSheet(Sheet):
     def put_number(self, row: int, column: int, text: str) -> None:
         cells = self.rows[row]
         cells += [""] * (column + 1 - len(cells))
-        needs_quotes = self.separator in text or cells[column].startswith('"')
-        cells[column] = f'"{text}"' if needs_quotes else text
+        cells[column] = self._written(text, like=cells[column])
+
+    def insert_column(self, column: int, cells: Mapping[int, str]) -> None:
+        for row, written in enumerate(self.rows):
+            if row >= self.header_row and written != [""]:
+                written += [""] * (column - len(written))
+                written.insert(column, self._written(escape_formula(cells.get(row, "")), like=written[column - 1]))
+
+    def _written(self, text: str, like: str) -> str:
+        """The text in quotes, if it needs them or the cell `like` has them."""
+        needs_quotes = self.separator in text or '"' in text or like.startswith('"')
+        return '"' + text.replace('"', '""') + '"' if needs_quotes else text
 
     def to_bytes(self) -> bytes:
         lines = (self.separator.join(row) + end for row, end in zip(self.rows, self.line_endings, strict=True))
-        return "".join(lines).encode(self.encoding)
+        try:
+            return "".join(lines).encode(self.encoding)
+        except UnicodeEncodeError as error:
+            letters = error.object[error.start : error.end]
+            raise Unusable(f"The file's encoding cannot hold `{letters}`. Save it as CSV UTF-8 or as .xlsx.") from None
 
 
 def csv_sheets(data: bytes, path: Path) -> Iterator[CsvSheet]:
@@ -126,7 +144,7 @@ def csv_sheets(data: bytes, path: Path) -> Iterator[CsvSheet]:
     # The best match comes first. But valid UTF-8 is no accident, however unusual the library finds its letters.
     match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
     if match is None:
-        raise Unusable(f"{path} is not a text file. In your spreadsheet, save it as CSV or as .xlsx.")
+        raise Unusable(f"{path.name} is not a text file. In your spreadsheet, save it as CSV or as .xlsx.")
     encoding = "utf_8_sig" if match.bom and match.encoding == "utf_8" else match.encoding
     for separator in _SEPARATORS:
         yield _split(data.decode(encoding), separator, encoding)
@@ -171,16 +189,18 @@ def read_sheet(path: Path, is_header: Callable[[list[str]], bool], wanted: str) 
             if len(cells) > 1 and is_header(cells):
                 sheet.header_row = row
                 return sheet
-    raise Unusable(f"{path} has no header row with {wanted}.")
+    raise Unusable(f"{path.name} has no header row with {wanted}.")
 
 
 def _possible_sheets(path: Path) -> Iterable[Sheet]:
     """Each way to read the file. Its content decides, because Blackboard gives its text files the ending .xls."""
     if path.stat().st_size > MAX_BYTES:
-        raise Unusable(f"{path} is past the limit of {MAX_BYTES >> 20} MB.")
+        raise Unusable(f"{path.name} is past the limit of {MAX_BYTES >> 20} MB.")
     data = path.read_bytes()
     if data.startswith(_OLD_EXCEL_START):
-        raise Unusable(f"{path} is an old Excel file, or has a password. Save it as .xlsx or CSV, without a password.")
+        raise Unusable(
+            f"{path.name} is an old Excel file, or has a password. Save it as .xlsx or CSV, without a password."
+        )
     if data.startswith(_ZIP_START):
         from checker.gradebook.workbooks import workbook_sheets  # slow to import, and seldom needed
 
@@ -195,7 +215,7 @@ def refuse_unwritable_kind(target: Path, source: Path) -> None:
         raise Unusable(f"A {ending} file cannot be written. Give {target.name} the ending .csv or .xlsx.")
 
 
-def content_for(path: Path, sheet: Sheet, number_column: int) -> bytes:
+def content_for(path: Path, sheet: Sheet, number_columns: Collection[int]) -> bytes:
     """The sheet as a workbook if `path` ends in .xlsx, and otherwise as CSV."""
     wants_csv = path.suffix.lower() != ".xlsx"
     if wants_csv == isinstance(sheet, CsvSheet):
@@ -205,4 +225,4 @@ def content_for(path: Path, sheet: Sheet, number_column: int) -> bytes:
         return to_csv(rows).encode()
     from checker.gradebook.workbooks import new_workbook
 
-    return new_workbook(rows, number_column)
+    return new_workbook(rows, number_columns)

@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import openpyxl
@@ -36,6 +36,12 @@ class WorkbookSheet(Sheet):
         if number(self._rows[row][column]) != number(text):  # a formula that gives this number stays
             cell.value, self._rows[row][column] = number(text), text
 
+    def insert_column(self, column: int, cells: Mapping[int, str]) -> None:
+        self._worksheet.insert_cols(column + 1)
+        for row, texts in enumerate(self._rows):
+            texts.insert(column, cells.get(row, ""))
+            _write(self._worksheet, row, column, texts[column], may_be_number=True)
+
     def to_bytes(self) -> bytes:
         stream = io.BytesIO()
         self._workbook.save(stream)
@@ -48,7 +54,7 @@ def workbook_sheets(data: bytes, path: Path) -> Iterator[WorkbookSheet]:
     results = _load(data, path, with_formulas=False)
     for worksheet, its_results in zip(workbook.worksheets, results.worksheets, strict=True):
         if worksheet.max_row * worksheet.max_column > MAX_CELLS:
-            raise Unusable(f"{path} has a sheet that is past the limit of {MAX_CELLS:,} cells.")
+            raise Unusable(f"{path.name} has a sheet that is past the limit of {MAX_CELLS:,} cells.")
         rows = zip(worksheet.iter_rows(values_only=True), its_results.iter_rows(), strict=True)
         yield WorkbookSheet(workbook, worksheet, [list(map(_text, written, result)) for written, result in rows])
 
@@ -60,8 +66,10 @@ def _load(data: bytes, path: Path, with_formulas: bool) -> openpyxl.Workbook:
         if unpacked_bytes <= MAX_UNPACKED_BYTES:
             return openpyxl.load_workbook(io.BytesIO(data), data_only=not with_formulas, rich_text=with_formulas)
     except Exception:  # openpyxl passes on whatever a damaged part makes its readers raise
-        raise Unusable(f"{path} is damaged, or is not an Excel workbook. Save it again as .xlsx or as CSV.") from None
-    raise Unusable(f"{path} is past the limit of {MAX_UNPACKED_BYTES >> 20} MB when it is unpacked.")
+        raise Unusable(
+            f"{path.name} is damaged, or is not an Excel workbook. Save it again as .xlsx or as CSV."
+        ) from None
+    raise Unusable(f"{path.name} is past the limit of {MAX_UNPACKED_BYTES >> 20} MB when it is unpacked.")
 
 
 def _text(written: object, result: Cell | MergedCell) -> str:
@@ -73,15 +81,19 @@ def _text(written: object, result: Cell | MergedCell) -> str:
     return "" if value is None else str(value).replace("\xa0", " ").strip()
 
 
-def new_workbook(rows: Sequence[Sequence[str]], number_column: int) -> bytes:
-    """Numbers in one column are stored as numbers. All other cells stay text, so that an id such as 007 is kept."""
+def _write(worksheet: Worksheet, row: int, column: int, text: str, may_be_number: bool) -> None:
+    if may_be_number and number(text) is not None:
+        worksheet.cell(row + 1, column + 1, number(text))
+    elif text:
+        cell = worksheet.cell(row + 1, column + 1, text)
+        cell.data_type = "s"  # openpyxl would store text that starts with = as a formula
+        cell.quotePrefix = escape_formula(text) != text  # and Excel would make it one when the cell is edited
+
+
+def new_workbook(rows: Sequence[Sequence[str]], number_columns: Collection[int]) -> bytes:
+    """Numbers in these columns are stored as numbers. All other cells stay text, so that an id such as 007 is kept."""
     workbook = openpyxl.Workbook()
-    for row, cells in enumerate(rows, 1):
+    for row, cells in enumerate(rows):
         for column, text in enumerate(map(without_controls, cells)):
-            cell = workbook.worksheets[0].cell(row, column + 1, text or None)
-            if column == number_column and number(text) is not None:
-                cell.value = number(text)
-            elif text:
-                cell.data_type = "s"  # openpyxl would store text that starts with = as a formula
-                cell.quotePrefix = escape_formula(text) != text  # and Excel would make it one when the cell is edited
+            _write(workbook.worksheets[0], row, column, text, may_be_number=column in number_columns)
     return WorkbookSheet(workbook, workbook.worksheets[0], []).to_bytes()

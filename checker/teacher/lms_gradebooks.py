@@ -5,9 +5,11 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache, cached_property
 from pathlib import Path
 
 from checker.errors import Unusable
+from checker.grade.result import points
 from checker.gradebook.names import NameLookup, words_of
 from checker.gradebook.spreadsheets import Sheet, number, read_sheet
 from checker.teacher.summary import StudentSummary
@@ -19,21 +21,70 @@ _ID_COLUMNS = (
 )  # fmt: skip
 _WHO_COLUMNS = {*_NAME_COLUMNS, *_ID_COLUMNS}
 _BLACKBOARD_TOTAL = re.compile(r"(weighted )?total \[", re.IGNORECASE)
+_DECIMAL = re.compile(r"\d+([.,])(\d\d?|\d{4,})")
 _THOUSANDS_MARK = re.compile(r",(?=\d{3}\b)|\.(?=\d{3},)")
+
+
+class ColumnNeeded(Unusable):
+    """The teacher has to give --column. Each of the `candidates` is a value for it."""
+
+    def __init__(self, problem: str, candidates: Sequence[str]) -> None:
+        super().__init__(problem)
+        self.candidates = list(candidates)
 
 
 @dataclass(frozen=True)
 class LmsLayout:
     id_column: str | None  # holds the id that the download's file names have
     grade_header: str  # a pattern for the headers of grade columns
+    around_title: str  # a pattern for what the LMS adds to a title, in the header of a column of points
+    on_new_columns: str  # what the teacher must do when they upload any. It ends before the list of their points
+    new_header: str = "{}"
+    no_grade: str = ""
 
 
 LAYOUTS = {
-    "canvas": LmsLayout("ID", r".* \(\d+\)"),
-    "moodle": LmsLayout("Identifier", r"grade|assignment: .*"),
-    "blackboard": LmsLayout("Username", r".*\[Total Pts:.*|.*\|\d+"),
-    "brightspace": LmsLayout(None, r".* Points Grade( <.*)?"),
+    "canvas": LmsLayout(
+        id_column="ID",
+        grade_header=r".* \(\d+\)",
+        around_title=r" \(\d+\)$",
+        on_new_columns="When Canvas asks, import each as a new assignment, with these points",
+    ),
+    "moodle": LmsLayout(
+        id_column="Identifier",
+        grade_header=r"grade|assignment: .*",
+        around_title=r"^assignment: | \((?!feedback|percentage|letter)[^\W\d]+\)$",
+        on_new_columns=(
+            "In Grades > Import, map each to New grade item. Moodle makes them out of 100, so then give them these "
+            "maximum grades, without rescaling"
+        ),
+        no_grade="-",
+    ),
+    "blackboard": LmsLayout(
+        id_column="Username",
+        grade_header=r".*\[Total Pts:.*|.*\|\d+",
+        around_title=r" ?\[Total Pts:.*|( ?\[[^\[]*\])? ?\|\d+$",
+        on_new_columns=(
+            "Blackboard makes them text columns, which no total includes. After the upload, edit each to show a score, "
+            "with these points possible"
+        ),
+    ),
+    "brightspace": LmsLayout(
+        id_column=None,
+        grade_header=r".* Points Grade( <.*)?",
+        around_title=r" Points Grade( <.*)?$",
+        on_new_columns="In the import, let Brightspace create new grade items, as Numeric and with these points",
+        new_header="{} Points Grade",
+    ),
 }
+
+
+def is_grade(cell: str) -> bool:
+    return cell.casefold() not in ("", "-", "needs grading", "needs marking", "in progress")
+
+
+def is_excused(cell: str) -> bool:
+    return cell.upper() in ("EX", "N/A")
 
 
 @dataclass(frozen=True)
@@ -43,71 +94,114 @@ class LmsRow:
     position: int
     name: str
     ids: dict[str, str]  # by column
-    grade: str  # what the cell holds before we fill it
-    others: dict[int, str]  # its further cells, by position
-
-    @property
-    def has_grade(self) -> bool:
-        return self.grade.casefold() not in ("", "-", "needs grading", "needs marking", "in progress")
+    cells: list[str]  # before we fill any
 
     def __str__(self) -> str:
         return f"{self.name or next(iter(self.ids.values()), '')} (row {self.position + 1})"
 
 
-@dataclass(frozen=True)
 class LmsGradebook:
-    sheet: Sheet
-    column: int  # the one to fill
-    rows: list[LmsRow]
-    maximum: float | None
+    def __init__(self, lms: str, path: Path, column: str | None) -> None:
+        """`column` helps to find a header row in another language."""
+        wanted = f"the students' names or ids, as {lms.title()} writes it. If it is in another language, give --column"
+        known = {*_WHO_COLUMNS, (column or "id").casefold()}
+        self.lms, self.layout, self.file = lms, LAYOUTS[lms], path.name
+        self.sheet: Sheet = read_sheet(path, lambda cells: any(cell.casefold() in known for cell in cells), wanted)
+        self.header = self.sheet.header
+        self._body = list(self.sheet.body())
+        self._english = self._english_header()
+        self.rows = list(self._student_rows())
+
+    def _english_header(self) -> list[str]:
+        """The header in lower case. Moodle's files in another language still start with the same two columns."""
+        header = [name.casefold() for name in self.header]
+        if self.lms == "moodle" and (_WHO_COLUMNS - {"id"}).isdisjoint(header):
+            has_participants = all(cells[0][-1:].isdigit() for _, cells in self._body if cells[0])
+            header[:2] = ["identifier", "full name"] if has_participants else ["first name", "last name"]
+        return header
+
+    def _student_rows(self) -> Iterator[LmsRow]:
+        positions = {name: column for column, name in enumerate(self._english)}
+        id_columns = {name: positions[name] for name in _ID_COLUMNS if name in positions}
+        name_columns = [positions[name] for name in _NAME_COLUMNS if name in positions]
+        for position, cells in self._body:
+            ids = {name: _plain_id(name, cells[column]) for name, column in id_columns.items() if cells[column]}
+            name = " ".join(cells[column] for column in name_columns if cells[column])
+            if (ids or name) and position != self._points_row:
+                yield LmsRow(position, name, ids, cells)
+
+    @cached_property
+    def _points_row(self) -> int | None:
+        """Where Canvas says what each column is out of."""
+        return next((row for row, cells in self._body if "points possible" in ",".join(cells).casefold()), None)
 
     @property
-    def column_name(self) -> str:
-        return self.sheet.header[self.column]
+    def is_worksheet(self) -> bool:
+        """Whether it is Moodle's grading worksheet for one assignment, and not the course's gradebook."""
+        return self.lms == "moodle" and not {"identifier", "grade"}.isdisjoint(self._english)
 
+    @property
+    def other_columns(self) -> list[int]:
+        """All but those that say who a student is."""
+        return [column for column, name in enumerate(self._english) if name not in _WHO_COLUMNS]
 
-def read_gradebook(lms: str, path: Path, column_name: str | None) -> LmsGradebook:
-    wanted = f"the students' names or ids, as {lms.title()} writes it. If it is in another language, give --column"
-    known = {*_WHO_COLUMNS, (column_name or "id").casefold()}
-    sheet = read_sheet(path, lambda cells: any(cell.casefold() in known for cell in cells), wanted)
-    column = _column_to_fill(sheet.header, LAYOUTS[lms], column_name, path)
-    return LmsGradebook(sheet, column, list(_student_rows(sheet, lms, column)), _maximum(sheet, column))
+    @property
+    def grade_columns(self) -> list[int]:
+        like_grades = self._columns_matching(self.layout.grade_header)
+        return [column for column in like_grades if not _BLACKBOARD_TOTAL.match(self.header[column])]
 
+    def _columns_matching(self, pattern: str) -> list[int]:
+        return [column for column, name in enumerate(self.header) if re.fullmatch(pattern, name, re.IGNORECASE)]
 
-def _column_to_fill(header: list[str], layout: LmsLayout, wanted: str | None, path: Path) -> int:
-    like_grades = _columns_matching(header, layout.grade_header)
-    grade_columns = [column for column in like_grades if not _BLACKBOARD_TOTAL.match(header[column])]
-    found = grade_columns
-    if wanted:  # each LMS adds something to the assignment's title
-        found = _columns_matching(header, rf"(assignment: )?{re.escape(wanted)}( \(\w+\)| ?[\[|].*| Points Grade.*)?")
-    if len(found) != 1:
-        listed = "; ".join([header[column] for column in grade_columns] or header)
-        raise Unusable(f"Say which column of {path} to fill, with --column. It has: {listed}.")
-    return found[0]
+    def title_in(self, header: str) -> str:
+        """Such as `Lab 1`, of Canvas's `Lab 1 (55)`."""
+        return re.sub(self.layout.around_title, "", header, flags=re.IGNORECASE)
 
+    def column_called(self, wanted: str | None) -> int:
+        """The column with this header or title, or else the only one for grades."""
+        found = self.grade_columns
+        if wanted:
+            found = self._columns_matching(re.escape(wanted)) or self._columns_matching(
+                rf"(assignment: )?{re.escape(wanted)}( \(\w+\)| ?[\[|].*| Points Grade.*)?"
+            )
+        if len(found) != 1:
+            candidates = [self.header[column] for column in self.grade_columns or self.other_columns]
+            listed = "; ".join(candidates or self.header)
+            raise ColumnNeeded(f"Say which column of {self.file} to fill, with --column. It has: {listed}.", candidates)
+        return found[0]
 
-def _columns_matching(header: list[str], pattern: str) -> list[int]:
-    return [column for column, name in enumerate(header) if re.fullmatch(pattern, name, re.IGNORECASE)]
+    def maximum(self, column: int) -> float | None:
+        """What the column is out of. Canvas gives it in a row, Moodle in a column, and the others in the header."""
+        stated = re.findall(r"(?:Total Pts: (?:up to )?|MaxPoints:)([\d.,]+)", self.header[column])
+        stated += [cells[column] for row, cells in self._body if row == self._points_row]
+        if "maximum grade" in self._english:
+            stated += [cells[self._english.index("maximum grade")] for _, cells in self._body[:1]]
+        return number(_THOUSANDS_MARK.sub("", stated[0])) if stated else None
 
+    def decimal_mark(self, columns: Collection[int]) -> str:
+        """The point or comma that the gradebook's own numbers use."""
+        for _, cells in self._body:
+            # Between commas, a cell like "1,2" in another column is more likely a list than a number.
+            for cell in [cells[column] for column in columns] if self.sheet.separator == "," else cells:
+                if decimal := _DECIMAL.fullmatch(cell):
+                    return decimal[1]
+        return "."
 
-def _student_rows(sheet: Sheet, lms: str, grade_column: int) -> Iterator[LmsRow]:
-    header = _english_header(sheet, lms)
-    for position, cells in sheet.body():
-        by_column = dict(zip(header, cells, strict=False))
-        ids = {column: _plain_id(column, by_column[column]) for column in _ID_COLUMNS if by_column.get(column)}
-        name = " ".join(by_column[column] for column in _NAME_COLUMNS if by_column.get(column))
-        if (ids or name) and "points possible" not in name.casefold():
-            others = {n: cell for n, cell in enumerate(cells[: len(header)]) if header[n] not in _WHO_COLUMNS}
-            yield LmsRow(position, name, ids, cells[grade_column], others)
-
-
-def _english_header(sheet: Sheet, lms: str) -> list[str]:
-    """The header in lower case. A Moodle worksheet in another language still starts with the same two columns."""
-    header = [name.casefold() for name in sheet.header]
-    english = _WHO_COLUMNS - {"id"}
-    if lms == "moodle" and english.isdisjoint(header):
-        header[:2] = ["identifier", "full name"]
-    return header
+    def add_column(self, title: str, maximum: float, excused: Collection[int]) -> int:
+        """Add a column without grades, as the LMS imports it, and return its position. `excused` holds rows."""
+        column = len(self.header)
+        if "end-of-line indicator" in self._english:  # Brightspace wants it last
+            column = self._english.index("end-of-line indicator")
+        cells = {row.position: "EX" if row.position in excused else self.layout.no_grade for row in self.rows}
+        cells[self.sheet.header_row] = header = self.layout.new_header.format(title)
+        if self._points_row is not None:
+            cells[self._points_row] = points(maximum, 2).replace(".", self.decimal_mark(self.grade_columns))
+        self.sheet.insert_column(column, cells)
+        self.header.insert(column, header)
+        self._english.insert(column, header.casefold())
+        for row, its_cells in self._body:
+            its_cells.insert(column, cells.get(row, ""))
+        return column
 
 
 def _plain_id(column: str, cell: str) -> str:
@@ -116,23 +210,13 @@ def _plain_id(column: str, cell: str) -> str:
     return re.sub(r"^\D*", "", cell) if column == "identifier" else cell.lstrip("#'")
 
 
-def _maximum(sheet: Sheet, grade_column: int) -> float | None:
-    """What the column is out of. Canvas gives it in a row, Moodle in a column, and the others in the header."""
-    header = [name.casefold() for name in sheet.header]
-    stated = re.findall(r"(?:Total Pts: (?:up to )?|MaxPoints:)([\d.,]+)", sheet.header[grade_column])
-    for _, cells in sheet.body():
-        if any("points possible" in cell.casefold() for cell in cells):
-            stated.append(cells[grade_column])
-        if "maximum grade" in header:
-            stated.append(cells[header.index("maximum grade")])
-    return number(_THOUSANDS_MARK.sub("", stated[0])) if stated else None
-
-
 def match_students(
-    lms: str, students: Sequence[StudentSummary], rows: Sequence[LmsRow]
+    book: LmsGradebook, students: Sequence[StudentSummary]
 ) -> tuple[list[tuple[StudentSummary, LmsRow]], list[str]]:
     """Each student with their row, and remarks on everyone who has no match. In any doubt, nobody gets the row."""
-    id_column = (LAYOUTS[lms].id_column or "").casefold()
+    lms, rows = book.lms, book.rows
+    # Moodle's ids are those of one assignment, so the course's gradebook does not have them.
+    id_column = "" if lms == "moodle" and not book.is_worksheet else (book.layout.id_column or "").casefold()
     by_lms_id: dict[str, list[LmsRow]] = defaultdict(list)
     by_any_id: dict[str, list[LmsRow]] = defaultdict(list)
     for row in rows:
@@ -141,10 +225,12 @@ def match_students(
             by_any_id[id].append(row)
         if id_column in row.ids:
             by_lms_id[row.ids[id_column].casefold()].append(row)
-    # Some Brightspace sites put the username before the name.
-    by_name = NameLookup((row, [None, row.name, f"{row.ids.get('username', '')} {row.name}"]) for row in rows)
+    members = _members_of_teams(book, students) if lms == "moodle" else {}
 
-    members = _members_of_teams(students, rows) if lms == "moodle" else {}
+    @cache  # it is slow to make, and needless where ids match
+    def by_name() -> NameLookup[LmsRow]:
+        # Some Brightspace sites put the username before the name.
+        return NameLookup((row, [None, row.name, f"{row.ids.get('username', '')} {row.name}"]) for row in rows)
 
     def rows_for(student: StudentSummary) -> list[LmsRow]:
         if members and student.lms == "moodle":
@@ -157,12 +243,12 @@ def match_students(
         # An id from one system means nothing in another, but a username does.
         if student.lms in (None, "blackboard") and student.name.casefold() in by_any_id:
             return by_any_id[student.name.casefold()]
-        return by_name.find(student.full_name or student.name)
+        return by_name().find(student.full_name or student.name)
 
     remarks = []
     if id_column and not by_lms_id and any(student.lms == lms for student in students):
         remarks.append(
-            f"The gradebook has no `{LAYOUTS[lms].id_column}` column, or it is empty, so students can be matched only "
+            f"The gradebook has no `{book.layout.id_column}` column, or it is empty, so students can be matched only "
             f"by name. Download the gradebook from {lms.title()} again, and keep that column."
         )
     pairs, others = _paired({student.name: rows_for(student) for student in students}, rows, teams=members)
@@ -170,7 +256,7 @@ def match_students(
     return [(known[name], row) for name, row in pairs], remarks + others
 
 
-def _members_of_teams(students: Sequence[StudentSummary], rows: Sequence[LmsRow]) -> dict[str, list[LmsRow]]:
+def _members_of_teams(book: LmsGradebook, students: Sequence[StudentSummary]) -> dict[str, list[LmsRow]]:
     """The rows of each Moodle team, by its name in grades.csv. It is empty unless the work was handed in by teams.
 
     The column of teams has its header in the teacher's language, so it is known by holding most of the names.
@@ -180,10 +266,10 @@ def _members_of_teams(students: Sequence[StudentSummary], rows: Sequence[LmsRow]
         for student in students
         if student.lms == "moodle" and student.full_name
     }
-    for column in rows[0].others if rows else ():
+    for column in book.other_columns if names else ():
         by_team: dict[str, list[LmsRow]] = defaultdict(list)
-        for row in rows:
-            by_team[_as_in_a_download(row.others.get(column, ""))].append(row)
+        for row in book.rows:
+            by_team[_as_in_a_download(row.cells[column])].append(row)
         teams = {team: by_team[name] for team, name in names.items() if name and name in by_team}
         if 2 * len(teams) > len(names):
             return teams

@@ -9,8 +9,11 @@ from helpers import RIGHT, cli, document, write, zipped
 from in_process import grade_here
 
 from checker.errors import Unusable
+from checker.gradebook.assignment import AskedAnswer, AskedExercise, Assignment
 from checker.gradebook.attention import Attention
-from checker.teacher.export import Export, fill_gradebook
+from checker.teacher.export import on_rows
+from checker.teacher.lms_gradebooks import ColumnNeeded
+from checker.teacher.lms_grades import Export, plan_grades
 from checker.teacher.summary import StudentSummary
 
 
@@ -20,7 +23,14 @@ def scored(student, score=1.5, lms=None, id=None, name=None, is_final=True, atte
 
 
 def fill(lms, path, students, column=None, scale=False, left_out=(), target=None, replace_grades=False):
-    return fill_gradebook(Export(lms, path, target or path, column, scale, replace_grades), students, left_out)
+    """`left_out` is None for a folder that does not say whether the run was partial."""
+    answers = (AskedAnswer(exercise="1", name="a", points=2),)
+    exercises = [
+        AskedExercise(id=id, notebook="", answers=answers, is_left_out=id != "1") for id in ["1", *(left_out or ())]
+    ]
+    assignment = Assignment(title="Lab", exercises=exercises, may_lack_exercises=left_out is None)
+    plan = plan_grades(Export(lms, path, target or path, column, scale, replace_grades), assignment, students)
+    return plan.content, [*plan.notes, *on_rows(plan.rows)]
 
 
 # @ is the cell that must be filled; everything else must stay, byte for byte.
@@ -98,8 +108,9 @@ def test_doubt_faults_and_unfinished_reviews_stay_blank(tmp_path):
     students = [scored("Jo Doe"), scored("c", None), scored("d", is_final=False), scored("e"), scored("f")]
     students += [scored("g"), scored("Ed")]
     path = write(tmp_path / "book.csv", text.format(""))
-    with pytest.raises(Unusable, match="--column"):
+    with pytest.raises(ColumnNeeded, match=r"of book\.csv to fill, with --column") as needed:
         fill("canvas", path, students, None, False)
+    assert needed.value.candidates == ["A (1)", "B (2)"]
     filled, remarks = fill("canvas", path, students, "b", False)
     assert filled.decode() == text.format("1,5")
     assert all(w in "\n".join(remarks) for w in ("Jo Doe could be", "fault", "unfinished", "excused", "--scale"))

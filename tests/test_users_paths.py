@@ -123,13 +123,14 @@ def test_an_assignment_is_imported_graded_marked_and_exported(tmp_path, start):
     server = start("mark", out, "--no-browser")
     address = server.stdout.readline().split()[-1]
     browser = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    link = re.search(r'href="(/question[^"]+)"', browser.open(address).read().decode())[1]
+    link = re.search(r'href="([^"]+/question/[^"]+)"', browser.open(address).read().decode())[1]
     page = browser.open(urllib.parse.urljoin(address, link)).read().decode()
-    action, state = re.search(r'action="([^"]+)" method="post" data-state="(\w+)"', page).groups()
-    before, form = grades(out), urllib.parse.urlencode({"state": state, "points": "1"}).encode()
-    browser.open(
-        urllib.request.Request(urllib.parse.urljoin(address, action), form, {"Origin": address.partition("/?")[0]})
-    )
+    action, inside = re.search(r'(?s)<form id="mark" action="([^"]+)"(.*?)</form>', page).groups()
+    fields = dict(re.findall(r'type="hidden" name="(\w+)" value="(.*?)"', inside)) | {"points": "1", "comment": ""}
+    before = grades(out)
+    browser.open(urllib.parse.urljoin(address, action), urllib.parse.urlencode(fields).encode())
+    for name in re.findall(r'<script src="([^"]+)"', page):
+        assert browser.open(urllib.parse.urljoin(address, name)).headers.get_content_type() == "text/javascript"
     write(tmp_path / "ctrl-c", "")
     assert server.wait(60) == 0
     assert sum(float(score) for _, score in grades(out).values()) > sum(float(s) for _, s in before.values())

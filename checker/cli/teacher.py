@@ -100,14 +100,16 @@ def grade(
 @commands.command()
 def mark(
     folder: Folder,
-    port: Annotated[int, Option(metavar="N", min=0, max=65535, help="Default: any free port.")] = 0,
+    port: Annotated[
+        int, Option(metavar="N", min=0, max=65535, help="Default: a free one, which the folder keeps.")
+    ] = 0,
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the page's address.")] = False,
 ) -> None:
-    """Mark answers by hand in the browser.
+    """Mark a class, see what to teach again, and export, in the browser.
 
-    DIR is the output folder of `check grade`.
+    DIR is the output folder of `check grade`, or a term's folder of them.
     """
-    from checker.web.app import serve
+    from checker.web.server import serve
 
     serve(folder, port, opens_browser=not no_browser)
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Self
 
 from checker.catalogue.answers.review import ReviewAnswer
+from checker.catalogue.answers.value import ValueAnswer
 from checker.catalogue.shape import Exercise, heading_of
 from checker.judge.verdict import AnswerId
 from checker.values.record import Record
@@ -22,6 +23,7 @@ class AskedAnswer(Record):
     is_code: bool = False  # what the student gives is code, and not prose
     rubric: str | None = None
     items: tuple[tuple[str, float], ...] = ()  # the words and the points of each, if the rubric is a list
+    lists: tuple[str, ...] = ("also_right", "mistakes")  # the keys under which the catalogue can list a value for it
 
     @property
     def id(self) -> AnswerId:
@@ -55,6 +57,7 @@ class AskedExercise(Record):
                 is_code=answer.own_cell == "code",
                 rubric=answer.rubric,
                 items=tuple((item.say, item.points) for item in items),
+                lists=answer.lists if isinstance(answer, ValueAnswer) else (),
             )
             answers.append(asked)
         return cls(

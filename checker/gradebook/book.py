@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import sqlalchemy
 from pydantic import TypeAdapter
-from sqlalchemy import ColumnExpressionArgument, insert, select, update
+from sqlalchemy import ColumnExpressionArgument, func, insert, select, update
 from sqlalchemy.orm import Session
 
 from checker.errors import Unusable
@@ -18,10 +18,11 @@ from checker.files import fingerprint
 from checker.gradebook.assignment import Assignment
 from checker.gradebook.rubric import Rubric, rubric_for
 from checker.gradebook.tables import (
+    DECIDED,
     IN_PLAY,
     Change,
     Content,
-    Decision,
+    DecidedRow,
     Mark,
     Remembered,
     Result,
@@ -39,14 +40,10 @@ from checker.notebooks.cells import Cell
 from checker.notebooks.pictures import format_of
 
 DATABASE = Path(".check", "gradebook.sqlite3")
-REVISION = "2"  # the newest in migrations/versions/
+REVISION = "3"  # the newest in migrations/versions/
 CELLS = TypeAdapter(tuple[Cell, ...])
 _WAIT_SECONDS = 60  # for another process to end its transaction
 _Row = TypeVar("_Row", bound=Table)
-
-
-class Conflict(Exception):
-    """Someone else has changed it meanwhile."""
 
 
 class Gradebook:
@@ -61,7 +58,7 @@ class Gradebook:
         # A transaction takes the lock as it begins, so that what it has read is still true when it writes.
         sqlalchemy.event.listen(engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN IMMEDIATE"))
         self.session = Session(engine, expire_on_commit=False, autobegin=False)
-        self._cells = functools.lru_cache(8)(lambda name: CELLS.validate_json(self.content(name)))
+        self._cells = functools.lru_cache(64)(lambda name: CELLS.validate_json(self.content(name)))
         with self.transaction():
             self._upgrade()
 
@@ -160,50 +157,30 @@ class Gradebook:
         return {id: rubric_for(asked, saved.get(id)) for id, asked in self.assignment.answers.items()}
 
     def saved_rubrics(self) -> dict[AnswerId, Rubric]:
-        return {row.answer_id: row.rubric for row in self.rows(SavedRubric, ~SavedRubric.is_undone)}
+        latest = select(func.max(SavedRubric.id)).where(~SavedRubric.is_undone)
+        latest = latest.group_by(SavedRubric.exercise, SavedRubric.answer)
+        return {row.answer_id: row.rubric for row in self.rows(SavedRubric, SavedRubric.id.in_(latest))}
 
-    def record(self, change: Change, rows: Sequence[Mark | SavedRubric | Decision]) -> None:
-        """Save what a teacher has decided, as one step."""
+    def record(self, change: Change, rows: Sequence[DecidedRow]) -> None:
+        """Save what a teacher has decided, as one step. The step may be one that is saved already, and goes on."""
         if not rows:
             return
         self.session.add(change)
         self.session.flush()
-        for row in rows:
-            row.change_id = change.id
-        self.session.add_all(rows)
-        self._outdate_those_affected(rows)
+        for table in DECIDED:
+            fixed = {"id": None, "change_id": change.id, "is_undone": False}
+            if values := [_columns_of(row) | fixed for row in rows if isinstance(row, table)]:
+                self._execute(insert(table), values)
+        self.outdate_those_affected(rows)
 
-    def undo(self, tab: str) -> str | None:
-        """Take back the tab's last step, and return the page that it was made on. Its rows stay in the history.
-
-        If a later step has superseded it, it stays as it is, the tab loses it, and this raises Conflict.
-        """
-        changes = self.rows(Change, Change.tab == tab)
-        if not changes:
-            return None
-        change = changes[-1]
-        change.tab = None
-        since: list[Mark | SavedRubric | Decision] = [
-            *self.rows(Mark, Mark.change_id >= change.id, ~Mark.is_undone),
-            *self.rows(SavedRubric, SavedRubric.change_id >= change.id, ~SavedRubric.is_undone),
-            *self.rows(Decision, Decision.change_id >= change.id, ~Decision.is_undone),
-        ]
-        rows = [row for row in since if row.change_id == change.id]
-        latest = {_subject_of(row): row for row in since}
-        if any(latest[_subject_of(row)] is not row for row in rows):
-            raise Conflict
-        for row in rows:
-            row.is_undone = True
-        self._outdate_those_affected(rows)
-        return change.place
-
-    def _outdate_those_affected(self, rows: Sequence[Mark | SavedRubric | Decision]) -> None:
-        ids = {row.student_id for row in rows if not isinstance(row, SavedRubric)}
+    def outdate_those_affected(self, rows: Sequence[DecidedRow]) -> None:
+        whose = {row.whose if isinstance(row, Mark) else getattr(row, "student_id", None) for row in rows}
         for rubric in (row for row in rows if isinstance(row, SavedRubric)):
-            marked = select(Mark.student_id).where(Mark.exercise == rubric.exercise, Mark.answer == rubric.answer)
-            ids.update(self.session.scalars(marked))
-        self.outdate([id for id in ids if id])
-        self.outdate_groups([row.fingerprint for row in rows if isinstance(row, Mark) and row.student_id is None])
+            on_it = Mark.exercise == rubric.exercise, Mark.answer == rubric.answer
+            marked = self.session.execute(select(Mark.student_id, Mark.fingerprint).where(*on_it).distinct())
+            whose.update(student_id or group_id for student_id, group_id in marked)
+        self.outdate([id for id in whose if isinstance(id, int)])
+        self.outdate_groups([id for id in whose if isinstance(id, str)])
 
     def outdate_groups(self, ids: Collection[str]) -> None:
         """Outdate the students of these groups, and those with an answer that comes from one."""
@@ -219,9 +196,7 @@ class Gradebook:
     def put(self, rows: Sequence[_Row]) -> None:
         """Write rows of one table, each in place of any with its key. This is quicker than the session's `add`."""
         if rows:
-            table = type(rows[0])
-            values = [{column.name: getattr(row, column.name) for column in table.__table__.columns} for row in rows]
-            self._execute(insert(table).prefix_with("OR REPLACE"), values)
+            self._execute(insert(type(rows[0])).prefix_with("OR REPLACE"), list(map(_columns_of, rows)))
 
     def keep(self, text: str) -> str:
         """Store a notebook's cells or a figure, and return its fingerprint. That of a JPEG, say, ends in .jpeg."""
@@ -248,9 +223,8 @@ class Gradebook:
         return row.text
 
 
-def _subject_of(row: Any) -> tuple[Whose | None, AnswerId | None]:
-    """The student or group, and the answer, that a mark, a rubric or a decision is about."""
-    return row.whose if isinstance(row, Mark) else getattr(row, "student_id", None), getattr(row, "answer_id", None)
+def _columns_of(row: Table) -> dict[str, Any]:
+    return {column.name: getattr(row, column.name) for column in row.__table__.columns}
 
 
 def not_an_output_folder(out: Path) -> Unusable:

@@ -14,14 +14,14 @@ from checker.files import fingerprint
 from checker.gradebook.assignment import AskedAnswer
 from checker.gradebook.book import Gradebook
 from checker.gradebook.marks import ROUNDING, AppliedMark, mark_on
-from checker.gradebook.rubric import Rubric
+from checker.gradebook.rubric import Rubric, rubric_for
 from checker.gradebook.tables import TYPED_IN, Group, Mark, Result, Run, SavedResult, SheetRow
 from checker.judge.verdict import AnswerId
 from checker.values.show import plural
 
 MIN_AGREEING = 3
 _COUNTS = SavedResult.standing == "counts"
-_IS_IN_A_GROUP = SavedResult.group_id.is_not(None)
+_IS_IN_A_GROUP = SavedResult.group_id > ""  # unlike "is not null", this makes SQLite use the index
 _WAITS = "These students' grades wait for you. Give the group points, or 0 if its answer is wrong."
 _MAY_CHANGE = "Your teacher will look at this answer, so its points may change."
 _WHY_TYPED_IN_LOST = "This answer seems to be typed in. Compute it from the data."
@@ -70,7 +70,8 @@ def _group_for(book: Gradebook, id: AnswerId, value: GivenValue) -> Group:
             text=value.text,
         )
         book.session.add(group)
-    group.key_text, group.is_foreseen = value.key_text, value.is_foreseen  # the course may have changed
+    # The course may have changed, and with it the part of a long value that is shown.
+    group.text, group.key_text, group.is_foreseen = value.text, value.key_text, value.is_foreseen
     return group
 
 
@@ -109,22 +110,25 @@ class GroupMarks:
             has_followed = source == result.source_id and source in self.accepted
             return AppliedMark(None, result.verdict.max_score if has_followed else None, mark.comment)
         if result.status == "needs_review":
-            reason = _WHY_TYPED_IN_LOST if result.verdict.typed_in and result.group_id not in self.accepted else ""
-            return AppliedMark(None, mark.points, mark.comment or reason)
+            is_lost = result.verdict.typed_in and result.group_id not in self.accepted
+            reason = _WHY_TYPED_IN_LOST if is_lost and not (mark.row and mark.row.comment) else ""
+            return AppliedMark(None, mark.points, f"{mark.comment}\n{reason}".strip())
         is_more = mark.points > (result.verdict.score or 0)
         return AppliedMark(None, mark.points if is_more else None, mark.comment)
 
-    def holds(self, result: Result) -> bool:
-        """Whether the result waits for a decision on its group, or on the one that it comes from."""
+    def holding(self, result: Result) -> str | None:
+        """The group for whose decision the result waits: the one that it comes from, or else its own."""
         is_decided = self.marks.get(result.group_id, AppliedMark()).points is not None
-        return result.group_id in self.waiting or (result.source_id in self.waiting and not is_decided)
+        if result.source_id in self.waiting and not is_decided:
+            return result.source_id
+        return result.group_id if result.group_id in self.waiting else None
 
     def as_it_stands(self, result: Result) -> Result:
         """The result with a word on what the teacher has yet to decide, and without a claim that they overruled."""
         if result.status != "wrong" or result.group_id is None:
             return result
         verdict = result.verdict
-        if self.holds(result):
+        if self.holding(result):
             changes = {"undecided": True, "message": f"{verdict.message} {_MAY_CHANGE}"}
         elif result.source_id in self.accepted:
             changes = {"follows_from": None, "message": f"Not yet: {verdict.called} is not right."}
@@ -134,13 +138,14 @@ class GroupMarks:
 
 
 def group_marks(book: Gradebook) -> GroupMarks:
-    found, history = GroupMarks(), book.marks(Mark.student_id.is_(None))
+    found, history, rubrics = GroupMarks(), book.marks(Mark.student_id.is_(None)), book.saved_rubrics()
     is_marked = Group.id.in_(select(Mark.fingerprint).where(Mark.student_id.is_(None)))
     matters = is_marked | Group.is_disputed | (Group.exact == TYPED_IN) | Group.right_step_from.is_not(None)
     for group in book.rows(Group, matters):
         if (asked := book.assignment.answers.get(group.answer_id)) is None:
             continue
-        mark = found.marks[group.id] = mark_on(as_row(group, asked), history.get((group.id, asked.id), ()), Rubric())
+        rubric = rubric_for(asked, rubrics.get(asked.id))
+        mark = found.marks[group.id] = mark_on(as_row(group, asked), history.get((group.id, asked.id), ()), rubric)
         needs_points = asked.points > 0 and (group.is_disputed or group.is_typed_in)
         if mark.flag or (needs_points and mark.points is None):
             found.waiting.add(group.id)
@@ -170,13 +175,17 @@ def is_much_of_the_class(agreeing: int, turnout: Turnout) -> bool:
     return agreeing >= MIN_AGREEING and agreeing * one_in >= turnout.attempted
 
 
-def find_disputes(book: Gradebook) -> None:
+def find_disputes(book: Gradebook, after_decisions: bool = False) -> None:
     """Bring the groups up to date with the class's results and the teacher's decisions.
 
     A group needs a decision if the checker has left its answers open, or if much of the class gives its value.
     Answers that come from an earlier wrong one say nothing about their own key. But once the earlier value is accepted,
     the key cannot judge them. So if their step is not known to be right, a value that a third of them give is disputed.
+    That is all that can change `after_decisions` on groups, so without such answers there is then nothing to do.
     """
+    decided = select(Mark.fingerprint).where(Mark.student_id.is_(None))
+    if after_decisions and not book.session.scalar(select(SavedResult.id).where(SavedResult.source_id.in_(decided))):
+        return
     accepted, turnouts = group_marks(book).accepted, _turnouts(book)
     pair = SavedResult.group_id, SavedResult.source_id
     query = select(*pair, SavedResult.exercise, SavedResult.answer, func.count(), func.max(SavedResult.is_right_step))
@@ -248,13 +257,12 @@ class ShownGroup:
         return fingerprint(self.group.id, ascii((self.asked.points, mark.row and mark.row.id, mark.flag)))
 
 
-def shown_groups(book: Gradebook, most: int, least_size: int = 1, only: AnswerId | None = None) -> list[ShownGroup]:
+def shown_groups(book: Gradebook, most: int, least_size: int) -> list[ShownGroup]:
     """For each answer, the groups that wait or have a mark, and the `most` largest. The largest come first."""
-    on_it = (SavedResult.exercise == only[0], SavedResult.answer == only[1]) if only else ()
     query = select(SavedResult.exercise, SavedResult.answer, SavedResult.group_id, SavedResult.student_id)
     members: dict[str, list[int]] = defaultdict(list)
     sizes: dict[AnswerId, Counter[str]] = defaultdict(Counter)
-    rows: Iterable[Any] = book.session.execute(query.where(_COUNTS, _IS_IN_A_GROUP, *on_it).order_by("student_id"))
+    rows: Iterable[Any] = book.session.execute(query.where(_COUNTS, _IS_IN_A_GROUP).order_by("student_id"))
     for exercise, answer, id, student_id in rows:
         members[id].append(student_id)
         sizes[exercise, answer][id] += 1
@@ -263,13 +271,13 @@ def shown_groups(book: Gradebook, most: int, least_size: int = 1, only: AnswerId
     ids |= {id for id, mark in decided.marks.items() if id and (mark.points is not None or mark.comment)}
     ids |= members.keys() & decided.waiting
 
-    graded = [asked for exercise in book.assignment.graded for asked in exercise.answers if only in (None, asked.id)]
+    graded = [asked for exercise in book.assignment.graded for asked in exercise.answers]
     groups = sorted(book.rows(Group, Group.id.in_(ids)), key=lambda group: -len(members[group.id]))
     shown = []
     for asked in graded:
         for group in (group for group in groups if group.answer_id == asked.id):
             students, mark = members[group.id], decided.marks.get(group.id, AppliedMark())
-            is_waiting = group.id in decided.waiting and _holds_someone(book, group, decided)
+            is_waiting = group.id in decided.waiting and holds_someone(book, group.id, decided)
             example = book.results(_COUNTS, SavedResult.student_id.in_(students[:1]), SavedResult.group_id == group.id)
             note, message, code = _about_example(book, example[-1], decided) if example else ("", "", "")
             turnout = turnouts.get(asked.id, Turnout())
@@ -278,28 +286,33 @@ def shown_groups(book: Gradebook, most: int, least_size: int = 1, only: AnswerId
     return shown
 
 
-def _holds_someone(book: Gradebook, group: Group, decided: GroupMarks) -> bool:
+def holds_someone(book: Gradebook, group_id: str, decided: GroupMarks) -> bool:
     """Whether an answer in the group, or one that comes from it, waits and has no points of its own."""
-    concerned = (SavedResult.group_id == group.id) | (SavedResult.source_id == group.id)
+    concerned = (SavedResult.group_id == group_id) | (SavedResult.source_id == group_id)
     for id in book.session.scalars(select(SavedResult.id).where(_COUNTS, concerned)).all():
         [result] = book.results(SavedResult.id == id)
         own = book.marks(Mark.student_id == result.student_id).get((result.student_id, result.answer_id), ())
-        if decided.holds(result) and mark_on(result, own, Rubric()).points is None:
+        if decided.holding(result) and mark_on(result, own, Rubric()).points is None:
             return True
     return False
 
 
 def _about_example(book: Gradebook, result: Result, decided: GroupMarks) -> tuple[str, str, str]:
-    """A note if the result's fate hangs on an earlier answer, its message, and the code of its cell."""
-    note = ""
-    if result.source_id and decided.marks.get(result.group_id, AppliedMark()).points is None:
-        earlier = book.session.get_one(Group, result.source_id)
-        if decided.holds(result):
-            note = f"It comes from {earlier.answer} in exercise {earlier.exercise}. Decide that first."
-        elif decided.mark_for(result).points:
-            note = f"It has full points as the right step from {earlier.answer}, which you accepted."
+    """A note on its source, its message, and the code of its cell."""
     exercise = book.assignment.exercise(result.exercise)
     run = book.session.get(Run, (result.attempt_id, exercise.notebook)) if exercise else None
     cells = book.cells(run.cells) if run else ()
     code = next((cell.source.strip() for cell in cells if cell.number == result.verdict.cell), "")
-    return note, result.verdict.message.removeprefix("Not yet: ").removeprefix("For review: "), code
+    message = result.verdict.message.removeprefix("Not yet: ").removeprefix("For review: ")
+    return note_on_source(book, result, decided), message, code
+
+
+def note_on_source(book: Gradebook, result: Result, decided: GroupMarks) -> str:
+    """A sentence for the teacher, if the result's fate hangs on an earlier answer."""
+    if result.source_id and decided.marks.get(result.group_id, AppliedMark()).points is None:
+        earlier = book.session.get_one(Group, result.source_id)
+        if decided.holding(result) == earlier.id:
+            return f"It comes from {earlier.answer} in exercise {earlier.exercise}. Decide that first."
+        if decided.mark_for(result).points:
+            return f"It has full points as the right step from {earlier.answer}, which you accepted."
+    return ""

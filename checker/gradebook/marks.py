@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from checker.files import fingerprint
-from checker.grade.result import AnswerResult
+from checker.grade.result import AnswerResult, points
 from checker.gradebook.assignment import AskedAnswer
 from checker.gradebook.rubric import Rubric
 from checker.gradebook.tables import Given, Mark, Result, SheetRow
@@ -35,17 +35,25 @@ def mark_on(answer: Result | SheetRow, history: Sequence[Mark], rubric: Rubric) 
         return AppliedMark()
     own = [mark for mark in history if is_about(mark, answer)]
     mark = (own or history)[-1]
-    max_points = max_points_of(answer)
+    return applied(mark, max_points_of(answer), rubric, has_changed=not own)
+
+
+def applied(mark: Mark, max_points: float, rubric: Rubric, has_changed: bool = False) -> AppliedMark:
+    """What a mark comes to, for an answer that is now worth `max_points`."""
     points = mark.points
     if points is None and mark.items is not None:
         points = rubric.points_for(mark.items, max_points)
     flag = mark.flag
     if points is not None and abs(mark.max_points - max_points) > ROUNDING:
         flag = flag or POINTS_CHANGED
-    if points is not None and not own:
+    if points is not None and has_changed:
         flag = flag or ANSWER_CHANGED
     comment = "\n".join(filter(None, [*rubric.words_for(mark.items or ()), mark.comment]))
     return AppliedMark(mark, points, comment, flag)
+
+
+def two_marks_flag(place: str, other_points: float | None, other_comment: str) -> str:
+    return f"{TWO_MARKS}{place}: {points(other_points) or 'no points'}. {other_comment}".strip()
 
 
 def is_about(mark: Mark | SheetRow, answer: Result | SheetRow) -> bool:

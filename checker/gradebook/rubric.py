@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from checker.files import fingerprint
 from checker.gradebook.assignment import AskedAnswer
 from checker.values.record import Record
 
@@ -13,6 +14,11 @@ class Item(Record):
     as_in_course: tuple[str, float] | None = None  # its words and points in the catalogue, if it came from there
     is_removed: bool = False
     is_a_level: bool = False  # only one such item applies at a time
+
+    @property
+    def token(self) -> str:
+        """Stands for it in a form. Until a rubric is saved, a change to the catalogue can give its id to another."""
+        return f"{self.id}-{fingerprint(self.as_in_course[0] if self.as_in_course else '')[:6]}"
 
 
 class Rubric(Record):
@@ -31,14 +37,14 @@ class Rubric(Record):
         items = tuple(item.model_copy(update=changes) if item.id == id else item for item in self.items)
         return self.model_copy(update={"items": items})
 
-    def toggled(self, chosen: Sequence[int], id: int) -> list[int]:
-        """The items that apply after the teacher presses this one."""
-        levels = {item.id for item in self.items if item.is_a_level}
-        others = [other for other in chosen if other != id and not {other, id} <= levels]
-        return others if id in chosen else [*others, id]
-
     def words_for(self, chosen: Sequence[int]) -> list[str]:
         return [item.say for item in self.in_use if item.id in chosen]
+
+    def shortfalls(self, chosen: Sequence[int]) -> list[str]:
+        """Why an answer with these items lost points: those that it lacks, and those that take points off."""
+        lacked = [item for item in self.in_use if item.id not in chosen and item.points > 0 and not item.is_a_level]
+        given = [item for item in self.in_use if item.id in chosen and (item.points <= 0 or item.is_a_level)]
+        return [*(f"Lacks “{item.say}”" for item in lacked), *(f"Marked “{item.say}”" for item in given)]
 
     def points_for(self, chosen: Sequence[int], max_points: float) -> float:
         """What these items add up to, from 0 to `max_points`."""

@@ -83,6 +83,8 @@ class Score:
     runs: Mapping[str, Run]  # by exercise
     notes: Sequence[Note]
     has_weaker_late_attempt: bool  # so an earlier one counts
+    rubrics: Mapping[AnswerId, Rubric]
+    groups: GroupMarks
 
     @cached_property
     def undecided(self) -> dict[AnswerId, AnswerResult]:
@@ -158,6 +160,8 @@ def score(rows: StudentRows, assignment: Assignment, rubrics: Mapping[AnswerId, 
         runs=work.runs,
         notes=notes,
         has_weaker_late_attempt=work is not in_the_running[-1],
+        rubrics=rubrics,
+        groups=groups,
     )
 
 

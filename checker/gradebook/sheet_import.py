@@ -15,7 +15,16 @@ from checker.files import fingerprint
 from checker.grade.result import points
 from checker.gradebook.assignment import AskedAnswer
 from checker.gradebook.book import Gradebook
-from checker.gradebook.marks import ANSWER_CHANGED, ROUNDING, TWO_MARKS, about, is_about, mark_on, new_mark, not_graded
+from checker.gradebook.marks import (
+    ANSWER_CHANGED,
+    ROUNDING,
+    about,
+    is_about,
+    mark_on,
+    new_mark,
+    not_graded,
+    two_marks_flag,
+)
 from checker.gradebook.names import NameLookup, some_names
 from checker.gradebook.rubric import Rubric
 from checker.gradebook.sheet import CSV_NAME, GROUP, WORKBOOK_NAME, MarksFile, Row, read_marks_file, text_of
@@ -226,7 +235,7 @@ class _SheetImport:
         own_row = self._ours.get((now.whose, now.answer_id), edit.before)
         known = (edit.before, self._seen.get(own_row.ref, own_row))
         unknown = set.intersection(*(self._differences(each, in_gradebook) for each in known))
-        flag = f"{TWO_MARKS}{self._file.path.name}: {points(now.points) or 'no points'}. {now.comment}".strip()
+        flag = two_marks_flag(self._file.path.name, now.points, now.comment)
         if newer := self._newer_answer_with_a_mark(now, history):
             return "conflict", new_mark(newer, mark_on(newer, history, rubric).row, flag=flag)
         if cells & unknown - {"flag"}:

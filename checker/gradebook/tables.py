@@ -4,6 +4,7 @@ Student --< Attempt --< Result, Run, Note     what was handed in, and what the c
 Group --< Result                              equal answers that did not pass
 Change --< Mark, SavedRubric, Decision        what a teacher decided; rows are added, and never overwritten
 SheetRow, StudentView, Remembered             what the files in the output folder were written from
+ReceivedForm                                  what `check mark` has been sent
 """
 
 from dataclasses import dataclass
@@ -62,6 +63,7 @@ class Given(Record):
     """What a student gave for one answer, as the teacher's pages show it."""
 
     text: str = ""
+    whole_text: str = ""  # if `text` was cut to what a spreadsheet's cell holds
     python: str | None = None  # the value as code, if it is short enough
     advice: str | None = None  # the author's message, if this is a known mistake
     cause: str | None = None  # what the class report calls the cause that was found
@@ -229,7 +231,11 @@ class SavedResult(_OnWhatWasGiven, Table, kw_only=True, eq=False):
     """The table of results, for queries. Its rows are read and written as `Result`."""
 
     __tablename__ = "result"
-    __table_args__ = (Index("ix_result_answer", "exercise", "answer"), {"sqlite_autoincrement": True})
+    __table_args__ = (
+        # A row is large, so this holds all that is needed to count a class's answers.
+        Index("ix_result_answer", "exercise", "answer", "standing", "status", "group_id"),
+        {"sqlite_autoincrement": True},
+    )
 
     id: Mapped[int] = mapped_column(primary_key=True)
     student_id: Mapped[int] = mapped_column(ForeignKey("student.id"), index=True)
@@ -238,8 +244,8 @@ class SavedResult(_OnWhatWasGiven, Table, kw_only=True, eq=False):
     verdict: Mapped[AnswerResult]
     given: Mapped[Given]
     standing: Mapped[Standing]
-    group_id: Mapped[str | None]
-    source_id: Mapped[str | None]
+    group_id: Mapped[str | None] = mapped_column(index=True)
+    source_id: Mapped[str | None] = mapped_column(index=True)
     is_right_step: Mapped[bool]
 
 
@@ -280,8 +286,8 @@ class Change(Table, kw_only=True, eq=False):
     id: Mapped[int] = mapped_column(primary_key=True, init=False)
     source: Mapped[str]  # "check mark", or the name of a sheet
     time: Mapped[datetime] = mapped_column(default_factory=datetime.now)
-    tab: Mapped[str | None] = mapped_column(default=None)  # the browser's tab that can undo it
-    place: Mapped[str | None] = mapped_column(default=None)  # the page that it was made on
+    visit: Mapped[str | None] = mapped_column(default=None)  # the page that it was made on, as it was shown that once
+    undone_at: Mapped[datetime | None] = mapped_column(default=None)
 
 
 class Decided(MappedAsDataclass, kw_only=True, eq=False):
@@ -296,6 +302,7 @@ class Mark(Decided, _OnAStudentOrAGroup, Table, kw_only=True, eq=False):
     """A teacher's points and comment on what a student gave. One with neither takes the earlier mark away."""
 
     __tablename__ = "mark"
+    __table_args__ = (Index("ix_mark_answer", "exercise", "answer"),)
 
     max_points: Mapped[float]  # what the answer was worth then
     items: Mapped[list[int] | None] = mapped_column(default=None)  # those that apply; None if no rubric was used
@@ -322,6 +329,10 @@ class Decision(Decided, Table, kw_only=True, eq=False):
     settled: Mapped[list[str]] = mapped_column(default_factory=list)  # tokens of what no longer needs attention
 
 
+DecidedRow = Mark | SavedRubric | Decision
+DECIDED: tuple[type[DecidedRow], ...] = (Mark, SavedRubric, Decision)
+
+
 class SheetRow(_OnAStudentOrAGroup, Table, kw_only=True, eq=False):
     """A row of the marks sheet as we wrote it, or as we last read it in one file."""
 
@@ -339,11 +350,22 @@ class StudentView(Table, kw_only=True, eq=False):
     """What the files about the whole class need of one student. It spares scoring those who have not changed."""
 
     __tablename__ = "student_view"
+    __table_args__ = (Index("ix_student_view_version", "is_current", "version"),)
 
     student_id: Mapped[int] = mapped_column(ForeignKey("student.id"), primary_key=True)
     summary: Mapped[str]  # as JSON
+    version: Mapped[str]  # its fingerprint
     is_current: Mapped[bool]
     are_files_current: Mapped[bool]  # the student's own, in results/, feedback/ and figures/
+
+
+class ReceivedForm(Table, kw_only=True, eq=False):
+    """The latest state in which a form has reached us. A browser may send one twice, or an older one after a newer."""
+
+    __tablename__ = "received_form"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    step: Mapped[int]  # it goes up with each edit
 
 
 class Remembered(Table, kw_only=True, eq=False):

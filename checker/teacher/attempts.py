@@ -102,6 +102,8 @@ def _graded_answer(answer: Answer, result: AnswerResult, verdict: Verdict) -> Gr
         )
     if is_to_read and given.text == reading.value:
         return GradedAnswer(result, given)
+    if is_to_read:
+        given = given.model_copy(update={"whole_text": reading.value})
     by_fingerprint = Store(keep=fingerprint, fetch=str.encode)  # large buffers need not be written out
     content = reading.model_dump_json(
         include={"value", "output", "parts"}, exclude_defaults=True, context=by_fingerprint

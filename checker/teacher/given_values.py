@@ -17,13 +17,10 @@ from checker.judge.code_rules import broken_rule
 from checker.judge.notebook_run import NotebookRun
 from checker.judge.verdict import AnswerId, Verdict
 from checker.kernel.observation import Reading
-from checker.values import Node, Value, is_a, rows_of, sorts_of_leaves
-from checker.values.show import describe, plural, shorten, show
+from checker.teacher.value_text import SEVERAL, Part, as_text, part_that_differs
+from checker.values import Node, Value, is_a, sorts_of_leaves
+from checker.values.show import show
 
-MAX_CHARACTERS = 1500
-MAX_ITEMS = 12
-MAX_ROWS = 6
-_SEVERAL = "several values"
 _DECIMAL = re.compile(r"(?<![\d.])(\d+\.\d+(?:e[-+]?\d+)?)(?![\d.])")
 
 
@@ -50,7 +47,8 @@ def _given_value(answer: Answer, expected: Expected, verdict: Verdict, run: Note
         return None
 
     # Accepting a value does not excuse a broken rule, so those who break one are a group of their own.
-    breaks, text = "", _as_text(given)
+    breaks, part = "", part_that_differs(given, _value_in(expected, answer))
+    text = as_text(given, part)
     if answer.uses or answer.avoids:
         cells = run.located.of_answer(answer.exercise, answer.key).cells if answer.own_cell else ()
         if rule := broken_rule(answer.uses, answer.avoids, answer.names, cells, run):
@@ -68,7 +66,7 @@ def _given_value(answer: Answer, expected: Expected, verdict: Verdict, run: Note
     return GivenValue(
         *signature,
         text=f"{text}\n({breaks})" if breaks else text,
-        key_text=_key_text(answer, expected),
+        key_text=_key_text(answer, expected, part),
         is_foreseen=is_mistake or bool(breaks),
         source=(str(follows.facts["exercise"]), str(follows.facts["answer"])) if follows else None,
         is_right_step=follows is not None and follows.diagnosis is STEP_IS_RIGHT and not breaks,
@@ -91,7 +89,7 @@ def _shown_in(last: Reading, expected: Expected, waits: bool) -> Value:
     others = last.parts if waits or expected.each else ()
     values = [meant_by(one, expected) for one in (*others, last)]
     values = [value for position, value in enumerate(values) if value not in values[position + 1 :]]
-    return values[0] if len(values) == 1 else Node("sequence", tuple(values), type=_SEVERAL)
+    return values[0] if len(values) == 1 else Node("sequence", tuple(values), type=SEVERAL)
 
 
 def _with_numbers_apart(value: Value) -> Value:
@@ -104,43 +102,10 @@ def _with_numbers_apart(value: Value) -> Value:
     return Node("sequence", tuple(float(part) if n % 2 else part for n, part in enumerate(parts)))
 
 
-def _key_text(answer: ValueAnswer, expected: Expected) -> str:
+def _key_text(answer: ValueAnswer, expected: Expected, part: Part) -> str:
     if answer.own_output == "shown" and expected.each:
-        return "\n".join(_as_text(one.value) for one in (*expected.each, expected))
+        return "\n".join(as_text(one.value) for one in (*expected.each, expected))
     if not isinstance(answer, BoundedAnswer):
-        return _as_text(_value_in(expected, answer))
+        return as_text(_value_in(expected, answer), part)
     bounds = {"at least": answer.at_least, "at most": answer.at_most}
     return " and ".join(f"{words} {show(bound)}" for words, bound in bounds.items() if bound is not None)
-
-
-def _as_text(value: Value) -> str:
-    """A value for the teacher. Of a long one it shows the beginning and the size."""
-    if isinstance(value, str) and "\n" in value.strip():
-        return shorten(value.strip(), MAX_CHARACTERS)
-    if is_a(value, "sequence") and value.type == _SEVERAL:
-        return "\n".join(map(_as_text, value.items))
-    if not is_a(value, "series", "table"):
-        return shorten(_in_one_line(value), MAX_CHARACTERS)
-    head = Node(value.kind, value.items[:MAX_ROWS], value.labels[:MAX_ROWS], value.columns)
-    rows = rows_of(head) if value.kind == "table" else [(item,) for item in head.items]
-    grid = [["", *map(_in_one_line, value.columns[:MAX_ITEMS])]] if value.columns else []
-    grid += [list(map(_in_one_line, (label, *row[:MAX_ITEMS]))) for label, row in zip(head.labels, rows, strict=True)]
-    widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
-    lines = ["  ".join(map(str.rjust, row, widths)) for row in grid]
-    size = plural(len(value.items), "row") + (f" and {plural(len(value.columns), 'column')}" if value.columns else "")
-    return shorten("\n".join([f"{describe(value)} with {size}", *lines]), MAX_CHARACTERS)
-
-
-def _in_one_line(value: Value, depth: int = 3) -> str:
-    if isinstance(value, str):
-        return repr(shorten(value, 200))
-    if isinstance(value, float):
-        return f"{value:.12g}"
-    if not is_a(value, "sequence", "set", "mapping", "object", "series", "table") or depth == 0:
-        return show(value)
-    items = [_in_one_line(item, depth - 1) for item in value.items[:MAX_ITEMS]]
-    if value.labels:
-        items = [f"{_in_one_line(label, 1)}: {item}" for label, item in zip(value.labels, items, strict=False)]
-    if len(value.items) > MAX_ITEMS:
-        items.append(f"... {len(value.items):,} in all")
-    return ("[{}]" if value.kind == "sequence" else "{{{}}}").format(", ".join(items))

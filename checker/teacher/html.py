@@ -1,9 +1,11 @@
 """Our HTML pages, and a student's code within them. Whatever a student wrote stays text."""
 
 import base64
+import difflib
 import functools
 import hashlib
 import html
+import re
 import statistics
 from collections.abc import Collection
 from importlib import resources
@@ -18,9 +20,10 @@ from pygments.token import Comment, Keyword, Name, Number, String, is_token_subt
 from checker.grade.result import points
 from checker.notebooks.parsing import try_parse
 from checker.teacher.prose import prose
-from checker.values.show import plural
+from checker.values.show import plural, shorten
 
 MAX_HIGHLIGHTED_CHARACTERS = 50_000
+_WORD_OR_SIGN = re.compile(r"(\s*)(-?\w+(?:\.\d+(?:e[-+]?\d+)?)?|\S)")  # with the space before it
 _CLASSES = ((Comment, "c"), (Keyword, "k"), (String, "s"), (Number, "n"), (Name.Builtin, "b"), (Name.Function, "b"))
 
 
@@ -54,6 +57,23 @@ def _class_of(kind: Any) -> str | None:
     return next((name for general, name in _CLASSES if is_token_subtype(kind, general)), None)
 
 
+@functools.lru_cache(maxsize=512)
+def differences(one: str, other: str) -> tuple[Markup, Markup]:
+    """Both texts as HTML, with the words and numbers marked that the other lacks in that place."""
+    sides = [_WORD_OR_SIGN.findall(text) for text in (one, other)]
+    these, those = ([word for _, word in side] for side in sides)
+    blocks = difflib.SequenceMatcher(None, these, those, autojunk=False).get_matching_blocks()
+    marked = []
+    for number, side in enumerate(sides):
+        shared = {block[number] + step for block in blocks for step in range(block.size)}
+        words = (
+            space + (html.escape(word) if position in shared else f"<mark>{html.escape(word)}</mark>")
+            for position, (space, word) in enumerate(side)
+        )
+        marked.append(Markup("".join(words)))
+    return marked[0], marked[1]
+
+
 def with_code(message: str) -> Markup:
     """A message of ours as HTML, with code where it has backticks."""
     parts = message.split("`") if message.count("`") % 2 == 0 else [message]
@@ -72,8 +92,8 @@ def environment(*packages: str) -> jinja2.Environment:
     )
     templates.filters.update(points=points, plural=plural, median=statistics.median, quote=quote)
     templates.filters.update(code_lines=code_lines, prose=prose, with_code=with_code, zip=zip)
-    templates.filters.update(sha256=_sha256)
-    templates.globals.update(embedded=_embedded)
+    templates.filters.update(sha256=_sha256, shorten=shorten)
+    templates.globals.update(embedded=_embedded, differences=differences)
     templates.tests.update(python_code=try_parse)
     return templates
 

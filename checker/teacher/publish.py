@@ -9,6 +9,7 @@ from checker.files import DRAFT_PATTERN, fingerprint, save_if_changed
 from checker.grade.result import points
 from checker.gradebook.assignment import Assignment
 from checker.gradebook.book import Gradebook
+from checker.gradebook.folder import locked
 from checker.gradebook.groups import find_disputes, shown_groups
 from checker.gradebook.names import file_name
 from checker.gradebook.score import Score, scores
@@ -18,8 +19,11 @@ from checker.gradebook.spreadsheets import to_csv
 from checker.gradebook.tables import Remembered, Student, StudentView
 from checker.teacher.feedback import feedback_page
 from checker.teacher.html import render
+from checker.teacher.links import Links
+from checker.teacher.reteach import topics
 from checker.teacher.similar import similar_work
 from checker.teacher.summary import ClassSummary, StudentSummary, save_summary, summaries
+from checker.teacher.todo import todo_list
 from checker.values.show import plural
 
 GRADES = "grades.csv"
@@ -52,12 +56,15 @@ def publish(book: Gradebook) -> ClassSummary:
         groups = shown_groups(book, MAX_GROUPS, least_size=2)
         note_group_rows(book, groups)
         pairs, similar_page = similar_work(book, everyone)
+        summary = ClassSummary(out, assignment, everyone, pairs, notes, groups=groups)
+        links = Links(assignment, everyone)
+        todo = todo_list(book, everyone, links)
+        report = render("report", summary=summary, links=links, todo=todo, topics=topics(book, summary, links))
         grades = _grades(assignment, everyone).encode()
         # Both the old and the new file count as ours, so that a stop at any point does no harm.
         ours = [grades, *([(out / GRADES).read_bytes()] if (out / GRADES).exists() else [])]
         refuse_changed_grades(book)
         book.session.merge(Remembered(name=GRADES, made_from="", text=" ".join(map(_fingerprint_of, ours))))
-    summary = ClassSummary(out, assignment, everyone, pairs, notes, groups=groups)
     if summary.undecided:
         held = plural(sum(student.undecided is not None for student in everyone), "student")
         notes.append(
@@ -68,7 +75,7 @@ def publish(book: Gradebook) -> ClassSummary:
     junit = ['<?xml version="1.0" encoding="utf-8"?>', "<testsuites>", *suites, "</testsuites>", ""]
     save_if_changed(out / JUNIT, "\n".join(junit))
     save_if_changed(out / SIMILAR, similar_page)
-    save_if_changed(out / REPORT, render("report", title=assignment.title, summary=summary))
+    save_if_changed(out / REPORT, report)
     save_if_changed(out / GRADES, grades)
     rows = [(student.id, row) for student in everyone for row in student.sheet_rows]
     if not write_csv(sheet, rows, groups, assignment):
@@ -76,6 +83,18 @@ def publish(book: Gradebook) -> ClassSummary:
     for draft in out.rglob(DRAFT_PATTERN):  # those of a command that was killed
         draft.unlink()
     return summary
+
+
+def write_files(out: Path) -> list[str]:
+    """Publish the marks that were made in `check mark`, and return what the teacher should know."""
+    try:
+        with locked(out):
+            notes = publish(Gradebook(out)).notes
+    except OSError as error:
+        raise Unusable(f"Cannot write {error.filename}: {error.strerror}. Your marks are saved.") from None
+    except Unusable as problem:
+        raise Unusable(*problem.args, "Your marks are saved.") from None
+    return [f"The grades, the report and the feedback in {out} are up to date.", *notes]
 
 
 def write_students_files(book: Gradebook, students: Sequence[Student]) -> None:

@@ -1,19 +1,18 @@
-"""What the reports say of each student and of the whole class: what to teach again, and who needs a look.
+"""What the reports say of each student and of the whole class.
 
 A student's summary is made from their score and kept in the gradebook, so a changed mark costs only that student's.
 """
 
-import json
-import re
 import unicodedata
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 from xml.etree.ElementTree import Element, SubElement, tostring
 
+from checker.files import fingerprint
 from checker.grade.result import AnswerResult, ExerciseResult
 from checker.grade.sentences import name_for_teachers
 from checker.grade.terminal import one_line
@@ -23,9 +22,9 @@ from checker.gradebook.book import Gradebook
 from checker.gradebook.groups import ShownGroup
 from checker.gradebook.score import Score, StudentResult, StudentStatus, scores
 from checker.gradebook.sheet import rows_to_mark
-from checker.gradebook.tables import Student, StudentView
+from checker.gradebook.tables import Result, Student, StudentView
 from checker.judge.diagnoses import NOT_YOUR_DOING
-from checker.judge.verdict import DONE, Status
+from checker.judge.verdict import DONE, AnswerId, Status
 from checker.teacher.feedback import anchor_of, cell_of, lines_that_set
 from checker.values.record import Record
 from checker.values.show import plural, shorten
@@ -35,7 +34,8 @@ if TYPE_CHECKING:
 
 BANDS = 10
 MAX_FILES_NAMED = 5
-MAX_STUDENTS_NAMED = 3
+MAX_VALUE = 300
+NOT_ATTEMPTED = "Not attempted"
 MAX_QUOTED = 80
 _UNEXPLAINED = ("value", "choice", "not_a_choice", "stray")  # diagnoses that only say "this is wrong"
 _JUNIT_OUTCOMES = {"passed": None, "needs_review": "skipped", "fault": "error"}
@@ -61,10 +61,32 @@ class WrongValue(NamedTuple):
     fingerprint: str
 
 
+class Wait(NamedTuple):
+    """An answer that the teacher has yet to read, whose mark they must confirm, or whose group they must decide."""
+
+    answer: AnswerId
+    reason: Literal["unread", "flag", "group"]
+    group: str | None = None
+    holds_grade: bool = True  # one that is worth no points does not
+
+
+class Loss(NamedTuple):
+    """An answer that lost points."""
+
+    answer: AnswerId
+    points: float
+    mistake: str  # its name, if it has one
+    value: str  # equal answers share this. It is the id of their group, if they have one
+    text: str  # without a group: what the student gave, or else what the checker said
+    cell: int | None  # with `line`, where to look
+    line: int | None
+
+
 class StudentSummary(Record):
     id: int
     name: str
     full_name: str | None = None
+    former_names: tuple[str, ...] = ()
     lms: str | None = None
     lms_id: str | None = None
     file: str = ""
@@ -74,20 +96,21 @@ class StudentSummary(Record):
     is_final: bool
     attention: tuple[Attention, ...] = ()
     is_settled: bool = False  # the teacher has looked at what needed attention, and lets the score stand
-    may_need_attention: bool = False  # now, or if the teacher takes back an override or a settlement
-    by_hand: float | None = None  # the points from marks, if there are any
+    fault: str = ""  # why there is no score
+    waits: tuple[Wait, ...] = ()
     undecided: float | None = None  # the points that wait for the teacher's decision on a group, if any answer does
     penalty: float = 0
     adjustment: float = 0
     is_adjusted: bool = False
     exercises: tuple[ExerciseSummary, ...] = ()
-    mistakes: tuple[tuple[str, str, str], ...] = ()  # the exercise, what it is about, and what the report calls it
+    losses: tuple[Loss, ...] = ()
     wrong_values: tuple[WrongValue, ...] = ()
     remarks: tuple[str, ...] = ()
     notebooks: dict[str, str] = {}  # the fingerprint of each one's stored cells
-    attempted_code: tuple[str, ...] = ()  # the fingerprints of the notebooks that the student has worked in
     sheet_rows: tuple[dict[str, str], ...] = ()
     junit: str = ""
+    feedback_name: str | None = None  # under which the LMS takes their feedback back
+    feedback_fingerprint: str = ""  # of all that their feedback is made from
 
 
 def summaries(book: Gradebook, students: Sequence[Student]) -> list[StudentSummary]:
@@ -102,17 +125,13 @@ def summaries(book: Gradebook, students: Sequence[Student]) -> list[StudentSumma
 def save_summary(book: Gradebook, score: Score, are_files_current: bool) -> str:
     """Returns the summary as JSON."""
     student, result = score.student, score.result
-    marks = [answer.score or 0 for answer in result.all_answers if answer.diagnosis == "marked"]
-    has_override = any(score.answers[id].status != "needs_review" for id in score.marks)
-    has_obstacle = any(note.kind == "attention" for note in score.notes)
     undecided = [answer.max_score - (answer.score or 0) for answer in score.undecided.values()]
-    # Untouched starters are all alike, and no copies.
-    attempted = {e.notebook for e in result.exercises if any(answer.status != "not_attempted" for answer in e.answers)}
-    mistakes, wrong_values = _mistakes_of(score)
+    fault = _fault_of(result)
     summary = StudentSummary(
         id=student.id,
         name=student.name,
         full_name=student.full_name,
+        former_names=tuple(student.former_names),
         lms=student.lms,
         lms_id=student.lms_id,
         file=student.file,
@@ -122,29 +141,47 @@ def save_summary(book: Gradebook, score: Score, are_files_current: bool) -> str:
         is_final=result.is_final,
         attention=result.attention,
         is_settled=bool(result.settled),
-        may_need_attention=bool(result.attention or result.settled) or has_override or has_obstacle,
-        by_hand=sum(marks) if marks else None,
+        fault=fault,
+        waits=tuple(_waits_of(score)),
         undecided=sum(undecided) if undecided else None,
         penalty=result.penalty,
         adjustment=result.adjustment,
         is_adjusted=result.adjustment_reason is not None,
         exercises=tuple(_exercise_summary(exercise, score) for exercise in result.exercises),
-        mistakes=tuple(sorted(mistakes)),
-        wrong_values=tuple(wrong_values),
-        remarks=(*_remarks_on_answers(book, score), *_remarks_on_attempt(score)),
+        losses=tuple(_losses_of(score)),
+        wrong_values=tuple(_wrong_values_of(score)),
+        remarks=tuple(
+            dict.fromkeys(filter(None, (fault, *_remarks_on_answers(book, score), *_remarks_on_attempt(score))))
+        ),
         notebooks={run.notebook: run.cells for run in score.runs.values()},
-        attempted_code=tuple(sorted({each.fingerprint for each in result.notebooks if each.notebook in attempted})),
         sheet_rows=tuple(rows_to_mark(book, score)),
         junit=_junit_suite(result),
+        feedback_name=score.attempt.details.feedback_name,
+        feedback_fingerprint=_feedback_fingerprint(book, score),
     ).model_dump_json()
-    view = StudentView(student_id=student.id, summary=summary, is_current=True, are_files_current=are_files_current)
-    book.put([view])
+    state = {"is_current": True, "are_files_current": are_files_current}
+    book.put([StudentView(student_id=student.id, summary=summary, version=fingerprint(summary), **state)])
     return summary
 
 
-def _exercise_summary(exercise: ExerciseResult, score: Score) -> ExerciseSummary:
+def _feedback_fingerprint(book: Gradebook, score: Score) -> str:
+    return fingerprint(
+        book.assignment.title,
+        score.result.model_dump_json(exclude={"attention", "settled", "fingerprints"}),
+        f"{score.attempt.lateness.days} {score.has_weaker_late_attempt}",
+        *(run.cells for run in score.runs.values()),
+        *(part for row in score.answers.values() for part in (row.verdict.message, *row.given.figures)),
+    )
+
+
+def _was_run(exercise: ExerciseResult, score: Score) -> bool:
+    """Whether the student's notebook was there to be judged, or else the teacher has marked their work."""
     diagnoses = {answer.diagnosis for answer in exercise.answers}
-    if "marked" not in diagnoses and (score.result.status in ("unreadable", "missing") or "not_graded" in diagnoses):
+    return "marked" in diagnoses or diagnoses.isdisjoint(("no_notebook", "unreadable", "not_graded"))
+
+
+def _exercise_summary(exercise: ExerciseResult, score: Score) -> ExerciseSummary:
+    if not _was_run(exercise, score):
         return ExerciseSummary(None, exercise.score, 0, 0, 0)
     scored = [answer for answer in exercise.answers if answer.score is not None and answer.status != "needs_review"]
     possible = sum(answer.max_score for answer in scored)
@@ -154,29 +191,78 @@ def _exercise_summary(exercise: ExerciseResult, score: Score) -> ExerciseSummary
     )
 
 
-def _mistakes_of(score: Score) -> tuple[set[tuple[str, str, str]], list[WrongValue]]:
-    """The named mistakes, and the wrong values without a name. An answer that the teacher accepted is neither."""
-    mistakes, values = set(), []
+def _waits_of(score: Score) -> Iterator[Wait]:
+    for exercise in score.result.exercises:
+        for answer in exercise.answers:
+            id = exercise.id, answer.name
+            result = score.answers[id]
+            if answer.stale_mark:
+                yield Wait(id, "flag")
+            elif id in score.undecided:
+                yield Wait(id, "group", score.groups.holding(result) or result.group_id, answer.max_score > 0)
+            elif answer.status == "needs_review":
+                yield Wait(id, "unread", holds_grade=answer.max_score > 0)
+
+
+def _losses_of(score: Score) -> Iterator[Loss]:
+    """The answers that lost points, by the checker's verdict or by a mark. Work that was never run has none."""
+    for exercise in (exercise for exercise in score.result.exercises if _was_run(exercise, score)):
+        lost = {answer.name: answer for answer in exercise.answers if answer.status not in (*DONE, "fault")}
+        for answer in lost.values():
+            id = exercise.id, answer.name
+            if answer.follows_from in lost:
+                continue  # its points count with those of the answer that it follows from
+            with_it = [answer, *(other for other in lost.values() if other.follows_from == answer.name)]
+            result, mark = score.as_graded[id], score.marks.get(id)
+            verdict, items = result.verdict, mark.row.items if mark and mark.row else None
+            shortfalls = score.rubrics[id].shortfalls(items) if items is not None else ()
+            yield Loss(
+                answer=id,
+                points=sum(each.max_score - (each.score or 0) for each in with_it),
+                mistake=_name_of_mistake(result, shortfalls),
+                value=result.group_id or result.fingerprint,
+                text="" if result.group_id else shorten(result.given.text or _message_of(verdict), MAX_VALUE),
+                cell=(verdict.cause and verdict.cause.cell) or verdict.cell,
+                line=verdict.cause.line if verdict.cause and verdict.cause.cell else None,
+            )
+
+
+def _name_of_mistake(result: Result, shortfalls: Sequence[str]) -> str:
+    """What went wrong, in words that fit other students too. It is empty if only the value can say."""
+    verdict, given = result.verdict, result.given
+    if verdict.status == "not_attempted":
+        return NOT_ATTEMPTED
+    if result.is_to_read:
+        return "; ".join(shortfalls) or "Marked down by hand"
+    if verdict.follows_from:
+        return f"It follows from a wrong `{verdict.follows_from}`"
+    return given.advice or given.cause or name_for_teachers(verdict.diagnosis)
+
+
+def _message_of(verdict: AnswerResult) -> str:
+    return "" if verdict.status in ("not_attempted", "needs_review") else verdict.message.removeprefix("Not yet: ")
+
+
+def _wrong_values_of(score: Score) -> Iterator[WrongValue]:
     for exercise in score.result.exercises if score.runs else ():
         for marked in exercise.answers:
             row = score.as_graded[exercise.id, marked.name]
             answer, given = row.verdict, row.given
             if marked.status == "passed" or answer.status not in ("wrong", "error") or answer.follows_from:
                 continue
-            if name := given.advice or given.cause or name_for_teachers(answer.diagnosis):
-                about = answer.label or answer.name.partition("(")[0]  # a function, not each call
-                mistakes.add((exercise.id, about, name))
             if answer.diagnosis in _UNEXPLAINED and not given.cause:
                 content = (given.text[:100], given.python, row.fingerprint)
-                values.append(WrongValue(exercise.id, answer.name, answer.called, answer.diagnosis, *content))
-    return mistakes, values
+                yield WrongValue(exercise.id, answer.name, answer.called, answer.diagnosis, *content)
+
+
+def _fault_of(result: StudentResult) -> str:
+    message = next((answer.message for answer in result.all_answers if answer.diagnosis == "fault"), "")
+    advice = " Run `check validate` for the details." if "course's own solution" in message else ""
+    return message.removesuffix(NOT_YOUR_DOING) + advice
 
 
 def _remarks_on_answers(book: Gradebook, score: Score) -> Iterator[str]:
     answers = score.result.all_answers
-    if faults := [answer.message for answer in answers if answer.diagnosis == "fault"]:
-        advice = " Run `check validate` for the details." if "course's own solution" in faults[0] else ""
-        yield faults[0].removesuffix(NOT_YOUR_DOING) + advice
     yield from (note.message for note in score.notes if note.kind == "look")
     for exercise in score.result.exercises:
         for answer in (answer for answer in exercise.answers if answer.typed_in and answer.diagnosis != "marked"):
@@ -250,21 +336,6 @@ class Tally:
         return sum(self.statuses[status] for status in DONE)
 
 
-class CommonMistake(NamedTuple):
-    """A named mistake or a wrong value, and the students who have it."""
-
-    exercise: str
-    answer: str
-    name: str  # or the value, as code
-    students: list[StudentSummary]
-
-    @property
-    def stub(self) -> str:
-        """YAML that the author can paste into the catalogue, to give this value a message."""
-        name, value = (json.dumps(text, ensure_ascii=False) for text in (self.answer, self.name))
-        return f"- name: {name}\n  mistakes:\n    - value: {value}\n      say: Write what went wrong."
-
-
 class NeedsLook(NamedTuple):
     who: StudentSummary
     remarks: list[str]
@@ -275,8 +346,8 @@ class ClassSummary:
     out: Path
     assignment: Assignment
     students: Sequence[StudentSummary]
-    pairs: "Sequence[SimilarPair]"
-    notes: list[str]  # about the folder as a whole
+    pairs: "Sequence[SimilarPair]" = ()
+    notes: list[str] = field(default_factory=list)  # about the folder as a whole
     ignored: Sequence[str] = ()  # files that are no student's work
     groups: Sequence[ShownGroup] = ()  # those of marks.csv
 
@@ -332,45 +403,9 @@ class ClassSummary:
         return [counts[band] for band in range(BANDS)]
 
     @property
-    def mistakes(self) -> list[CommonMistake]:
-        """The commonest first."""
-        found: dict[tuple[str, str, str], CommonMistake] = {}
-        for student in self.students:
-            for mistake in student.mistakes:
-                found.setdefault(mistake, CommonMistake(*mistake, [])).students.append(student)
-        return sorted(found.values(), key=lambda mistake: -len(mistake.students))
-
-    @property
-    def shared_values(self) -> list[CommonMistake]:
-        """The unexplained wrong values that several students gave, apart from noise in their last digits."""
-        found: dict[tuple[str, str, str], CommonMistake] = {}
-        for student in self.students:
-            for exercise, answer, *_, python, _ in student.wrong_values:
-                if python:
-                    key = exercise, answer, re.sub(r"-?\d+\.\d+", lambda number: f"{float(number[0]):.6g}", python)
-                    found.setdefault(key, CommonMistake(exercise, answer, python, [])).students.append(student)
-        shared = (value for value in found.values() if len(value.students) > 1)
-        return sorted(shared, key=lambda value: -len(value.students))
-
-    @property
     def need_attention(self) -> list[StudentSummary]:
         return [student for student in self.students if student.attention]
 
-    @cached_property
+    @property
     def need_a_look(self) -> list[NeedsLook]:
-        by_code = defaultdict(list)
-        for student in self.students:
-            for code in student.attempted_code:
-                by_code[code].append(student.name)
-        looks = []
-        for student in self.students:
-            remarks = list(student.remarks)
-            for group in (by_code[code] for code in student.attempted_code if len(by_code[code]) > 1):
-                named = [other for other in group[: MAX_STUDENTS_NAMED + 1] if other != student.name][
-                    :MAX_STUDENTS_NAMED
-                ]
-                unnamed = len(group) - 1 - len(named)
-                remarks.append(f"Identical code to {', '.join(named)}" + (f" and {unnamed} more" if unnamed else ""))
-            if remarks:
-                looks.append(NeedsLook(student, list(dict.fromkeys(remarks))))
-        return looks
+        return [NeedsLook(student, list(student.remarks)) for student in self.students if student.remarks]

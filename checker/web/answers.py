@@ -1,120 +1,195 @@
-"""The class's answers to one question, in the order of marking: identical ones together, and similar ones in a row."""
+"""The class's different answers to one question, in the order of marking."""
 
 import functools
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from checker.files import fingerprint
 from checker.gradebook.assignment import AskedAnswer
 from checker.gradebook.book import Gradebook
+from checker.gradebook.groups import GroupMarks, group_marks, holds_someone
 from checker.gradebook.marks import AppliedMark, mark_on, not_graded
-from checker.gradebook.rubric import Rubric
-from checker.gradebook.tables import Mark, Result, SavedResult, Student
+from checker.gradebook.rubric import rubric_for
+from checker.gradebook.tables import Mark, Result, SavedResult, Student, Whose
 from checker.judge.verdict import AnswerId
 from checker.notebooks.pictures import links_to_a_file
 
 MAX_COMPARED = 3000  # different answers; more stay in the order of their text
-_UNMARKED = (None, None, "")
+TOKEN_LENGTH = 16
+UNMARKED = (None, None, "")
 
 
-@dataclass(frozen=True, eq=False)
-class StudentAnswer:
+def content_of_mark(mark: Mark | None) -> tuple[object, ...]:
+    return (None if mark.items is None else tuple(sorted(mark.items)), mark.points, mark.comment) if mark else UNMARKED
+
+
+def content_of(result: Result, asked: AskedAnswer) -> str:
+    """A token that identical answers share. In prose, spaces do not count. Letter case does, since x is not X."""
+    text = result.given.text.strip() if asked.is_code else " ".join(result.given.text.split())
+    is_cut_or_judged = bool(result.given.whole_text) or len(text) > 20_000 or result.status != "needs_review"
+    exact = [result.fingerprint, result.verdict.diagnosis or ""] if is_cut_or_judged else []
+    if links_to_a_file(text):  # each student's is another
+        exact.append(str(result.student_id))
+    return fingerprint(text, result.status, *result.given.figures, *exact)[:TOKEN_LENGTH]
+
+
+class KeptRows:
+    """The results and marks of one question. A row is read once, since what a page needs of it never changes."""
+
+    def __init__(self, id: AnswerId) -> None:
+        self._exercise, self._answer = id
+        self._results: dict[int, tuple[Result, str]] = {}
+        self._marks: dict[int, Mark] = {}
+
+    def results(self, book: Gradebook, asked: AskedAnswer) -> list[tuple[Result, str]]:
+        """Those that count, each with its content's token."""
+        on_it = SavedResult.exercise == self._exercise, SavedResult.answer == self._answer
+        query = select(SavedResult.id).where(*on_it, SavedResult.standing == "counts")
+        ids = book.session.connection().scalars(query).all()
+        if unread := set(ids) - self._results.keys():
+            self._results |= {
+                each.id: (each, content_of(each, asked)) for each in book.results(SavedResult.id.in_(unread))
+            }
+        return [self._results[id] for id in sorted(ids)]
+
+    def marks(self, book: Gradebook) -> dict[Whose, list[Mark]]:
+        """Each student's and group's latest mark on each thing that they gave, the oldest first."""
+        on_it = Mark.exercise == self._exercise, Mark.answer == self._answer, ~Mark.is_undone
+        query = select(func.max(Mark.id)).where(*on_it).group_by(Mark.student_id, Mark.fingerprint, Mark.work)
+        ids = set(book.session.connection().scalars(query))
+        self._marks = {id: self._marks[id] for id in ids & self._marks.keys()}
+        if unread := ids - self._marks.keys():
+            for mark in book.rows(Mark, Mark.id.in_(unread)):
+                book.session.expunge(mark)  # or a rollback would empty it
+                self._marks[mark.id] = mark
+        found = defaultdict(list)
+        for id in sorted(ids):
+            found[self._marks[id].whose].append(self._marks[id])
+        return found
+
+
+class StudentAnswer(NamedTuple):
     result: Result
-    mark: AppliedMark
+    content: str
+    mark: AppliedMark  # their own
 
     @property
     def is_open(self) -> bool:
         """Whether the teacher has yet to mark it, or to confirm its mark."""
         return bool(self.mark.flag) or (self.mark.points is None and self.result.is_to_read)
 
-    @property
-    def content_of_mark(self) -> tuple[object, ...]:
-        row = self.mark.row
-        return (None if row.items is None else tuple(row.items), row.points, row.comment) if row else _UNMARKED
 
-    @property
-    def has_own_mark(self) -> bool:
-        return bool(self.mark.row and self.mark.row.is_individual)
-
-
-@dataclass(frozen=True)
-class Group:
-    """Identical answers, or one of them that the teacher has picked out."""
+@dataclass(frozen=True, eq=False)
+class SameAnswers:
+    """What the teacher marks at once: identical answers, a group of equal values, or one student's answer."""
 
     token: str  # stands for it in an address
-    members: Sequence[StudentAnswer]
-    is_individual: bool = False
-
-    @cached_property
-    def together(self) -> list[StudentAnswer]:
-        """Those that a new mark is for: the ones that have the group's usual mark, and then those that have none."""
-        free = [answer for answer in self.members if not answer.has_own_mark]
-        if self.is_individual or not free:
-            return [self.members[0]]
-        unmarked = [answer for answer in free if answer.content_of_mark == _UNMARKED]
-        counts = Counter(answer.content_of_mark for answer in free if answer.content_of_mark != _UNMARKED)
-        usual = counts.most_common(1)[0][0] if counts else None
-        return [answer for answer in free if answer.content_of_mark == usual] + unmarked
+    together: Sequence[StudentAnswer]  # those that its mark is for
+    apart: Sequence[StudentAnswer] = ()  # the same answer, with a mark of its own
+    group_id: str | None = None
+    group_mark: AppliedMark | None = None
+    is_waiting: bool = False  # grades wait for a decision on the group
+    is_alone: bool = False  # the teacher has picked it out
 
     @property
-    def apart(self) -> list[StudentAnswer]:
-        together = set(self.together)
-        return [answer for answer in self.members if answer not in together]
+    def first(self) -> StudentAnswer:
+        return (self.together or self.apart)[0]
 
-    @cached_property
-    def state(self) -> str:
-        """A change must bring this back, to show that it was made on the answers and the marks that are there now."""
-        shown = [
-            (each.result.fingerprint, each.mark.points, each.mark.comment, each.mark.flag) for each in self.members
-        ]
-        return fingerprint(ascii(shown))[:12]
+    @property
+    def size(self) -> int:
+        return len(self.together) + len(self.apart)
+
+    @property
+    def mark(self) -> AppliedMark:
+        return self.group_mark or self.first.mark
+
+    @property
+    def is_open(self) -> bool:
+        return self.is_waiting if self.group_id else any(answer.is_open for answer in self.together)
+
+    @property
+    def flag(self) -> str:
+        marks = [self.mark] if self.group_id else [answer.mark for answer in self.together]
+        return next((mark.flag for mark in marks if mark.flag), "")
 
 
 class ClassAnswers:
     """What each of these students gave for one of the assignment's answers, with its mark."""
 
-    def __init__(self, book: Gradebook, asked: AskedAnswer, students: Sequence[Student]) -> None:
-        self.asked = asked
-        self.rubric = book.rubrics()[asked.id]
-        counting = (
-            SavedResult.exercise == asked.exercise,
-            SavedResult.answer == asked.name,
-            SavedResult.standing == "counts",
-        )
-        results = {result.student_id: result for result in book.results(*counting)}
-        marks = book.marks(Mark.exercise == asked.exercise, Mark.answer == asked.name)
+    def __init__(self, book: Gradebook, asked: AskedAnswer, students: Sequence[Student], kept: KeptRows) -> None:
+        self._book, self.asked = book, asked
+        self.rubric = rubric_for(asked, book.saved_rubrics().get(asked.id))
+        self.history = kept.marks(book)
+        results = {result.student_id: (result, content) for result, content in kept.results(book, asked)}
         self.by_student: dict[int, StudentAnswer] = {}
-        for student in students:
-            result = results.get(student.id) or not_graded(student.id, asked)
-            mark = mark_on(result, marks.get((student.id, asked.id), ()), self.rubric)
-            self.by_student[student.id] = StudentAnswer(result, mark)
+        for id in (student.id for student in students):
+            result, content = results.get(id) or (not_graded(id, asked), "not-graded")
+            self.by_student[id] = StudentAnswer(result, content, mark_on(result, self.history.get(id, ()), self.rubric))
 
     @cached_property
-    def groups(self) -> list[Group]:
-        """Those to be read come first, then the wrong ones, each with the commonest first."""
-        by_content: dict[str, list[StudentAnswer]] = defaultdict(list)
-        for answer in self.by_student.values():
-            by_content[self._content_of(answer.result)].append(answer)
-        groups = [Group(fingerprint(content)[:12], members) for content, members in sorted(by_content.items())]
-        groups.sort(key=lambda group: (group.members[0].result.status == "passed", -len(group.members)))
-        to_read = [group for group in groups if group.members[0].result.status == "needs_review"]
-        order = _similar_together(tuple(group.members[0].result.given.text for group in to_read))
-        return [to_read[position] for position in order] + [
-            g for g in groups if g.members[0].result.status != "needs_review"
-        ]
+    def decided(self) -> GroupMarks:
+        return group_marks(self._book)
 
-    def _content_of(self, result: Result) -> str:
-        """What identical answers share. In prose, spaces do not count. Letter case does, since x is not X."""
-        text = result.given.text.strip() if self.asked.is_code else " ".join(result.given.text.split())
-        is_cut_or_judged = len(text) > 20_000 or result.status != "needs_review"
-        exact = [result.fingerprint, result.verdict.diagnosis or ""] if is_cut_or_judged else []
-        if links_to_a_file(text):  # each student's is another
-            exact.append(str(result.student_id))
-        return "\n".join([text, result.status, *result.given.figures, *exact])
+    @cached_property
+    def different(self) -> list[SameAnswers]:
+        """Those to be read come first, with similar ones in a row. Then the wrong ones, the commonest first."""
+        identical: dict[str, list[StudentAnswer]] = defaultdict(list)
+        equal: dict[str, list[StudentAnswer]] = defaultdict(list)
+        for answer in self.by_student.values():
+            (equal[answer.result.group_id] if answer.result.group_id else identical[answer.content]).append(answer)
+        found = [*map(_identical, identical.values()), *(self._group(id, members) for id, members in equal.items())]
+        found.sort(key=lambda same: (same.first.result.status == "passed", -same.size, same.token))
+        to_read = [same for same in found if same.first.result.is_to_read]
+        order = _similar_together(tuple(same.first.result.given.text for same in to_read))
+        return [to_read[position] for position in order] + [same for same in found if not same.first.result.is_to_read]
+
+    def _group(self, id: str, members: Sequence[StudentAnswer]) -> SameAnswers:
+        apart = [answer for answer in members if answer.mark.points is not None]
+        together = [answer for answer in members if answer.mark.points is None]
+        is_waiting = id in self.decided.waiting and (bool(together) or holds_someone(self._book, id, self.decided))
+        return SameAnswers(
+            id[:TOKEN_LENGTH], together, apart, id, self.decided.marks.get(id, AppliedMark()), is_waiting
+        )
+
+    def alone(self, student_id: int) -> SameAnswers:
+        return SameAnswers(f"student-{student_id}", [self.by_student[student_id]], is_alone=True)
+
+    def position_of(self, student_id: int) -> int:
+        """Where the student's answer is among the different ones."""
+        result, content, _ = self.by_student[student_id]
+        return [same.token for same in self.different].index((result.group_id or content)[:TOKEN_LENGTH])
+
+    def find(self, token: str) -> SameAnswers | None:
+        id = token.removeprefix("student-")
+        if id != token and id.isdecimal() and int(id) in self.by_student:
+            return self.alone(int(id))
+        return next((same for same in self.different if same.token == token), None)
+
+    def open_from(self, position: int) -> list[SameAnswers]:
+        """All that waits for the teacher, from this position on and then from the start."""
+        found = []
+        for same in [*self.different[position:], *self.different[:position]]:
+            found += [same] if same.is_open else []
+            found += [self.alone(answer.result.student_id) for answer in same.apart if answer.is_open]
+        return found
+
+
+def _identical(members: Sequence[StudentAnswer]) -> SameAnswers:
+    """A new mark is for those who have the usual one, and for those who have none."""
+    token = members[0].content
+    if len(members) == 1:
+        return SameAnswers(token, members)
+    marks = [(answer, content_of_mark(answer.mark.row)) for answer in members]
+    free = [(answer, mark) for answer, mark in marks if not (answer.mark.row and answer.mark.row.is_individual)]
+    usual = [mark for mark, _ in Counter(mark for _, mark in free if mark != UNMARKED).most_common(1)]
+    together = [answer for wanted in (*usual, UNMARKED) for answer, mark in free if mark == wanted] or [members[0]]
+    ids = {answer.result.student_id for answer in together}
+    return SameAnswers(token, together, [answer for answer in members if answer.result.student_id not in ids])
 
 
 @functools.lru_cache(maxsize=16)
@@ -129,26 +204,9 @@ def _similar_together(texts: tuple[str, ...]) -> Sequence[int]:
 
     words = TfidfVectorizer(token_pattern=r"\w+|\S").fit_transform(f". {text}" for text in texts)
     tree = hierarchy.linkage(distance.squareform(cosine_distances(words), checks=False), "average")
-    return tuple(hierarchy.leaves_list(tree))
+    return tuple(hierarchy.leaves_list(tree).tolist())
 
 
 def load_libraries() -> None:
     """Load what the ordering needs, so that the teacher's first key does not wait for it."""
     _similar_together(("a", "b", "c"))
-
-
-def left_to_mark(book: Gradebook, rubrics: Mapping[AnswerId, Rubric]) -> dict[AnswerId, tuple[int, int]]:
-    """For each question that has answers to read or marks: how many are open, and how many there are."""
-    marks = book.marks()
-    on_it = (
-        Mark.student_id == SavedResult.student_id,
-        Mark.exercise == SavedResult.exercise,
-        Mark.answer == SavedResult.answer,
-    )
-    is_to_read = (SavedResult.status == "needs_review") & SavedResult.group_id.is_(None)
-    concerned = is_to_read | select(Mark.id).where(*on_it).exists()
-    is_open: dict[AnswerId, list[bool]] = {id: [] for id in rubrics}
-    for result in book.results(SavedResult.standing == "counts", concerned):
-        mark = mark_on(result, marks.get((result.student_id, result.answer_id), ()), rubrics[result.answer_id])
-        is_open[result.answer_id].append(StudentAnswer(result, mark).is_open)
-    return {id: (sum(each), len(each)) for id, each in is_open.items() if each}

@@ -13,6 +13,7 @@ from teacher_at_work import CLASS
 
 from checker.errors import Unusable
 from checker.gradebook.book import DATABASE, Gradebook
+from checker.gradebook.history import last_step
 from checker.gradebook.marks import mark_on
 from checker.gradebook.rubric import Rubric
 from checker.gradebook.tables import Mark, StudentView, Table
@@ -40,6 +41,7 @@ def test_the_first_tables_keep_their_marks(tmp_path, monkeypatch):
             "result": on_it
             | {"attempt_id": 1, "status": "wrong", "verdict": verdict, "given": "{}", "standing": "counts"},
             "mark": on_it | mark | {"change_id": 1},
+            "change": {"source": "check mark", "time": "2026-03-01 10:00:00.000000", "tab": "one", "place": "/"},
             "student_view": {"student_id": 1, "summary": "{}", "is_current": 1, "are_files_current": 1},
         }.items():
             database.execute(f"INSERT INTO {table} ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
@@ -48,7 +50,7 @@ def test_the_first_tables_keep_their_marks(tmp_path, monkeypatch):
         [result] = book.results()
         applied = mark_on(result, book.marks()[1, ("1", "x")], Rubric())
         assert (applied.points, applied.comment, applied.flag, result.group_id) == (1.5, "So.", "", None)
-        assert not book.rows(StudentView)
+        assert not book.rows(StudentView) and last_step(book).row.comment == "So."
 
 
 def test_a_gradebook_of_a_later_release_is_refused(tmp_path):
@@ -69,8 +71,9 @@ def test_a_damaged_gradebook_is_named_and_left_as_it_is(tmp_path):
 def test_no_mark_is_overwritten(teacher):
     teacher.grade(CLASS)
     tab = Tab(teacher.out).open("bob", "c")
-    for change in ({"points": "1"}, {"points": "0.5"}, {"clear": ""}, {"to": "/undo"}):
-        tab.post(**change)
+    for points in ("1", "0.5", ""):
+        tab.mark(points=points)
+    tab.undo()
     with tab.book.transaction():
         assert [(mark.points, mark.is_undone) for mark in tab.book.rows(Mark)] == [
             (1, False),

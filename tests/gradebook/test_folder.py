@@ -73,7 +73,7 @@ def test_only_the_files_that_a_mark_changes_are_written_again(teacher):
 
     teacher.grade(CLASS)
     before = times()
-    Tab(teacher.out).open("bob", "c").post(points="1")
+    Tab(teacher.out).open("bob", "c").mark(points="1")
     publish_here(teacher.out)
     changed = {name for name, time in times().items() if time != before[name]}
     assert changed == {"grades.csv", "marks.csv", "report.html", "junit.xml", "results/bob.json", "feedback/bob.html"}

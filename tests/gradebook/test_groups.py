@@ -105,15 +105,6 @@ def feedback(out, student):
     return (out / "feedback" / f"{student}.html").read_text(encoding="utf-8")
 
 
-class GroupsTab(Tab):
-    def open_groups(self):
-        return self.go(re.search(r'href="(/groups/\w+)', self.go("/").page)[1])
-
-    def decide(self, position=0, **fields):
-        form = re.findall(r'action="(/groups/\w+/\w+)', self.page)[position]
-        return self.post(form, **{"points": "", "comment": ""} | fields)
-
-
 @pytest.mark.parametrize(
     "agreeing, attempted, passed, expected",
     [
@@ -181,9 +172,9 @@ def test_a_students_own_mark_wins(out):
 
 @pytest.mark.slow
 def test_nothing_waits_once_each_student_has_a_mark(out):
-    Tab(out).open("ann", "x").post(points="1")
+    Tab(out).open("ann", "x", alone=True).mark(points="1")
     assert held(out) == ["bob"]
-    Tab(out).open("bob", "x").post(points="1")
+    Tab(out).open("bob", "x", alone=True).mark(points="1")
     assert held(out) == [] and not publish_here(out).undecided
 
 
@@ -194,33 +185,49 @@ def test_a_damaged_row_decides_nothing(out, cells, problem):
         publish_here(out)
 
 
+def test_the_page_shows_the_different_answers_beside_the_key_and_the_largest_group_first(out):
+    tab = Tab(out).go("/").follow("Decide on a group")
+    assert [each.text for each in tab.html.select(".different strong")] == ["3 students", "1 student", "1 student"]
+    assert tab.text(".different pre mark") == "41.3 16.37 7 16.37" and "x = 41.3" in tab.text("#answer .code")
+
+
 def test_the_page_decides_removes_and_undoes(out):
-    tab, other = GroupsTab(out).open_groups(), GroupsTab(out, "two").open_groups()
-    assert re.findall("<pre>(.*)</pre>", tab.page) == ["41.3", "16.37", "7", "16.37"] and "41.3</i>" in tab.page
-    assert (tab.decide(points="3"), tab.decide(give="2"), other.decide(give="0")) == (422, 200, 409)
-    assert other.decide(1, points="1") == 200 and totals(out) == "2 2 2 2 1"
-    assert tab.decide(clear="", points="2") == 200 and "Decide first" in Tab(out).go("/").page
-    assert tab.post("/undo") == 200 and "Nothing is left to mark" in tab.go("/").page
+    tab = Tab(out).open("ann", "x")
+    assert (tab.mark(points="3"), tab.mark(1)) == (422, 200)
+    assert Tab(out).open("ed", "x").mark(2) == 200 and totals(out) == "2 2 2 2 1"
+    assert tab.press("Remove the mark") == 200 and "Decide on a group" in Tab(out).go("/").page
+    assert tab.undo() == 200 and "Nothing needs you now" in tab.go("/").page
     assert totals(out) == "2 2 2 2 1"
 
 
+def test_a_changed_item_scores_the_groups_that_have_it_again(out):
+    tab = Tab(out).open("ann", "x")
+    assert tab.mark(2) == 200 and totals(out) == "1 1 1 2 0"
+    assert tab.change_item(2, worth="1.5") == 200 and totals(out) == "1.5 1.5 1.5 2 0"
+
+
+def test_two_decisions_on_a_group_hold_its_grades_until_one_is_chosen(out):
+    one, two = Tab(out).open("ann", "x"), Tab(out).open("ann", "x")
+    assert one.mark(1) == two.mark(3) == 200 and held(out) == ["ann", "bob", "cy"]
+    assert two.press("Take the other") == 200 and (totals(out), held(out)) == ("2 2 2 2 0", [])
+
+
 def test_a_students_page_leads_to_the_group_that_their_answer_waits_for(out):
-    tab = GroupsTab(out).open("ann", None)
-    assert "which is not right" in tab.page and "Your teacher" not in tab.page
-    link = re.search(r'x waits for <a href="(/groups/\w+)[^>]*>your decision on its group', tab.page)[1]
-    assert tab.go(link).decide(give="0") == 200 and "waits for" not in tab.open("ann", None).page
+    tab = Tab(out).open("ann", None)
+    assert "which is not right" in tab.page
+    assert tab.follow("your decision on its group").mark(3) == 200 and "waits for" not in tab.open("ann", None).page
 
 
 @pytest.mark.slow
 def test_a_conflict_or_a_new_worth_holds_the_group_until_it_is_settled(out):
-    tab = GroupsTab(out).open_groups()
-    tab.decide(give="2")
+    tab = Tab(out).open("ann", "x")
+    tab.mark(points="2")
     type_in(out, points="1")
     assert held(out) == ["ann", "bob", "cy"] and "two marks" in rows(out / "marks.csv")[0]["flag"]
     type_in(out, flag="")
     assert (totals(out), held(out)) == ("2 2 2 2 0", [])
-    assert grade(out, CLASS, points=4).undecided and "worth has changed" in tab.open_groups().page
-    assert tab.decide(give="4") == 200 and totals(out) == "4 4 4 4 0"
+    assert grade(out, CLASS, points=4).undecided and "worth has changed" in tab.open("ann", "x").page
+    assert tab.mark(points="4") == 200 and totals(out) == "4 4 4 4 0"
 
 
 def test_no_feedback_shows_a_hidden_or_withheld_answer_while_its_group_waits_or_once_it_is_decided(tmp_path):
@@ -321,7 +328,7 @@ def test_answers_that_follow_from_a_disputed_one_need_no_decision_unless_their_s
 @pytest.mark.slow
 def test_a_group_waits_as_long_as_an_answer_that_follows_from_it_does(tmp_path):
     grade(tmp_path, dict.fromkeys("abc", "x = 1\ny = x * 2"), ["x", "y"], f"{KEY}\ny = x * 2")
-    Tab(tmp_path).open("a", "x").post(points="2")
+    Tab(tmp_path).open("a", "x", alone=True).mark(points="2")
     assert held(tmp_path) == ["a", "b", "c"] and publish_here(tmp_path).undecided
 
 
@@ -355,9 +362,9 @@ def test_all_that_seem_typed_in_are_one_group_that_waits(tmp_path):
     assert "2 of 3 students seem to have typed in" in printed(summary) and "To read" not in printed(summary)
     [row] = rows(tmp_path / "marks.csv")
     assert "x = 16.37 # typed" in row["text"] and held(tmp_path) == ["ann", "bob"]
-    tab = GroupsTab(tmp_path).open_groups()
-    assert tab.decide(give="0") == 200 and (totals(tmp_path), held(tmp_path)) == ("0 0 2", [])
-    assert "Compute it from the data" in feedback(tmp_path, "ann") and "Nothing is left" in Tab(tmp_path).go("/").page
-    tab.decide(give="2")
+    tab = Tab(tmp_path).open("ann", "x")
+    assert tab.mark(3) == 200 and (totals(tmp_path), held(tmp_path)) == ("0 0 2", [])
+    assert "Compute it from the data" in feedback(tmp_path, "ann") and "Nothing needs" in Tab(tmp_path).go("/").page
+    tab.mark(points="2")
     grade(tmp_path, {"di": "x = 32.74 / 2 # typed"}, add=True)
     assert (totals(tmp_path), held(tmp_path)) == ("2 2 2 2", [])

@@ -18,7 +18,7 @@ def flags(out):
 def test_the_same_cell_that_draws_another_figure_is_flagged(tmp_path):
     course, out = make_rainfall(tmp_path / "course"), tmp_path / "out"
     grade_here(course, write(tmp_path / "ann.ipynb", work(plot=PLOT)), out=out)
-    Tab(out).open("ann", "the plot").post(toggle=1)
+    Tab(out).open("ann", "the plot").mark(1)
     grade_here(course, write(tmp_path / "ann.ipynb", work("Other words.", plot=PLOT)), out=out)
     assert flags(out) == [""]
     grade_here(course, write(tmp_path / "ann.ipynb", work(total="numbers.reverse()", plot=PLOT)), out=out)

@@ -91,7 +91,7 @@ def test_rubric_items_figures_and_the_teachers_column_come_along(tmp_path):
     [figure] = out.glob("figures/ann/*.png")
     drawn = figure.read_bytes()
     figure.unlink()
-    Tab(out).open("ann").change_rubric(item=3, say="Too vague.", worth="-1")
+    Tab(out).open("ann").change_item(3, say="Too vague.", worth="-1")
     assert scores(out)["bob"] == "2" and figure.read_bytes() == drawn
     assert marks(out)["bob", "why"]["comment"] == "Names the large value.\nToo vague.\nSay more."
     assert marks(out)["hal", "why"]["Mine"] == "ask"

@@ -206,10 +206,10 @@ def test_a_row_may_name_a_student_whom_the_command_brings(out):
 
 def test_editing_only_the_comment_keeps_the_rubric_items(out):
     tab = Tab(out).open("ann")
-    tab.post(toggle=2)
+    tab.mark(2)
     publish_here(out)
     type_in_sheet(out, {"ann": {"comment": "Partly right\nSay which cost."}})
-    tab.open("ann").change_rubric(item=2, say="Nearly right", worth="0.75")
+    tab.open("ann").change_item(2, say="Nearly right", worth="0.75")
     assert scores(out)["ann"] == "1.75" and comment_of(out, "ann") == "Nearly right\nSay which cost."
 
 
@@ -242,14 +242,14 @@ def test_a_sheet_that_stays_open_can_be_saved_again_and_again(out):
 
 def test_an_old_copy_of_the_sheet_erases_no_mark_of_the_page(out):
     old = (out / "marks.csv").read_bytes()
-    Tab(out).open("ann").post(toggle=1)
+    Tab(out).open("ann").mark(1)
     publish_here(out)
     write(out / "marks.csv", old)
     assert scores(out)["ann"] == "2"
 
 
 def test_a_later_edit_replaces_a_mark_of_the_page_and_says_so(out):
-    Tab(out).open("ann").post(toggle=1)
+    Tab(out).open("ann").mark(1)
     publish_here(out)
     type_in_sheet(out, {"ann": {"points": "0.25"}})
     assert publish_here(out).notes == ["Your changes in marks.csv replace 1 mark: ann in exercise 1.10 (row 4)."]
@@ -257,13 +257,13 @@ def test_a_later_edit_replaces_a_mark_of_the_page_and_says_so(out):
 
 
 def test_points_from_the_page_and_a_comment_from_the_sheet_both_count(out):
-    Tab(out).open("ann").post(points="1")
+    Tab(out).open("ann").mark(points="1")
     type_in_sheet(out, {"ann": {"comment": "Good."}})
     assert (scores(out)["ann"], comment_of(out, "ann"), flags(out)) == ("2", "Good.", {})
 
 
 def test_two_marks_for_one_answer_are_flagged_until_the_teacher_chooses(out):
-    Tab(out).open("ann").post(toggle=1)
+    Tab(out).open("ann").mark(1)
     type_in_sheet(out, {"ann": {"points": "0.5"}})
     summary = publish_here(out)
     assert "marks.csv disagrees with 1 mark made elsewhere: ann in exercise 1.10 (row 4)" in summary.notes[0]
@@ -294,7 +294,7 @@ def test_a_sheet_brings_its_marks_to_a_new_output_folder(out):
 
 
 def test_a_comment_that_the_sheets_encoding_cannot_hold_is_not_spoilt(out):
-    Tab(out).open("ann").post(comment="很好")
+    Tab(out).open("ann").mark(comment="很好")
     type_in_sheet(out, {"bob": {"comment": "Très bien, déjà vu"}}, encoding="cp1252")
     for _ in range(2):
         publish_here(out)
@@ -329,7 +329,7 @@ def test_a_workbook_counts_only_where_it_has_been_edited_since(out):
     book.worksheets[0]["H3"] = 0
     book.save(out / "marks.xlsx")
     assert scores(out)["bob"] == "1"
-    Tab(out).open("bob", alone=True).post(points="1")
+    Tab(out).open("bob", alone=True).mark(points="1")
     assert scores(out)["bob"] == "2" and not flags(out)
 
 
@@ -363,7 +363,7 @@ def test_an_edit_about_an_older_answer_flags_the_mark_of_the_new_one(out):
     save_as_workbook(out)
     notebook(out.parent / "class" / "bob.ipynb", "x, why = 1, 'Something else.'")
     regrade(out)
-    Tab(out).open("bob").post(points="0.25")
+    Tab(out).open("bob").mark(points="0.25")
     book = openpyxl.load_workbook(out / "marks.xlsx")
     book.worksheets[0]["H3"] = 1
     book.save(out / "marks.xlsx")
@@ -399,12 +399,12 @@ def test_a_comment_for_one_student_does_not_spread_to_an_identical_answer(out):
     notebook(out.parent / "class" / "bob.ipynb", "x, why = 1, 'It costs.'")
     regrade(out)
     type_in_sheet(out, {"007": {"comment": "See me."}})
-    Tab(out).open("bob").post(toggle=1)
+    Tab(out).open("bob").mark(1)
     assert scores(out)["bob"] == "2" and (comment_of(out, "007"), comment_of(out, "bob")) == ("See me.", "Right")
 
 
 def test_other_points_and_another_comment_replace_the_rubric_items(out):
-    Tab(out).open("ann").post(toggle=3)
+    Tab(out).open("ann").mark(3)
     publish_here(out)
     type_in_sheet(out, {"ann": {"points": "1", "comment": "Fine after all."}})
     assert scores(out)["ann"] == "2" and comment_of(out, "ann") == "Fine after all."

@@ -121,7 +121,7 @@ class Sequence:
         student, points = self.dice.choice(sorted(self.model.shown)), self.dice.randint(0, 5)
 
         def step(report):
-            assert Tab(self.out).open(student, alone=True).post(points=points) == 200
+            assert Tab(self.out).open(student, alone=True).mark(points=points) == 200
 
         has_ended, _ = run_until_killed(step, self.dice.randrange(70))
         tab = Tab(self.out).open(student, alone=True)

@@ -66,6 +66,6 @@ def test_different_pictures_under_the_same_words_are_different_answers(tmp_path)
     paths = {name: tab.open(name, "the plot").path for name in cells}
     assert paths["ann"] == paths["cy"] and len(set(paths.values())) == 6
     for name, content, kind in (("ann", PNG, "png"), ("bob", JPEG, "jpeg"), ("ed", JPEG, "jpeg")):
-        reply = tab.client.get(re.search(r'src="(/figure/.*?)"', tab.open(name, "the plot").page)[1])
+        reply = tab.client.get(re.search(r'src="([^"]*/figure/.*?)"', tab.open(name, "the plot").page)[1])
         assert (reply.data, reply.mimetype) == (content, f"image/{kind}") and "base64" not in tab.page
         assert [path.read_bytes() for path in (out / "figures" / name).glob(f"*.{kind}")] == [content]

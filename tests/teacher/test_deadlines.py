@@ -93,7 +93,7 @@ def test_an_adjustment_does_not_settle_lateness(course, tmp_path):
     out = tmp_path / "out"
     grade_here(course, write(tmp_path / "in" / "doejane_LATE_4821_990017_lab.ipynb", WHOLE).parent, out=out)
     tab = Tab(out).open("doejane_4821", None)
-    tab.post(adjustment="1", reason="For the talk.")
+    tab.adjust("1", "For the talk.")
     assert [each.reason for each in publish_here(out).students[0].attention] == ["late_unknown"]
     tab.settle()
     assert publish_here(out).students[0].attention == ()

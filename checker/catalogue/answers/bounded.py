@@ -45,6 +45,10 @@ class BoundedAnswer(ValueAnswer):
             return Finding(diagnoses.TOO_HIGH, {"given": given})
         return None
 
+    @property
+    def lists(self) -> tuple[str, ...]:
+        return tuple(key for key in super().lists if key != "also_right")
+
     def contradiction(self) -> str | None:
         if self.is_written_out or self.also_right:
             return f"it has both a bound and `{'also_right' if self.also_right else 'expect'}`. Keep one"

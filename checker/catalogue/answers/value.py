@@ -94,6 +94,11 @@ class ValueAnswer(Answer):
         return not self.printed
 
     @property
+    def lists(self) -> tuple[str, ...]:
+        """The keys under which the author can list a value that a student gave."""
+        return ("also_right", "mistakes") if self.gives_one_value and not self.printed else ()
+
+    @property
     def written_value(self) -> Value:
         """The value of `expect`."""
         return capture(typed(self.expect))

@@ -1,0 +1,122 @@
+"""The output folders that `check mark` has open, and what it keeps of each in memory so that its pages are quick.
+
+Another command may change a gradebook at any time. So all that is kept is known by an id or a version, which is looked
+up in the gradebook for each request.
+"""
+
+import contextlib
+import functools
+import re
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sqlalchemy import func, select
+
+from checker.errors import Unusable
+from checker.gradebook.book import not_an_output_folder
+from checker.gradebook.folder import is_output_folder, open_gradebook
+from checker.gradebook.groups import find_disputes
+from checker.gradebook.sheet import CSV_NAME, WORKBOOK_NAME, sheet_path, state_of
+from checker.gradebook.sheet_import import import_marks
+from checker.gradebook.tables import SavedResult, Student, StudentView
+from checker.teacher.summary import StudentSummary, summaries
+from checker.web.answers import KeptRows
+
+QUESTIONS_KEPT = 12
+_SCORED_AT_ONCE = 8  # students; a request waits for no more than that
+_BEING_GRADED = "`check grade` has not finished, so some of these may be the earlier answers. Your marks are saved."
+
+
+@dataclass
+class Roster:
+    """The students, as the last `check grade` left them."""
+
+    as_of: object = None
+    everyone: dict[int, Student] = field(default_factory=dict)  # also those who are set aside
+    shown: list[Student] = field(default_factory=list)
+
+
+class OpenFolder:
+    """Use its gradebook only inside `transaction`, which lets in one thread at a time."""
+
+    def __init__(self, out: Path) -> None:
+        self.name = out.resolve().name
+        self.book = open_gradebook(out)
+        self.roster = Roster()
+        self.warning: str | None = None
+        self.kept_rows = functools.lru_cache(QUESTIONS_KEPT)(KeptRows)
+        self._lock = threading.Lock()
+        self._sheets: object = None  # their state when their marks were last taken in
+        self._sheet_problem: str | None = None
+        self._summaries: dict[int, tuple[str, StudentSummary]] = {}  # by student, with their version
+
+    @contextlib.contextmanager
+    def transaction(self) -> Iterator[None]:
+        with self._lock:
+            self._take_in_sheets()
+            with self.book.transaction():
+                self._follow_grading()
+                yield
+
+    def _take_in_sheets(self) -> None:
+        sheets = [state_of(sheet_path(self.book.out, name)) for name in (CSV_NAME, WORKBOOK_NAME)]
+        if sheets == self._sheets:
+            return
+        try:
+            with self.book.transaction():
+                import_marks(self.book)
+                find_disputes(self.book)
+            self._sheets, self._sheet_problem = sheets, None
+        except (Unusable, OSError) as problem:
+            self._sheet_problem = " ".join(map(str, problem.args[:3]))
+
+    def _follow_grading(self) -> None:
+        book, saved = self.book, self.book.saved_assignment
+        being_graded = saved.being_graded if saved else []
+        self.warning = self._sheet_problem or (_BEING_GRADED if being_graded else None)
+        as_of = book.session.scalar(select(func.max(SavedResult.id))), being_graded
+        if as_of != self.roster.as_of:
+            self.roster = Roster(as_of, {student.id: student for student in book.rows(Student)}, book.students())
+            for student in self.roster.everyone.values():
+                book.session.expunge(student)  # or a rollback would empty it
+
+    def summaries(self) -> list[StudentSummary]:
+        """Each student's, up to date."""
+        self._renew(self._outdated())
+        return [self._summaries[student.id][1] for student in self.roster.shown]
+
+    def catch_up(self) -> bool:
+        """Renew a few summaries, so that no page has to wait for many. Returns whether more are left."""
+        with self.transaction():
+            outdated = self._outdated()
+            self._renew(outdated[:_SCORED_AT_ONCE])
+        return len(outdated) > _SCORED_AT_ONCE
+
+    def _versions(self) -> dict[int, str]:
+        query = select(StudentView.student_id, StudentView.version).where(StudentView.is_current == True)  # noqa: E712
+        return dict(self.book.session.connection().execute(query).all())
+
+    def _outdated(self) -> list[Student]:
+        versions, kept = self._versions(), self._summaries
+        return [each for each in self.roster.shown if each.id not in kept or kept[each.id][0] != versions.get(each.id)]
+
+    def _renew(self, students: list[Student]) -> None:
+        if students:
+            renewed, versions = summaries(self.book, students), self._versions()
+            self._summaries.update({summary.id: (versions[summary.id], summary) for summary in renewed})
+
+
+def open_folders(path: Path) -> dict[str, OpenFolder]:
+    """One output folder, or those in a term's folder, in the order of their names, with week2 before week10."""
+    inner = list(filter(is_output_folder, path.iterdir())) if path.is_dir() else []
+    paths = [path] if is_output_folder(path) else sorted(inner, key=_order_of)
+    if not paths:
+        raise not_an_output_folder(path)
+    return {folder.name: folder for folder in map(OpenFolder, paths)}
+
+
+def _order_of(path: Path) -> list[str | int]:
+    parts = re.split(r"([0-9]+)", path.name.casefold())
+    return [int(part) if position % 2 else part for position, part in enumerate(parts)]

@@ -1,0 +1,67 @@
+"""The pages about the whole class: what needs the teacher now, what to teach again, similar work, and the term."""
+
+import flask
+from flask import request
+from flask.typing import ResponseReturnValue
+
+from checker.teacher.reteach import topics
+from checker.teacher.term import term_table
+from checker.teacher.todo import todo_list
+from checker.web.page import IN_AN_ASSIGNMENT, NAMES_COOKIE, Page, folders, with_page
+
+pages = flask.Blueprint("overview", __name__)
+
+
+@pages.get("/")
+def start() -> ResponseReturnValue:
+    """For a term, what needs the teacher in any of its assignments."""
+    if len(folders()) == 1:
+        return flask.redirect(flask.url_for(".todo", folder=next(iter(folders()))))
+    items, assignments = [], []
+    for folder in folders().values():
+        with folder.transaction():
+            assignments.append(page := Page(folder))
+            items += [(item, page) for item in todo_list(page.book, page.summary.students, page)]
+    return flask.render_template(
+        "term_todo.html", pages=assignments, items=sorted(items, key=lambda pair: -pair[0].held)
+    )
+
+
+@pages.get("/term")
+def term() -> str:
+    if len(folders()) == 1:
+        flask.abort(404)
+    assignments = []
+    for folder in folders().values():
+        with folder.transaction():
+            page = Page(folder)
+            assignments.append((page, page.summary))
+    rows = term_table([summary.by_name for _, summary in assignments])
+    return flask.render_template("term.html", pages=[page for page, _ in assignments], rows=rows)
+
+
+@pages.post("/names/<any(hidden, shown):state>")
+def names(state: str) -> ResponseReturnValue:
+    """Hide or show the names, in every tab, and show the same page again."""
+    here = request.referrer or ""
+    reply = flask.redirect(here if here.startswith(request.url_root) else flask.url_for(".start"), 303)
+    reply.set_cookie(NAMES_COOKIE, state, samesite="Strict")
+    return reply
+
+
+@pages.get(f"{IN_AN_ASSIGNMENT}/")
+@with_page
+def todo(page: Page) -> str:
+    return page.render("todo", items=todo_list(page.book, page.summary.students, page))
+
+
+@pages.get(f"{IN_AN_ASSIGNMENT}/reteach")
+@with_page
+def reteach(page: Page) -> str:
+    return page.render("reteach", topics=topics(page.book, page.summary, page))
+
+
+@pages.get(f"{IN_AN_ASSIGNMENT}/similar")
+@with_page
+def similar(page: Page) -> str:
+    return page.render("saved")

@@ -1,0 +1,91 @@
+// Going from page to page, which htmx does. All that was entered is saved first, and a page that is being typed in is
+// never replaced: typing calls off the move.
+
+import { restoreDrafts, saveAll } from "./drafts.js";
+
+const NO_REPLY = "The server does not answer. Run check mark again, and go on here.";
+let coming = null; // the request for the next page
+let shownAddress = location.href;
+
+export const isLoading = () => coming !== null;
+export const isTextField = (element) => element.matches("textarea, select, input:not([type=checkbox], [type=file])");
+
+export function notify(text) {
+  document.querySelector("#notice").textContent = text;
+}
+
+function waitFor(request) {
+  coming = request;
+  document.body.ariaBusy = request ? "true" : null;
+}
+
+function stay() {
+  if (!coming) return;
+  waitFor(null);
+  if (location.href !== shownAddress) history.pushState({ htmx: true }, "", shownAddress); // Back was called off
+}
+
+function onShown() {
+  shownAddress = location.href;
+  restoreDrafts();
+  for (const formula of document.querySelectorAll(".formula")) {
+    const displayMode = formula.dataset.display === "block";
+    katex.render(formula.dataset.tex, formula, { displayMode, throwOnError: false, strict: false, maxSize: 20 });
+  }
+  dispatchEvent(new Event("pageshown"));
+}
+
+const isPage = (request) => request?.target?.id === "page";
+
+document.addEventListener("htmx:config:request", ({ detail: { ctx: request } }) => {
+  if (!isPage(request)) return;
+  waitFor(request);
+  request.fetch = async (address, options) => {
+    const isSaved = await saveAll();
+    // Undo is about the last change, and saving may have made another the last.
+    const undoing = request.sourceElement.matches("[data-needs-all-saved]") && request.sourceElement.id;
+    if (coming !== request || (undoing && !isSaved)) throw new Error("The move was called off.");
+    return fetch(undoing ? document.getElementById(undoing).action : address, options);
+  };
+});
+
+document.addEventListener("htmx:after:request", (event) => {
+  const request = event.detail.ctx;
+  if (!isPage(request)) return;
+  if (coming !== request || request.response.status >= 400) event.preventDefault();
+  if (coming === request) notify(request.response.status >= 400 ? request.text : "");
+});
+
+document.addEventListener("htmx:before:history:update", (event) => {
+  if (new URL(event.detail.history.path, location).href === location.href) event.preventDefault();
+});
+
+document.addEventListener("htmx:finally:request", ({ detail: { ctx: request } }) => {
+  if (coming !== request) return;
+  if (request.status !== "swapped") {
+    if (!request.response) notify(NO_REPLY);
+    return stay();
+  }
+  waitFor(null);
+  onShown();
+  if (!isTextField(document.activeElement)) document.querySelector("main").focus({ preventScroll: true });
+});
+
+document.addEventListener("focusin", ({ target }) => isTextField(target) && stay());
+document.addEventListener("input", () => {
+  stay();
+  notify("");
+});
+
+document.addEventListener("outdated", () => {
+  if (coming || isTextField(document.activeElement)) return;
+  htmx.ajax("GET", location.href, { target: "#page", select: "#page", swap: "outerHTML" });
+});
+
+document.addEventListener("click", async ({ target }) => {
+  if (!target.dataset.copies) return;
+  await navigator.clipboard.writeText(target.dataset.copies);
+  target.textContent = "Copied";
+});
+
+onShown();

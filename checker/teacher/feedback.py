@@ -1,23 +1,34 @@
-"""A student's feedback page: the checker's messages beside their own code, and the teacher's marks."""
+"""A student's feedback: their score, and their notebook with each remark at its line.
 
-from collections.abc import Mapping, Sequence
+`feedback_for` makes it. The page, the notebook for Canvas and the script are all written from what that returns.
+"""
+
+import contextlib
+import functools
+import io
+import math
+import tokenize
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
 from typing import NamedTuple
 
-from checker.grade.result import AnswerResult, ExerciseResult, Line, points
+from markupsafe import Markup
+
+from checker.grade.result import ExerciseResult, points
 from checker.gradebook.book import Gradebook
 from checker.gradebook.score import Score
-from checker.gradebook.tables import Run
-from checker.judge.verdict import DONE
-from checker.notebooks.cells import Cell
-from checker.notebooks.dependence import Dependence
-from checker.notebooks.names import roots
-from checker.notebooks.parsing import parse
-from checker.teacher.html import CodeLine, code_lines, render
+from checker.judge.verdict import Status
+from checker.notebooks.cells import Place
+from checker.teacher.html import CodeLine, render
+from checker.teacher.remarks import Remark, remarks_on
+from checker.teacher.remarks import cell_of as cell_of
+from checker.teacher.remarks import lines_that_set as lines_that_set
 from checker.values.show import plural
 
-WHOLE_CELL_LINES = 14  # a longer cell is shown in part
-MAX_LINES = 40
-_AROUND = 2  # lines above and below
+MAX_UNFOLDED_LINES = 12  # a longer stretch of cells without a remark is folded
+_CHARACTERS_IN_A_LINE = 100
 
 
 class Excerpt(NamedTuple):
@@ -25,24 +36,70 @@ class Excerpt(NamedTuple):
     lines: Sequence[CodeLine]
 
 
-class Block(NamedTuple):
-    """The messages about one cell."""
-
-    lines: Sequence[Line]
-    excerpt: Excerpt | None
-
-
-class ExerciseSection(NamedTuple):
-    exercise: ExerciseResult  # as a student may see it
-    anchor: str
-    blocks: Sequence[Block]
-    figures: Sequence[tuple[str, str]]  # each with its answer's label
-    marks: Sequence[str]
-    comments: Mapping[str, int | None]  # each of the teacher's, with the cell that it is about
+class AnnotatedCell(NamedTuple):
+    number: int
+    source: str
+    is_code: bool
+    first_line: int  # as messages count it
+    remarks: tuple[Remark, ...]
 
     @property
-    def has_lost_points(self) -> bool:
-        return self.exercise.status not in DONE
+    def html(self) -> Markup:
+        return _cell_as_html(self)
+
+    def parts(self) -> list[tuple[int, int, list[Remark]]]:
+        """Where each part of the cell's lines starts and stops, and the remarks below it. No statement is split."""
+        last = self.source.count("\n") + 1
+        below: dict[int, list[Remark]] = {last: []}
+        for remark in self.remarks:
+            line = _end_of_statement(self.source, max(remark.lines)) if remark.lines else None
+            below.setdefault(min(line or last, last), []).append(remark)
+        stops = sorted(below)
+        return [(start, stop, below[stop]) for start, stop in zip([0, *stops], stops, strict=False)]
+
+    @property
+    def lines_to_fix(self) -> set[int]:
+        return {self.first_line + line - 1 for remark in self.remarks if remark.is_to_fix for line in remark.lines}
+
+
+class AnnotatedFile(NamedTuple):
+    name: str
+    is_script: bool
+    remarks: Sequence[Remark]  # those that belong to no cell
+    cells: Sequence[AnnotatedCell]
+
+    def stretches(self) -> Iterator[tuple[bool, list[AnnotatedCell]]]:
+        """The cells in order, and whether to fold them. Text just above a remark's cell is its task, and stays."""
+        wanted = {cell.number for cell in self.cells if cell.remarks}
+        for above, cell in zip(self.cells, self.cells[1:], strict=False):
+            if not above.is_code and any(remark.status != "passed" or remark.mark for remark in cell.remarks):
+                wanted.add(above.number)
+        for is_wanted, group in groupby(self.cells, key=lambda cell: cell.number in wanted):
+            cells = list(group)
+            lines = sum(1 + cell.source.count("\n") + len(cell.source) // _CHARACTERS_IN_A_LINE for cell in cells)
+            yield bool(wanted) and not is_wanted and lines > MAX_UNFOLDED_LINES, cells
+
+
+class ListedExercise(NamedTuple):
+    heading: str
+    anchor: str
+    status: Status
+    points: str  # in words, such as "1 of 2 so far"
+
+
+class Feedback(NamedTuple):
+    overview: Sequence[str]  # the first sentence has the score
+    first_to_fix: Remark | None
+    exercises: Sequence[ListedExercise]
+    files: Sequence[AnnotatedFile]
+
+    def place_of(self, remark: Remark) -> str:
+        """Such as "cell 3, line 2", after the file's name if there are several. It can be empty."""
+        for file in self.files:
+            if any(remark in cell.remarks for cell in file.cells):
+                place = Place(remark.cell or 0, min(remark.lines, default=None), file.is_script)
+                return f"{file.name}, {place}" if len(self.files) > 1 else str(place)
+        return ""
 
 
 def anchor_of(position: int) -> str:
@@ -52,11 +109,43 @@ def anchor_of(position: int) -> str:
 
 def feedback_page(book: Gradebook, score: Score, is_beside_report: bool) -> str:
     """The page as HTML. Only the one in the output folder links back to the class report."""
-    content = {"overview": overview(book, score), "result": score.result, "sections": sections_of(book, score)}
+    content = {"student": score.result.name or score.result.student, "feedback": feedback_for(book, score)}
     return render("feedback", title=book.assignment.title, is_beside_report=is_beside_report, **content)
 
 
-def overview(book: Gradebook, score: Score) -> list[str]:
+def feedback_for(book: Gradebook, score: Score, their_text: Callable[[str], str] = str) -> Feedback:
+    """All that the student is told. `their_text` may hide names in their work, and must keep its line breaks."""
+    exercises, leading = [], []
+    by_file: dict[tuple[str, str], list[Remark]] = defaultdict(list)  # by its name and its stored cells
+    scripts = {run.cells for run in score.runs.values() if run.is_script}
+    for position, exercise in enumerate(score.result.exercises):
+        run = score.runs.get(exercise.id)
+        remarks = [
+            replace(remark, message=their_text(remark.message), comment=their_text(remark.comment))
+            for remark in remarks_on(book, score, exercise)
+        ]
+        remarks[0] = replace(remarks[0], anchor=anchor_of(position))
+        leading.append(remarks[0])
+        by_file[(run.about.file, run.cells) if run else (exercise.notebook, "")] += remarks
+        exercises.append(_listed(exercise, anchor_of(position)))
+
+    files = []
+    for (name, stored), remarks in by_file.items():
+        cells = []
+        for cell in book.cells(stored) if stored else ():
+            source = their_text(cell.source).rstrip()
+            its_remarks = tuple(remark for remark in remarks if remark.cell == cell.number)
+            first_line = cell.number if stored in scripts else 1
+            if source or its_remarks:
+                cells.append(AnnotatedCell(cell.number, source, cell.is_code, first_line, its_remarks))
+        without_cell = [remark for remark in remarks if remark.cell is None]
+        files.append(AnnotatedFile(their_text(name), stored in scripts, without_cell, cells))
+    to_fix = [remark for remark in leading if remark.is_to_fix and not remark.may_change]
+    first_to_fix = min(to_fix, key=lambda remark: remark.is_consequence, default=None)
+    return Feedback(_overview(book, score), first_to_fix, exercises, files)
+
+
+def _overview(book: Gradebook, score: Score) -> list[str]:
     """The sentences that the feedback begins with: the score, what has changed it, and what was graded."""
     result, lateness = score.result, score.attempt.lateness
     earned = f"{points(result.score, 2)} of {points(result.max_score, 2)} points"
@@ -80,86 +169,34 @@ def overview(book: Gradebook, score: Score) -> list[str]:
         graded = list(dict.fromkeys(notebook.file for notebook in result.notebooks))
         graded += [f"attempt {result.attempt}"] if result.attempt else []
         sentences.append(f"Graded: {', '.join(graded)}{', handed in late' if result.late else ''}.")
-    return sentences
+    return [*sentences, *(f"Note: {note}" for note in result.notes)]
 
 
-def sections_of(book: Gradebook, score: Score) -> list[ExerciseSection]:
-    exercises = enumerate(score.result.exercises)
-    return [_section(book, score, exercise, anchor_of(position)) for position, exercise in exercises]
+def _listed(exercise: ExerciseResult, anchor: str) -> ListedExercise:
+    """An answer that nobody has read yet has not earned 0 points."""
+    unread = sum(answer.max_score for answer in exercise.answers if answer.status == "needs_review")
+    words = f"{points(exercise.score, 2)} of {points(exercise.max_score, 2)}"
+    status = exercise.status
+    if exercise.score is None:
+        words = "no score"
+    elif unread and math.isclose(unread, exercise.max_score):
+        words = f"not marked yet (worth {points(unread, 2)})"
+    elif unread:
+        words += " so far"
+    elif any(answer.stale_mark or answer.undecided for answer in exercise.answers):
+        words, status = f"{words}, to be confirmed", "needs_review"
+    return ListedExercise(exercise.heading, anchor, status, words)
 
 
-def _section(book: Gradebook, score: Score, exercise: ExerciseResult, anchor: str) -> ExerciseSection:
-    """What the checker found still stands beside a mark, unless the teacher has accepted the answer or read it."""
-    run, rows = score.runs.get(exercise.id), [score.answers[exercise.id, answer.name] for answer in exercise.answers]
-    found, read = [], []
-    for marked, row in zip(exercise.answers, rows, strict=True):
-        is_marked = marked.diagnosis == "marked"
-        if is_marked and marked.hidden:
-            found.append(marked)  # only its status is shown
-        elif is_marked and row.verdict.status == "needs_review":
-            read.append(row.verdict)
-        elif not (is_marked and marked.status == "passed"):
-            found.append(row.verdict)
-
-    lines = exercise.model_copy(update={"answers": tuple(found)}).lines()
-    blocks = []
-    for cell in dict.fromkeys(line.cell for line in lines):
-        about_it = sorted((line for line in lines if line.cell == cell), key=lambda line: line.status == "passed")
-        to_show = [
-            answer for answer in found if answer.cell == cell and not answer.hidden and answer.status != "passed"
-        ]
-        blocks.append(Block(about_it, _excerpt(book, run, to_show) if to_show else None))
-    blocks += [Block((), _excerpt(book, run, [answer])) for answer in read]
-    blocks.sort(key=lambda block: bool(block.lines) and all(line.status == "passed" for line in block.lines))
-
-    shown = [row for row in rows if not row.verdict.hidden]
-    figures = [(row.verdict.called, book.content(figure)) for row in shown for figure in row.given.figures]
-    for_students = exercise.for_students()
-    comments: dict[str, int | None] = {}
-    for answer in for_students.answers:
-        if answer.comment and not answer.stale_mark:
-            comments.setdefault(answer.comment, answer.cell)
-    return ExerciseSection(for_students, anchor, blocks, figures, _marks(exercise), comments)
+@functools.lru_cache(maxsize=512)  # a class shares the starter's cells, and many answers
+def _cell_as_html(cell: AnnotatedCell) -> Markup:
+    return Markup(render("feedback_cell", cell=cell))
 
 
-def _marks(exercise: ExerciseResult) -> list[str]:
-    marked = [answer for answer in exercise.answers if answer.diagnosis == "marked"]
-    if any(answer.stale_mark for answer in marked):
-        return ["This has changed since your teacher marked it, so its points may change too."]
-    if len(marked) == len(exercise.answers) > 1:
-        return [f"Your teacher gave this exercise {points(exercise.score, 2)} of {points(exercise.max_score, 2)}."]
-    sentences = []
-    for answer in marked:
-        name = "a hidden check" if answer.is_hidden_check else answer.called
-        sentences.append(f"Your teacher gave {name} {points(answer.score, 2)} of {points(answer.max_score, 2)}.")
-    return sentences
-
-
-def _excerpt(book: Gradebook, run: Run | None, answers: Sequence[AnswerResult]) -> Excerpt | None:
-    """The lines of the cell that these answers point to. Of a long cell, those near a cause or an answer's variable."""
-    cell = cell_of(book, run, answers[0].cell)
-    if cell is None or run is None:
-        return None
-    causes = {a.cause.line for a in answers if a.cause and a.cause.cell == cell.number and a.cause.line}
-    offset = cell.number - 1 if run.is_script else 0
-    lines = code_lines(cell.source.rstrip(), offset + 1, {line + offset for line in causes})
-    if len(lines) > WHOLE_CELL_LINES:
-        concerned = causes.union(*(lines_that_set(answer.name, cell) for answer in answers)) or range(1, MAX_LINES)
-        near = {line + step for line in concerned for step in range(-_AROUND, _AROUND + 1)}
-        nearest = sorted(near, key=lambda line: min((abs(line - cause) for cause in causes), default=line))[:MAX_LINES]
-        lines = [line for line in lines if line.number - offset in nearest]
-    return Excerpt("Your script" if run.is_script else f"Cell {cell.number}", lines)
-
-
-def cell_of(book: Gradebook, run: Run | None, number: int | None) -> Cell | None:
-    return next((cell for cell in book.cells(run.cells) if cell.number == number), None) if run and number else None
-
-
-def lines_that_set(answer: str, cell: Cell) -> set[int]:
-    """The lines of the last statement in the cell that changes the answer's variable."""
-    statements = parse(cell.source).body
-    name = next(iter(roots(answer)), "")
-    position = Dependence(statements).last_change(name, len(statements)) if name in cell.source else None
-    if position is None:
-        return set()
-    return set(range(statements[position].lineno, (statements[position].end_lineno or 0) + 1))
+def _end_of_statement(code: str, line: int) -> int | None:
+    """The line on which the statement at this line ends, or the head of a compound one."""
+    with contextlib.suppress(tokenize.TokenError, SyntaxError, ValueError):
+        for token in tokenize.generate_tokens(io.StringIO(code).readline):
+            if token.type == tokenize.NEWLINE and token.start[0] >= line:
+                return token.start[0]
+    return None

@@ -1,41 +1,38 @@
 """A student's own notebook or script with the feedback written into it, for an LMS that can return nothing else.
 
-It is made from the cells that were graded, so it has no outputs, and it says no more than the feedback page.
+It is made from the cells that were graded, so its only outputs are the figures that were marked.
 """
 
 import json
 import re
-from collections import defaultdict
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any
 
-from checker.grade.result import points
 from checker.gradebook.book import Gradebook
 from checker.gradebook.score import Score
-from checker.notebooks.cells import Cell
-from checker.teacher.feedback import overview, sections_of
+from checker.teacher.feedback import AnnotatedCell, AnnotatedFile, Feedback, feedback_for
 from checker.teacher.html import with_code
+from checker.teacher.remarks import Figure, Remark
+from checker.values.show import shorten
 
 _KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
-
-
-class _Part(NamedTuple):
-    """One of the student's cells or none, and the feedback that follows it."""
-
-    cell: Cell | None
-    feedback: list[str]
-    is_in_script: bool = False
+_MAX_QUOTED_CHARACTERS = 80
 
 
 def feedback_notebook(book: Gradebook, score: Score) -> str:
     """The notebook as JSON. Each code cell has as its count the number by which the messages call it."""
-    cells: list[dict[str, Any]] = []
-    for cell, feedback, _ in _parts(book, score, "The number beside a code cell is the one that the messages use."):
-        if cell and cell.is_code:
-            cells.append({"cell_type": "code", "source": cell.source, "execution_count": cell.number, "outputs": []})
-        elif cell:
-            cells.append({"cell_type": "markdown", "source": cell.source})
-        if feedback:
-            cells.append({"cell_type": "markdown", "source": _as_quotation(feedback)})
+    feedback = feedback_for(book, score)
+    cells = [_quotation([*_summary(feedback), "The number beside a code cell is the one that the messages use."])]
+    for file in feedback.files:
+        if above := _above(file, feedback):
+            cells.append(_quotation(above))
+        for cell in file.cells:
+            figures = [figure for remark in cell.remarks for figure in remark.figures]
+            cells.append(_their_cell(cell, figures))
+            if cell.remarks:
+                remarks = [remark for _, _, below in cell.parts() for remark in below]
+                words = [_in_words(remark, _line_of(remark, cell)) for remark in remarks]
+                cells.append(_quotation(words, () if cell.is_code else figures))
     cells = [{"id": f"cell-{number}", "metadata": {}, **cell} for number, cell in enumerate(cells, 1)]
     document = {"nbformat": 4, "nbformat_minor": 5, "metadata": {"kernelspec": _KERNEL}, "cells": cells}
     return json.dumps(document, indent=1, ensure_ascii=False)
@@ -43,49 +40,64 @@ def feedback_notebook(book: Gradebook, score: Score) -> str:
 
 def feedback_script(book: Gradebook, score: Score) -> str:
     """The code, with the feedback and the student's Markdown as comments."""
-    pieces = []
-    for cell, feedback, is_in_script in _parts(book, score, "Lines and cells are counted as in what you handed in."):
-        if cell:
-            marker = "" if is_in_script else f"# %% Cell {cell.number}{'' if cell.is_code else ' [markdown]'}\n"
-            pieces.append(marker + (cell.source.rstrip() if cell.is_code else _as_comment(cell.source, "# ")))
-        if feedback:
-            pieces.append(_as_comment("\n".join(feedback), "# > "))
-    return "# Feedback\n\n" + "\n\n".join(pieces) + "\n"  # Python takes an encoding from the first two lines
+    feedback = feedback_for(book, score)
+    lines = ["# Feedback", ""]  # Python takes an encoding from the first two lines
+    lines += _comments([*_summary(feedback), "Lines and cells are counted as in what you handed in."])
+    for file in feedback.files:
+        lines += _comments(_above(file, feedback))
+        for cell in file.cells:
+            lines += [""] if file.is_script else ["", f"# %% Cell {cell.number}{'' if cell.is_code else ' [markdown]'}"]
+            for start, stop, remarks in cell.parts():
+                source = cell.source.split("\n")[start:stop]
+                lines += source if cell.is_code else _comments(source, "# ")
+                lines += _comments(map(_in_words, remarks))
+    return "\n".join(lines) + "\n"
 
 
-def _parts(book: Gradebook, score: Score, on_numbers: str) -> list[_Part]:
-    """The score, and then each graded file. What is about no cell of theirs is said at the top."""
-    top = [*overview(book, score), *(f"Note: {note}" for note in score.result.notes), on_numbers]
-    files = {run.about.file: run for run in score.runs.values()}
-    cells = {file: book.cells(run.cells) for file, run in files.items()}
-    beside: dict[tuple[str, int | None], list[str]] = defaultdict(list)
-
-    for section in sections_of(book, score):
-        exercise, run = section.exercise, score.runs.get(section.exercise.id)
-        earned = "no score" if exercise.score is None else points(exercise.score, 2)
-        top.append(" ".join([f"{exercise.heading}: {earned} / {points(exercise.max_score, 2)}.", *section.marks]))
-        remarks = [(line.cell, line.text) for block in section.blocks for line in block.lines]
-        remarks += [(cell, f"Your teacher: {comment}") for comment, cell in section.comments.items()]
-        for number, text in remarks:
-            if run and any(cell.number == number for cell in cells[run.about.file]):
-                beside[run.about.file, number].append(f"{exercise.heading}. {text}")
-            else:
-                top.append(text)
-
-    parts = [_Part(None, top)]
-    for file, run in files.items():
-        if len(files) > 1:
-            parts.append(_Part(None, [f"This is {file}."]))
-        parts += [_Part(cell, beside[file, cell.number], run.is_script) for cell in cells[file]]
-    return parts
+def _summary(feedback: Feedback) -> list[str]:
+    """The score, the first thing to fix, and the points for each exercise."""
+    score, *others = feedback.overview
+    if first := feedback.first_to_fix:
+        others.insert(0, f"Fix this first: {_in_words(first, feedback.place_of(first))}")
+    return [score, *others, "\n".join(f"{each.heading}: {each.points}." for each in feedback.exercises)]
 
 
-def _as_quotation(paragraphs: list[str]) -> str:
-    """One line of HTML, in which Markdown means nothing. An element around `$` and `\\` keeps formulas out too."""
+def _above(file: AnnotatedFile, feedback: Feedback) -> list[str]:
+    """What is said before the file's first cell."""
+    name = [f"About {file.name}:"] if len(feedback.files) > 1 else []
+    return [*name, *map(_in_words, file.remarks)]
+
+
+def _in_words(remark: Remark, place: str = "") -> str:
+    heading = f"{remark.exercise} ({place})." if place else f"{remark.exercise}."
+    words = " ".join(filter(None, [heading, remark.message, remark.mark]))
+    return f"{words}\nYour teacher writes: {remark.comment}" if remark.comment else words
+
+
+def _line_of(remark: Remark, cell: AnnotatedCell) -> str:
+    """The line's number and its code, since a notebook shows no numbers unless it is asked to."""
+    lines = cell.source.split("\n")
+    if not remark.lines or len(lines) == 1 or remark.lines[0] > len(lines):
+        return ""
+    code = shorten(lines[remark.lines[0] - 1].strip().replace("`", "'"), _MAX_QUOTED_CHARACTERS)
+    return f"line {cell.first_line + remark.lines[0] - 1}, `{code}`"
+
+
+def _their_cell(cell: AnnotatedCell, figures: Sequence[Figure]) -> dict[str, Any]:
+    if not cell.is_code:
+        return {"cell_type": "markdown", "source": cell.source}
+    outputs = [{"output_type": "display_data", "data": {kind: content}, "metadata": {}} for kind, content in figures]
+    return {"cell_type": "code", "source": cell.source, "execution_count": cell.number, "outputs": outputs}
+
+
+def _quotation(paragraphs: Sequence[str], figures: Sequence[Figure] = ()) -> dict[str, Any]:
+    """A cell with one line of HTML, in which Markdown means nothing. An element around `$` keeps formulas out too."""
     html = "".join(f"<p>{with_code(paragraph)}</p>" for paragraph in paragraphs)
     html = re.sub(r"[$\\`]", lambda found: f"<span>&#{ord(found[0])};</span>", "<br>".join(html.splitlines()))
-    return f"<blockquote><p><strong>Feedback</strong></p>{html}</blockquote>"
+    pictures = "".join(f'<img alt="Your figure" src="data:{kind};base64,{content}">' for kind, content in figures)
+    source = f"<blockquote><p><strong>Feedback</strong></p>{pictures}{html}</blockquote>"
+    return {"cell_type": "markdown", "source": source}
 
 
-def _as_comment(text: str, prefix: str) -> str:
-    return "\n".join((prefix + line).rstrip() for line in text.replace("\0", "").splitlines())
+def _comments(texts: Iterable[str], prefix: str = "# > ") -> list[str]:
+    return [(prefix + line).rstrip() for text in texts for line in text.replace("\0", "").splitlines() or [""]]

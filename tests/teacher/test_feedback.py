@@ -22,7 +22,7 @@ def test_an_answer_that_the_teacher_accepts_is_accepted_everywhere(out):
     write(out / "marks.csv", "student,exercise,points\nann,1,2\n")
     summary = publish_here(out)
     page = (out / "feedback" / "ann.html").read_text(encoding="utf-8")
-    assert "Not yet" not in page and "What to fix" not in page and "Your teacher gave this exercise 2 of 2." in page
+    assert "Not yet" not in page and "Fix this first" not in page and "Your teacher gave this exercise 2 of 2." in page
     assert [[who.name for who in mistake.students] for mistake in summary.mistakes] == [["bob"]]
     assert summary.shared_values == [] and summary.exercises["1"].statuses == {"passed": 1, "wrong": 1}
     assert [case.get("classname") for case in ElementTree.parse(out / "junit.xml").iter("testcase") if len(case)] == [

@@ -57,8 +57,8 @@ def test_each_file_is_of_the_kind_that_was_handed_in_and_its_first_numbers_are_t
     ]
     assert "The LMS will not know these pages: di_4824." in " ".join(remarks)
     assert b"0.5 of 2 points" in zipfile.ZipFile(io.BytesIO(files["cy_4823_990020_feedback.zip"])).read("feedback.html")
-    [only_cell] = nbformat.reads(files["ed_4825_990022_feedback.ipynb"].decode(), 4).cells
-    assert "is cut off" in only_cell.source
+    top, on_the_file = nbformat.reads(files["ed_4825_990022_feedback.ipynb"].decode(), 4).cells
+    assert "is cut off" in top.source and "is cut off" in on_the_file.source
 
 
 def test_a_notebook_has_the_score_at_the_top_and_each_message_below_its_cell(exported):
@@ -67,7 +67,8 @@ def test_a_notebook_has_the_score_at_the_top_and_each_message_below_its_cell(exp
     nbformat.validate(notebook)
     top, mine, load, total, on_total, half, on_half = notebook.cells
     assert [cell.source for cell in (mine, load, total, half)] == ["# Mine", *CODE] and total.execution_count == 3
-    assert "1 of 2 points" in top.source and "Hidden checks: 0 of 1 passed." in top.source and "7777" not in content
+    assert "1 of 2 points" in top.source and "Fix this first: Exercise 1 (cell 3, line 1)." in top.source
+    assert "Hidden checks: 0 of 1 passed." in on_half.source and "7777" not in content
     assert "Not yet: total is text" in on_total.source and "half(8) is right" in on_half.source
 
     shown = MarkdownIt().render(on_total.source)
@@ -79,4 +80,4 @@ def test_a_notebook_has_the_score_at_the_top_and_each_message_below_its_cell(exp
 def test_a_script_has_the_feedback_as_comments_and_is_the_same_program(exported):
     script = exported[0]["bo_4822_990019_feedback.py"].decode()
     assert ast.dump(ast.parse(script)) == ast.dump(ast.parse("\n".join(CODE))) and "7777" not in script
-    assert script.index("1 of 2 points") < script.index(CODE[1]) < script.index("See [this]") < script.index(CODE[2])
+    assert script.index("1 of 2 points") < script.index(CODE[1]) < script.rindex("See [this]") < script.index(CODE[2])

@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import combinations
 from pathlib import Path
 
 from checker.notebooks.cells import Cell
@@ -77,7 +78,8 @@ def planted_in(students, dice):
 
 def ours(students):
     cells = [[Cell(number=n, source=code) for n, code in enumerate(codes, 1)] for codes in students]
-    return set(shared_code({number: list(own_code_in("a", own, frozenset())) for number, own in enumerate(cells)}))
+    groups = shared_code({number: own_code_in("a", own, frozenset()) for number, own in enumerate(cells)})
+    return {pair for group in groups for pair in combinations(sorted(group.students), 2)}
 
 
 def theirs(students, python, threshold):

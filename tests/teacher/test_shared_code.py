@@ -1,14 +1,13 @@
 """Made-up copies, disguised as students do it."""
 
 import random
+from itertools import combinations
 
 import pytest
-from helpers import LOAD, make_course, notebook
-from in_process import grade_here
 
 from checker.notebooks.cells import Cell
 from checker.notebooks.parsing import parse, statement_fingerprint
-from checker.teacher.shared_code import own_code_in, shared_code
+from checker.teacher.shared_code import line_fingerprint, own_code_in, shared_code
 
 ORIGINAL = """
 def streak(days, limit):
@@ -40,56 +39,96 @@ DISGUISES = {
 USUAL = "total = 0\nfor number in numbers:\n    if number > 0 and number < 100:\n        total += number * 2\nshare = numbers[0] / total"
 
 
-def own_work(seed):
+def own_work(seed, lines=6):
     dice = random.Random(seed)
     return "\n".join(
         f"v{n} = {dice.choice(['min', 'max', 'sum'])}(xs[{dice.randrange(99)}:]) {dice.choice('+-*/')} {dice.randrange(99)}"
-        for n in range(6)
+        for n in range(lines)
     )
 
 
-def pairs_among(notebooks, given=()):
-    cells = {
-        name: [Cell(number=n, source=code) for n, code in enumerate(codes, 1)] for name, codes in notebooks.items()
-    }
-    return shared_code({name: list(own_code_in("lab.ipynb", own, frozenset(given))) for name, own in cells.items()})
+def groups_among(notebooks, given=()):
+    """Each notebook is a list of cells, and its student is its position."""
+    cells = [[Cell(number=n, source=code) for n, code in enumerate(codes, 1)] for codes in notebooks]
+    groups = shared_code({student: own_code_in("lab", own, frozenset(given)) for student, own in enumerate(cells)})
+    return [sorted(group.students) for group in groups]
+
+
+def honest_class(size):
+    return [[USUAL, own_work(n)] for n in range(size)]
 
 
 @pytest.mark.parametrize("disguise", DISGUISES)
 def test_one_disguised_cell_is_found_and_what_many_write_is_not(disguise):
-    notebooks = {f"s{n}": [USUAL, own_work(n)] for n in range(20)}
-    notebooks["s3"].append(ORIGINAL)
-    notebooks["s7"].insert(0, DISGUISES[disguise])
-    pairs = pairs_among(notebooks)
-    assert list(pairs) == [("s3", "s7")] and {4, 5, 9} <= pairs["s3", "s7"][0].lines(0)
+    notebooks = honest_class(20)
+    notebooks[3].append(ORIGINAL)
+    notebooks[7].insert(0, DISGUISES[disguise])
+    assert groups_among(notebooks) == [[3, 7]]
 
 
-def test_the_starter_is_no_evidence():
-    notebooks = {"ann": [ORIGINAL, own_work(1)], "bob": [ORIGINAL, own_work(2)]}
-    assert pairs_among(notebooks) and not pairs_among(notebooks, {statement_fingerprint(parse(ORIGINAL).body[0])})
+def test_six_who_each_disguise_one_cell_are_one_group():
+    notebooks = honest_class(30)
+    for student, code in enumerate([ORIGINAL, *DISGUISES.values()]):
+        notebooks[student].append(code)
+    assert groups_among(notebooks) == [[0, 1, 2, 3, 4, 5]]
 
 
-def test_the_teacher_sees_the_pairs_and_no_student_does(tmp_path):
-    answers = {"ann": (4711, 0.987), "bob": (4711, 0.987), "cy": (4711, 0.5)}
-    for student in ("ann", "bob", "cy", "dee", "eve", "fay", "gus", "hal"):
-        code = {"dee": ORIGINAL, "eve": DISGUISES["padded"]}.get(student, "")
-        notebook(
-            tmp_path / "in" / f"{student}.ipynb",
-            LOAD,
-            "total, share = {}, {}".format(*answers.get(student, (32, 0.3125))),
-            code,
+@pytest.mark.parametrize("copiers", [1, 11])
+def test_a_copy_that_is_renamed_reordered_and_cut_into_short_cells_is_found(copiers):
+    notebooks = honest_class(30)
+    notebooks[0] = [own_work(0, lines=8)]
+    for student in range(1, copiers + 1):
+        notebooks[student] = own_work(0, lines=8).replace("v", f"mine_{student}_").split("\n")[::-1]
+    assert groups_among(notebooks) == [list(range(copiers + 1))]
+
+
+def test_a_long_answer_of_usual_parts_counts_only_if_it_is_nearly_the_same():
+    parts = [own_work(seed) for seed in range(6)]
+    notebooks = [[f"{first}\n{second}"] for first, second in combinations(parts, 2)]
+    assert groups_among(notebooks) == []
+    assert groups_among([*notebooks, notebooks[4]]) == [[4, 15]]
+
+
+def test_two_groups_with_one_student_in_common_stay_apart():
+    notebooks = honest_class(20)
+    notebooks[0] += [ORIGINAL, own_work(99)]
+    notebooks[1].append(ORIGINAL)
+    notebooks[2].append(own_work(99))
+    assert sorted(groups_among(notebooks)) == [[0, 1], [0, 2]]
+
+
+def test_one_statement_is_a_short_answer_however_long_and_rare():
+    notebooks = honest_class(30)
+    for student in (0, 1):
+        notebooks[student].append(
+            "top = rain[(rain.mm > 3) & (rain.town != 'York') & ~rain.day.isna()].groupby('town').mm.agg(['min', 'max'])"
+            ".sort_values('max', ascending=False).round(2).head(3)"
         )
-    out = tmp_path / "out"
-    summary = grade_here(make_course(tmp_path / "course"), tmp_path / "in", out=out)
-    assert {pair.students for pair in summary.pairs} == {("ann", "bob"), ("dee", "eve")}
-    page = (out / "similar.html").read_text(encoding="utf-8")
-    assert (
-        "<code>4711</code>" in page
-        and 'class="marked' in page
-        and "similar.html#pair-1" in (out / "report.html").read_text()
-    )
-    assert (
-        "eve"
-        not in (out / "feedback" / "dee.html").read_text().partition("<body>")[2]
-        + (out / "results" / "dee.json").read_text()
-    )
+    assert groups_among(notebooks) == []
+
+
+def test_what_most_of_the_class_has_is_no_evidence_however_long():
+    lecture = "\n".join(map(own_work, range(100, 106)))
+    assert groups_among([[lecture, own_work(n)] for n in range(6)]) == []
+
+
+def test_an_answer_that_is_worked_out_inside_print_counts():
+    notebooks = honest_class(20)
+    for student in (0, 1):
+        notebooks[student] += [f"print({line.partition(' = ')[2]})" for line in own_work(99).split("\n")]
+        del notebooks[student][1]
+    assert groups_among(notebooks) == [[0, 1]]
+
+
+def test_the_starter_is_no_evidence_even_where_students_write_inside_its_functions():
+    notebooks = [[ORIGINAL, own_work(1)], [ORIGINAL, own_work(2)]]
+    assert groups_among(notebooks) and not groups_among(notebooks, {statement_fingerprint(parse(ORIGINAL).body[0])})
+    stub = ORIGINAL.replace("best = run\n", "...\n")
+    assert not groups_among(notebooks, map(line_fingerprint, stub.split("\n")))
+
+
+def test_the_lines_that_differ_are_not_marked():
+    cells = [Cell(number=1, source=ORIGINAL), Cell(number=2, source=DISGUISES["padded"])]
+    original, copy = own_code_in("lab", cells, frozenset())
+    assert original.lines_shared_with(copy) == {2, 3, 4, 5, 6, 7, 8, 9}
+    assert copy.lines_shared_with(original) == {2, 3, 4, 5, 6, 9, 10, 11}

@@ -1,11 +1,14 @@
-"""How long marking takes in a class of 1,000, beside a reply of the page that does no work.
+"""How long the replies of `check mark` take in a class of 1,000, beside a reply that does no work.
 
     python benchmarks/marking_speed.py
 
-Twenty made-up students are graded, and their attempts are copied with other texts for review.
+Twenty made-up students are graded, and their attempts are copied with other texts for review. The real command is then
+used over HTTP as a very quick teacher would: they mark and comment, and after every 25 answers visit every other page.
 """
 
+import collections
 import gc
+import itertools
 import random
 import re
 import signal
@@ -13,20 +16,26 @@ import statistics
 import subprocess
 import tempfile
 import time
-import urllib.request
+import urllib.parse
 from pathlib import Path
 
 import made_up
 import peers
+import requests
+from bs4 import BeautifulSoup
 
 from checker.gradebook import recording
 from checker.gradebook.folder import open_gradebook
+from checker.gradebook.groups import GivenValue
 from checker.gradebook.score import scores
+from checker.gradebook.tables import Group
 from checker.teacher.downloads import FoundStudent
 from checker.teacher.publish import publish
-from checker.web.app import make_app
 
 STUDENTS, GRADED = 1000, 20
+ROUNDS, ANSWERS_IN_A_ROUND = 8, 25
+PAUSE_SECONDS = 0.25  # between two keys
+READING_SECONDS = 5  # on the first page
 SENTENCE = "the alarm misses most fires but rarely rings for toast so recall matters more than precision here"
 
 
@@ -45,86 +54,105 @@ def large_class(scratch):
 
 def copy_of(book, score, dice):
     answers = {}
-    for id, result in score.answers.items():
+    for id, result in score.as_graded.items():
         given = result.given
-        if result.status == "needs_review":
+        if result.is_to_read:
             text = " ".join(dice.choices(SENTENCE.split(), k=40)) if dice.random() < 0.7 else "I do not know."
             given = given.model_copy(update={"text": text})
-        answers[id] = recording.GradedAnswer(result.verdict, given)
+        group = book.session.get(Group, result.group_id) if result.group_id else None
+        value = group and GivenValue(group.exact, tuple(group.sums), group.text, group.key_text, group.is_foreseen)
+        answers[id] = recording.GradedAnswer(result.verdict, given, value=value)
     runs = {run.notebook: run for run in score.runs.values()}.values()
     notebooks = [recording.GradedNotebook(run.about, book.cells(run.cells), False, False) for run in runs]
     return recording.GradedAttempt("copy", None, score.attempt.details, answers, notebooks)
 
 
-def start_marking(out, times):
-    """Times the real command, until it prints its address and until its first page has come."""
+class Teacher:
+    def __init__(self, address):
+        self.address, self.times = address, collections.defaultdict(list)
+        self.browser, self.steps = requests.Session(), itertools.count(1)
+        self.browser.trust_env = False
+        self.browser.headers["HX-Request"] = "true"  # as the page sends it
+
+    def ask(self, name, link, fields=None):
+        """A redirect counts with the reply that it leads to."""
+        time.sleep(PAUSE_SECONDS)
+        start = time.perf_counter()
+        reply = self.browser.request("POST" if fields else "GET", urllib.parse.urljoin(self.address, link), data=fields)
+        self.times[name].append(time.perf_counter() - start)
+        assert reply.ok, reply.text
+        return BeautifulSoup(reply.text[:200_000], "html.parser")
+
+    def follow(self, name, page, selector):
+        return self.ask(name, page.select_one(selector)["href"])
+
+    def send(self, name, page, selector, **changes):
+        form = page.select_one(selector)
+        fields = {each["name"]: each.get("value", "") for each in form.select("input:not([type=checkbox]), textarea")}
+        return self.ask(name, form["action"], fields | changes | {"step": next(self.steps)})
+
+    def mark(self, name, page, key, comment=""):
+        return self.send(name, page, "#mark", items=page.select_one(f"[data-key='{key}']")["value"], comment=comment)
+
+    def mark_some_answers(self, page):
+        for number in range(ANSWERS_IN_A_ROUND):
+            self.mark("mark an answer", page, 1 + number % 3)
+            if number % 5 == 0:
+                self.mark("save a comment", page, 1 + number % 3, "Say which mistake costs more.")
+            page = self.follow("next unmarked", page, "[data-key=n]")
+        return page
+
+    def visit_the_other_pages(self, page, round):
+        self.send("add an item", page, "[data-saves=and-empties]", say=f"Item {round}.", worth="-0.1")
+        self.follow("one student", page, "[data-key=s]")
+        tabs = {link.text: link["href"] for link in page.select("header nav a")}
+        shown = {name: self.ask(name, tabs[name]) for name in list(tabs)[1:]}
+        group = self.ask("open a group", shown["Teach again"].select(".topic li > p > a:first-child")[round]["href"])
+        decided = self.mark("decide a group", group, 2)
+        if round % 2:
+            self.send("undo", decided, "#undo")
+        else:
+            self.follow("To do, after a group", group, "[data-key=o]")
+        self.ask("no work", "static/app.css")
+
+
+def use_the_app(out):
+    """The times of the replies, and of starting."""
     start = time.perf_counter()
     command = [peers.CHECK, "mark", out, "--no-browser"]
     with subprocess.Popen(command, env=peers.ENVIRONMENT, stdout=subprocess.PIPE, text=True) as server:
-        address = re.search(r"http\S+", server.stdout.readline())[0]
-        times.setdefault("check mark starts", []).append(time.perf_counter() - start)
-        urllib.request.urlopen(address).read()
-        times.setdefault("and has sent its first page", []).append(time.perf_counter() - start)
-        server.send_signal(signal.SIGINT)
+        try:
+            teacher = Teacher(re.search(r"http\S+", server.stdout.readline())[0])
+            print(f"check mark starts in {time.perf_counter() - start:.1f} s.")
+            page = teacher.ask("the first page", "")
+            time.sleep(READING_SECONDS)
+            page = teacher.follow("open a question", page, "[data-key=n]")
+            for round in range(ROUNDS):
+                page = teacher.mark_some_answers(page)
+                teacher.visit_the_other_pages(page, round)
+        finally:
+            start = time.perf_counter()
+            server.send_signal(signal.SIGINT)
+            server.communicate()
+    print(f"After Ctrl-C, the files have these marks in {time.perf_counter() - start:.1f} s.")
+    return teacher.times
 
 
-def main(scratch):
-    book, times = large_class(scratch), {}
-    client = make_app(book, "t").test_client()
-
-    def timed(name, action, *arguments, **options):
-        start = time.perf_counter()
-        outcome = action(*arguments, **options)
-        times.setdefault(name, []).append(time.perf_counter() - start)
-        return outcome
-
-    def ask(name, path, **form):
-        form = form and form | {"tab": "a", "place": form.pop("place", path)}
-        method = "POST" if form else "GET"
-        reply = timed(name, client.open, f"{path}?token=t", method=method, data=form, follow_redirects=True)
-        assert reply.status_code == 200, reply.text
-        return reply
-
-    def apply_an_item(reply):
-        state = re.search(r'class="items".*?data-state="(\w+)', reply.text)[1]
-        ask("apply an item", reply.request.path, toggle=1, state=state)
-        return ask("next unmarked", f"{reply.request.path}/next")
-
-    timed("every file, for the first time", publish, book)
-    for _ in range(5):
-        start_marking(book.out, times)
-    reply = ask("open a question", re.search(r"/question/\w+/", ask("overview", "/").text)[0])
-    for _ in range(5):
-        while "identical answers" in reply.text:
-            reply = apply_an_item(reply)
-            timed("a mark on identical answers reaches every file", publish, book)
-        reply = apply_an_item(reply)
-        timed("a changed mark reaches every file", publish, book)
-    for _ in range(200):
-        reply = apply_an_item(reply)
-    path = reply.request.path
-    for _ in range(5):
-        ask("no work", "/assets/marking.css")
-        ask("overview", "/")
-        ask("one student", re.search(r"/student/\w+", ask("all students", "/students").text)[0])
-        state = re.search(r'/rubric.*?data-state="(\w+)', ask("one answer", path).text)[1]
-        ask(
-            "change an item",
-            path.rpartition("/")[0] + "/rubric",
-            place=path,
-            item=1,
-            say="Fine.",
-            worth=0.1,
-            state=state,
-        )
-        ask("undo", "/undo", place=path)
-    floor = statistics.median(times["no work"])
+def report(times):
+    floor = statistics.median(times.pop("no work"))
     for name, seconds in times.items():
         median = statistics.median(seconds)
-        print(f"{name:48} {1000 * median:7.0f} ms ({median / floor:.0f} x), at most {1000 * max(seconds):.0f} ms")
+        typical = f"{1000 * median:5.0f} ms ({median / floor:3.0f} x)"
+        print(f"{name:24} {len(seconds):4} replies {typical}, at most {1000 * max(seconds):.0f} ms")
+    everything = sorted(itertools.chain(*times.values()))
+    slow = sum(seconds >= 0.1 for seconds in everything)
+    percentile = statistics.quantiles(everything, n=100)[-1]
+    print(f"{slow} of {len(everything)} replies took 100 ms or more. 99 of 100 took under {1000 * percentile:.0f} ms.")
 
 
 if __name__ == "__main__":
     gc.set_threshold(50_000)  # as the command does
     with tempfile.TemporaryDirectory() as folder:
-        main(Path(folder))
+        book = large_class(Path(folder))
+        publish(book)
+        report(use_the_app(book.out))

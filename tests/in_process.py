@@ -74,7 +74,7 @@ class Tab:
         """Go to the student's answer, with those that are like it or alone. Without an answer, to their own page."""
         with self.app.test_request_context(), self.folder.transaction():
             page = Page(self.folder)
-            [id] = [each.id for each in page.roster.shown if each.name == student]
+            [id] = [each.id for each in page.roster.shown.values() if each.name == student]
             path = page.student(id)
             if answer:
                 which = next(each for each in page.assignment.answers if each[1] == answer)

@@ -86,7 +86,7 @@ class Assignment(Record):
     title: str
     exercises: tuple[AskedExercise, ...]  # also those that are left out
     has_penalties: bool = False  # the catalogue has `late`
-    given_code: tuple[str, ...] = ()  # the fingerprints of the starters' statements
+    given_code: tuple[str, ...] = ()  # the fingerprints of the starters' statements and lines
     may_lack_exercises: bool = False  # it is not known whether the course has more than these
 
     @property

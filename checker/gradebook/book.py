@@ -107,6 +107,11 @@ class Gradebook:
         columns = (SavedResult.__table__.columns[each.name] for each in dataclasses.fields(Result))
         return [Result(*row) for row in self.session.execute(select(*columns).where(*conditions).order_by("id")).all()]
 
+    def ids(self, query: sqlalchemy.Select[Any]) -> list[int]:
+        """What a query for one column gives, in order. This is quicker than through the session."""
+        self.session.flush()
+        return sorted(self.session.connection().execute(query).scalars().all())
+
     def add_results(self, results: Sequence[Result]) -> None:
         if results:
             self._execute(insert(SavedResult), [vars(result) | {"id": None} for result in results])

@@ -7,6 +7,7 @@ SheetRow, StudentView, Remembered             what the files in the output folde
 ReceivedForm                                  what `check mark` has been sent
 """
 
+import functools
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
@@ -79,12 +80,13 @@ class _AsJson(TypeDecorator[Record]):
     def __init__(self, record: type[Record]) -> None:
         super().__init__()
         self.record = record
+        self._read = functools.lru_cache(maxsize=16)(record.model_validate_json)  # a class has many equal ones
 
     def process_bind_param(self, value: Record | None, dialect: Dialect) -> str | None:
         return None if value is None else value.model_dump_json(context="exact")
 
     def process_result_value(self, value: Any, dialect: Dialect) -> Record | None:
-        return None if value is None else self.record.model_validate_json(value)
+        return None if value is None else self._read(value)
 
 
 _PLAIN_TYPES: dict[Any, Any] = {str: Text, Literal: Text, list[int]: JSON, list[float]: JSON, list[str]: JSON}

@@ -14,7 +14,7 @@ from checker.grade.terminal import line
 from checker.gradebook.groups import ShownGroup
 from checker.gradebook.names import some_names
 from checker.gradebook.sheet import CSV_NAME
-from checker.teacher.publish import REPORT
+from checker.teacher.publish import REPORT, SIMILAR
 from checker.teacher.summary import ClassSummary, NeedsLook
 from checker.values.show import plural, shorten
 
@@ -58,8 +58,8 @@ def _lines(summary: ClassSummary, with_values: bool) -> Iterator[Text]:
     if summary.waiting:
         where = f"`check mark {summary.out}`, or in {summary.out / CSV_NAME}"
         yield line(f"To read and mark with {where}: {plural(summary.waiting, 'answer')}.", "cyan")
-    if summary.pairs:
-        yield line(f"Similar work: {plural(len(summary.pairs), 'pair')}, side by side in the report.", "yellow")
+    if summary.similar:
+        yield line(f"Similar work: {plural(len(summary.similar), 'group')}, in {summary.out / SIMILAR}.", "yellow")
     yield line(f"{_head_count(summary)}. Open {summary.out / REPORT}.", "bold")
 
 

@@ -21,19 +21,12 @@ from checker.gradebook.book import Gradebook
 from checker.gradebook.score import Score
 from checker.judge.verdict import Status
 from checker.notebooks.cells import Place
-from checker.teacher.html import CodeLine, render
+from checker.teacher.html import render
 from checker.teacher.remarks import Remark, remarks_on
-from checker.teacher.remarks import cell_of as cell_of
-from checker.teacher.remarks import lines_that_set as lines_that_set
 from checker.values.show import plural
 
 MAX_UNFOLDED_LINES = 12  # a longer stretch of cells without a remark is folded
 _CHARACTERS_IN_A_LINE = 100
-
-
-class Excerpt(NamedTuple):
-    caption: str
-    lines: Sequence[CodeLine]
 
 
 class AnnotatedCell(NamedTuple):
@@ -152,7 +145,7 @@ def _overview(book: Gradebook, score: Score) -> list[str]:
     if result.score is None:
         earned = "no score yet, because the checker failed. This is not your doing"
     elif not result.is_final:
-        earned += ", so far. Your teacher has yet to read some answers"
+        earned += ", so far. Your teacher has yet to look at some answers"
     sentences = [f"{book.assignment.title}: {earned}."]
     if result.penalty:
         late = f"{plural(lateness.days or 0, 'day')} late{' for your extension' if lateness.extension else ''}"

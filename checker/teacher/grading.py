@@ -10,7 +10,6 @@ from pathlib import Path
 from checker.catalogue.course import Course
 from checker.catalogue.shape import Exercise
 from checker.errors import Unusable
-from checker.grade.starters import given_statements
 from checker.gradebook import recording
 from checker.gradebook.assignment import AskedExercise, Assignment
 from checker.gradebook.book import Gradebook
@@ -27,6 +26,7 @@ from checker.teacher.kernels import start_kernels
 from checker.teacher.publish import publish, refuse_changed_grades, refuse_foreign_files, write_students_files
 from checker.teacher.roster import could_be_anyones, find_students, is_named_after_the_course, one_student_or_a_class
 from checker.teacher.shared_code import own_code_in
+from checker.teacher.similar import given_in
 from checker.teacher.summary import ClassSummary
 
 ShowProgress = Callable[[int, int], None]  # is given the number of students who are done, and of all students
@@ -186,7 +186,7 @@ def _assignment(course: Course, exercises: Sequence[Exercise]) -> Assignment:
         title=course.catalogue.title,
         exercises=tuple(AskedExercise.of(each, each.id not in chosen) for each in course.catalogue.exercises),
         has_penalties=course.catalogue.late is not None,
-        given_code=given_statements(course),
+        given_code=given_in(course, read_starters(course)),
     )
 
 

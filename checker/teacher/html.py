@@ -7,7 +7,7 @@ import hashlib
 import html
 import re
 import statistics
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Hashable
 from importlib import resources
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -93,9 +93,15 @@ def environment(*packages: str) -> jinja2.Environment:
     templates.filters.update(points=points, plural=plural, median=statistics.median, quote=quote)
     templates.filters.update(code_lines=code_lines, prose=prose, with_code=with_code, zip=zip)
     templates.filters.update(sha256=_sha256, shorten=shorten)
-    templates.globals.update(embedded=_embedded, differences=differences)
+    templates.globals.update(cached=_cached, embedded=_embedded, differences=differences)
     templates.tests.update(python_code=try_parse)
     return templates
+
+
+@functools.lru_cache(maxsize=4096)
+def _cached(macro: Callable[..., Markup], *arguments: Hashable) -> Markup:
+    """What a macro gives for these arguments. The table of a large class is mostly as it was the last time."""
+    return macro(*arguments)
 
 
 @functools.cache

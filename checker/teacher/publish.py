@@ -21,7 +21,7 @@ from checker.teacher.feedback import feedback_page
 from checker.teacher.html import render
 from checker.teacher.links import Links
 from checker.teacher.reteach import topics
-from checker.teacher.similar import similar_work
+from checker.teacher.similar import similar_groups, similar_page
 from checker.teacher.summary import ClassSummary, StudentSummary, save_summary, summaries
 from checker.teacher.todo import todo_list
 from checker.values.show import plural
@@ -55,9 +55,9 @@ def publish(book: Gradebook) -> ClassSummary:
         assignment, everyone = book.assignment, summaries(book, students)
         groups = shown_groups(book, MAX_GROUPS, least_size=2)
         note_group_rows(book, groups)
-        pairs, similar_page = similar_work(book, everyone)
-        summary = ClassSummary(out, assignment, everyone, pairs, notes, groups=groups)
+        summary = ClassSummary(out, assignment, everyone, similar_groups(book, everyone), notes, groups=groups)
         links = Links(assignment, everyone)
+        similar = similar_page(book, summary.similar, everyone, links)
         todo = todo_list(book, everyone, links)
         report = render("report", summary=summary, links=links, todo=todo, topics=topics(book, summary, links))
         grades = _grades(assignment, everyone).encode()
@@ -74,7 +74,7 @@ def publish(book: Gradebook) -> ClassSummary:
     suites = (student.junit for student in everyone)
     junit = ['<?xml version="1.0" encoding="utf-8"?>', "<testsuites>", *suites, "</testsuites>", ""]
     save_if_changed(out / JUNIT, "\n".join(junit))
-    save_if_changed(out / SIMILAR, similar_page)
+    save_if_changed(out / SIMILAR, similar)
     save_if_changed(out / REPORT, report)
     save_if_changed(out / GRADES, grades)
     rows = [(student.id, row) for student in everyone for row in student.sheet_rows]

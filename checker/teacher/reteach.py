@@ -10,9 +10,9 @@ from checker.gradebook.assignment import AskedAnswer, AskedExercise
 from checker.gradebook.book import Gradebook
 from checker.gradebook.tables import Group
 from checker.notebooks.cells import Cell
-from checker.teacher.feedback import lines_that_set
 from checker.teacher.html import CodeLine, code_lines
 from checker.teacher.links import Links
+from checker.teacher.remarks import lines_that_set
 from checker.teacher.summary import NOT_ATTEMPTED, ClassSummary, Loss, StudentSummary, Tally
 
 MAX_MISTAKES = 4  # of one exercise

@@ -25,19 +25,19 @@ from checker.gradebook.sheet import rows_to_mark
 from checker.gradebook.tables import Result, Student, StudentView
 from checker.judge.diagnoses import NOT_YOUR_DOING
 from checker.judge.verdict import DONE, AnswerId, Status
-from checker.teacher.feedback import anchor_of, cell_of, lines_that_set
+from checker.teacher.feedback import anchor_of
+from checker.teacher.remarks import cell_of, lines_that_set
 from checker.values.record import Record
 from checker.values.show import plural, shorten
 
 if TYPE_CHECKING:
-    from checker.teacher.similar import SimilarPair
+    from checker.teacher.similar import SimilarGroup
 
 BANDS = 10
 MAX_FILES_NAMED = 5
 MAX_VALUE = 300
 NOT_ATTEMPTED = "Not attempted"
 MAX_QUOTED = 80
-_UNEXPLAINED = ("value", "choice", "not_a_choice", "stray")  # diagnoses that only say "this is wrong"
 _JUNIT_OUTCOMES = {"passed": None, "needs_review": "skipped", "fault": "error"}
 
 
@@ -47,18 +47,6 @@ class ExerciseSummary(NamedTuple):
     lost: float  # points, of the answers that have a score
     possible: float
     unread: int
-
-
-class WrongValue(NamedTuple):
-    """A wrong value that no diagnosis and no cause explains."""
-
-    exercise: str
-    answer: str
-    called: str
-    diagnosis: str
-    text: str
-    python: str | None
-    fingerprint: str
 
 
 class Wait(NamedTuple):
@@ -104,7 +92,6 @@ class StudentSummary(Record):
     is_adjusted: bool = False
     exercises: tuple[ExerciseSummary, ...] = ()
     losses: tuple[Loss, ...] = ()
-    wrong_values: tuple[WrongValue, ...] = ()
     remarks: tuple[str, ...] = ()
     notebooks: dict[str, str] = {}  # the fingerprint of each one's stored cells
     sheet_rows: tuple[dict[str, str], ...] = ()
@@ -149,7 +136,6 @@ def save_summary(book: Gradebook, score: Score, are_files_current: bool) -> str:
         is_adjusted=result.adjustment_reason is not None,
         exercises=tuple(_exercise_summary(exercise, score) for exercise in result.exercises),
         losses=tuple(_losses_of(score)),
-        wrong_values=tuple(_wrong_values_of(score)),
         remarks=tuple(
             dict.fromkeys(filter(None, (fault, *_remarks_on_answers(book, score), *_remarks_on_attempt(score))))
         ),
@@ -243,18 +229,6 @@ def _message_of(verdict: AnswerResult) -> str:
     return "" if verdict.status in ("not_attempted", "needs_review") else verdict.message.removeprefix("Not yet: ")
 
 
-def _wrong_values_of(score: Score) -> Iterator[WrongValue]:
-    for exercise in score.result.exercises if score.runs else ():
-        for marked in exercise.answers:
-            row = score.as_graded[exercise.id, marked.name]
-            answer, given = row.verdict, row.given
-            if marked.status == "passed" or answer.status not in ("wrong", "error") or answer.follows_from:
-                continue
-            if answer.diagnosis in _UNEXPLAINED and not given.cause:
-                content = (given.text[:100], given.python, row.fingerprint)
-                yield WrongValue(exercise.id, answer.name, answer.called, answer.diagnosis, *content)
-
-
 def _fault_of(result: StudentResult) -> str:
     message = next((answer.message for answer in result.all_answers if answer.diagnosis == "fault"), "")
     advice = " Run `check validate` for the details." if "course's own solution" in message else ""
@@ -346,7 +320,7 @@ class ClassSummary:
     out: Path
     assignment: Assignment
     students: Sequence[StudentSummary]
-    pairs: "Sequence[SimilarPair]" = ()
+    similar: "Sequence[SimilarGroup]" = ()
     notes: list[str] = field(default_factory=list)  # about the folder as a whole
     ignored: Sequence[str] = ()  # files that are no student's work
     groups: Sequence[ShownGroup] = ()  # those of marks.csv
@@ -369,18 +343,19 @@ class ClassSummary:
         tallies = {}
         for position, asked in enumerate(self.assignment.graded):
             tally = tallies[asked.id] = Tally(asked.heading, anchor_of(position))
-            for status, _, lost, possible, unread in (student.exercises[position] for student in self.students):
+            alike = Counter([student.exercises[position] for student in self.students])
+            for (status, _, lost, possible, unread), count in alike.items():
                 if status:
-                    tally.statuses[status] += 1
-                    tally.lost += lost
-                    tally.possible += possible
-                    tally.unread += unread
+                    tally.statuses[status] += count
+                    tally.lost += lost * count
+                    tally.possible += possible * count
+                    tally.unread += unread * count
         return tallies
 
     @property
     def waiting(self) -> int:
         """How many answers the teacher has not read yet."""
-        return sum(tally.unread for tally in self.exercises.values())
+        return sum(wait.reason == "unread" for student in self.students for wait in student.waits)
 
     @property
     def by_name(self) -> list[StudentSummary]:

@@ -3,7 +3,6 @@
 import functools
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,8 +13,8 @@ from checker.gradebook.assignment import AskedAnswer
 from checker.gradebook.book import Gradebook
 from checker.gradebook.groups import GroupMarks, group_marks, holds_someone
 from checker.gradebook.marks import AppliedMark, mark_on, not_graded
-from checker.gradebook.rubric import rubric_for
-from checker.gradebook.tables import Mark, Result, SavedResult, Student, Whose
+from checker.gradebook.rubric import Rubric, rubric_for
+from checker.gradebook.tables import Mark, Result, SavedResult
 from checker.judge.verdict import AnswerId
 from checker.notebooks.pictures import links_to_a_file
 
@@ -35,48 +34,19 @@ def content_of(result: Result, asked: AskedAnswer) -> str:
     exact = [result.fingerprint, result.verdict.diagnosis or ""] if is_cut_or_judged else []
     if links_to_a_file(text):  # each student's is another
         exact.append(str(result.student_id))
-    return fingerprint(text, result.status, *result.given.figures, *exact)[:TOKEN_LENGTH]
+    return _token_of(text, result.status, *result.given.figures, *exact)
 
 
-class KeptRows:
-    """The results and marks of one question. A row is read once, since what a page needs of it never changes."""
-
-    def __init__(self, id: AnswerId) -> None:
-        self._exercise, self._answer = id
-        self._results: dict[int, tuple[Result, str]] = {}
-        self._marks: dict[int, Mark] = {}
-
-    def results(self, book: Gradebook, asked: AskedAnswer) -> list[tuple[Result, str]]:
-        """Those that count, each with its content's token."""
-        on_it = SavedResult.exercise == self._exercise, SavedResult.answer == self._answer
-        query = select(SavedResult.id).where(*on_it, SavedResult.standing == "counts")
-        ids = book.session.connection().scalars(query).all()
-        if unread := set(ids) - self._results.keys():
-            self._results |= {
-                each.id: (each, content_of(each, asked)) for each in book.results(SavedResult.id.in_(unread))
-            }
-        return [self._results[id] for id in sorted(ids)]
-
-    def marks(self, book: Gradebook) -> dict[Whose, list[Mark]]:
-        """Each student's and group's latest mark on each thing that they gave, the oldest first."""
-        on_it = Mark.exercise == self._exercise, Mark.answer == self._answer, ~Mark.is_undone
-        query = select(func.max(Mark.id)).where(*on_it).group_by(Mark.student_id, Mark.fingerprint, Mark.work)
-        ids = set(book.session.connection().scalars(query))
-        self._marks = {id: self._marks[id] for id in ids & self._marks.keys()}
-        if unread := ids - self._marks.keys():
-            for mark in book.rows(Mark, Mark.id.in_(unread)):
-                book.session.expunge(mark)  # or a rollback would empty it
-                self._marks[mark.id] = mark
-        found = defaultdict(list)
-        for id in sorted(ids):
-            found[self._marks[id].whose].append(self._marks[id])
-        return found
+@functools.lru_cache(maxsize=64)  # most of a class gives one of a few values
+def _token_of(*content: str) -> str:
+    return fingerprint(*content)[:TOKEN_LENGTH]
 
 
 class StudentAnswer(NamedTuple):
     result: Result
     content: str
     mark: AppliedMark  # their own
+    history: Sequence[Mark]
 
     @property
     def is_open(self) -> bool:
@@ -84,8 +54,53 @@ class StudentAnswer(NamedTuple):
         return bool(self.mark.flag) or (self.mark.points is None and self.result.is_to_read)
 
 
-@dataclass(frozen=True, eq=False)
-class SameAnswers:
+class KeptAnswers:
+    """The class's answers to one question. A row is read once, since what a page needs of it never changes."""
+
+    def __init__(self, id: AnswerId) -> None:
+        self._exercise, self._answer = id
+        self._results: dict[int, Result] = {}
+        self._marks: dict[int, Mark] = {}
+        self._answers: dict[int, StudentAnswer] = {}  # by student
+        self._rubric = Rubric()
+
+    def read(self, book: Gradebook, asked: AskedAnswer, rubric: Rubric, ids: Sequence[int]) -> dict[int, StudentAnswer]:
+        """The answers of these students. Only those with another result or mark are made again."""
+        results, marks = self._read_results(book), self._read_marks(book)
+        before = self._answers if rubric == self._rubric else {}
+        self._answers, self._rubric = {}, rubric
+        for id in ids:
+            result, history = results.get(id) or not_graded(id, asked), marks.get(id, [])
+            answer = before.get(id)
+            if answer is None or answer.result is not result or answer.history != history:
+                answer = StudentAnswer(result, content_of(result, asked), mark_on(result, history, rubric), history)
+            self._answers[id] = answer
+        return self._answers
+
+    def _read_results(self, book: Gradebook) -> dict[int, Result]:
+        """Those that count, by student."""
+        on_it = SavedResult.exercise == self._exercise, SavedResult.answer == self._answer
+        ids = book.ids(select(SavedResult.id).where(*on_it, SavedResult.standing == "counts"))
+        if unread := set(ids) - self._results.keys():
+            self._results |= {result.id: result for result in book.results(SavedResult.id.in_(unread))}
+        return {self._results[id].student_id: self._results[id] for id in ids}
+
+    def _read_marks(self, book: Gradebook) -> dict[int | None, list[Mark]]:
+        """Each student's latest mark on each thing that they gave, the oldest first."""
+        on_it = Mark.exercise == self._exercise, Mark.answer == self._answer, ~Mark.is_undone
+        ids = book.ids(select(func.max(Mark.id)).where(*on_it).group_by(Mark.student_id, Mark.fingerprint, Mark.work))
+        if unread := set(ids) - self._marks.keys():
+            for mark in book.rows(Mark, Mark.id.in_(unread)):
+                book.session.expunge(mark)  # or a rollback would empty it
+                self._marks[mark.id] = mark
+        self._marks = {id: self._marks[id] for id in ids}
+        found = defaultdict(list)
+        for mark in self._marks.values():
+            found[mark.student_id].append(mark)
+        return found
+
+
+class SameAnswers(NamedTuple):
     """What the teacher marks at once: identical answers, a group of equal values, or one student's answer."""
 
     token: str  # stands for it in an address
@@ -121,15 +136,10 @@ class SameAnswers:
 class ClassAnswers:
     """What each of these students gave for one of the assignment's answers, with its mark."""
 
-    def __init__(self, book: Gradebook, asked: AskedAnswer, students: Sequence[Student], kept: KeptRows) -> None:
+    def __init__(self, book: Gradebook, asked: AskedAnswer, students: Sequence[int], kept: KeptAnswers) -> None:
         self._book, self.asked = book, asked
         self.rubric = rubric_for(asked, book.saved_rubrics().get(asked.id))
-        self.history = kept.marks(book)
-        results = {result.student_id: (result, content) for result, content in kept.results(book, asked)}
-        self.by_student: dict[int, StudentAnswer] = {}
-        for id in (student.id for student in students):
-            result, content = results.get(id) or (not_graded(id, asked), "not-graded")
-            self.by_student[id] = StudentAnswer(result, content, mark_on(result, self.history.get(id, ()), self.rubric))
+        self.by_student = kept.read(book, asked, self.rubric, students)
 
     @cached_property
     def decided(self) -> GroupMarks:
@@ -161,7 +171,7 @@ class ClassAnswers:
 
     def position_of(self, student_id: int) -> int:
         """Where the student's answer is among the different ones."""
-        result, content, _ = self.by_student[student_id]
+        result, content, *_ = self.by_student[student_id]
         return [same.token for same in self.different].index((result.group_id or content)[:TOKEN_LENGTH])
 
     def find(self, token: str) -> SameAnswers | None:

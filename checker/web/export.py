@@ -27,8 +27,7 @@ pages = flask.Blueprint("export", __name__, url_prefix=f"{IN_AN_ASSIGNMENT}/expo
 @pages.get("")
 @with_page
 def show(page: Page) -> str:
-    students = page.summary.students
-    usual = Counter(student.lms for student in students if student.lms).most_common(1)
+    usual = Counter(student.lms for student in page.roster.shown.values() if student.lms).most_common(1)
     return page.render("export", platforms=LAYOUTS, lms=usual[0][0] if usual else None)
 
 
@@ -59,7 +58,7 @@ def _plan(page: Page, name: Path, content: bytes, target: Path) -> GradesPlan:
             request.form["lms"], Path(folder, name), target, request.form["column"].strip() or None, **options
         )
         try:
-            return plan_grades(export, page.assignment, page.summary.students)
+            return plan_grades(export, page.assignment, page.folder.summaries())
         except Unusable as problem:
             problem.args = tuple(each.replace(str(Path(folder, name)), str(name)) for each in problem.args)
             raise
@@ -69,7 +68,7 @@ def _plan(page: Page, name: Path, content: bytes, target: Path) -> GradesPlan:
 @with_page
 def feedback(page: Page) -> str:
     page.book.require_finished()
-    return page.render("feedback_plan", plan=plan_feedback(page.book, page.summary.students))
+    return page.render("feedback_plan", plan=plan_feedback(page.book, page.folder.summaries()))
 
 
 @pages.post("/feedback")

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, func, select
 
 from checker.errors import Unusable
 from checker.gradebook.book import not_an_output_folder
@@ -22,10 +22,11 @@ from checker.gradebook.sheet import CSV_NAME, WORKBOOK_NAME, sheet_path, state_o
 from checker.gradebook.sheet_import import import_marks
 from checker.gradebook.tables import SavedResult, Student, StudentView
 from checker.teacher.summary import StudentSummary, summaries
-from checker.web.answers import KeptRows
+from checker.web.answers import KeptAnswers
 
 QUESTIONS_KEPT = 12
-_SCORED_AT_ONCE = 8  # students; a request waits for no more than that
+_SCORED_AT_ONCE = 2  # students, in the background; a request may have to wait for that
+_SCORED_FOR_A_PAGE = 8
 _BEING_GRADED = "`check grade` has not finished, so some of these may be the earlier answers. Your marks are saved."
 
 
@@ -35,7 +36,7 @@ class Roster:
 
     as_of: object = None
     everyone: dict[int, Student] = field(default_factory=dict)  # also those who are set aside
-    shown: list[Student] = field(default_factory=list)
+    shown: dict[int, Student] = field(default_factory=dict)  # in the order of their names
 
 
 class OpenFolder:
@@ -46,7 +47,9 @@ class OpenFolder:
         self.book = open_gradebook(out)
         self.roster = Roster()
         self.warning: str | None = None
-        self.kept_rows = functools.lru_cache(QUESTIONS_KEPT)(KeptRows)
+        self.kept_answers = functools.lru_cache(QUESTIONS_KEPT)(KeptAnswers)
+        self.has_background = False  # a thread calls `catch_up`
+        self._known_as_of: object = None  # the roster for which every student has a summary
         self._lock = threading.Lock()
         self._sheets: object = None  # their state when their marks were last taken in
         self._sheet_problem: str | None = None
@@ -78,33 +81,46 @@ class OpenFolder:
         self.warning = self._sheet_problem or (_BEING_GRADED if being_graded else None)
         as_of = book.session.scalar(select(func.max(SavedResult.id))), being_graded
         if as_of != self.roster.as_of:
-            self.roster = Roster(as_of, {student.id: student for student in book.rows(Student)}, book.students())
+            everyone = {student.id: student for student in book.rows(Student)}
+            self.roster = Roster(as_of, everyone, {student.id: student for student in book.students()})
             for student in self.roster.everyone.values():
                 book.session.expunge(student)  # or a rollback would empty it
 
     def summaries(self) -> list[StudentSummary]:
         """Each student's, up to date."""
-        self._renew(self._outdated())
-        return [self._summaries[student.id][1] for student in self.roster.shown]
+        self._renew(self.outdated())
+        self._known_as_of = self.roster.as_of
+        return [self._summaries[id][1] for id in self.roster.shown]
 
-    def catch_up(self) -> bool:
-        """Renew a few summaries, so that no page has to wait for many. Returns whether more are left."""
+    def summaries_at_hand(self) -> tuple[list[StudentSummary], int]:
+        """Each student's without a long wait, and how many of them the background has yet to bring up to date."""
+        outdated = self.outdated()
+        if not self.has_background or len(outdated) <= _SCORED_FOR_A_PAGE or self._known_as_of != self.roster.as_of:
+            return self.summaries(), 0
+        return [self._summaries[id][1] for id in self.roster.shown], len(outdated)
+
+    def catch_up(self) -> Iterator[None]:
+        """Renew the summaries. It pauses before each few, so that no page has to wait for many."""
         with self.transaction():
-            outdated = self._outdated()
-            self._renew(outdated[:_SCORED_AT_ONCE])
-        return len(outdated) > _SCORED_AT_ONCE
+            outdated, roster = self.outdated(), self.roster
+        for start in range(0, len(outdated), _SCORED_AT_ONCE):
+            yield
+            with self.transaction():
+                if self.roster is roster:  # otherwise some may be set aside by now
+                    self._renew(outdated[start : start + _SCORED_AT_ONCE])
 
-    def _versions(self) -> dict[int, str]:
-        query = select(StudentView.student_id, StudentView.version).where(StudentView.is_current == True)  # noqa: E712
-        return dict(self.book.session.connection().execute(query).all())
-
-    def _outdated(self) -> list[Student]:
+    def outdated(self) -> list[Student]:
         versions, kept = self._versions(), self._summaries
-        return [each for each in self.roster.shown if each.id not in kept or kept[each.id][0] != versions.get(each.id)]
+        return [each for id, each in self.roster.shown.items() if id not in kept or kept[id][0] != versions.get(id)]
+
+    def _versions(self, *conditions: ColumnElement[bool]) -> dict[int, str]:
+        query = select(StudentView.student_id, StudentView.version).where(StudentView.is_current, *conditions)
+        return dict(self.book.session.connection().execute(query).all())
 
     def _renew(self, students: list[Student]) -> None:
         if students:
-            renewed, versions = summaries(self.book, students), self._versions()
+            renewed = summaries(self.book, students)
+            versions = self._versions(StudentView.student_id.in_([student.id for student in students]))
             self._summaries.update({summary.id: (versions[summary.id], summary) for summary in renewed})
 
 

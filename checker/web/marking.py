@@ -51,7 +51,7 @@ def _choose_attempts(page: Page) -> None:
     has_others = select(Attempt.student_id).group_by(Attempt.student_id).having(func.count() > 1)
     attempts = page.book.rows(Attempt, Attempt.student_id.in_(has_others), is_outdated)
     if late := {attempt.student_id for attempt in attempts if any(attempt.lateness.cost)}:
-        summaries(page.book, [student for student in page.roster.shown if student.id in late])
+        summaries(page.book, [page.roster.shown[id] for id in late & page.roster.shown.keys()])
 
 
 @pages.get("/like/<int:student_id>")
@@ -65,17 +65,25 @@ def like(page: Page, question: str, student_id: int) -> ResponseReturnValue:
 
 
 def _go_to(page: Page, answers: ClassAnswers, same: SameAnswers) -> ResponseReturnValue:
-    return flask.redirect(page.question("marking.show", answers.asked.id, token=same.token))
+    """htmx can take the page and its address in one reply, which is quicker than a redirect."""
+    address = page.question("marking.show", answers.asked.id, token=same.token)
+    if "HX-Request" in flask.request.headers:
+        return _page_of(page, answers, same), {"HX-Push-Url": address}
+    return flask.redirect(address)
 
 
 @pages.get("/<token>")
 @with_page
 def show(page: Page, question: str, token: str) -> ResponseReturnValue:
     answers = page.answers_to(page.find_question(question))
-    asked, same = answers.asked, answers.find(token)
+    same = answers.find(token)
     if same is None:  # a regrade has taken it away
-        return flask.redirect(page.unmarked(asked.id))
-    result = same.first.result
+        return flask.redirect(page.unmarked(answers.asked.id))
+    return _page_of(page, answers, same)
+
+
+def _page_of(page: Page, answers: ClassAnswers, same: SameAnswers) -> str:
+    asked, result = answers.asked, same.first.result
     position = answers.position_of(result.student_id)
     start = position - position % LISTED
     cell = _cell_of(page, same.first)

@@ -25,9 +25,7 @@ NO_ITEM = "none"  # the box that says that none of the rubric's items applies
 def save_marks(book: Gradebook, answers: ClassAnswers) -> None:
     content, is_alone = _read_content(answers), "alone" in request.form
     shown = _shown_answers(book, answers)
-    before = [
-        mark_on(each, answers.history.get(each.student_id or each.fingerprint, ()), answers.rubric) for each in shown
-    ]
+    before = [_mark_so_far(book, answers, each) for each in shown]
     elsewhere = forms.made_elsewhere(book, [mark.row for mark in before if mark.row])
     marks = []
     for answer, old in zip(shown, before, strict=True):
@@ -79,6 +77,13 @@ def _shown_answers(book: Gradebook, answers: ClassAnswers) -> list[Result | Shee
     # Grading the same attempt again deletes its results, and then only the form knows what the answer was.
     gone: dict[str, Any] = {"fingerprint": form["fingerprint"], "work": form["work"]}
     return [shown.get(id) or dataclasses.replace(not_graded(id, asked), **gone) for id in ids]
+
+
+def _mark_so_far(book: Gradebook, answers: ClassAnswers, shown: Result | SheetRow) -> AppliedMark:
+    if shown.student_id and shown.student_id in answers.by_student:
+        return mark_on(shown, answers.by_student[shown.student_id].history, answers.rubric)
+    history = book.marks(Mark.student_id == shown.student_id, Mark.answer == shown.answer)
+    return mark_on(shown, history.get((shown.student_id or shown.fingerprint, shown.answer_id), ()), answers.rubric)
 
 
 def _flag_for(mark: Mark, old: AppliedMark, other: Change | None) -> str:

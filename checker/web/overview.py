@@ -5,6 +5,7 @@ from flask import request
 from flask.typing import ResponseReturnValue
 
 from checker.teacher.reteach import topics
+from checker.teacher.similar import code_of, similar_groups
 from checker.teacher.term import term_table
 from checker.teacher.todo import todo_list
 from checker.web.page import IN_AN_ASSIGNMENT, NAMES_COOKIE, Page, folders, with_page
@@ -49,6 +50,16 @@ def names(state: str) -> ResponseReturnValue:
     return reply
 
 
+@pages.get("/lagging")
+def lagging() -> str:
+    """How many students have yet to be scored again. A page that lacks their latest marks asks until none has."""
+    count = 0
+    for folder in folders().values():
+        with folder.transaction():
+            count += len(folder.outdated())
+    return str(count)
+
+
 @pages.get(f"{IN_AN_ASSIGNMENT}/")
 @with_page
 def todo(page: Page) -> str:
@@ -64,4 +75,9 @@ def reteach(page: Page) -> str:
 @pages.get(f"{IN_AN_ASSIGNMENT}/similar")
 @with_page
 def similar(page: Page) -> str:
-    return page.render("saved")
+    """One group with its code, and a list of them all."""
+    students = page.summary.students
+    groups = similar_groups(page.book, students)
+    number = min(max(request.args.get("group", 1, type=int), 1), len(groups))
+    code = code_of(page.book, groups[number - 1], students, page) if groups else []
+    return page.render("similar_work", groups=groups, number=number, code=code)

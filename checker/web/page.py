@@ -30,6 +30,7 @@ class Page(Links):
     def __init__(self, folder: OpenFolder) -> None:
         self.folder, self.book, self.roster = folder, folder.book, folder.roster
         self.hides_names = flask.request.cookies.get(NAMES_COOKIE) == "hidden"
+        self.lagging = 0  # how many students `summary` has as they were before the last changes
         self.visit = secrets.token_hex(8)  # tells this showing of the page from any other
         super().__init__(self.book.assignment, list(self.roster.everyone.values()))
 
@@ -39,7 +40,9 @@ class Page(Links):
 
     @cached_property
     def summary(self) -> ClassSummary:
-        return ClassSummary(self.book.out, self.book.assignment, self.folder.summaries())
+        """In a large class, it may lag a few seconds behind a change for many students. The page then says so."""
+        students, self.lagging = self.folder.summaries_at_hand()
+        return ClassSummary(self.book.out, self.assignment, students)
 
     @cached_property
     def _saved_rubrics(self) -> dict[AnswerId, Rubric]:
@@ -50,14 +53,14 @@ class Page(Links):
         return applied(mark, mark.max_points, self._saved_rubrics.get(mark.answer_id, Rubric()))
 
     def find_student(self, id: int) -> Student:
-        return next((each for each in self.roster.shown if each.id == id), None) or flask.abort(404)
+        return self.roster.shown.get(id) or flask.abort(404)
 
     def find_question(self, token: str) -> AskedAnswer:
         asked = self.book.assignment.answers.values()
         return next((each for each in asked if _token_of(each.id) == token), None) or flask.abort(404)
 
     def answers_to(self, asked: AskedAnswer) -> ClassAnswers:
-        return ClassAnswers(self.book, asked, self.roster.shown, self.folder.kept_rows(asked.id))
+        return ClassAnswers(self.book, asked, list(self.roster.shown), self.folder.kept_answers(asked.id))
 
     # Names
 

@@ -14,6 +14,7 @@ from checker.gradebook.marks import ROUNDING
 from checker.gradebook.score import Score, scores
 from checker.gradebook.tables import Decision
 from checker.notebooks.pictures import format_of
+from checker.teacher.feedback import feedback_for
 from checker.teacher.summary import summaries
 from checker.web import forms
 from checker.web.page import IN_AN_ASSIGNMENT, Page, with_page
@@ -41,6 +42,7 @@ def show(page: Page, id: int) -> str:
         decision=_decisions_on(page, id)[-1],
         seen=forms.newest(page.book, Decision),
         attention={token_of(each, result): each for each in (*result.attention, *result.settled)},
+        files=feedback_for(page.book, score, lambda text: page.their_text(text, id)).files,
         remarks=summaries(page.book, [score.student])[0].remarks,
     )
 

@@ -15,8 +15,12 @@ def listed(rubric):
 def test_without_items_there_are_three_levels_of_which_one_applies():
     levels = rubric().with_item("Vague.", -0.5)
     assert listed(levels) == [(1, "Right", 3), (2, "Partly right", 1.5), (3, "Not right", 0), (4, "Vague.", -0.5)]
-    assert [levels.toggled([1, 4], id) for id in (1, 2, 4)] == [[4], [4, 2], [1]]
-    assert levels.toggled([1], 4) == [1, 4]
+    assert [item.is_a_level for item in levels.in_use] == [True, True, True, False]
+
+
+def test_a_loss_is_put_down_to_the_items_that_are_lacking_and_those_that_take_points_off():
+    assert rubric(("A.", 2), ("B.", 1), ("C.", -1)).shortfalls([1, 3]) == ["Lacks “B.”", "Marked “C.”"]
+    assert rubric().shortfalls([2]) == ["Marked “Partly right”"]
 
 
 def test_items_add_up_within_the_answers_points():

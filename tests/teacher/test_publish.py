@@ -60,7 +60,7 @@ def test_the_pages_in_a_browser(graded):
             assert page.locator("script, img").count() == address.endswith("report.html")  # its own script
             assert page.pdf().startswith(b"%PDF")
         page.goto((graded / "out" / "feedback" / "cy.html").as_uri())
-        assert "total = 25  # cy" in page.locator(".pair", has_text="left out the last row").inner_text()
+        assert "total = 25  # cy" in page.locator(".their-cell", has_text="left out the last row").inner_text()
         assert not re.search(r"32|0\.3125", page.inner_text("body"))
         assert all(address.startswith("file:") and address.endswith(".html") for address in requests)
     catalogue = {"exercises": [{"id": 1, "notebook": "lab.ipynb", "answers": stub}]}

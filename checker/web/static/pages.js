@@ -4,6 +4,7 @@
 import { restoreDrafts, saveAll } from "./drafts.js";
 
 const NO_REPLY = "The server does not answer. Run check mark again, and go on here.";
+const LAG_POLL = 500; // milliseconds
 let coming = null; // the request for the next page
 let shownAddress = location.href;
 
@@ -33,6 +34,21 @@ function onShown() {
     katex.render(formula.dataset.tex, formula, { displayMode, throwOnError: false, strict: false, maxSize: 20 });
   }
   dispatchEvent(new Event("pageshown"));
+  followWhenAddedUp(document.querySelector("[data-lagging]"));
+}
+
+// After a change for many students, a page about the class comes at once, and again when they are all scored.
+async function followWhenAddedUp(notice) {
+  while (notice?.isConnected) {
+    await new Promise((resolve) => setTimeout(resolve, LAG_POLL));
+    const left = await (await fetch(notice.dataset.lagging)).text();
+    if (left === "0" && notice.isConnected) showAgain();
+  }
+}
+
+function showAgain() {
+  if (coming || isTextField(document.activeElement)) return;
+  htmx.ajax("GET", location.href, { target: "#page", select: "#page", swap: "outerHTML" });
 }
 
 const isPage = (request) => request?.target?.id === "page";
@@ -77,10 +93,7 @@ document.addEventListener("input", () => {
   notify("");
 });
 
-document.addEventListener("outdated", () => {
-  if (coming || isTextField(document.activeElement)) return;
-  htmx.ajax("GET", location.href, { target: "#page", select: "#page", swap: "outerHTML" });
-});
+document.addEventListener("outdated", showAgain);
 
 document.addEventListener("click", async ({ target }) => {
   if (!target.dataset.copies) return;

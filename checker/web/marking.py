@@ -93,6 +93,7 @@ def _page_of(page: Page, answers: ClassAnswers, same: SameAnswers) -> str:
         **_state_of_mark(page, answers, same),
         exercise=page.book.assignment.exercise(asked.exercise),
         position=position,
+        value=page.book.session.get(Group, result.group_id) if result.group_id else None,
         code=code_lines(page.their_text(cell.source.rstrip(), result.student_id), marked=cause) if cell else (),
         note=note_on_source(page.book, result, answers.decided) if same.group_id else "",
         listed=[_listed(page, answers, each) for each in answers.different[start : start + LISTED]],

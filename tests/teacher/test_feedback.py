@@ -23,8 +23,8 @@ def test_an_answer_that_the_teacher_accepts_is_accepted_everywhere(out):
     summary = publish_here(out)
     page = (out / "feedback" / "ann.html").read_text(encoding="utf-8")
     assert "Not yet" not in page and "Fix this first" not in page and "Your teacher gave this exercise 2 of 2." in page
-    assert [[who.name for who in mistake.students] for mistake in summary.mistakes] == [["bob"]]
-    assert summary.shared_values == [] and summary.exercises["1"].statuses == {"passed": 1, "wrong": 1}
+    assert [who.name for who in summary.students if who.losses] == ["bob"]
+    assert summary.exercises["1"].statuses == {"passed": 1, "wrong": 1}
     assert [case.get("classname") for case in ElementTree.parse(out / "junit.xml").iter("testcase") if len(case)] == [
         "bob"
     ]
@@ -32,7 +32,7 @@ def test_an_answer_that_the_teacher_accepts_is_accepted_everywhere(out):
 
 def test_beside_a_part_of_the_points_the_mistake_is_still_named(out):
     write(out / "marks.csv", "student,exercise,answer,points\nann,1,total,0.5\n")
-    assert len(publish_here(out).mistakes[0].students) == 2
+    assert [who.losses[0].mistake for who in publish_here(out).students] == ["You left out the last row."] * 2
     page = (out / "feedback" / "ann.html").read_text(encoding="utf-8")
     assert "You left out the last row." in page and "Your teacher gave total 0.5 of 1." in page
 
@@ -43,4 +43,4 @@ def test_the_reports_totals_are_those_of_the_grades_even_for_work_on_paper(cours
     summary = publish_here(out)
     assert summary.scores == sorted(map(float, scores(out).values())) == [0, 0.25, 1.5]
     assert summary.exercises["1"].possible - summary.exercises["1"].lost == 1.75
-    assert "Median 0.25 of 2" in (out / "report.html").read_text(encoding="utf-8")
+    assert ">0.25 of 2 points" in (out / "report.html").read_text(encoding="utf-8")

@@ -151,8 +151,10 @@ function showState() {
   }
   const list = document.querySelector("#problems");
   const state = JSON.stringify(problems.map((draft) => [draft.key, draft.refusal]));
-  if (list.dataset.state !== state) list.replaceChildren(...problems.map(rowFor));
+  if (list.dataset.state === state) return;
   list.dataset.state = state;
+  list.replaceChildren(...problems.map(rowFor));
+  htmx.process(list);
 }
 
 function rowFor(draft) {
@@ -217,7 +219,7 @@ addEventListener("pagehide", () => {
   }
 });
 addEventListener("beforeunload", (event) => {
-  if (drafts().some((draft) => isOwn(draft) && (draft.hasFailed || draft.refusal))) event.preventDefault();
+  if (drafts().some((draft) => isOwn(draft) && draft.hasFailed)) event.preventDefault();
 });
 addEventListener("storage", showState);
 setInterval(send, RETRY);

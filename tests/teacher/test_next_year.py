@@ -1,0 +1,38 @@
+"""The YAML that a group's page offers gives next year's class what the teacher gave this one."""
+
+import pytest
+import yaml
+from class_without_kernel import KEY, grade
+from helpers import result_of
+from in_process import Tab
+
+SERIES = "import pandas as pd\nx = pd.Series(rain)"
+CASES = {
+    "a number": ({}, KEY, "x = max(rain) / 7"),
+    "text": ({"expect": "wet"}, "", "x = 'it\\'s: damp'"),
+    "a choice": ({"choices": ["wet", "dry"], "expect": "wet"}, "", "x = 'dry'"),
+    "a Series": ({}, SERIES, f"{SERIES} + 7"),
+    "a value too long to write out": ({}, "x = list(range(100))", "x = [n * n for n in range(100)]"),
+}
+
+
+def offered(out, answer, solution, code, **mark):
+    grade(out, {"ann": code}, [{"name": "x"} | answer], solution)
+    tab = Tab(out).open("ann", "x")
+    tab.mark(**mark)
+    button = tab.html.select_one("[data-copies]")
+    return button and yaml.safe_load(button["data-copies"])[0]
+
+
+@pytest.mark.parametrize("points", [2, 0.5])
+@pytest.mark.parametrize(("answer", "solution", "code"), CASES.values(), ids=CASES)
+def test_the_yaml_gives_the_same_points_and_words(tmp_path, answer, solution, code, points):
+    entry = offered(tmp_path / "now", answer, solution, code, points=points, comment="Not: the #1 way.")
+    grade(tmp_path / "next", {"bob": code}, [answer | entry], solution)
+    [result] = result_of(tmp_path / "next", "bob")["exercises"][0]["answers"]
+    assert result["score"] == points and ("Not: the #1 way." in result["message"]) == (points < 2)
+
+
+@pytest.mark.parametrize("answer", [{"at_least": 20}, {"avoids": ["max"]}])
+def test_nothing_is_offered_that_the_catalogue_cannot_say(tmp_path, answer):
+    assert offered(tmp_path, answer, "x = 30", "x = max(rain)", points=2) is None

@@ -15,7 +15,7 @@ from checker.notebooks.blanking import CODE_PROMPT, TEXT_PROMPT
 PREVIEW_ROWS = 5  # what `head()` shows
 
 _NUMBERING = r"^[\W_]*(?:(?:step|exercise|task|question|problem|part|q) ?)?\d+[a-z\d.]*(?<![a-z]{2})[.:)]?"
-_NO_PART_OF_A_TASK = re.compile(rf"{_NUMBERING}|https?://\S+|<[^<>\n]*>", re.IGNORECASE | re.MULTILINE)
+_NO_PART_OF_A_TASK = re.compile(rf"{_NUMBERING}|https?://\S+|<[a-z/!][^<>\n]*>", re.IGNORECASE | re.MULTILINE)
 _EXTREMES = r"most|least|highest|lowest|largest|smallest|biggest|greatest|fewest|best|worst|max\w*|min(imum)?|\w{3,}est"
 _SORTING = r"sort\w*|order (them|it|by|the)|ordered by|in \w* ?order|rank\w*|\w+scending|alphabetical\w*|revers\w+"
 _NUMBERS_IN_WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")

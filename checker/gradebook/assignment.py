@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Self
 
 from checker.catalogue.answers.review import ReviewAnswer
-from checker.catalogue.answers.value import ValueAnswer
 from checker.catalogue.shape import Exercise, heading_of
 from checker.judge.verdict import AnswerId
 from checker.values.record import Record
@@ -23,7 +22,6 @@ class AskedAnswer(Record):
     is_code: bool = False  # what the student gives is code, and not prose
     rubric: str | None = None
     items: tuple[tuple[str, float], ...] = ()  # the words and the points of each, if the rubric is a list
-    lists: tuple[str, ...] = ("also_right", "mistakes")  # the keys under which the catalogue can list a value for it
 
     @property
     def id(self) -> AnswerId:
@@ -44,7 +42,8 @@ class AskedExercise(Record):
     is_left_out: bool = False  # by --exercise, so no score includes it
 
     @classmethod
-    def of(cls, exercise: Exercise, is_left_out: bool) -> Self:
+    def of(cls, exercise: Exercise, is_left_out: bool, in_starter: str = "") -> Self:
+        """`in_starter` is the task as the starter has it, for a catalogue that has none."""
         answers = []
         for answer in exercise.answers:
             items = answer.review if isinstance(answer, ReviewAnswer) and isinstance(answer.review, tuple) else ()
@@ -57,7 +56,6 @@ class AskedExercise(Record):
                 is_code=answer.own_cell == "code",
                 rubric=answer.rubric,
                 items=tuple((item.say, item.points) for item in items),
-                lists=answer.lists if isinstance(answer, ValueAnswer) else (),
             )
             answers.append(asked)
         return cls(
@@ -65,7 +63,7 @@ class AskedExercise(Record):
             notebook=exercise.notebook,
             answers=tuple(answers),
             title=exercise.title,
-            task=exercise.task,
+            task=exercise.task or in_starter or None,
             all_or_nothing=exercise.all_or_nothing,
             is_left_out=is_left_out,
         )

@@ -37,6 +37,7 @@ class GivenValue(NamedTuple):
     is_foreseen: bool = False
     source: AnswerId | None = None  # the earlier wrong answer that it comes from
     is_right_step: bool = False  # mending that one would mend this too
+    lists: tuple[str, ...] = ()  # as in Given
 
 
 def join_groups(book: Gradebook, results: Sequence[Result], values: Mapping[AnswerId, GivenValue | None]) -> None:

@@ -49,6 +49,8 @@ def applied(mark: Mark, max_points: float, rubric: Rubric, has_changed: bool = F
     if points is not None and has_changed:
         flag = flag or ANSWER_CHANGED
     comment = "\n".join(filter(None, [*rubric.words_for(mark.items or ()), mark.comment]))
+    if comment and has_changed and not flag:
+        comment = f"On an earlier version of this answer: {comment}"
     return AppliedMark(mark, points, comment, flag)
 
 

@@ -225,7 +225,9 @@ def _save_attempt(book: Gradebook, student_id: int, graded: GradedAttempt) -> No
         session.add(note)
     notebooks_of = {exercise.id: exercise.notebook for exercise in book.assignment.exercises}
     results = []
-    for id, (verdict, given, unseen, _) in graded.answers.items():
+    for id, (verdict, given, unseen, value) in graded.answers.items():
+        if value and value.lists:
+            given = given.model_copy(update={"lists": value.lists})
         if given.figures:
             given = given.model_copy(update={"figures": tuple(map(book.keep, given.figures))})
         result = new_result(student_id, id, verdict, given, unseen, code.get(notebooks_of.get(id[0], ""), ""))

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import JSON, Dialect, ForeignKey, Index, Text, TypeDecorator, UniqueConstraint, event
+from sqlalchemy import JSON, BigInteger, Dialect, ForeignKey, Index, Text, TypeDecorator, UniqueConstraint, event
 from sqlalchemy.orm import DeclarativeBase, Mapped, MappedAsDataclass, mapped_column
 
 from checker.grade.result import AnswerResult, NotebookResult
@@ -66,6 +66,7 @@ class Given(Record):
     text: str = ""
     whole_text: str = ""  # if `text` was cut to what a spreadsheet's cell holds
     python: str | None = None  # the value as code, if it is short enough
+    lists: tuple[str, ...] = ()  # the keys under which the catalogue could list this value, such as `also_right`
     advice: str | None = None  # the author's message, if this is a known mistake
     cause: str | None = None  # what the class report calls the cause that was found
     figures: tuple[str, ...] = ()  # the fingerprints of their Content
@@ -367,7 +368,7 @@ class ReceivedForm(Table, kw_only=True, eq=False):
     __tablename__ = "received_form"
 
     id: Mapped[str] = mapped_column(primary_key=True)
-    step: Mapped[int]  # it goes up with each edit
+    step: Mapped[int] = mapped_column(BigInteger)  # it goes up with each edit
 
 
 class Remembered(Table, kw_only=True, eq=False):

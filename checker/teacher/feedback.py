@@ -100,10 +100,10 @@ def anchor_of(position: int) -> str:
     return f"exercise-{position + 1}"
 
 
-def feedback_page(book: Gradebook, score: Score, is_beside_report: bool) -> str:
-    """The page as HTML. Only the one in the output folder links back to the class report."""
+def feedback_page(book: Gradebook, score: Score) -> str:
+    """The page as HTML."""
     content = {"student": score.result.name or score.result.student, "feedback": feedback_for(book, score)}
-    return render("feedback", title=book.assignment.title, is_beside_report=is_beside_report, **content)
+    return render("feedback", title=book.assignment.title, **content)
 
 
 def feedback_for(book: Gradebook, score: Score, their_text: Callable[[str], str] = str) -> Feedback:
@@ -134,7 +134,9 @@ def feedback_for(book: Gradebook, score: Score, their_text: Callable[[str], str]
         without_cell = [remark for remark in remarks if remark.cell is None]
         files.append(AnnotatedFile(their_text(name), stored in scripts, without_cell, cells))
     to_fix = [remark for remark in leading if remark.is_to_fix and not remark.may_change]
-    first_to_fix = min(to_fix, key=lambda remark: remark.is_consequence, default=None)
+    # A notebook that is missing or cannot be read costs more than any slip.
+    without_a_notebook = [remark for (_, stored), remarks in by_file.items() if not stored for remark in remarks]
+    first_to_fix = min(to_fix, key=lambda each: (each not in without_a_notebook, each.is_consequence), default=None)
     return Feedback(_overview(book, score), first_to_fix, exercises, files)
 
 

@@ -122,7 +122,7 @@ def _feedback_as(ending: str, book: Gradebook, score: Score) -> bytes:
     if ending == "zip":
         return zipped({"feedback.html": _feedback_as("html", book, score)})
     if ending == "html":
-        text = feedback_page(book, score, is_beside_report=False)
+        text = feedback_page(book, score)
     else:
         text = feedback_script(book, score) if ending == "py" else feedback_notebook(book, score)
     return text.encode(errors="replace")

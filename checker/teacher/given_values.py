@@ -43,6 +43,7 @@ def _given_value(answer: Answer, expected: Expected, verdict: Verdict, run: Note
     if reading is None or reading.failure:
         return None
     given = _shown_in(reading, expected, waits) if answer.own_output == "shown" else _value_in(reading, answer)
+    is_own_value = given is reading.value
     if (leaves := sorts_of_leaves(given)) and all(leaf is None for leaf in leaves):
         return None
 
@@ -63,6 +64,8 @@ def _given_value(answer: Answer, expected: Expected, verdict: Verdict, run: Note
     if signature is None:
         return None
     is_mistake = any(answer.is_mistake(reading.value, mistake) for mistake in expected.mistakes)
+    # The catalogue can list one value, and not all that a cell shows or that a preview stands for.
+    is_one_value = is_own_value and not expected.each and all(part.is_kept for part in reading.parts)
     return GivenValue(
         *signature,
         text=f"{text}\n({breaks})" if breaks else text,
@@ -70,6 +73,7 @@ def _given_value(answer: Answer, expected: Expected, verdict: Verdict, run: Note
         is_foreseen=is_mistake or bool(breaks),
         source=(str(follows.facts["exercise"]), str(follows.facts["answer"])) if follows else None,
         is_right_step=follows is not None and follows.diagnosis is STEP_IS_RIGHT and not breaks,
+        lists=answer.lists if is_one_value and not breaks else (),
     )
 
 

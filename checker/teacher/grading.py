@@ -9,6 +9,7 @@ from pathlib import Path
 
 from checker.catalogue.course import Course
 from checker.catalogue.shape import Exercise
+from checker.catalogue.tasks import tasks_of
 from checker.errors import Unusable
 from checker.gradebook import recording
 from checker.gradebook.assignment import AskedExercise, Assignment
@@ -182,9 +183,12 @@ def _set_lateness(book: Gradebook, request: Request, student: Student, graded: C
 
 def _assignment(course: Course, exercises: Sequence[Exercise]) -> Assignment:
     chosen = {exercise.id for exercise in exercises}
+    tasks = {id: task for notebook in course.catalogue.notebooks for id, task in tasks_of(course, notebook).items()}
+    everything = course.catalogue.exercises
+    asked = (AskedExercise.of(each, each.id not in chosen, tasks[each.id].text.strip()) for each in everything)
     return Assignment(
         title=course.catalogue.title,
-        exercises=tuple(AskedExercise.of(each, each.id not in chosen) for each in course.catalogue.exercises),
+        exercises=tuple(asked),
         has_penalties=course.catalogue.late is not None,
         given_code=given_in(course, read_starters(course)),
     )

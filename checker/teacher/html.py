@@ -63,6 +63,8 @@ def differences(one: str, other: str) -> tuple[Markup, Markup]:
     sides = [_WORD_OR_SIGN.findall(text) for text in (one, other)]
     these, those = ([word for _, word in side] for side in sides)
     blocks = difflib.SequenceMatcher(None, these, those, autojunk=False).get_matching_blocks()
+    if sum(block.size for block in blocks) * 4 < max(len(these), len(those)) - 1:
+        return escape(one), escape(other)  # they have next to nothing in common, so marks would only be noise
     marked = []
     for number, side in enumerate(sides):
         shared = {block[number] + step for block in blocks for step in range(block.size)}
@@ -70,7 +72,7 @@ def differences(one: str, other: str) -> tuple[Markup, Markup]:
             space + (html.escape(word) if position in shared else f"<mark>{html.escape(word)}</mark>")
             for position, (space, word) in enumerate(side)
         )
-        marked.append(Markup("".join(words)))
+        marked.append(Markup(re.sub("</mark>( ?)<mark>", r"\1", "".join(words))))
     return marked[0], marked[1]
 
 

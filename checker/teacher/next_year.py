@@ -7,26 +7,25 @@ import yaml
 
 from checker.gradebook.assignment import AskedAnswer
 from checker.gradebook.marks import ROUNDING, AppliedMark
-from checker.gradebook.tables import Group, Result
+from checker.gradebook.tables import Result
 from checker.notebooks.cells import Cell
 from checker.notebooks.parsing import parse
 
 _TO_WRITE = "Write what went wrong."
 
 
-def yaml_for(asked: AskedAnswer, group: Group, mark: AppliedMark, result: Result, cell: Cell | None) -> str:
+def yaml_for(asked: AskedAnswer, mark: AppliedMark, result: Result, cell: Cell | None) -> str:
     """The answer's entry, with this value as another right one or as a known mistake. Empty if it cannot be listed."""
     value = result.given.python or (_expression_for(asked.name, cell) if cell else None)
     is_listed = result.verdict.diagnosis == "known_mistake"
-    breaks_a_rule = group.is_foreseen and not is_listed
-    if value is None or group.is_typed_in or breaks_a_rule or (is_listed and mark.row is None):
+    if value is None or mark.row is None:
         return ""
     credit = (mark.points or 0) / asked.points if asked.points else 0
     entry: dict[str, object] = {"name": asked.name}
-    if credit >= 1 - ROUNDING and "also_right" in asked.lists:
+    if credit >= 1 - ROUNDING and "also_right" in result.given.lists:
         entry["also_right"] = [value]
-    elif credit < 1 - ROUNDING and "mistakes" in asked.lists:
-        say = mark.row.comment if mark.row and mark.row.comment else result.given.advice or _TO_WRITE
+    elif credit < 1 - ROUNDING and "mistakes" in result.given.lists:
+        say = mark.row.comment or result.given.advice or _TO_WRITE
         entry["mistakes"] = [{"value": value, "say": say} | ({"credit": round(credit, 4)} if credit else {})]
     else:
         return ""

@@ -102,7 +102,7 @@ def write_students_files(book: Gradebook, students: Sequence[Student]) -> None:
     for score in scores(book, students):
         result_path, page_path = _files_of(book.out, score.student.file)
         save_if_changed(result_path, score.result.for_students().model_dump_json(indent=1) + "\n")
-        save_if_changed(page_path, feedback_page(book, score, is_beside_report=True))
+        save_if_changed(page_path, feedback_page(book, score))
         _write_figures(book, score.student.file, score)
         save_summary(book, score, are_files_current=True)
 

@@ -28,6 +28,7 @@ class Mistake:
     """The answers to one exercise that went wrong in one way, and the commonest of them."""
 
     asked: AskedAnswer
+    other_answers: int  # of the exercise, in which the mistake shows too
     name: str  # empty if only the value says what is wrong
     students: int
     points: float
@@ -44,16 +45,22 @@ class Topic(NamedTuple):
     students: int  # who lost points
     mistakes: Sequence[Mistake]
     rarer: int  # how many more there are
+    undecided: int  # answers that wait for the teacher's decision on their group
 
 
 def topics(book: Gradebook, summary: ClassSummary, links: Links) -> list[Topic]:
     """Every exercise, the one that lost most points first. Marks by hand count like the checker's verdicts."""
     alike: dict[tuple[object, str], _Losses] = defaultdict(list)
     losers: dict[str, set[int]] = defaultdict(set)
+    read = {id for id, asked in summary.assignment.answers.items() if asked.rubric is not None}
+    undecided = Counter[str]()
     for student in summary.students:
+        undecided.update(wait.answer[0] for wait in student.waits if wait.group)
         for loss in student.losses:
             exercise_id = loss.answer[0]
-            alike[(exercise_id, loss.mistake) if loss.mistake else (loss.answer, loss.value)].append((student, loss))
+            # One slip can spoil several automatic answers. What the teacher found in two texts is two things.
+            place = loss.answer if loss.answer in read or not loss.mistake else exercise_id
+            alike[place, loss.mistake or loss.value].append((student, loss))
             losers[exercise_id].add(student.id)
     by_exercise: dict[str, list[_Losses]] = defaultdict(list)
     for losses in sorted(alike.values(), key=_weight, reverse=True):
@@ -64,8 +71,8 @@ def topics(book: Gradebook, summary: ClassSummary, links: Links) -> list[Topic]:
     for rank, exercise in enumerate(ranked):
         kinds = by_exercise[exercise.id]
         mistakes = [_mistake(book, exercise, each, links, rank < MAX_WITH_CODE) for each in kinds[:MAX_MISTAKES]]
-        tally = summary.exercises[exercise.id]
-        found.append(Topic(exercise, tally, len(losers[exercise.id]), mistakes, len(kinds) - len(mistakes)))
+        tally, rarer = summary.exercises[exercise.id], len(kinds) - len(mistakes)
+        found.append(Topic(exercise, tally, len(losers[exercise.id]), mistakes, rarer, undecided[exercise.id]))
     return found
 
 
@@ -85,6 +92,7 @@ def _mistake(book: Gradebook, exercise: AskedExercise, losses: _Losses, links: L
     text, key_text = _for_a_slide(group.text, group.key_text) if group else (loss.text, "")
     return Mistake(
         asked=asked,
+        other_answers=len({loss.answer for _, loss in losses}) - 1,
         name=loss.mistake,
         students=len({student.id for student, _ in losses}),
         points=_weight(losses)[0],

@@ -373,7 +373,7 @@ class ClassSummary:
     @property
     def bands(self) -> list[int]:
         """How many students fall in each tenth of the full score."""
-        full_score = self.students[0].max_score or 1
+        full_score = max((student.max_score for student in self.students), default=0) or 1
         counts = Counter(min(int(BANDS * score / full_score + 1e-9), BANDS - 1) for score in self.scores)
         return [counts[band] for band in range(BANDS)]
 

@@ -30,7 +30,9 @@ def term_table(assignments: Sequence[Sequence[StudentSummary]]) -> list[TermRow]
     medians = [
         statistics.median([each for each in column if each is not None] or [0]) for column in zip(*shares, strict=True)
     ]
-    rows = [_row_of(work, own, medians) for work, own in zip(people, shares, strict=True)]
+    # Until half of the class has handed it in, an assignment may not be due yet.
+    due = [position for position, students in enumerate(assignments) if 2 * len(students) >= len(people)]
+    rows = [_row_of(work, own, medians, due) for work, own in zip(people, shares, strict=True)]
     return sorted(rows, key=lambda row: not row.why_behind)
 
 
@@ -68,19 +70,27 @@ def _share_of(student: StudentSummary | None) -> float | None:
     return 1 - sum(exercise.lost for exercise in student.exercises) / possible if student and possible else None
 
 
-def _row_of(work: Sequence[StudentSummary | None], shares: Sequence[float | None], medians: Sequence[float]) -> TermRow:
-    """A student is behind after two weak assignments in a row. One is enough if it is missing, or a sharp fall."""
+def _row_of(
+    work: Sequence[StudentSummary | None], shares: Sequence[float | None], medians: Sequence[float], due: Sequence[int]
+) -> TermRow:
+    """Only the assignments at the positions in `due` count."""
     gaps = [None if share is None else round(median - share, 6) for share, median in zip(shares, medians, strict=True)]
     is_missing = [student is None or student.status in ("missing", "unreadable") for student in work]
-    is_weak = [missing or (gap or 0) >= BEHIND for missing, gap in zip(is_missing, gaps, strict=True)]
-    earlier = [gap for gap in gaps[:-1] if gap is not None]
-    why = ""
-    if all(is_missing[-2:]):
-        why = "No work in the last two assignments"
-    elif is_missing[-1]:
-        why = "No work in the last assignment"
-    elif all(is_weak[-2:]):
-        why = "Well below the class" + (", after missing one" if is_missing[-2] else " twice in a row")
-    elif is_weak[-1] and earlier and (gaps[-1] or 0) - statistics.mean(earlier) >= 2 * BEHIND:
-        why = "A sharp fall in the last assignment"
+    is_weak = [at in due and (is_missing[at] or (gaps[at] or 0) >= BEHIND) for at in range(len(work))]
+    missing, weak = ([each[at] for at in due] for each in (is_missing, is_weak))
+    why = _why_behind(missing, weak, [gaps[at] for at in due]) if due else ""
     return TermRow(work, shares, is_weak, why)
+
+
+def _why_behind(is_missing: Sequence[bool], is_weak: Sequence[bool], gaps: Sequence[float | None]) -> str:
+    """A student is behind after two weak assignments in a row. One is enough if it is missing, or a sharp fall."""
+    earlier = [gap for gap in gaps[:-1] if gap is not None]
+    if list(is_missing[-2:]) == [True, True]:
+        return "No work in the last two assignments"
+    if is_missing[-1]:
+        return "No work in the last assignment"
+    if list(is_weak[-2:]) == [True, True]:
+        return "Well below the class" + (", after missing one" if is_missing[-2] else " twice in a row")
+    if is_weak[-1] and earlier and (gaps[-1] or 0) - statistics.mean(earlier) >= 2 * BEHIND:
+        return "A sharp fall in the last assignment"
+    return ""

@@ -33,26 +33,32 @@ def todo_list(book: Gradebook, students: Sequence[StudentSummary], links: Links)
             else:
                 waiting[wait].append(student.id)
     order = list(book.assignment.answers)
-    groups = sorted(book.rows(Group, Group.id.in_(by_group)), key=lambda group: order.index(group.answer_id))
-    items = [_on_group(book, group, by_group[group.id], links) for group in groups]
+    by_question: dict[AnswerId, list[Group]] = defaultdict(list)
+    for group in sorted(book.rows(Group, Group.id.in_(by_group)), key=lambda group: -len(by_group[group.id])):
+        by_question[group.answer_id].append(group)
+    items = [_on_groups(book, by_question[id], by_group, links) for id in order if id in by_question]
     for wait in sorted(waiting, key=lambda wait: order.index(wait.answer)):
         items.append(_on_marks(book, wait, waiting[wait], links))
     items += _on_students(students, links)
     return sorted(items, key=lambda item: -item.held)
 
 
-def _on_group(book: Gradebook, group: Group, waits: dict[int, Wait], links: Links) -> Todo:
-    count = len(waits)
+def _on_groups(book: Gradebook, groups: Sequence[Group], waits: dict[str, dict[int, Wait]], links: Links) -> Todo:
+    """The groups of one question, of which the first is the largest."""
+    group, students = groups[0], waits[groups[0].id]
+    count = len(students)
     who = plural(count, "student")
     if group.is_typed_in:
         details = f"{who} {'seems' if count == 1 else 'seem'} to have typed in the right value."
     elif all(len(text) <= MAX_VALUE and not {"\n", "`"} & set(text) for text in (group.text, group.key_text)):
-        details = f"{who} gave `{links.their_text(group.text, min(waits))}`, and the key has `{group.key_text}`."
+        details = f"{who} gave `{links.their_text(group.text, min(students))}`, and the key has `{group.key_text}`."
     else:
         details = f"{who} gave one value that is not the key's."
-    held = sum(wait.holds_grade for wait in waits.values())
-    action = f"Decide on a group of answers to {_called(book, group.answer_id)}"
-    return Todo(held, action, links.answer(group.answer_id, min(waits)), details, group.exercise)
+    held = {id for each in groups for id, wait in waits[each.id].items() if wait.holds_grade}
+    what = f"{len(groups)} groups" if len(groups) > 1 else "a group"
+    action = f"Decide on {what} of answers to {_called(book, group.answer_id)}"
+    details = f"In the largest, {details}" if len(groups) > 1 else details
+    return Todo(len(held), action, links.answer(group.answer_id, min(students)), details, group.exercise)
 
 
 def _on_marks(book: Gradebook, wait: Wait, students: Sequence[int], links: Links) -> Todo:

@@ -12,7 +12,7 @@ from checker.files import fingerprint
 from checker.gradebook.assignment import AskedAnswer
 from checker.gradebook.book import Gradebook
 from checker.gradebook.groups import GroupMarks, group_marks, holds_someone
-from checker.gradebook.marks import AppliedMark, mark_on, not_graded
+from checker.gradebook.marks import AppliedMark, is_about, mark_on, not_graded
 from checker.gradebook.rubric import Rubric, rubric_for
 from checker.gradebook.tables import Mark, Result, SavedResult
 from checker.judge.verdict import AnswerId
@@ -194,10 +194,12 @@ def _identical(members: Sequence[StudentAnswer]) -> SameAnswers:
     token = members[0].content
     if len(members) == 1:
         return SameAnswers(token, members)
-    marks = [(answer, content_of_mark(answer.mark.row)) for answer in members]
-    free = [(answer, mark) for answer, mark in marks if not (answer.mark.row and answer.mark.row.is_individual)]
-    usual = [mark for mark, _ in Counter(mark for _, mark in free if mark != UNMARKED).most_common(1)]
-    together = [answer for wanted in (*usual, UNMARKED) for answer, mark in free if mark == wanted] or [members[0]]
+    free = [answer for answer in members if not (answer.mark.row and answer.mark.row.is_individual)]
+    # A mark that was given to an earlier answer is its student's own affair.
+    free = [answer for answer in free if not answer.mark.row or is_about(answer.mark.row, answer.result)] or free
+    marks = [(answer, content_of_mark(answer.mark.row)) for answer in free]
+    usual = [mark for mark, _ in Counter(mark for _, mark in marks if mark != UNMARKED).most_common(1)]
+    together = [answer for wanted in (*usual, UNMARKED) for answer, mark in marks if mark == wanted] or [members[0]]
     ids = {answer.result.student_id for answer in together}
     return SameAnswers(token, together, [answer for answer in members if answer.result.student_id not in ids])
 

@@ -63,10 +63,13 @@ def _work(app: flask.Flask, folders: Mapping[str, OpenFolder], traffic: _Traffic
     while traffic.has_come.wait():
         traffic.has_come.clear()
         for folder in folders.values():
-            with contextlib.suppress(Unusable):
+            try:
                 traffic.wait_for_a_gap()
                 for _ in folder.catch_up():
                     traffic.wait_for_a_gap()
+                folder.has_background = True
+            except Exception:
+                folder.has_background = False  # so a page does the work itself, and says what is wrong
 
 
 def _first_pages(app: flask.Flask, folder: OpenFolder) -> Iterator[str]:

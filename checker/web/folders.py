@@ -7,6 +7,7 @@ up in the gradebook for each request.
 import contextlib
 import functools
 import re
+import secrets
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -50,6 +51,7 @@ class OpenFolder:
         self.kept_answers = functools.lru_cache(QUESTIONS_KEPT)(KeptAnswers)
         self.has_background = False  # a thread calls `catch_up`
         self._known_as_of: object = None  # the roster for which every student has a summary
+        self._identity = ""
         self._lock = threading.Lock()
         self._sheets: object = None  # their state when their marks were last taken in
         self._sheet_problem: str | None = None
@@ -64,14 +66,13 @@ class OpenFolder:
                 yield
 
     def _take_in_sheets(self) -> None:
-        sheets = [state_of(sheet_path(self.book.out, name)) for name in (CSV_NAME, WORKBOOK_NAME)]
-        if sheets == self._sheets:
-            return
         try:
-            with self.book.transaction():
-                import_marks(self.book)
-                find_disputes(self.book)
-            self._sheets, self._sheet_problem = sheets, None
+            sheets = [state_of(sheet_path(self.book.out, name)) for name in (CSV_NAME, WORKBOOK_NAME)]
+            if sheets != self._sheets:
+                with self.book.transaction():
+                    _, notes = import_marks(self.book)
+                    find_disputes(self.book)
+                self._sheets, self._sheet_problem = sheets, " ".join(notes)
         except (Unusable, OSError) as problem:
             self._sheet_problem = " ".join(map(str, problem.args[:3]))
 
@@ -79,7 +80,11 @@ class OpenFolder:
         book, saved = self.book, self.book.saved_assignment
         being_graded = saved.being_graded if saved else []
         self.warning = self._sheet_problem or (_BEING_GRADED if being_graded else None)
-        as_of = book.session.scalar(select(func.max(SavedResult.id))), being_graded
+        identity = book.remembered("identity", "", secrets.token_hex)
+        if identity != self._identity:  # the folder was deleted and graded anew, so its ids mean other things
+            self._identity, self._summaries = identity, {}
+            self.kept_answers.cache_clear()
+        as_of = identity, book.session.scalar(select(func.max(SavedResult.id))), being_graded
         if as_of != self.roster.as_of:
             everyone = {student.id: student for student in book.rows(Student)}
             self.roster = Roster(as_of, everyone, {student.id: student for student in book.students()})

@@ -18,7 +18,7 @@ from checker.gradebook.spreadsheets import number, without_controls
 from checker.gradebook.tables import Change, DecidedRow, ReceivedForm
 
 MAX_TEXT_CHARACTERS = 5000
-MAX_STEP = 2**31 - 1
+MAX_STEP = 2**63 - 1
 
 
 class Doubt(Exception):

@@ -40,6 +40,7 @@ def next_open(page: Page, question: str) -> ResponseReturnValue:
     answers = page.answers_to(page.find_question(question))
     current = answers.find(flask.request.args.get("after", ""))
     waiting = answers.open_from(answers.position_of(current.first.result.student_id) + 1 if current else 0)
+    waiting = [same for same in waiting if current is None or same.token != current.token]
     if waiting or ("after" not in flask.request.args and answers.different):
         return _go_to(page, answers, (waiting or answers.different)[0])
     return flask.redirect(page.url("overview.todo"))
@@ -140,7 +141,7 @@ def _state_of_mark(page: Page, answers: ClassAnswers, same: SameAnswers) -> dict
         "group": group,
         "left": sum(len(each.together) or 1 for each in answers.open_from(0)),
         "history": [(changes[row.change_id], row, bool(group) or is_about(row, result)) for row in rows],
-        "yaml": group and yaml_for(asked, group, same.mark, result, _cell_of(page, same.first, at_cause=False)),
+        "yaml": yaml_for(asked, same.mark, result, _cell_of(page, same.first, at_cause=False)) if group else "",
     }
 
 

@@ -14,7 +14,7 @@ from checker.gradebook.assignment import AskedAnswer
 from checker.gradebook.history import last_step, last_undone
 from checker.gradebook.marks import AppliedMark, applied
 from checker.gradebook.rubric import Rubric
-from checker.gradebook.tables import DecidedRow, Decision, Mark, SavedRubric, Student
+from checker.gradebook.tables import DecidedRow, Decision, Group, Mark, SavedRubric, Student
 from checker.judge.verdict import AnswerId
 from checker.teacher.links import Links
 from checker.teacher.summary import ClassSummary
@@ -51,6 +51,10 @@ class Page(Links):
     def applied(self, mark: Mark) -> AppliedMark:
         """What a mark of the history comes to, with the rubric as it is now."""
         return applied(mark, mark.max_points, self._saved_rubrics.get(mark.answer_id, Rubric()))
+
+    def value_of(self, group_id: str) -> str:
+        """A group's value in one line."""
+        return " ".join(self.book.session.get_one(Group, group_id).text.split()) or "a typed-in value"
 
     def find_student(self, id: int) -> Student:
         return self.roster.shown.get(id) or flask.abort(404)

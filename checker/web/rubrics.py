@@ -49,13 +49,17 @@ def change(page: Page, question: str) -> str:
 def add(page: Page, question: str) -> str:
     asked = page.find_question(question)
     rubric = page.book.rubrics()[asked.id]
-    if forms.is_news(page.book):
-        say, worth = _read_item(asked, "say", "worth")
+    say, worth = _read_item(asked, "say", "worth")
+    if (say, worth) not in [(item.say, item.points) for item in rubric.in_use]:
         if len(rubric.in_use) >= MAX_ITEMS:
             raise Unusable(f"A rubric has at most {MAX_ITEMS} items.")
-        if (say, worth) not in [(item.say, item.points) for item in rubric.in_use]:
-            rubric = rubric.with_item(say, worth)
-            _save(page, asked, rubric)
+        # An item whose adding was undone keeps its id, which marks may still have.
+        versions = page.book.rows(SavedRubric, SavedRubric.exercise == asked.exercise, SavedRubric.answer == asked.name)
+        longest = max((version.rubric.items for version in versions), key=len, default=())
+        for undone in longest[len(rubric.items) :]:
+            rubric = rubric.with_item(undone.say, undone.points).with_changed(undone.id, is_removed=True)
+        rubric = rubric.with_item(say, worth)
+        _save(page, asked, rubric)
     return page.render("saved_item", asked=asked, rubric=rubric)
 
 

@@ -30,6 +30,10 @@ def test_a_student_is_behind_by_how_the_class_did(shares, why):
     assert {row.work[0].name: row.why_behind for row in term_table(weeks)} == {"ann": "", "bob": "", "zed": why}
 
 
+def test_an_assignment_that_few_have_handed_in_puts_nobody_behind():
+    assert not any(row.why_behind for row in term_table([list(map(student, "abc")), [student("a")]]))
+
+
 def test_a_hard_week_puts_nobody_behind():
     assert not any(
         row.why_behind for row in term_table([[student(name, share) for name in "abc"] for share in (1, 0.3)])

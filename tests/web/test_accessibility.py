@@ -84,4 +84,4 @@ def test_an_answer_can_be_marked_with_tab_and_space_alone(out, browser):
             tab_to(selector)
             page.keyboard.press(key)
             wait_until_idle(page)
-        assert "Undid: 2 of 3" in page.inner_text("#steps")
+        assert "Undone: 2 of 3" in page.inner_text("#steps")

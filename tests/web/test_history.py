@@ -8,7 +8,7 @@ def test_each_step_is_named_and_can_be_undone_and_redone(out):
     steps = [lambda: tab.mark(1), lambda: tab.add_item("=Vague.", "-0.5"), lambda: tab.mark(1, 3), lambda: tab.change_item(3, worth="-1"), lambda: tab.change_item(1, remove=True)]  # fmt: skip
     assert [(step(), tab.total)[1] for step in steps] == ["2", "2", "1.5", "1", "0"]
     assert [(tab.undo(), tab.open("ann").total)[1] for _ in steps] == ["1", "1.5", "2", "2", "Not marked"]
-    assert tab.text("#steps p") == "Undid: 2 of 3 Names the one large value. for why, bob and 1 more"
+    assert tab.text("#steps p") == "Undone: 2 of 3 Names the one large value. for why in exercise 2, bob and 1 more"
     assert tab.undo() == 422
     assert [(tab.undo("redo"), tab.open("ann").total)[1] for _ in steps] == ["2", "2", "1.5", "1", "0"]
     assert tab.undo("redo") == 422

@@ -51,7 +51,7 @@ def test_from_the_download_to_the_gradebook(tmp_path, browser):
         for key, total in (("2", "1 of 2"), ("1", "2 of 2"), ("u", "1 of 2"), ("r", "2 of 2"), ("u", "1 of 2")):
             press(page, key)
             expect(page.locator("#total")).to_contain_text(total)
-        expect(page.locator("#steps")).to_contain_text("Undid: 2 of 2")
+        expect(page.locator("#steps")).to_contain_text("Undone: 2 of 2")
         page.keyboard.type("cLabel the days too.")
         press(page, "Escape", "h")
         expect(page.locator("main")).not_to_contain_text("Zoë")
@@ -123,5 +123,3 @@ def test_from_the_download_to_the_gradebook(tmp_path, browser):
     page.locator(".everyone tbody tr:visible .wrong a").first.click()
     expect(page.locator(":target")).to_contain_text("total is 22")
     expect(page.locator(":target")).to_contain_text("Your teacher gave total 3 of 5.")
-    page.get_by_role("link", name="Back to the class report").click()
-    assert page.url.endswith("report.html#students")

@@ -1,6 +1,9 @@
 """Marking on the page, without a browser."""
 
+import shutil
+
 import pytest
+from class_without_kernel import grade
 from helpers import make_course, result_of, write
 from in_process import Tab, grade_here, publish_here, scores, type_in_sheet
 from made_up_class import blackboard, work
@@ -111,6 +114,32 @@ def test_a_mark_for_an_answer_that_was_replaced_never_makes_the_new_ones_grade(g
     tab = Tab(out).open("ann")
     grade_here(graded / "course", write(tmp_path / "bob.ipynb", work("New.")), out=out, add=True)
     assert tab.mark(1) == 200 and held(out) == ["bob", "cy"]
+
+
+def test_what_was_said_of_an_earlier_answer_goes_to_no_other(tmp_path):
+    def grade_texts(**texts):
+        answers = [{"name": "why", "review": "Says why."}]
+        grade(tmp_path, {student: f"why = {text!r}" for student, text in texts.items()}, answers, "why = 'So.'")
+
+    grade_texts(ann="Rain.", bob="Off topic.", cy="Empty.")
+    Tab(tmp_path).open("bob").mark(comment="For Bob.")
+    Tab(tmp_path).open("cy").mark(3, comment="For Cy.")
+    grade_texts(ann="Rain.", bob="Rain.", cy="Rain.")
+    tab = Tab(tmp_path).open("ann")
+    assert tab.mark(1) == 200 and held(tmp_path) == ["bob", "cy"]
+    comments = [result_of(tmp_path, name)["exercises"][0]["answers"][0]["comment"] for name in ("ann", "bob")]
+    assert comments == ["Right", "On an earlier version of this answer: For Bob."]
+    assert tab.follow("Next unmarked").mark(1) == 200 and "has changed" in tab.follow("Next unmarked").page
+    assert tab.follow("Next unmarked").text("h1") == "What needs you now"
+
+
+def test_a_folder_that_is_graded_anew_under_a_running_server_is_read_anew(tmp_path):
+    answers, out = [{"name": "why", "review": "Says why."}], tmp_path / "out"
+    grade(out, {"ann": "why = 'Ann.'", "bob": "why = 'Bob.'"}, answers, "why = 'So.'")
+    tab = Tab(out).open("ann")
+    shutil.rmtree(out)
+    grade(out, {"abe": "why = 'Abe.'", "ann": "why = 'Ann.'"}, answers, "why = 'So.'")
+    assert tab.open("ann").mark(1) == 200 and scores(out) == {"abe": "0", "ann": "2"}
 
 
 def test_a_late_attempt_comes_up_for_marking_once_it_could_be_worth_more(graded, tmp_path):

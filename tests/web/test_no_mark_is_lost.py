@@ -114,7 +114,7 @@ def test_undo_waits_for_the_mark_before_it(browser, out, address):
     press(page, "1")
     disturb(page, lambda request: (500, None))
     type_text(page, "2u")
-    expect(page.locator("#steps")).to_contain_text("Undid: 3 of 3")
+    expect(page.locator("#steps")).to_contain_text("Undone: 3 of 3")
     assert marks(out) == {student: (1, "", True)}
 
 
@@ -188,3 +188,47 @@ def test_an_item_is_added_once_and_disturbs_nothing_that_is_being_typed(browser,
     page.reload()
     expect(page.get_by_label("A new item")).to_have_value("Not yet added")
     assert marks(out) == {student: (1, "Still here.", True)}
+
+
+def test_a_word_that_begins_with_u_undoes_nothing_unseen(browser, out, address):
+    page, student = first_answer(browser, address)
+    press(page, "2", "n")
+    disturb(page, lambda request: (400, None))
+    type_text(page, "unclear||")
+    press(page, "Escape")
+    assert marks(out)[student] == (2, "", True)
+
+    type_text(page, "p22\n|u")
+    expect(page.locator("#notice")).to_have_text("First mend or discard what is not saved.")
+    assert len(marks(out)) == 2
+
+
+def test_back_from_another_site_brings_no_old_text_into_the_form(browser, out, address):
+    one, student = first_answer(browser, address)
+    type_text(one, "1cOld.")
+    press(one, "Escape")
+    two = browser.new_page()
+    two.goto(one.url)
+    one.goto("about:blank")
+    type_text(two, "c New.")
+    press(two, "Escape")
+    one.go_back()
+    wait_until_idle(one)
+    type_text(one, "c!")
+    press(one, "Escape")
+    assert marks(out) == {student: (1, "Old. New.!", True)}
+
+
+def test_the_other_tabs_mark_can_be_taken_with_its_new_items_and_with_this_tabs_comment(browser, out, address):
+    (one, student), (two, _) = first_answer(browser, address), first_answer(browser, address)
+    lost = iter(["request"])
+    disturb(one, lambda request: (0, next(lost, None)))
+    type_text(one, "iNo units.")
+    one.keyboard.press("Tab")
+    type_text(one, "-1\niLong.\n")
+    press(one, "2", "3")
+    expect(one.locator("#items span")).to_have_text(["One.", "Two.", "No units.", "Long.", "None of these"])
+    type_text(two, "cSee me.")
+    two.get_by_role("button", name="Take the other").click()
+    wait_until_idle(two)
+    assert marks(out) == {student: (1, "See me.", True)}

@@ -3,9 +3,7 @@
 import shutil
 
 import pytest
-from helpers import write
 from in_process import Tab, grade_here
-from made_up_class import work
 
 from checker.errors import Unusable
 
@@ -36,10 +34,14 @@ def test_a_page_about_the_class_says_when_it_lags_behind_a_change(out, monkeypat
 
 def test_a_term_has_one_list_and_shows_who_is_falling_behind(graded, tmp_path, shared_runs):
     shutil.copytree(graded / "out", tmp_path / "term" / "week2")
-    grade_here(graded / "course", write(tmp_path / "ann.ipynb", work("Same.")), out=tmp_path / "term" / "week10")
+    grade_here(
+        graded / "course",
+        *(graded / "in" / f"{name}.ipynb" for name in ("ann", "cy")),
+        out=tmp_path / "term" / "week10",
+    )
     tab = Tab(tmp_path / "term").go("/")
-    assert tab.text(".todo .action") == "Mark 3 answers to why Mark 1 answer to why"
-    assert tab.follow("Students").text("h1") == "2 of 3 students are falling behind"
+    assert tab.text(".todo .action") == "Mark 3 answers to why Mark 2 answers to why"
+    assert tab.follow("Students").text("h1") == "1 of 3 students is falling behind"
     assert tab.text("thead th") == "Student week2 week10 Falling behind"
     assert "No work in the last" in tab.text("tbody tr:first-child")
     assert tab.follow("bob").path.startswith("/assignment/week2/students/")

@@ -28,3 +28,15 @@ def test_a_tick_never_goes_to_an_item_that_a_regrade_put_in_its_place(graded, ou
     catalogue.write_text(catalogue.read_text().replace("Names the one large value.", "Draws a picture."))
     grade_here(course, graded / "in", out=out)
     assert tab.mark(1) == 422 and "rubric has changed" in tab.reply and scores(out)["cy"] == "5"
+
+
+def test_a_new_item_never_takes_the_place_of_one_that_was_undone(out):
+    tab = Tab(out).open("cy")
+    assert tab.add_item("Nice.", "1") == tab.mark(1, 3) == 200
+    assert tab.send(*tab.follow("History").form("main li:nth-child(2) form")) == 200 and scores(out)["cy"] == "7"
+    assert tab.open("ann").add_item("Copied.", "-1") == 200 and scores(out)["cy"] == "7"
+
+
+def test_a_mark_whose_only_item_is_removed_outlasts_a_comment(out):
+    tab = Tab(out).open("cy")
+    assert tab.mark(1) == tab.change_item(1, remove=True) == tab.mark(comment="So.") == 200 and tab.total == "0"

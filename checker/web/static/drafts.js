@@ -30,11 +30,14 @@ function store(draft) {
 
 // `wait` is in milliseconds. With null, the draft waits for the form's button.
 function keep(form, wait) {
-  form.dataset.step = Number(form.dataset.step ?? 0) + 1;
-  const key = keyOf(form);
+  form.dataset.step = Math.max(Date.now(), Number(form.dataset.step ?? 0) + 1);
+  // A form that empties once it is sent may have several drafts on their way.
+  const isOneOfMany = wait !== null && form.dataset.saves === "and-empties";
+  const key = keyOf(form) + (isOneOfMany ? ` ${form.dataset.step}` : "");
   store({
     key,
     tab: sessionStorage.tab,
+    isOneOfMany,
     name: form.elements.form.value,
     action: form.getAttribute("action"),
     fields: [...new FormData(form)],
@@ -45,6 +48,10 @@ function keep(form, wait) {
     due: wait === null ? null : Date.now() + wait,
     hasFailed: JSON.parse(localStorage[key] ?? "{}").hasFailed,
   });
+  if (isOneOfMany) {
+    localStorage.removeItem(keyOf(form));
+    form.reset();
+  }
   if (wait !== null) setTimeout(send, wait + 1);
 }
 
@@ -61,10 +68,10 @@ function send(all = false) {
   return sending;
 }
 
-// Resolves to whether all that this tab had to send has reached the server.
+// Resolves to whether all that this tab had to send is saved.
 export async function saveAll() {
   await send(true);
-  return !drafts().some((draft) => isOwn(draft) && isToSend(draft));
+  return !drafts().some((draft) => isOwn(draft) && draft.due !== null);
 }
 
 const bodyOf = (draft) => new URLSearchParams([...draft.fields, ["step", draft.step]]);
@@ -89,7 +96,7 @@ async function post(draft) {
   if (status === 200) {
     if (isLatest) localStorage.removeItem(draft.key);
     else if (now) store({ ...now, hasFailed: false });
-    showSaved(draft, text, isLatest);
+    showSaved(draft, text);
   } else if (status >= 400 && status < 500 && status !== 403) {
     if (isLatest) store({ ...now, refusal: text, isDoubt: status === 409 });
   } else if (now) {
@@ -99,14 +106,13 @@ async function post(draft) {
   return status !== 0;
 }
 
-function showSaved(draft, reply, isLatest) {
+function showSaved(draft, reply) {
   const form = forms().find((each) => each.elements.form.value === draft.name);
-  if (form && keyOf(form) !== draft.key) {
+  if (form && !draft.key.startsWith(keyOf(form))) {
     document.dispatchEvent(new Event("outdated")); // this page was made before another tab's draft was saved
   } else if (isOwn(draft)) {
     const selectOOB = form ? "[data-follows]" : "#steps";
     htmx.swap({ text: reply, swap: "none", selectOOB, sourceElement: document.body });
-    if (isLatest && form?.dataset.saves === "and-empties") form.reset();
   }
 }
 
@@ -122,18 +128,19 @@ function fill(form, values) {
 // Puts back into each form of a new page what it had, unless another tab is about to send that.
 export function restoreDrafts() {
   for (const form of forms()) {
-    const isFor = (draft) => draft.name === form.elements.form.value && (isOwn(draft) || !isToSend(draft));
-    const draft = drafts().findLast(isFor);
+    const isFor = (draft) => draft.name === form.elements.form.value && !draft.isOneOfMany;
+    const draft = drafts().findLast((each) => isFor(each) && (isOwn(each) || !isToSend(each)));
     if (!draft) continue;
     const fields = new URLSearchParams(draft.fields);
-    const known = [...form.elements].filter((field) => field.type === "checkbox" || fields.has(field.name));
-    fill(
-      form,
-      Object.fromEntries(
-        known.map(({ name, type }) => [name, type === "checkbox" ? fields.getAll(name) : fields.get(name)]),
-      ),
-    );
-    form.dataset.step = draft.step;
+    if (!isOwn(draft)) fields.delete("visit"); // that tab may still be open, and is then another editor
+    const values = {};
+    for (const { name, type } of form.elements) {
+      if (type === "checkbox") values[name] = fields.getAll(name);
+      else if (fields.has(name)) values[name] = fields.get(name);
+    }
+    fill(form, values);
+    localStorage.removeItem(draft.key);
+    store({ ...draft, key: keyOf(form), tab: sessionStorage.tab, fields: [...new FormData(form)] });
   }
   showState();
 }
@@ -162,12 +169,13 @@ function rowFor(draft) {
   Object.assign(row.querySelector("a"), { href: draft.page, textContent: draft.label });
   row.querySelector(".why").textContent = draft.refusal ?? NO_REPLY;
   // The page may be gone for good, so this is then the only place with the text.
-  if (draft.refusal) row.querySelector("q").textContent = new URLSearchParams(draft.fields).get("comment") ?? "";
+  const fields = new URLSearchParams(draft.fields);
+  if (draft.refusal) row.querySelector("q").textContent = fields.get("comment") ?? fields.get("say") ?? "";
   row.querySelector(".again").textContent = draft.isDoubt ? "Save anyway" : "Try again";
   row.querySelector(".again").addEventListener("click", () => {
     const now = JSON.parse(localStorage[draft.key]);
-    const fields = now.isDoubt ? [...now.fields, ["anyway", ""]] : now.fields;
-    store({ ...now, fields, tab: sessionStorage.tab, refusal: undefined, due: Date.now() });
+    if (now.isDoubt) now.fields.push(["anyway", ""]);
+    store({ ...now, tab: sessionStorage.tab, refusal: undefined, due: Date.now() });
     send();
   });
   row.querySelector(".discard").addEventListener("click", () => {
@@ -198,7 +206,7 @@ document.addEventListener("input", ({ target }) => {
 document.addEventListener("submit", (event) => {
   if (!event.target.matches("[data-saves]")) return;
   event.preventDefault();
-  keep(event.target, 0);
+  if (event.target.elements.say?.value !== "") keep(event.target, 0); // a double click finds the form emptied
   document.querySelector("main").focus({ preventScroll: true });
 });
 

@@ -6,12 +6,13 @@ document.addEventListener("keydown", (event) => {
   if (event.isComposing || event.ctrlKey || event.metaKey || event.altKey) return;
   if (isTextField(event.target)) return leaveIfDone(event);
   if (event.key.startsWith("Arrow") && (event.shiftKey || scrollsSideways(event.target))) return;
-  const control = [...document.querySelectorAll("[data-key]")].find((each) => each.dataset.key === event.key);
+  const key = (!event.shiftKey && event.code.match(/^Digit(\d)$/)?.[1]) || event.key; // AZERTY has letters there
+  const control = [...document.querySelectorAll("[data-key]")].find((each) => each.dataset.key === key);
   if (!control) return takeAsComment(event);
   event.preventDefault();
   if (event.repeat) return;
   if (isTextField(control)) return enter(control);
-  if (isLoading()) return notify(`The next page had not come yet, so the key ${event.key} did nothing.`);
+  if (isLoading()) return notify(`The next page had not come yet, so the key ${key} did nothing.`);
   if (control.form?.id === "mark") document.querySelector("#answer").scrollIntoView({ block: "nearest" });
   control.click();
 });
@@ -27,7 +28,7 @@ function leaveIfDone(event) {
 // A letter that is no key begins a comment, so that the rest of the words do not run as keys.
 function takeAsComment(event) {
   const comment = document.querySelector("#comment");
-  if (comment && /^\p{L}$/u.test(event.key)) enter(comment);
+  if (comment && /^([\p{L}\p{P}]|Dead|Process)$/u.test(event.key)) enter(comment);
 }
 
 function enter(field) {

@@ -51,6 +51,19 @@ function showAgain() {
   htmx.ajax("GET", location.href, { target: "#page", select: "#page", swap: "outerHTML" });
 }
 
+// Undo and Redo are about the change that the page names once all is saved.
+async function reverse(action, isSaved, request, options) {
+  if (!isSaved) return new Response("First mend or discard what is not saved.", { status: 409 });
+  const address = document.getElementById(action).action;
+  const reply = await fetch(address, options);
+  if (coming !== request && reply.ok) {
+    // The teacher has begun to type, and so would never see what was done.
+    const opposite = address.replace(/\/(undo|redo)(\/\d+)$/, action === "undo" ? "/redo$2" : "/undo$2");
+    await fetch(opposite, { ...options, redirect: "manual" });
+  }
+  return reply;
+}
+
 const isPage = (request) => request?.target?.id === "page";
 
 document.addEventListener("htmx:config:request", ({ detail: { ctx: request } }) => {
@@ -58,10 +71,9 @@ document.addEventListener("htmx:config:request", ({ detail: { ctx: request } }) 
   waitFor(request);
   request.fetch = async (address, options) => {
     const isSaved = await saveAll();
-    // Undo is about the last change, and saving may have made another the last.
-    const undoing = request.sourceElement.matches("[data-needs-all-saved]") && request.sourceElement.id;
-    if (coming !== request || (undoing && !isSaved)) throw new Error("The move was called off.");
-    return fetch(undoing ? document.getElementById(undoing).action : address, options);
+    if (coming !== request) throw new Error("The move was called off.");
+    const form = request.sourceElement;
+    return form.matches("#undo, #redo") ? reverse(form.id, isSaved, request, options) : fetch(address, options);
   };
 });
 

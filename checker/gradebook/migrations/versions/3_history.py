@@ -17,7 +17,7 @@ def upgrade() -> None:
     op.create_table(
         "received_form",
         sa.Column("id", sa.Text(), nullable=False),
-        sa.Column("step", sa.Integer(), nullable=False),
+        sa.Column("step", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
     op.execute("DELETE FROM student_view")

@@ -12,6 +12,7 @@ from datetime import datetime, time
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     Field,
     GetPydanticSchema,
@@ -66,8 +67,23 @@ def _as_moment(raw: object) -> object:
     return read_moment(raw) if isinstance(raw, str) else raw
 
 
+def _known_zone(name: str) -> str:
+    import zoneinfo
+
+    known = {zone.casefold(): zone for zone in zoneinfo.available_timezones()}
+    if (zone := known.get(name.strip().replace(" ", "_").casefold())) is None:
+        raise ValueError("give a time zone by its region and city, such as Europe/Paris or America/New_York")
+    return zone
+
+
+TimeZone = Annotated[str, AfterValidator(_known_zone)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 Moment = Annotated[datetime, BeforeValidator(_as_moment), WithJsonSchema({"type": "string"})]
+
+
+class Server(Section):
+    url: Text = Field(description="The address of `check serve`.")
+    assignment: Text = Field(description="The name of the course's folder there.")
 
 
 class Limits(Section):
@@ -160,6 +176,11 @@ class Catalogue(Section):
     seed_variable: Text | None = Field(None, description="Set this variable to `seed`, and leave the generators alone.")
     due: Moment | None = Field(None, description="The deadline by the LMS's clock, such as 2026-03-01 23:59.")
     late: Late | None = Field(None, description="What work after the deadline costs.")
+    timezone: TimeZone | None = Field(
+        None, description="That of `due` on a server, such as Europe/Paris. Default: its own."
+    )
+    checks_per_hour: int | None = Field(None, ge=0, description="How often a student gets feedback from a server.")
+    server: Server | None = Field(None, description="In a release without a key: where its checks go.")
     limits: Limits = Field(Limits(), description="Time and memory for each notebook.")
     exercises: tuple[Exercise, ...] = Field(description="The tasks, in order.")
 

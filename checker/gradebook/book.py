@@ -40,7 +40,7 @@ from checker.notebooks.cells import Cell
 from checker.notebooks.pictures import format_of
 
 DATABASE = Path(".check", "gradebook.sqlite3")
-REVISION = "3"  # the newest in migrations/versions/
+REVISION = "4"  # the newest in migrations/versions/
 CELLS = TypeAdapter(tuple[Cell, ...])
 _WAIT_SECONDS = 60  # for another process to end its transaction
 _Row = TypeVar("_Row", bound=Table)

@@ -4,6 +4,7 @@ Student --< Attempt --< Result, Run, Note     what was handed in, and what the c
 Group --< Result                              equal answers that did not pass
 Change --< Mark, SavedRubric, Decision        what a teacher decided; rows are added, and never overwritten
 SheetRow, StudentView, Remembered             what the files in the output folder were written from
+Student --< SecondLook                        what a student asks of the teacher
 ReceivedForm                                  what `check mark` has been sent
 """
 
@@ -289,6 +290,7 @@ class Change(Table, kw_only=True, eq=False):
     id: Mapped[int] = mapped_column(primary_key=True, init=False)
     source: Mapped[str]  # "check mark", or the name of a sheet
     time: Mapped[datetime] = mapped_column(default_factory=datetime.now)
+    who: Mapped[str | None] = mapped_column(default=None)  # their name, if it was made on a server
     visit: Mapped[str | None] = mapped_column(default=None)  # the page that it was made on, as it was shown that once
     undone_at: Mapped[datetime | None] = mapped_column(default=None)
 
@@ -334,6 +336,18 @@ class Decision(Decided, Table, kw_only=True, eq=False):
 
 DecidedRow = Mark | SavedRubric | Decision
 DECIDED: tuple[type[DecidedRow], ...] = (Mark, SavedRubric, Decision)
+
+
+class SecondLook(_OnAnAnswer, Table, kw_only=True, eq=False):
+    """A student's request to have one answer looked at again. It is open until it has a reply."""
+
+    __tablename__ = "second_look"
+
+    id: Mapped[int] = mapped_column(primary_key=True, init=False)
+    student_id: Mapped[int] = mapped_column(ForeignKey("student.id"), index=True)
+    reason: Mapped[str]
+    reply: Mapped[str | None] = mapped_column(default=None)
+    replied_by: Mapped[str | None] = mapped_column(default=None)
 
 
 class SheetRow(_OnAStudentOrAGroup, Table, kw_only=True, eq=False):

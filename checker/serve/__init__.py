@@ -1,0 +1,1 @@
+"""`check serve`: students hand in and get feedback, and a team marks."""

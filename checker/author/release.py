@@ -1,5 +1,7 @@
 """`check release`: writes what students get, which is starters, data, a catalogue without answers, and a key.
 
+A release for a server has no key, and its catalogue only names the answers.
+
 For Colab it adds a zip of all that and of this package, and starters whose first cell brings that zip.
 """
 
@@ -13,9 +15,10 @@ import nbformat
 
 from checker.author.build import current_starter, pictures_for_starter
 from checker.author.validate import validate_course
+from checker.catalogue.answers.base import Answer
 from checker.catalogue.course import Course
 from checker.catalogue.key import Key
-from checker.catalogue.shape import FORMAT, Catalogue, Exercise
+from checker.catalogue.shape import FORMAT, Catalogue, Exercise, Server
 from checker.catalogue.yaml_text import to_yaml
 from checker.errors import Unusable
 from checker.files import save, zipped
@@ -31,6 +34,8 @@ from checker.wheel import own_wheel
 
 # Only these go out, so a key that is added later stays private unless it is named here.
 _RELEASED_KEYS = {"id", "title", "notebook", "task", "hints", "all_or_nothing", "seed"}
+# Of an answer that a server judges. A bound, or what a test says when it passes, would give a right value away.
+_NAMING_KEYS = {"name", "label", "points", "at", "cell", "review", "inputs"}
 
 # Python runs a zip's __main__.py. pip keeps each library that is there already, so the kernel needs no restart.
 _INSTALLER = """\
@@ -45,10 +50,12 @@ importlib.invalidate_caches()
 """
 
 
-def write_release(course: Course, folder: Path, confined: bool, url: str | None = None) -> list[str]:
+def write_release(
+    course: Course, folder: Path, confined: bool, url: str | None = None, server: Server | None = None
+) -> list[str]:
     """Validates the course and writes its release. If it has problems, this returns them and writes nothing.
 
-    `url` is where the teacher will put the zip for Colab.
+    `url` is where the teacher will put the zip for Colab. With a `server`, checks go there and no key is written.
     """
     if url and not url.startswith(("https://", "http://")):
         raise Unusable("Give --url the address from which students' notebooks can download the zip, with its https://.")
@@ -61,8 +68,9 @@ def write_release(course: Course, folder: Path, confined: bool, url: str | None 
     for notebook in course.catalogue.notebooks:
         starter = current_starter(course, notebook)
         files |= {f"{STARTERS}/{notebook}": starter, **pictures_for_starter(course, notebook, starter)}
-    files[KEY] = encode_key(_released_key(course, validation.key))
-    files[CATALOGUE] = to_yaml(_released_catalogue(course, validation.key)).encode()
+    if server is None:
+        files[KEY] = encode_key(_released_key(course, validation.key))
+    files[CATALOGUE] = to_yaml(_released_catalogue(course, validation.key, server)).encode()
     files |= course.supplied.content
     files |= _colab_files(files, course.catalogue, url)
     for name, content in files.items():
@@ -93,7 +101,7 @@ def _released_key(course: Course, key: Key) -> Key:
     return key.model_copy(update=changes)
 
 
-def _released_catalogue(course: Course, key: Key) -> dict[str, Any]:
+def _released_catalogue(course: Course, key: Key, server: Server | None) -> dict[str, Any]:
     catalogue = course.catalogue
     limits = asdict(limits_for_students(course, key, catalogue.notebooks))
     released: dict[str, Any] = {"format": FORMAT, "title": catalogue.title, "limits": limits}
@@ -104,16 +112,25 @@ def _released_catalogue(course: Course, key: Key) -> dict[str, Any]:
     released |= catalogue.model_dump(include={"seed", "seed_variable", "explain"}, exclude_defaults=True)
     if catalogue.due:
         released["due"] = f"{catalogue.due:%Y-%m-%d %H:%M:%S}"
-    released["exercises"] = [_released_exercise(exercise) for exercise in course.exercises()]
+    if server:
+        released["server"] = server.model_dump()
+    released["exercises"] = [_released_exercise(exercise, server) for exercise in course.exercises()]
     return released
 
 
-def _released_exercise(exercise: Exercise) -> dict[str, Any]:
+def _released_exercise(exercise: Exercise, server: Server | None) -> dict[str, Any]:
     released = exercise.model_dump(mode="json", include=_RELEASED_KEYS, exclude_defaults=True)
     if exercise.max_score != 1 or any(answer.own_points is not None for answer in exercise.answers):
         released["points"] = exercise.max_score
-    answers = [answer.for_release() for answer in exercise.answers]
+    answers = [_only_named(answer) if server else answer.for_release() for answer in exercise.answers]
     return released | {"answers": [answer if len(answer) > 1 else answer["name"] for answer in answers]}
+
+
+def _only_named(answer: Answer) -> dict[str, Any]:
+    """The answer without what judges it. Of a test there remain the notebook's names that it uses."""
+    released = answer.for_release()
+    named = {key: value for key, value in released.items() if key in _NAMING_KEYS}
+    return named | ({"test": f"assert [{', '.join(answer.names)}]"} if "test" in released else {})
 
 
 def zip_name(title: str) -> str:

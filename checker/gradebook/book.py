@@ -3,7 +3,6 @@
 import contextlib
 import dataclasses
 import functools
-import sqlite3
 from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,6 +14,7 @@ from sqlalchemy.orm import Session
 
 from checker.errors import Unusable
 from checker.files import fingerprint
+from checker.gradebook import database
 from checker.gradebook.assignment import Assignment
 from checker.gradebook.rubric import Rubric, rubric_for
 from checker.gradebook.tables import (
@@ -42,61 +42,25 @@ from checker.notebooks.pictures import format_of
 DATABASE = Path(".check", "gradebook.sqlite3")
 REVISION = "4"  # the newest in migrations/versions/
 CELLS = TypeAdapter(tuple[Cell, ...])
-_WAIT_SECONDS = 60  # for another process to end its transaction
 _Row = TypeVar("_Row", bound=Table)
 
 
 class Gradebook:
-    """Use it only inside `transaction`. The file is made, or brought up to this version, when it is opened."""
+    """Use it only inside `transaction`. Its database is made, or brought up to this version, when it is opened."""
 
-    def __init__(self, out: Path, database: Path = DATABASE) -> None:
+    def __init__(self, out: Path, file: Path = DATABASE) -> None:
         self.out = out
-        self._path = out / database
-        self._path.parent.mkdir(parents=True, exist_ok=True)
-        # No connection outlasts its transaction, since Windows cannot move or delete a folder with an open file.
-        engine = sqlalchemy.create_engine("sqlite://", creator=self._connect, poolclass=sqlalchemy.NullPool)
-        # A transaction takes the lock as it begins, so that what it has read is still true when it writes.
-        sqlalchemy.event.listen(engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN IMMEDIATE"))
-        self.session = Session(engine, expire_on_commit=False, autobegin=False)
+        self.session = Session(database.engine_for(out / file), expire_on_commit=False, autobegin=False)
         self._cells = functools.lru_cache(64)(lambda name: CELLS.validate_json(self.content(name)))
         with self.transaction():
-            self._upgrade()
-
-    def _connect(self) -> sqlite3.Connection:
-        return sqlite3.connect(self._path, _WAIT_SECONDS, isolation_level=None)
+            database.upgrade(self.session.connection(), Table.metadata, REVISION, "checker.gradebook:migrations")
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[None]:
         """All that is done inside is saved or none of it, even if the process is killed."""
-        try:
-            with self.session, self.session.begin():
-                self._saved: SavedAssignment | None = None
-                yield
-        except sqlalchemy.exc.DatabaseError as error:
-            if isinstance(error, sqlalchemy.exc.IntegrityError | sqlalchemy.exc.ProgrammingError):
-                raise  # our own fault, and not the file's
-            raise Unusable(f"The gradebook {self._path} cannot be used: {error.orig}.") from None
-
-    def _upgrade(self) -> None:
-        """A new file gets today's tables directly, and an older one goes through the migrations."""
-        connection = self.session.connection()
-        if not sqlalchemy.inspect(connection).has_table("alembic_version"):
-            Table.metadata.create_all(connection, checkfirst=False)
-            connection.execute(sqlalchemy.text("CREATE TABLE alembic_version (version_num VARCHAR(32) PRIMARY KEY)"))
-            connection.execute(
-                sqlalchemy.text("INSERT INTO alembic_version VALUES (:revision)"), {"revision": REVISION}
-            )
-        if connection.scalar(sqlalchemy.text("SELECT version_num FROM alembic_version")) == REVISION:
-            return
-        import alembic.command  # slow to import, and seldom needed
-        import alembic.config
-
-        config = alembic.config.Config(attributes={"connection": connection})
-        config.set_main_option("script_location", "checker.gradebook:migrations")
-        try:
-            alembic.command.upgrade(config, REVISION)
-        except alembic.util.CommandError:
-            raise Unusable(f"The gradebook in {self.out} needs a newer check. Upgrade it.") from None
+        with self.session, self.session.begin():
+            self._saved: SavedAssignment | None = None
+            yield
 
     def rows(self, table: type[_Row], *conditions: ColumnExpressionArgument[bool]) -> Sequence[_Row]:
         """The rows that meet the conditions, the oldest first."""
@@ -114,7 +78,7 @@ class Gradebook:
 
     def add_results(self, results: Sequence[Result]) -> None:
         if results:
-            self._execute(insert(SavedResult), [vars(result) | {"id": None} for result in results])
+            self._execute(insert(SavedResult), [_without_id(vars(result)) for result in results])
 
     def set_standing(self, standing: Standing, *conditions: ColumnExpressionArgument[bool]) -> None:
         self._execute(update(SavedResult).where(*conditions).values(standing=standing))
@@ -173,8 +137,8 @@ class Gradebook:
         self.session.add(change)
         self.session.flush()
         for table in DECIDED:
-            fixed = {"id": None, "change_id": change.id, "is_undone": False}
-            if values := [_columns_of(row) | fixed for row in rows if isinstance(row, table)]:
+            fixed = {"change_id": change.id, "is_undone": False}
+            if values := [_without_id(_columns_of(row)) | fixed for row in rows if isinstance(row, table)]:
                 self._execute(insert(table), values)
         self.outdate_those_affected(rows)
 
@@ -201,7 +165,9 @@ class Gradebook:
     def put(self, rows: Sequence[_Row]) -> None:
         """Write rows of one table, each in place of any with its key. This is quicker than the session's `add`."""
         if rows:
-            self._execute(insert(type(rows[0])).prefix_with("OR REPLACE"), list(map(_columns_of, rows)))
+            self.session.flush()
+            table = Table.metadata.tables[rows[0].__tablename__]
+            database.put(self.session.connection(), table, list(map(_columns_of, rows)))
 
     def keep(self, text: str) -> str:
         """Store a notebook's cells or a figure, and return its fingerprint. That of a JPEG, say, ends in .jpeg."""
@@ -230,6 +196,10 @@ class Gradebook:
 
 def _columns_of(row: Table) -> dict[str, Any]:
     return {column.name: getattr(row, column.name) for column in row.__table__.columns}
+
+
+def _without_id(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if name != "id"}
 
 
 def not_an_output_folder(out: Path) -> Unusable:

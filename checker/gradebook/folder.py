@@ -7,6 +7,7 @@ from pathlib import Path
 import filelock
 
 from checker.errors import Unusable
+from checker.gradebook import database
 from checker.gradebook.book import DATABASE, Gradebook, not_an_output_folder
 
 SAVED_RUNS = Path(".check", "runs")
@@ -14,20 +15,27 @@ OLD_CLASS = Path(".check", "class.json")  # a folder from before the gradebook h
 
 
 def is_output_folder(out: Path) -> bool:
-    return (out / DATABASE).exists() or (out / OLD_CLASS).exists()
+    return database.exists(out / DATABASE) or (out / OLD_CLASS).exists()
 
 
 def open_gradebook(out: Path) -> Gradebook:
     """The gradebook of a folder that has been graded into. A folder of an earlier release is converted."""
     if not is_output_folder(out):
         raise not_an_output_folder(out)
-    if not (out / DATABASE).exists():
+    if not database.exists(out / DATABASE):
         from checker.gradebook.old_folders import convert
 
         with locked(out):
-            if not (out / DATABASE).exists():  # another command may have got here first
+            if not database.exists(out / DATABASE):  # another command may have got here first
                 convert(out)
     return Gradebook(out)
+
+
+def keep_gradebook_in(out: Path, url: str) -> None:
+    """From now on the folder's gradebook is in PostgreSQL, with all that it holds. The folder may be new."""
+    if (out / OLD_CLASS).exists():
+        open_gradebook(out)
+    database.keep_in(out / DATABASE, url)
 
 
 @contextlib.contextmanager

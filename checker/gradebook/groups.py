@@ -188,14 +188,15 @@ def find_disputes(book: Gradebook, after_decisions: bool = False) -> None:
     if after_decisions and not book.session.scalar(select(SavedResult.id).where(SavedResult.source_id.in_(decided))):
         return
     accepted, turnouts = group_marks(book).accepted, _turnouts(book)
-    pair = SavedResult.group_id, SavedResult.source_id
-    query = select(*pair, SavedResult.exercise, SavedResult.answer, func.count(), func.max(SavedResult.is_right_step))
-    rows: Sequence[Any] = book.session.execute(query.where(_COUNTS, _IS_IN_A_GROUP).group_by(*pair)).all()
+    columns = SavedResult.group_id, SavedResult.source_id, SavedResult.exercise, SavedResult.answer
+    query = select(*columns, func.count(), func.count().filter(SavedResult.is_right_step))
+    query = query.where(_COUNTS, _IS_IN_A_GROUP).group_by(*columns).order_by(*columns)
+    rows: Sequence[Any] = book.session.execute(query).all()
     sizes: Counter[str] = Counter()
     right_step_from: dict[str, str] = {}
-    for id, source, _, _, count, is_right_step in rows:
+    for id, source, _, _, count, right_steps in rows:
         sizes[id] += count
-        if is_right_step:
+        if right_steps:
             right_step_from.setdefault(id, source)
     disputed = set()
     left_open = select(SavedResult.group_id).where(_COUNTS, _IS_IN_A_GROUP, SavedResult.status == "needs_review")
@@ -263,7 +264,7 @@ def shown_groups(book: Gradebook, most: int, least_size: int) -> list[ShownGroup
     query = select(SavedResult.exercise, SavedResult.answer, SavedResult.group_id, SavedResult.student_id)
     members: dict[str, list[int]] = defaultdict(list)
     sizes: dict[AnswerId, Counter[str]] = defaultdict(Counter)
-    rows: Iterable[Any] = book.session.execute(query.where(_COUNTS, _IS_IN_A_GROUP).order_by("student_id"))
+    rows: Iterable[Any] = book.session.execute(query.where(_COUNTS, _IS_IN_A_GROUP).order_by("student_id", "id"))
     for exercise, answer, id, student_id in rows:
         members[id].append(student_id)
         sizes[exercise, answer][id] += 1

@@ -1,4 +1,4 @@
-"""Alembic runs this, on the connection that book.py gives it and inside that transaction."""
+"""Alembic runs this, on the connection that database.py gives it and inside that transaction."""
 
 from alembic import context
 

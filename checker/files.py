@@ -20,11 +20,12 @@ def fingerprint(*parts: str | bytes) -> str:
     return digest.hexdigest()[:32]
 
 
-def save(path: Path, content: str | bytes) -> None:
+def save(path: Path, content: str | bytes, is_private: bool = False) -> None:
     """Write a draft beside the file and then rename it, which replaces the file in one step."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{secrets.token_hex(6)}.draft")
     try:
+        draft.touch(0o600 if is_private else 0o666)
         draft.write_bytes(_as_bytes(content))
         _rename(draft, path)
     except OSError as error:  # the user knows nothing of the draft

@@ -3,6 +3,7 @@
 import contextlib
 import difflib
 import os
+import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -189,6 +190,12 @@ def find_root(*starts: Path) -> Path | None:
     folders = (folder for start in starts for folder in (start, *start.parents))
     # Unlike Path.is_file, this does not raise in a folder that may not be read.
     return next((folder for folder in folders if os.path.isfile(folder / CATALOGUE)), None)  # noqa: PTH113
+
+
+def courses_in(folder: Path) -> list[Path]:
+    """The courses that lie directly in a term's folder. lab2 comes before lab10."""
+    folders = [path for path in folder.glob("[!.]*") if os.path.isfile(path / CATALOGUE)]  # noqa: PTH113
+    return sorted(folders, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(9), path.name.casefold()))
 
 
 def shipped_root() -> Path:

@@ -1,4 +1,4 @@
-"""A teacher's commands: grade, mark and export."""
+"""A teacher's commands: grade, mark, serve and export."""
 
 import gc
 import sys
@@ -112,6 +112,34 @@ def mark(
     from checker.web.server import serve
 
     serve(folder, port, opens_browser=not no_browser)
+
+
+@commands.command()
+def serve(
+    term: Annotated[Path, Argument(metavar="TERM", hidden=True)],
+    out: Annotated[Path, Option(metavar="DIR", help="Where hand-ins and results go, in a folder for each assignment.")],
+    students: Annotated[
+        Path | None, Option(metavar="ROSTER", help="A sheet with `student`, and perhaps `name` and `role`.")
+    ] = None,
+    host: Annotated[str, Option(metavar="ADDRESS", help="Default: only this machine.")] = "127.0.0.1",
+    port: Annotated[int, Option(metavar="N", min=0, max=65535)] = 8765,
+    url: Annotated[str | None, Option(metavar="ADDRESS", help="What people open, if a proxy stands in front.")] = None,
+    database: Annotated[
+        str | None, Option(metavar="URL", envvar="CHECK_DATABASE", help="PostgreSQL, in place of SQLite.")
+    ] = None,
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run the notebooks on a Dask cluster.")] = None,
+) -> None:
+    """Let students hand in and get feedback, and a team mark together.
+
+    TERM is a folder of courses, or one course.
+    """
+    try:
+        from checker.serve.server import Settings, serve
+    except ModuleNotFoundError as error:
+        raise Unusable(
+            f"`check serve` needs {error.name}. In the clone of check, run: pip install '.[serve]'"
+        ) from None
+    serve(Settings(term, out, students, host, port, url, database, scheduler))
 
 
 @commands.command()

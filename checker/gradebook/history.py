@@ -37,15 +37,16 @@ def steps(book: Gradebook, *conditions: ColumnExpressionArgument[bool], most: in
     return [found[id] for id in changes]
 
 
-def last_step(book: Gradebook) -> Step | None:
-    """The one that Undo takes back: the latest that was made on a page and still stands."""
-    return next(iter(steps(book, Change.visit.is_not(None), Change.undone_at.is_(None), most=1)), None)
+def last_step(book: Gradebook, who: str | None) -> Step | None:
+    """The one that Undo takes back: the latest that this person made on a page, and that still stands."""
+    standing = Change.who == who, Change.visit.is_not(None), Change.undone_at.is_(None)
+    return next(iter(steps(book, *standing, most=1)), None)
 
 
-def last_undone(book: Gradebook) -> Step | None:
-    """The one that Redo brings back: the one that was undone last, unless a change was made since."""
-    undone_at = select(func.max(Change.undone_at)).scalar_subquery()
-    changed_at = select(func.max(Change.time)).scalar_subquery()
+def last_undone(book: Gradebook, who: str | None) -> Step | None:
+    """The one that Redo brings back: their change that was undone last, unless they have made one since."""
+    undone_at = select(func.max(Change.undone_at)).where(Change.who == who).scalar_subquery()
+    changed_at = select(func.max(Change.time)).where(Change.who == who).scalar_subquery()
     return next(iter(steps(book, Change.undone_at == undone_at, Change.undone_at >= changed_at, most=1)), None)
 
 

@@ -99,14 +99,20 @@ class Table(MappedAsDataclass, DeclarativeBase, kw_only=True, eq=False):
     type_annotation_map = _PLAIN_TYPES | {kind: _AsJson(kind) for kind in _RECORDS}
 
 
-@event.listens_for(Table, "load", raw=True, propagate=True)
-@event.listens_for(Table, "init", raw=True, propagate=True)
-def _give_the_state_its_dict(state: object, *_: object) -> None:
-    """Make the dict of a row's state now, while the row is surely alive.
+def keep_states_safe(base: type[DeclarativeBase]) -> None:
+    """Have the dict of each row's state made at once, while the row is surely alive.
 
     Otherwise it is made as the session closes, and if the row is collected just then, Python 3.11 corrupts its memory.
     """
-    vars(state)
+
+    def give_it_its_dict(state: object, *_: object) -> None:
+        vars(state)
+
+    for moment in ("load", "init"):
+        event.listen(base, moment, give_it_its_dict, raw=True, propagate=True)
+
+
+keep_states_safe(Table)
 
 
 class SavedAssignment(Table, kw_only=True, eq=False):

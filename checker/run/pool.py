@@ -88,6 +88,14 @@ class LocalPool:
             launcher.close()
 
 
+class PoolWithoutTurns(LocalPool):
+    """For a server, where an endless notebook must not stop the others. Its caller runs no more than one for a core."""
+
+    def run(self, job: Job) -> Observation:
+        with self._launcher() as launcher:
+            return run(job, launcher)
+
+
 class Turns:
     """Any number of runs share the machine, or one has it alone. While one waits for that, no other starts."""
 

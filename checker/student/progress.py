@@ -1,8 +1,6 @@
 """What a student has passed and how many hints they have seen, and the overview of that which `check` alone shows."""
 
 import contextlib
-import os
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal, Self
@@ -10,7 +8,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, NonNegativeInt
 from rich.text import Text
 
-from checker.catalogue.course import Course, find_root, open_course
+from checker.catalogue.course import Course, courses_in, find_root, open_course
 from checker.catalogue.shape import Exercise
 from checker.errors import Unusable
 from checker.files import save
@@ -121,11 +119,9 @@ def _course_document(course: Course) -> dict[str, object]:
 
 
 def _open_term(folder: Path) -> _Term:
-    """Opens each course that lies directly in the folder. lab2 comes before lab10."""
-    folders = [path for path in folder.glob("[!.]*") if os.path.isfile(path / CATALOGUE)]  # noqa: PTH113
-    folders.sort(key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(9), path.name.casefold()))
+    """Opens each course that lies directly in the folder."""
     term: _Term = {}
-    for path in folders:
+    for path in courses_in(folder):
         try:
             term[path.name] = open_course(path)
         except Unusable as problem:

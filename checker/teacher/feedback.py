@@ -22,7 +22,7 @@ from checker.gradebook.score import Score
 from checker.judge.verdict import Status
 from checker.notebooks.cells import Place
 from checker.teacher.html import render
-from checker.teacher.remarks import Remark, remarks_on
+from checker.teacher.remarks import Remark, StoredWork, remarks_on
 from checker.values.show import plural
 
 MAX_UNFOLDED_LINES = 12  # a longer stretch of cells without a remark is folded
@@ -106,7 +106,7 @@ def feedback_page(book: Gradebook, score: Score) -> str:
     return render("feedback", title=book.assignment.title, **content)
 
 
-def feedback_for(book: Gradebook, score: Score, their_text: Callable[[str], str] = str) -> Feedback:
+def feedback_for(book: StoredWork, score: Score, their_text: Callable[[str], str] = str) -> Feedback:
     """All that the student is told. `their_text` may hide names in their work, and must keep its line breaks."""
     exercises, leading = [], []
     by_file: dict[tuple[str, str], list[Remark]] = defaultdict(list)  # by its name and its stored cells
@@ -140,7 +140,7 @@ def feedback_for(book: Gradebook, score: Score, their_text: Callable[[str], str]
     return Feedback(_overview(book, score), first_to_fix, exercises, files)
 
 
-def _overview(book: Gradebook, score: Score) -> list[str]:
+def _overview(book: StoredWork, score: Score) -> list[str]:
     """The sentences that the feedback begins with: the score, what has changed it, and what was graded."""
     result, lateness = score.result, score.attempt.lateness
     earned = f"{points(result.score, 2)} of {points(result.max_score, 2)} points"

@@ -54,6 +54,7 @@ class Request:
     add: bool = False  # keep the results that the folder holds
     rerun: bool = False  # ignore saved runs and keys
     student: str | None = None  # whose work all of `paths` is
+    is_on_a_server: bool = False  # students wait for each run, and it is not known how many will come
 
     @property
     def deadline(self) -> datetime | None:
@@ -132,7 +133,7 @@ def _grade_students(
     """Returns what the teacher should know."""
     course, due, late = request.course, request.deadline, request.course.catalogue.late
     show_progress(0, len(found))
-    starters, assignment = read_starters(course), _assignment(course, exercises)
+    starters, assignment = read_starters(course), assignment_of(course, exercises)
     given_code = frozenset(assignment.given_code)
     kernels = start_kernels(request, exercises, request.out / SAVED_RUNS, found)
 
@@ -181,7 +182,7 @@ def _set_lateness(book: Gradebook, request: Request, student: Student, graded: C
             attempt.lateness = lateness_of(attempt, due, student.extension, request.course.catalogue.late)
 
 
-def _assignment(course: Course, exercises: Sequence[Exercise]) -> Assignment:
+def assignment_of(course: Course, exercises: Sequence[Exercise]) -> Assignment:
     chosen = {exercise.id for exercise in exercises}
     tasks = {id: task for notebook in course.catalogue.notebooks for id, task in tasks_of(course, notebook).items()}
     everything = course.catalogue.exercises

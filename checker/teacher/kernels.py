@@ -28,7 +28,7 @@ from checker.notebooks.needs import ON_FIRST_USE, modules_loaded_by
 from checker.run.job import Runner
 from checker.run.launcher import WAYS_TO_GRADE, Sandbox, require_sandbox
 from checker.run.limits import cores, jobs_that_fit
-from checker.run.pool import LocalPool
+from checker.run.pool import LocalPool, PoolWithoutTurns
 from checker.run.saved_runs import CachedRunner, key_folder
 from checker.teacher.downloads import FoundStudent
 
@@ -91,27 +91,28 @@ class Kernels:
     openings: Openings
     jobs: int  # how many notebooks to run at once
     close: Callable[[], None]  # also ends the runs that are under way
+    unsaved_runner: Runner
 
 
 def start_kernels(
     request: "Request", exercises: Sequence[Exercise], saved_runs: Path, students: Sequence[FoundStudent]
 ) -> Kernels:
     """Make the key and open a pool of kernels. The caller must close what this returns."""
-    hidden_paths = (request.course.root, key_folder(), request.out, *request.paths)
-    private = tuple(str(path.resolve()) for path in hidden_paths)
-    sandbox = _local_sandbox(request, private)
-    key = _key(request, exercises, sandbox)
+    sandbox = _local_sandbox(request)
+    key = key_for(request, exercises)
     grader = Grader(request.course, exercises, key)
     pool: LocalPool | ClusterPool
     if request.scheduler:
-        pool = _cluster(request.scheduler, grader, private if request.confined else None)
+        pool = _cluster(request.scheduler, grader, _private(request) if request.confined else None)
         jobs = request.jobs or pool.jobs
+    elif request.is_on_a_server:
+        jobs, pool = jobs_that_fit(cores()), PoolWithoutTurns(key.imports, sandbox, is_shared=False)
     else:
         jobs = jobs_that_fit(min(request.jobs or cores(), len(students)))
         pool = LocalPool(key.imports, sandbox, is_shared=jobs > 1)
     closing = contextlib.ExitStack()
     closing.callback(pool.close)
-    if isinstance(pool, LocalPool) and (request.rerun or not saved_runs.exists()):  # otherwise none may be needed
+    if isinstance(pool, LocalPool) and (request.rerun or request.is_on_a_server or not saved_runs.exists()):
         pool.prepare(jobs)
     openings = Openings.in_course(request.course, class_imports(request.course, students, key.imports))
 
@@ -124,23 +125,27 @@ def start_kernels(
             steps.append(FollowThrough(request.course, key, run_solution))
         steps.append(TypedIn(request.course, key, run_solution))
     runner = CachedRunner(pool.run, saved_runs, request.confined, request.rerun)
-    return Kernels(grader, runner, steps, openings, jobs, closing.close)
+    return Kernels(grader, runner, steps, openings, jobs, closing.close, pool.run)
 
 
-def _local_sandbox(request: "Request", private: Sequence[str]) -> Sandbox | None:
+def _private(request: "Request") -> tuple[str, ...]:
+    return tuple(str(path.resolve()) for path in (request.course.root, key_folder(), request.out, *request.paths))
+
+
+def _local_sandbox(request: "Request") -> Sandbox | None:
     if not request.confined:
         return None
     try:
-        return require_sandbox(private, *WAYS_TO_GRADE)
+        return require_sandbox(_private(request), *WAYS_TO_GRADE)
     except Unusable:
         if not request.scheduler:
             raise
         return None  # only the reference runs here
 
 
-def _key(request: "Request", exercises: Sequence[Exercise], sandbox: Sandbox | None) -> Key:
+def key_for(request: "Request", exercises: Sequence[Exercise]) -> Key:
     """The key is made here, wherever the students' notebooks will run."""
-    course = request.course
+    course, sandbox = request.course, _local_sandbox(request)
     options = KeyOptions(confined=sandbox is not None, rerun=request.rerun, is_for_marks=True)
     pool = LocalPool(libraries(course, by_notebook(exercises)), sandbox, is_shared=False)
     with contextlib.closing(pool):

@@ -48,6 +48,10 @@ class Links:
         """Where this student's answer is shown."""
         return self.student(student_id, id[0])
 
+    def own_answer(self, id: AnswerId, student_id: int) -> str:
+        """Where this student's answer is marked by itself."""
+        return self.answer(id, student_id)
+
     def unmarked(self, id: AnswerId) -> str:
         """Where the teacher finds the answers to this question that wait for them."""
         return "marks.csv"

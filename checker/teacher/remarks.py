@@ -4,10 +4,10 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from checker.grade.result import AnswerResult, ExerciseResult, points, worst
-from checker.gradebook.book import Gradebook
+from checker.gradebook.assignment import Assignment
 from checker.gradebook.marks import ANSWER_CHANGED, AppliedMark
 from checker.gradebook.score import Score
 from checker.gradebook.tables import Run
@@ -17,6 +17,15 @@ from checker.notebooks.dependence import Dependence
 from checker.notebooks.names import roots
 from checker.notebooks.parsing import parse
 from checker.notebooks.pictures import format_of
+
+
+class StoredWork(Protocol):
+    """What feedback needs of a gradebook."""
+
+    @property
+    def assignment(self) -> Assignment: ...
+    def cells(self, name: str) -> tuple[Cell, ...]: ...
+    def content(self, name: str) -> str: ...
 
 
 class Figure(NamedTuple):
@@ -45,7 +54,7 @@ class Remark:
         return self.status in ("wrong", "error", "not_attempted")
 
 
-def remarks_on(book: Gradebook, score: Score, exercise: ExerciseResult) -> list[Remark]:
+def remarks_on(book: StoredWork, score: Score, exercise: ExerciseResult) -> list[Remark]:
     """The remarks, with the first thing to fix first. One without a cell goes to the last cell that has another.
 
     So the place of a remark on a hidden check depends only on the answers that are not hidden.
@@ -101,7 +110,7 @@ def _remark_on_the_whole(score: Score, exercise: ExerciseResult) -> Remark | Non
     return Remark(exercise.heading, exercise.status, comment=comment) if comment and not any(are_marked) else None
 
 
-def _messages(book: Gradebook, run: Run | None, exercise: ExerciseResult) -> Iterator[Remark]:
+def _messages(book: StoredWork, run: Run | None, exercise: ExerciseResult) -> Iterator[Remark]:
     """The lines that a check prints for these answers. One line may be about several of them."""
     shown = [answer for answer in exercise.answers if not answer.is_hidden_check]
     hidden = [answer for answer in exercise.answers if answer.is_hidden_check]
@@ -116,7 +125,7 @@ def _messages(book: Gradebook, run: Run | None, exercise: ExerciseResult) -> Ite
         yield Remark(exercise.heading, worst(hidden), count_of_hidden.text, may_change=may_change)
 
 
-def _placed(remark: Remark, answer: AnswerResult, book: Gradebook, run: Run | None) -> Remark:
+def _placed(remark: Remark, answer: AnswerResult, book: StoredWork, run: Run | None) -> Remark:
     """The remark at the answer's cause, or else at the line that its message names, or that sets the answer."""
     cell = cell_of(book, run, answer.cell)
     remark = replace(
@@ -148,7 +157,7 @@ def _figure(content: str) -> Figure:
     return Figure(f"image/{format_of(content) or 'png'}", content)
 
 
-def cell_of(book: Gradebook, run: Run | None, number: int | None) -> Cell | None:
+def cell_of(book: StoredWork, run: Run | None, number: int | None) -> Cell | None:
     return next((cell for cell in book.cells(run.cells) if cell.number == number), None) if run and number else None
 
 

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from checker.gradebook.book import Gradebook
-from checker.gradebook.tables import Group
+from checker.gradebook.tables import Group, SecondLook
 from checker.judge.verdict import AnswerId
 from checker.teacher.links import Links
 from checker.teacher.summary import StudentSummary, Wait
 from checker.values.show import plural, shorten
 
 MAX_VALUE = 60  # characters; a longer value is shown only on its group's page
+MAX_REASON = 200
 
 
 class Todo(NamedTuple):
@@ -39,6 +40,7 @@ def todo_list(book: Gradebook, students: Sequence[StudentSummary], links: Links)
     items = [_on_groups(book, by_question[id], by_group, links) for id in order if id in by_question]
     for wait in sorted(waiting, key=lambda wait: order.index(wait.answer)):
         items.append(_on_marks(book, wait, waiting[wait], links))
+    items += _on_second_looks(book, students, links)
     items += _on_students(students, links)
     return sorted(items, key=lambda item: -item.held)
 
@@ -70,6 +72,15 @@ def _on_marks(book: Gradebook, wait: Wait, students: Sequence[int], links: Links
     action = f"Mark {plural(count, 'answer')} to {name}"
     details = "" if wait.holds_grade else "It is worth no points."
     return Todo(count * wait.holds_grade, action, links.unmarked(wait.answer), details, wait.answer[0])
+
+
+def _on_second_looks(book: Gradebook, students: Sequence[StudentSummary], links: Links) -> Iterator[Todo]:
+    shown = {student.id for student in students}
+    for look in book.rows(SecondLook, SecondLook.reply.is_(None)):
+        if look.student_id in shown and look.answer_id in book.assignment.answers:
+            action = f"Take a second look at {_called(book, look.answer_id)} for {links.name(look.student_id)}"
+            reason = shorten(links.their_text(look.reason, look.student_id), MAX_REASON)
+            yield Todo(1, action, links.own_answer(look.answer_id, look.student_id), reason, look.exercise)
 
 
 def _on_students(students: Sequence[StudentSummary], links: Links) -> Iterator[Todo]:

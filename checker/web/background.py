@@ -26,12 +26,15 @@ class _Traffic:
         self._last_end = 0.0
 
     def begin(self) -> None:
-        self._running.add(threading.get_ident())
+        """Only a teacher's pages count. A server's students never leave a gap."""
+        if "folder" in (flask.request.view_args or ()) or flask.request.blueprint == "overview":
+            self._running.add(threading.get_ident())
 
     def end(self, _: BaseException | None) -> None:
-        self._running.discard(threading.get_ident())
-        self._last_end = time.monotonic()
-        self.has_come.set()
+        if threading.get_ident() in self._running:
+            self._running.discard(threading.get_ident())
+            self._last_end = time.monotonic()
+            self.has_come.set()
 
     def wait_for_a_gap(self) -> None:
         while self._running or time.monotonic() - self._last_end < _QUIET_SECONDS:

@@ -24,6 +24,7 @@ from checker.gradebook.sheet_import import import_marks
 from checker.gradebook.tables import SavedResult, Student, StudentView
 from checker.teacher.summary import StudentSummary, summaries
 from checker.web.answers import KeptAnswers
+from checker.web.at_work import AtWork
 
 QUESTIONS_KEPT = 12
 _SCORED_AT_ONCE = 2  # students, in the background; a request may have to wait for that
@@ -49,6 +50,7 @@ class OpenFolder:
         self.roster = Roster()
         self.warning: str | None = None
         self.kept_answers = functools.lru_cache(QUESTIONS_KEPT)(KeptAnswers)
+        self.at_work = AtWork()
         self.has_background = False  # a thread calls `catch_up`
         self._known_as_of: object = None  # the roster for which every student has a summary
         self._identity = ""
@@ -64,6 +66,10 @@ class OpenFolder:
             with self.book.transaction():
                 self._follow_grading()
                 yield
+
+    def paused(self) -> contextlib.AbstractContextManager[bool]:
+        """Keeps requests waiting, while another `Gradebook` of this process has a long transaction."""
+        return self._lock
 
     def _take_in_sheets(self) -> None:
         try:

@@ -6,6 +6,7 @@ A form holds all that it stands for, and not a difference. So the browser can se
 
 from collections.abc import Collection, Sequence
 
+import flask
 from flask import request
 from sqlalchemy import func, select
 
@@ -23,6 +24,12 @@ MAX_STEP = 2**63 - 1
 
 class Doubt(Exception):
     """The teacher is asked, and can then have the form saved anyway."""
+
+
+def who() -> str | None:
+    """The name of the person who is signed in. `check mark` has only one teacher, and no name."""
+    name: str | None = flask.g.get("who")
+    return name
 
 
 def ask_first(question: str) -> None:
@@ -58,7 +65,7 @@ def made_elsewhere(book: Gradebook, rows: Collection[DecidedRow]) -> dict[int, C
 
 
 def save(book: Gradebook, rows: Sequence[DecidedRow]) -> None:
-    book.record(Change(source="check mark", visit=request.form["visit"]), rows)
+    book.record(Change(source="check mark", who=who(), visit=request.form["visit"]), rows)
 
 
 def read_number(field: str) -> int:

@@ -19,6 +19,7 @@ from checker.web import forms
 from checker.web.answers import ClassAnswers, SameAnswers, StudentAnswer
 from checker.web.new_marks import save_marks
 from checker.web.page import IN_AN_ASSIGNMENT, Page, find_folder, with_page
+from checker.web.second_looks import second_look_on
 
 LISTED = 12  # different answers, below the one that is being marked
 MAX_HISTORY = 20
@@ -41,8 +42,12 @@ def next_open(page: Page, question: str) -> ResponseReturnValue:
     current = answers.find(flask.request.args.get("after", ""))
     waiting = answers.open_from(answers.position_of(current.first.result.student_id) + 1 if current else 0)
     waiting = [same for same in waiting if current is None or same.token != current.token]
-    if waiting or ("after" not in flask.request.args and answers.different):
+    taken = page.folder.at_work.others_on(answers.asked.id, forms.who())
+    if free := [same for same in waiting if same.token not in taken]:
+        return _go_to(page, answers, free[0])
+    if "after" not in flask.request.args and answers.different:
         return _go_to(page, answers, (waiting or answers.different)[0])
+    page.folder.at_work.leave(forms.who())
     return flask.redirect(page.url("overview.todo"))
 
 
@@ -68,6 +73,7 @@ def like(page: Page, question: str, student_id: int) -> ResponseReturnValue:
 def _go_to(page: Page, answers: ClassAnswers, same: SameAnswers) -> ResponseReturnValue:
     """htmx can take the page and its address in one reply, which is quicker than a redirect."""
     address = page.question("marking.show", answers.asked.id, token=same.token)
+    page.folder.at_work.note(forms.who(), answers.asked.id, same.token)
     if "HX-Request" in flask.request.headers:
         return _page_of(page, answers, same), {"HX-Push-Url": address}
     return flask.redirect(address)
@@ -85,6 +91,7 @@ def show(page: Page, question: str, token: str) -> ResponseReturnValue:
 
 def _page_of(page: Page, answers: ClassAnswers, same: SameAnswers) -> str:
     asked, result = answers.asked, same.first.result
+    page.folder.at_work.note(forms.who(), asked.id, same.token)
     position = answers.position_of(result.student_id)
     start = position - position % LISTED
     cell = _cell_of(page, same.first)
@@ -99,6 +106,8 @@ def _page_of(page: Page, answers: ClassAnswers, same: SameAnswers) -> str:
         note=note_on_source(page.book, result, answers.decided) if same.group_id else "",
         listed=[_listed(page, answers, each) for each in answers.different[start : start + LISTED]],
         start=start,
+        colleague=page.folder.at_work.others_on(asked.id, forms.who()).get(same.token),
+        second_look=second_look_on(page.book, result) if same.is_alone else None,
         seen=forms.newest(page.book, Mark),
     )
 

@@ -89,8 +89,14 @@ def _mark_so_far(book: Gradebook, answers: ClassAnswers, shown: Result | SheetRo
 def _flag_for(mark: Mark, old: AppliedMark, other: Change | None) -> str:
     """Any change confirms a mark for the answer as it is now. Only the teacher's word settles two marks."""
     if other and content_of_mark(old.row) != content_of_mark(mark):
-        return two_marks_flag("another tab" if other.visit else other.source, old.points, old.comment)
+        return two_marks_flag(_place_of(other), old.points, old.comment)
     return old.flag if old.flag.startswith(TWO_MARKS) and fingerprint(old.flag) != request.form["settles"] else ""
+
+
+def _place_of(other: Change) -> str:
+    if other.visit is None:
+        return other.source
+    return "another tab" if other.who in (None, forms.who()) else f"another tab, by {other.who}"
 
 
 def _is_moved(old: AppliedMark, answer: Result | SheetRow) -> bool:
@@ -100,7 +106,7 @@ def _is_moved(old: AppliedMark, answer: Result | SheetRow) -> bool:
 
 def _comment_that_goes_on(book: Gradebook, mark: Mark) -> Change | None:
     """The last change, if this mark only adds to its comment. So a comment that is saved as it grows is one step."""
-    step = last_step(book)
+    step = last_step(book, forms.who())
     if step is None or step.change.visit != request.form["visit"] or not isinstance(step.row, Mark):
         return None
     last = step.row

@@ -20,6 +20,7 @@ from checker.teacher.links import Links
 from checker.teacher.summary import ClassSummary
 from checker.web.answers import TOKEN_LENGTH, ClassAnswers
 from checker.web.folders import OpenFolder
+from checker.web.forms import who
 from checker.web.hidden_names import without_name
 
 NAMES_COOKIE = "names"
@@ -35,7 +36,7 @@ class Page(Links):
         super().__init__(self.book.assignment, list(self.roster.everyone.values()))
 
     def render(self, template: str, **content: object) -> str:
-        steps = {"last_step": last_step(self.book), "last_undone": last_undone(self.book)}
+        steps = {"last_step": last_step(self.book, who()), "last_undone": last_undone(self.book, who())}
         return flask.render_template(f"{template}.html", page=self, assignment=self.book.assignment, **steps, **content)
 
     @cached_property
@@ -98,7 +99,6 @@ class Page(Links):
         return self.question("marking.like", id, student_id=student_id)
 
     def own_answer(self, id: AnswerId, student_id: int) -> str:
-        """Where this student's answer is marked by itself."""
         return self.question("marking.show", id, token=f"student-{student_id}")
 
     def unmarked(self, id: AnswerId) -> str:

@@ -50,7 +50,7 @@ def test_the_first_tables_keep_their_marks(tmp_path, monkeypatch):
         [result] = book.results()
         applied = mark_on(result, book.marks()[1, ("1", "x")], Rubric())
         assert (applied.points, applied.comment, applied.flag, result.group_id) == (1.5, "So.", "", None)
-        assert not book.rows(StudentView) and last_step(book).row.comment == "So."
+        assert not book.rows(StudentView) and last_step(book, None).row.comment == "So."
 
 
 def test_a_gradebook_of_a_later_release_is_refused(tmp_path):

@@ -1,14 +1,15 @@
 // Nothing that the teacher enters is lost. Each edit of a form is stored in the browser at once, as a draft, and stays
 // there until the server has said that it is saved. A reply never touches a field.
 
-const PREFIX = `draft ${document.body.dataset.root} `;
+const { root, who = "", csrf = "" } = document.body.dataset;
+const PREFIX = `draft ${root} ${encodeURIComponent(who)} `;
 const PAUSE_IN_TEXT = 600; // milliseconds after the last key
 const PAUSE_IN_NUMBER = 10_000; // half a number is another number, so this waits for Enter or for the next field
 const RETRY = 2000;
 const PATIENCE = 15_000; // for a reply
 const LEFT_BEHIND = 3000; // a draft that is overdue by so much is from a tab that was closed
 const NO_REPLY =
-  "The server does not answer. This is kept in the browser, and is sent as soon as check mark runs again.";
+  "The server does not answer. This is kept in the browser, and is sent as soon as it is back.";
 
 sessionStorage.tab ??= crypto.getRandomValues(new Uint32Array(2)).join("-");
 let sending = Promise.resolve();
@@ -74,7 +75,7 @@ export async function saveAll() {
   return !drafts().some((draft) => isOwn(draft) && draft.due !== null);
 }
 
-const bodyOf = (draft) => new URLSearchParams([...draft.fields, ["step", draft.step]]);
+const bodyOf = (draft) => new URLSearchParams([...draft.fields, ["step", draft.step], ["csrf_token", csrf]]);
 
 // Resolves to whether the server has answered.
 async function post(draft) {
@@ -97,10 +98,10 @@ async function post(draft) {
     if (isLatest) localStorage.removeItem(draft.key);
     else if (now) store({ ...now, hasFailed: false });
     showSaved(draft, text);
-  } else if (status >= 400 && status < 500 && status !== 403) {
+  } else if ([400, 404, 409, 413, 422].includes(status)) {
     if (isLatest) store({ ...now, refusal: text, isDoubt: status === 409 });
   } else if (now) {
-    store({ ...now, hasFailed: true });
+    store({ ...now, hasFailed: true, failure: [401, 403, 429].includes(status) ? text : NO_REPLY });
   }
   showState();
   return status !== 0;
@@ -157,7 +158,7 @@ function showState() {
     );
   }
   const list = document.querySelector("#problems");
-  const state = JSON.stringify(problems.map((draft) => [draft.key, draft.refusal]));
+  const state = JSON.stringify(problems.map((draft) => [draft.key, draft.refusal, draft.failure]));
   if (list.dataset.state === state) return;
   list.dataset.state = state;
   list.replaceChildren(...problems.map(rowFor));
@@ -167,7 +168,7 @@ function showState() {
 function rowFor(draft) {
   const row = document.querySelector("#problem").content.cloneNode(true);
   Object.assign(row.querySelector("a"), { href: draft.page, textContent: draft.label });
-  row.querySelector(".why").textContent = draft.refusal ?? NO_REPLY;
+  row.querySelector(".why").textContent = draft.refusal ?? draft.failure ?? NO_REPLY;
   // The page may be gone for good, so this is then the only place with the text.
   const fields = new URLSearchParams(draft.fields);
   if (draft.refusal) row.querySelector("q").textContent = fields.get("comment") ?? fields.get("say") ?? "";

@@ -3,8 +3,9 @@
 
 import { restoreDrafts, saveAll } from "./drafts.js";
 
-const NO_REPLY = "The server does not answer. Run check mark again, and go on here.";
+const NO_REPLY = "The server does not answer. Once it runs again, you can go on here.";
 const LAG_POLL = 500; // milliseconds
+const SHOW_AGAIN = 2000;
 let coming = null; // the request for the next page
 let shownAddress = location.href;
 
@@ -34,6 +35,8 @@ function onShown() {
     katex.render(formula.dataset.tex, formula, { displayMode, throwOnError: false, strict: false, maxSize: 20 });
   }
   dispatchEvent(new Event("pageshown"));
+  const unfinished = document.querySelector("[data-shows-again]");
+  if (unfinished) showAgainSoon(unfinished);
   followWhenAddedUp(document.querySelector("[data-lagging]"));
 }
 
@@ -44,6 +47,11 @@ async function followWhenAddedUp(notice) {
     const left = await (await fetch(notice.dataset.lagging)).text();
     if (left === "0" && notice.isConnected) showAgain();
   }
+}
+
+// For a page about work that goes on in the background.
+function showAgainSoon(sign) {
+  const timer = setInterval(() => (sign.isConnected ? showAgain() : clearInterval(timer)), SHOW_AGAIN);
 }
 
 function showAgain() {

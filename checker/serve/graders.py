@@ -1,0 +1,105 @@
+"""Grades uploads with one version of a course, and keeps the kernels of the last few versions warm."""
+
+import contextlib
+import functools
+import threading
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+
+from checker.grade.grader import Grader
+from checker.gradebook.folder import SAVED_RUNS
+from checker.gradebook.recording import GradedAttempt
+from checker.gradebook.tables import Details
+from checker.notebooks.folders import on_disk
+from checker.serve.tables import Upload
+from checker.serve.versions import Version
+from checker.student.checking import STUDENT_STEPS
+from checker.teacher.attempts import grade_attempt, read_starters
+from checker.teacher.deadlines import lateness_of
+from checker.teacher.downloads import FoundAttempt
+from checker.teacher.grading import Request
+from checker.teacher.kernels import key_for, start_kernels
+
+KEPT_WARM = 3
+
+
+class VersionGrader:
+    def __init__(self, version: Version, private: Sequence[Path], scheduler: str | None) -> None:
+        """No notebook can read what is `private`."""
+        self._version, course = version, version.course
+        request = Request(course, private, version.out, scheduler=scheduler, is_on_a_server=True)
+        self._as_released = course.as_students_get_it()
+        self._key = key_for(replace(request, course=self._as_released), course.exercises())
+        self._starters = read_starters(course)
+        self._grader_for = functools.lru_cache(32)(self._new_grader)
+        self.kernels = start_kernels(request, course.exercises(hidden=True), version.out / SAVED_RUNS, ())
+
+    def _new_grader(self, ids: tuple[str, ...]) -> Grader:
+        return Grader(self._as_released, self._as_released.exercises(ids), self._key)
+
+    def as_a_check(self, upload: Upload) -> tuple[GradedAttempt, Grader]:
+        """Grade it as the student's own check would: without hidden answers, and with no search for typed-in ones."""
+        grader = self._grader_for(tuple(upload.exercises))
+        runner = self.kernels.runner if upload.attempt else self.kernels.unsaved_runner
+        kernels = replace(self.kernels, grader=grader, steps=STUDENT_STEPS, runner=runner)
+        return grade_attempt(self._found(upload), None, kernels, self._starters), grader
+
+    def for_the_gradebook(self, hand_ins: Sequence[Upload], extension: datetime | None) -> list[GradedAttempt]:
+        """Grade those of a student's hand-ins that can count, the oldest first.
+
+        One can if it has a notebook that no later one has, or has for no more of a penalty.
+        """
+        late, chosen = self._version.course.catalogue.late, []
+        least_cost: dict[str, tuple[float, bool]] = {}  # by notebook
+        for upload in reversed(hand_ins):
+            found = self._found(upload, len(hand_ins))
+            cost = lateness_of(found, self._version.due, extension, late).cost
+            cheaper = [name for name in upload.notebooks if name not in least_cost or cost < least_cost[name]]
+            least_cost |= dict.fromkeys(cheaper, cost)
+            chosen += [found] if cheaper or upload.has_fault else []
+        chosen = chosen or [self._found(hand_ins[-1], len(hand_ins))]
+        return [grade_attempt(found, None, self.kernels, self._starters) for found in reversed(chosen)]
+
+    def _found(self, upload: Upload, of: int | None = None) -> FoundAttempt:
+        time = self._version.local(upload.time).replace(tzinfo=None).isoformat(timespec="seconds")
+        name = f"{Path(upload.folder).parent.name}.html"
+        details = Details(number=upload.attempt, of=of, submitted=time, feedback_name=name)
+        return FoundAttempt([on_disk(self._version.out / upload.folder)], upload.time, details)
+
+
+class WarmGraders:
+    """Any thread may use it."""
+
+    def __init__(self, private: Sequence[Path], scheduler: str | None) -> None:
+        self._private, self._scheduler = private, scheduler
+        self._lock = threading.Lock()
+        self._starting: dict[Path, threading.Lock] = {}
+        self._graders: dict[Path, VersionGrader] = {}  # the one that was used last is last
+        self._users = Counter[Path]()
+
+    @contextlib.contextmanager
+    def use(self, version: Version) -> Iterator[VersionGrader]:
+        key = version.folder
+        with self._lock:
+            self._users[key] += 1
+            starting = self._starting.setdefault(key, threading.Lock())
+        try:
+            with starting:
+                grader = self._graders.get(key) or VersionGrader(version, self._private, self._scheduler)
+                with self._lock:
+                    self._graders.pop(key, None)
+                    self._graders[key] = grader
+            yield grader
+        finally:
+            with self._lock:
+                self._users[key] -= 1
+                for unused in [each for each in list(self._graders)[:-KEPT_WARM] if not self._users[each]]:
+                    self._graders.pop(unused).kernels.close()
+
+    def close(self) -> None:
+        with self._lock:
+            for grader in self._graders.values():
+                grader.kernels.close()

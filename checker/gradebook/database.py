@@ -110,12 +110,16 @@ def keep_in(file: Path, url: str) -> None:
         _write_pointer(file, pointer)
         return
     pointer = _Pointer(url=url, schema_name=f"check_{secrets.token_hex(8)}")
-    with _schema(pointer).created() as target, _sqlite_engine(file, takes_turns=True).begin() as source:
-        _schema(pointer).copy(source, target)
+    schema = _schema(pointer)
+    with schema.created() as target, _sqlite_engine(file, takes_turns=True).begin() as source:
+        has_tables = bool(sqlalchemy.inspect(source).get_table_names())
+        try:
+            schema.copy(source, target)
+        except sqlalchemy.exc.IntegrityError as error:  # SQLite does not enforce foreign keys
+            raise Unusable(f"{file} could not be copied to PostgreSQL, and is as it was: {error.orig}") from None
         target.commit()
         _write_pointer(file, pointer)  # while the file is locked, so that nothing is written to it after the copy
-        source.rollback()
-    if file.stat().st_size:
+    if has_tables:
         file.replace(file.with_suffix(".before-postgresql"))
     else:
         file.unlink()

@@ -100,6 +100,8 @@ def _server(url: str) -> Engine:
             raise Unusable(f"{_name_of(url)} cannot be used: {reason}.")
 
     engine = sqlalchemy.create_engine("postgresql+psycopg://", creator=connect, pool_pre_ping=True, max_overflow=-1)
+    # The dialect's own type would cast each whole number in a query to 32 bits.
+    engine.dialect.colspecs = {**engine.dialect.colspecs, sqlalchemy.Integer: sqlalchemy.Integer}
     sqlalchemy.event.listen(engine, "handle_error", explain)
     return engine
 
@@ -146,10 +148,12 @@ class _TimeDumper(Dumper):
 
 
 @compiles(sqlalchemy.Integer, "postgresql")
-def _integer_of_64_bits(*_: object, **__: object) -> str:
-    return "BIGINT"
+def _integer(*_: object, type_expression: object = None, **__: object) -> str:
+    """A column has 64 bits."""
+    return "BIGINT" if isinstance(type_expression, sqlalchemy.Column) else "INTEGER"
 
 
 @compiles(sqlalchemy.Text, "postgresql")
-def _text_that_sorts_by_code_point(*_: object, **__: object) -> str:
-    return 'TEXT COLLATE "C"'
+def _text(*_: object, type_expression: object = None, **__: object) -> str:
+    """A column sorts by code point, whatever the database's language."""
+    return 'TEXT COLLATE "C"' if isinstance(type_expression, sqlalchemy.Column) else "TEXT"

@@ -5,9 +5,7 @@ import stat
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
-import psycopg
 import pytest
-from postgres import PASSWORD
 from sqlalchemy import JSON, Column, DateTime, Integer, MetaData, Table, Text, select
 
 from checker.errors import Unusable
@@ -69,6 +67,15 @@ def test_what_the_file_holds_moves_with_it(file, postgres):
     assert texts(engine_for(file)) == ["one\0", "two"]
 
 
+def test_a_file_that_cannot_be_copied_stays_in_use(file, postgres):
+    with engine_for(file).begin() as connection:
+        connection.exec_driver_sql("CREATE TABLE thing (id INTEGER PRIMARY KEY, other INTEGER REFERENCES thing (id))")
+        connection.exec_driver_sql("INSERT INTO thing VALUES (1, 2)")
+    with pytest.raises(Unusable, match="could not be copied"):
+        keep_in(file, postgres)
+    assert list(file.parent.iterdir()) == [file]
+
+
 def test_two_terms_share_a_database_and_only_the_owner_reads_the_password(tmp_path, postgres):
     files = [tmp_path / term / "things.sqlite3" for term in ("spring", "autumn")]
     for file in files:
@@ -124,8 +131,8 @@ def test_a_new_url_is_taken_only_if_the_data_is_there(file, postgres):
 def test_what_is_lost_does_not_become_an_empty_database(file, postgres):
     keep_in(file, postgres)
     pointer = file.with_suffix(".postgresql.json")
-    with psycopg.connect(postgres) as connection:
-        connection.execute(f"DROP SCHEMA {json.loads(pointer.read_text())['schema_name']}")
+    with engine_for(file).begin() as connection:
+        connection.exec_driver_sql(f"DROP SCHEMA {json.loads(pointer.read_text())['schema_name']}")
     for attempt in (lambda: add(engine_for(file)), lambda: keep_in(file, postgres)):
         with pytest.raises(Unusable, match="Restore it from a backup"):
             attempt()
@@ -137,10 +144,10 @@ def test_what_is_lost_does_not_become_an_empty_database(file, postgres):
 @pytest.mark.parametrize(
     ("right", "wrong", "problem"),
     [
-        (PASSWORD, "s3cret", "password authentication failed"),
-        (PASSWORD, "s3cret%zz", "must look like"),
-        (PASSWORD, "a@s3cret", "must look like"),
-        (PASSWORD, "s3cret/a", "must look like"),
+        ("s3cret-word", "s3cret", "password authentication failed"),
+        ("s3cret-word", "s3cret%zz", "must look like"),
+        ("s3cret-word", "a@s3cret", "must look like"),
+        ("s3cret-word", "s3cret/a", "must look like"),
         ("postgresql:", "mysql:", "must look like"),
         ("/postgres", "/absent", '"absent" does not exist'),
         ("/postgres", "/postgres?connect_timeout=soon", "connect_timeout"),

@@ -135,7 +135,8 @@ def _refuse_to_add(book: Gradebook, students: Sequence[Student], outdated: Colum
     names = {name for student in students for name in (student.name, *student.former_names)}
     if book.saved_assignment and not names.issuperset(book.saved_assignment.being_graded):
         book.require_finished()
-    if result := book.session.scalar(select(SavedResult).where(outdated, SavedResult.standing == "counts")):
+    first = select(SavedResult).where(outdated, SavedResult.standing == "counts").order_by(SavedResult.id).limit(1)
+    if result := book.session.scalar(first):
         student = book.session.get_one(Student, result.student_id)
         raise Unusable(
             f"The points or answers of exercise {result.exercise} have changed since {student.name} was graded, "

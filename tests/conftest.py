@@ -4,6 +4,7 @@ import os
 import traceback
 from pathlib import Path
 
+import psutil
 import pytest
 from helpers import check, has_sandbox, make_course, notebook, snapshot
 from hypothesis import settings
@@ -121,3 +122,19 @@ def errors_in_finding_causes_fail_the_test(logged_errors):
 def nothing_is_split_yet():
     """mutmut forks after a clean run, whose cached results would hide every fault in splitting."""
     split.cache_clear()
+
+
+@pytest.fixture
+def start():
+    """Starts processes, and ends those that are left when the test does."""
+    processes = []
+
+    def started(command, **options):
+        processes.append(psutil.Popen(list(map(str, command)), **options))
+        return processes[-1]
+
+    yield started
+    for process in processes:
+        if process.poll() is None:
+            process.kill()
+        process.wait()

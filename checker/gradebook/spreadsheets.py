@@ -180,13 +180,13 @@ def to_csv(rows: Iterable[Sequence[str]], separator: str = ",") -> str:
     return stream.getvalue()
 
 
-def read_sheet(path: Path, is_header: Callable[[list[str]], bool], wanted: str) -> Sheet:
+def read_sheet(path: Path, is_header: Callable[[list[str]], bool], wanted: str, least_columns: int = 2) -> Sheet:
     """Find the table by its header row. `wanted` describes that row, for the error message."""
     for sheet in _possible_sheets(path):
         filled_rows = (row for row in range(sheet.row_count) if any(sheet.cells(row)))
         for row in islice(filled_rows, MAX_TITLE_ROWS):
             cells = sheet.cells(row)
-            if len(cells) > 1 and is_header(cells):
+            if len(cells) >= least_columns and is_header(cells):
                 sheet.header_row = row
                 return sheet
     raise Unusable(f"{path.name} has no header row with {wanted}.")

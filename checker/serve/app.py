@@ -35,7 +35,7 @@ def make_server_app(term: Term) -> flask.Flask:
         WTF_CSRF_TIME_LIMIT=None,  # a page may be open all day
         WTF_CSRF_SSL_STRICT=False,  # the origin is checked for every request
     )
-    app.jinja_env.globals.update(me=me, may=may, csrf_token=generate_csrf)
+    app.jinja_env.globals.update(term=term, me=me, may=may, csrf_token=generate_csrf)
     for pages in (own_pages.pages, api.pages, staff_pages.hand_ins, staff_pages.settings):
         app.register_blueprint(pages)
 

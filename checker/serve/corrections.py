@@ -44,6 +44,9 @@ class Correction:
         if self.state != "ready" or self.version is None:
             raise Unusable("Wait until the corrected course has been tried.")
         self._assignment.set_version(self.version)
+        latest = {upload.person_id: upload for upload in self._assignment.hand_ins(Upload.is_checked)}
+        for upload in latest.values():  # so that its first feedback is corrected too
+            self._grading.check(self._assignment, upload, Priority.GRADEBOOK)
         self._grading.go_on_with(self._assignment)
 
     def _work(self, url: str) -> None:

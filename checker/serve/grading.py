@@ -52,8 +52,8 @@ class Grading:
             self.record(assignment, person_id)
         self._finish_if_done(assignment)
 
-    def check(self, assignment: Assignment, upload: Upload) -> None:
-        self._put(upload.id, upload.person_id, Priority.FEEDBACK, functools.partial(self._check, assignment, upload))
+    def check(self, assignment: Assignment, upload: Upload, priority: Priority = Priority.FEEDBACK) -> None:
+        self._put(upload.id, upload.person_id, priority, functools.partial(self._check, assignment, upload))
 
     def record(self, assignment: Assignment, person_id: str) -> None:
         work = functools.partial(self._record, assignment, person_id)

@@ -7,7 +7,7 @@ import flask
 from flask import request
 from flask.typing import ResponseReturnValue
 from markupsafe import Markup
-from werkzeug.exceptions import Conflict, TooManyRequests
+from werkzeug.exceptions import HTTPException
 
 from checker.catalogue.course import files_below
 from checker.errors import Unusable
@@ -112,8 +112,8 @@ def submit(name: str) -> ResponseReturnValue:
         return flask.redirect(flask.url_for(".attempt", id=hand_in(assignment).id), 303)
     except Unusable as problem:
         return _assignment_page(assignment, str(problem)), 422
-    except (Conflict, TooManyRequests) as problem:
-        return _assignment_page(assignment, problem.description), problem.code
+    except HTTPException as problem:
+        return _assignment_page(assignment, str(problem.description)), problem.code or 400
 
 
 def hand_in(assignment: Assignment) -> Upload:

@@ -79,7 +79,8 @@ class People:
 
 
 def read_roster(path: Path) -> list[Person]:
-    sheet = read_sheet(path, lambda cells: "student" in map(str.casefold, cells), "student, and perhaps name and role")
+    wanted = "student, and perhaps name and role"
+    sheet = read_sheet(path, lambda cells: "student" in map(str.casefold, cells), wanted, least_columns=1)
     header = [title.casefold() for title in sheet.header]
     people: dict[str, Person] = {}
     problems = []
@@ -87,7 +88,9 @@ def read_roster(path: Path) -> list[Person]:
         row = {title: without_controls(unescape_formula(cell)) for title, cell in zip(header, cells, strict=False)}
         id, role = row.get("student", ""), _ROLES.get(row.get("role", "").casefold())
         where = f"{path.name}, row {position + 1}:"
-        if not id:
+        if any(cells[len(header) :]):
+            problems.append(f"{where} it has more cells than the header. Put quotes around a cell with a comma.")
+        elif not id:
             problems.append(f"{where} its `student` cell is empty. Fill it in, or delete the row.")
         elif role is None:
             problems.append(f"{where} the role is {row['role'][:30]!r}. Write student, assistant or teacher.")

@@ -7,8 +7,8 @@ import flask
 
 from checker.catalogue.course import courses_in
 from checker.errors import Unusable
-from checker.gradebook.book import DATABASE as GRADEBOOK
 from checker.gradebook.database import keep_in
+from checker.gradebook.folder import keep_gradebook_in
 from checker.notebooks.file_names import CATALOGUE
 from checker.serve.assignments import Assignment
 from checker.serve.corrections import Correction
@@ -43,7 +43,7 @@ class Term:
             out = self.out / source.name
             try:
                 if self._database:
-                    keep_in(out / GRADEBOOK, self._database)
+                    keep_gradebook_in(out, self._database)
                 self.assignments[source.name] = Assignment(source, out, self.store, self.url)
             except Unusable as error:
                 say(f"{source.name} is left out.\n{error}")

@@ -8,9 +8,10 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 import pathvalidate
-from sqlalchemy import select
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
 from werkzeug.datastructures import FileStorage
-from werkzeug.exceptions import Conflict, TooManyRequests
+from werkzeug.exceptions import Conflict, ServiceUnavailable, TooManyRequests
 
 from checker.errors import Unusable
 from checker.grade.result import CheckResult
@@ -51,7 +52,11 @@ def receive(
             _refuse_a_hand_in(hand_ins, size, is_closed)
         attempt = None if is_check else len(hand_ins) + 1
         folder = f".check/checks/{id}" if is_check else f"submissions/{file_name(person.id, ())}/{attempt}-{id}"
-        _write_durably(assignment.out, Path(folder), files)
+        _forget_old_checks(session, earlier, time)
+        try:
+            _write_durably(assignment.out, Path(folder), files)
+        except OSError as error:
+            raise ServiceUnavailable(f"The server cannot store it: {error.strerror}. Tell your teacher.") from None
         upload = Upload(
             id=id,
             assignment=assignment.name,
@@ -117,6 +122,13 @@ def _refuse_a_hand_in(hand_ins: Sequence[Upload], size: int, is_closed: bool) ->
     if len(hand_ins) >= MAX_HAND_INS or size + sum(each.size for each in hand_ins) > MAX_BYTES_HANDED_IN:
         limits = f"{MAX_HAND_INS} hand-ins or {MAX_BYTES_HANDED_IN // 10**6} MB"
         raise TooManyRequests(f"That is past the limit of {limits} for one assignment. Send it to your teacher.")
+
+
+def _forget_old_checks(session: Session, earlier: Sequence[Upload], time: datetime) -> None:
+    """A check matters only while it counts towards the limit."""
+    old = [each.id for each in earlier if each.is_checked and not each.attempt and each.time < time - 2 * _HOUR]
+    session.execute(delete(FirstFeedback).where(FirstFeedback.upload_id.in_(old)))
+    session.execute(delete(Upload).where(Upload.id.in_(old)))
 
 
 def _write_durably(out: Path, folder: Path, files: dict[str, bytes]) -> None:

@@ -29,7 +29,7 @@ from checker.web.at_work import AtWork
 QUESTIONS_KEPT = 12
 _SCORED_AT_ONCE = 2  # students, in the background; a request may have to wait for that
 _SCORED_FOR_A_PAGE = 8
-_BEING_GRADED = "`check grade` has not finished, so some of these may be the earlier answers. Your marks are saved."
+_BEING_GRADED = "Grading has not finished, so some of these may be the earlier answers. Your marks are saved."
 
 
 @dataclass

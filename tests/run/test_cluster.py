@@ -1,13 +1,10 @@
 """`check grade --scheduler`, with a real scheduler and real workers on loopback."""
 
-import json
-import os
 import signal
-import subprocess
 import sys
 
-import psutil
 import pytest
+from dask_cluster import Cluster
 from helpers import (
     CHECK,
     CONFINEMENT,
@@ -24,59 +21,6 @@ from helpers import (
 
 from checker.catalogue.course import open_course
 from checker.grade.starters import given_openings
-
-DASK = [sys.executable, "-m", "dask"]
-
-
-@pytest.fixture
-def start():
-    """Starts processes, and ends those that are left when the test does."""
-    processes = []
-
-    def started(command, **options):
-        processes.append(psutil.Popen(list(map(str, command)), **options))
-        return processes[-1]
-
-    yield started
-    for process in processes:
-        if process.poll() is None:
-            process.kill()
-        process.wait()
-
-
-class Cluster:
-    def __init__(self, start, folder):
-        self.start, self.folder = start, folder
-        about = folder / "scheduler.json"
-        command = [*DASK, "scheduler", "--host", "127.0.0.1", "--port", "0", "--scheduler-file", about]
-        self.scheduler = start(
-            [*command, "--no-dashboard", "--dashboard-address", "127.0.0.1:0"], stderr=subprocess.DEVNULL
-        )
-        wait_for(lambda: about.exists() and about.read_text().endswith("}"))
-        self.address = json.loads(about.read_text())["address"]
-
-    def add_worker(self, **environment):
-        log = self.folder / f"worker {len(list(self.folder.glob('worker *')))}"
-        command = [
-            *DASK,
-            "worker",
-            self.address,
-            "--host",
-            "127.0.0.1",
-            "--nthreads",
-            "1",
-            "--no-nanny",
-            "--no-dashboard",
-        ]
-        with log.open("w") as stream:
-            worker = self.start(
-                [*command, "--local-directory", self.folder / "dask"],
-                env=os.environ | environment,
-                cwd=self.folder,
-                stderr=stream,
-            )
-        wait_for(lambda: "Registered to" in log.read_text())
-        return worker
 
 
 @pytest.mark.slow

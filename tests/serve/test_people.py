@@ -32,6 +32,7 @@ def test_a_roster_is_read_as_it_was_saved(tmp_path, text):
         ("student,role\nann,boss\n", "row 2: the role is 'boss'"),
         ("student\nann\nAnn\n", "row 3: Ann is in the roster twice"),
         ("student,name\n,Ann\n", "row 2: its `student` cell is empty"),
+        ("student\nLee, Ann\n", "more cells than the header"),
         ("student\n", "nobody"),
     ],
 )

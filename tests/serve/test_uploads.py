@@ -66,3 +66,10 @@ def test_the_teachers_limit_on_checks_refuses_no_hand_in_and_gives_none_its_feed
     assert (
         "total is 5" in ann.go(f"/me/attempts/{withheld.id}").page and ann.upload("rain/checks", work()).state == "done"
     )
+
+
+def test_a_hand_in_that_cannot_be_stored_gets_no_receipt(idle, folder):
+    (folder / "out" / "rain" / "submissions").write_text("in the way")
+    ann = idle.visitor("ann").go("/me/rain/")
+    assert ann.send("/me/rain/", {"files": (io.BytesIO(work().encode()), "lab.ipynb")}) == 503
+    assert "Nothing was handed in" in ann.reply and not idle.term.assignments["rain"].hand_ins()

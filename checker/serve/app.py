@@ -9,6 +9,7 @@ from flask_limiter import Limiter, RateLimitExceeded
 from flask_wtf.csrf import CSRFError, CSRFProtect, generate_csrf
 
 from checker.serve import api, own_pages, staff_pages
+from checker.serve.lti.pages import add_lti
 from checker.serve.sign_in import guard, may, me
 from checker.serve.term import Term
 from checker.student.protocol import MAX_UPLOAD_BYTES
@@ -43,7 +44,9 @@ def make_server_app(term: Term) -> flask.Flask:
     guard(app)
     _limit_rates(app)
     app.before_request(_limit_size)
-    CSRFProtect(app).exempt(api.pages)
+    csrf = CSRFProtect(app)
+    csrf.exempt(api.pages)
+    add_lti(app, term, csrf)
     app.register_error_handler(
         CSRFError, lambda _: as_text("This page is from an earlier sign-in. Load it again.", 403)
     )

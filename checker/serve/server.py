@@ -16,6 +16,7 @@ from waitress.server import create_server
 from checker.errors import Unusable
 from checker.grade.terminal import line, say
 from checker.serve.app import make_server_app
+from checker.serve.lti.pages import start_outbox
 from checker.serve.people import LINKS, ROSTER, read_roster
 from checker.serve.term import Term
 from checker.student.protocol import MAX_UPLOAD_BYTES
@@ -60,6 +61,7 @@ def serve(settings: Settings) -> None:
             term.warm_up()
             app = make_server_app(term)
             work_between_requests(app, app.config["FOLDERS"])
+            start_outbox(app)
             server = create_server(
                 at_address(app, url),
                 sockets=[listener],

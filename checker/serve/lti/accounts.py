@@ -4,7 +4,6 @@ They are someone who is known here only if the school's id for them is that pers
 has confirmed it. A name or an email address is never enough, since students can edit theirs.
 """
 
-import dataclasses
 import threading
 from collections.abc import Sequence
 from typing import get_args
@@ -13,7 +12,7 @@ from sqlalchemy import delete, select, update
 
 from checker.errors import Unusable
 from checker.files import fingerprint
-from checker.gradebook.names import words_of
+from checker.gradebook.names import comparable, words_of
 from checker.serve.lti.messages import Member
 from checker.serve.lti.platform import Services, registration_in, require_registration
 from checker.serve.lti.tables import Account, LineItem, LmsCourse
@@ -124,7 +123,7 @@ class Accounts:
 
 
 def _is_unchanged(person: Person, known: Person | None) -> bool:
-    fields = [field.name for field in dataclasses.fields(Person) if field.name != "link_number"]
+    fields = ("name", "email", "role", "source", "is_active")
     return known is not None and all(getattr(person, name) == getattr(known, name) for name in fields)
 
 
@@ -135,6 +134,7 @@ class _Names:
         self._with_account = {each.person_id.casefold() for each in accounts if each.person_id and each.is_certain}
         self._by_id = {person.id.casefold(): person for person in people}
         self._by_email = {person.email.casefold(): person for person in people if person.email}
+        self._by_name = {comparable(person.name): person for person in people if words_of(person.name)}
 
     def find(self, member: Member, school_id: str, may_resemble: bool) -> tuple[str, bool]:
         """The id of the person who this member is, and whether that is certain."""
@@ -152,7 +152,7 @@ class _Names:
     def _resembled_by(self, member: Member) -> Person | None:
         email = member.email.casefold()
         ids = (email, email.partition("@")[0], member.lis_person_sourcedid.casefold())
-        found = (self._by_email.get(email), *map(self._by_id.get, ids))
+        found = (self._by_email.get(email), *map(self._by_id.get, ids), self._by_name.get(comparable(member.name)))
         return next((person for person in found if person and person.is_active and self._without_account(person)), None)
 
     def _without_account(self, person: Person | None) -> Person | None:

@@ -1,6 +1,6 @@
 """What a teacher does about the LMS: register it, connect its courses, fetch its roster, and watch grades go."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import Any
 
 import flask
@@ -30,7 +30,7 @@ _FIELDS = {
     "token_url": "Access token address",
     "key_set_url": "Key set address",
 }
-_UNKNOWN = "The LMS has not named them. Fetch its roster on the People page."
+_UNKNOWN = "They are not matched to anyone in the LMS. Fetch its roster on the People page, and look there."
 
 pages = flask.Blueprint("lti", __name__)
 
@@ -63,11 +63,13 @@ def _about_people() -> dict[str, Any]:
     store, people = term().store, {person.id: person for person in term().people.everyone()}
     courses = {course.id: course for course in store.rows(LmsCourse)}
     doubtful = [each for each in accounts_in(store) if not each.is_certain and each.course_id in courses]
+    doubtful = sorted((each for each in doubtful if each.person_id in people), key=lambda each: each.person_id or "")
+    claims = Counter(each.person_id for each in doubtful)
     return {
         "registration": registration_in(store),
         "fields": _FIELDS,
         "courses": list(courses.values()),
-        "doubtful": [(each, people[each.person_id]) for each in doubtful if each.person_id in people],
+        "doubtful": [(each, people[each.person_id or ""], claims[each.person_id] > 1) for each in doubtful],
     }
 
 
@@ -140,10 +142,14 @@ def fetch_roster() -> ResponseReturnValue:
     return _to_people(joined=len(after - before), left=len(before - after))
 
 
-@pages.post("/people/lms/<any(same, different):verdict>")
-def decide(verdict: str) -> ResponseReturnValue:
-    for user_id in request.form.getlist("user"):
-        accounts().decide(user_id, is_same=verdict == "same")
+@pages.post("/people/lms/look-alikes")
+def decide() -> ResponseReturnValue:
+    """One user is `different`, or those who are ticked are the `same`."""
+    if "different" in request.form:
+        accounts().decide(request.form["different"], is_same=False)
+    else:
+        for user_id in request.form.getlist("same"):
+            accounts().decide(user_id, is_same=True)
     return _to_people()
 
 

@@ -80,7 +80,7 @@ def verified_claims(registration: Registration, id_token: str) -> dict[str, Any]
     try:
         claims = jwt.decode(id_token, keys, algorithms=["RS256"]).claims
         expected.validate(claims)
-    except (JoseError, ValueError) as problem:
+    except (JoseError, ValueError, TypeError) as problem:
         raise Unusable(f"This launch cannot be trusted ({problem}). Open the link in your course again.") from None
     return claims
 

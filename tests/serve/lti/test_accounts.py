@@ -5,12 +5,16 @@ def test_what_a_student_can_edit_gives_them_nobodys_account(school, lms):
     lms.members["eve"] = member("eve", "Bob Roy", email="bob@school.example", lis_person_sourcedid="")
     lms.members["sam"] = member("sam", "Sam", lis_person_sourcedid="tia")  # a student there, an assistant here
     assert (school.comes_in_as("eve"), school.comes_in_as("sam")) == (None, None)
+    lms.members["bob"]["lis_person_sourcedid"] = ""
+    assert school.comes_in_as("bob") is None
+    assert " checked" not in school.teacher.client.get("/people").text
+    school.teacher.post("/people/lms/look-alikes", same=["lms-bob", "lms-eve"])  # only one can be him
     assert school.comes_in_as("bob") == ("bob", "student")
     id, role = school.comes_in_as("eve")
     assert (id[:8], role) == ("bob.roy-", "student")
 
     assert "In the LMS: <bdi>Sam" in school.teacher.client.get("/people").text
-    school.teacher.post("/people/lms/different", user="lms-sam")
+    school.teacher.post("/people/lms/look-alikes", different="lms-sam")
     assert school.comes_in_as("sam")[0].startswith("sam-")
 
 
@@ -27,11 +31,11 @@ def test_moodles_id_number_is_no_proof_but_its_username_is(school, lms):
 
 def test_the_roster_adds_and_removes_only_when_it_is_whole(school, lms):
     lms.members |= {"cy": member("cy", "Cy"), "di": member("di", "Di"), "obs": member("obs", "Parent", ["Mentor"])}
-    lms.members["bob"]["lis_person_sourcedid"] = "20417"
+    lms.members["bob"] |= {"lis_person_sourcedid": "20417", "email": "", "name": "Roy, Bob"}
     before = school.people()
     assert school.teacher.post("/people/lms/roster").location == "/people?joined=2&left=0"
     assert school.people() == before | {"cy": "student", "di": "student"}
-    school.teacher.post("/people/lms/same", user="lms-bob")
+    school.teacher.post("/people/lms/look-alikes", same="lms-bob")
     assert school.comes_in_as("bob") == ("bob", "student")
 
     everyone, cy = lms.members, school.browser("cy")

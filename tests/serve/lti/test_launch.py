@@ -52,6 +52,7 @@ def test_a_token_that_is_not_for_us_is_refused(school):
     tokens = [jwt.encode(claims | change, key, "RS256", header) for change in changes]
     tokens += [jwt.encode(claims, key_pair("tool")[0], "RS256", header), jwt.encode(claims, None, "none"), "", "a.b.c"]
     assert [browser.bring(fields | {"id_token": token}).status_code for token in tokens] == [403] * len(tokens)
+    assert browser.bring(fields | {"id_token": "ImFsZyI.e30.AA"}).status_code == 403  # its header is no object
     right = jwt.encode(claims | {"aud": ["7"], "name": None}, key, "RS256", header)
     assert browser.finish(fields | {"id_token": right}).status_code == 303
 

@@ -1,8 +1,30 @@
 """A person at the marking page in a real browser, and a network that is slow or fails."""
 
 import contextlib
+import os
+
+import pytest
+from helpers import ROOT
 
 KEY_MILLISECONDS = 70
+AXE = ROOT / ".tools" / "node_modules" / "axe-core" / "axe.min.js"
+LOOKS = (("light", 1280), ("dark", 375))
+SERIOUS = """async () => (await axe.run()).violations
+    .filter((each) => ["serious", "critical"].includes(each.impact)).map((each) => [each.id, each.nodes[0].html])"""
+
+
+def findings(page):
+    """What axe finds serious in the page, in light on a desktop and in dark on a phone, and whether it is too wide."""
+    assert AXE.exists() or not os.environ.get("CI")
+    page.evaluate(AXE.read_text(encoding="utf-8") if AXE.exists() else pytest.skip("needs .ci/npm"))
+    found = []
+    for scheme, width in LOOKS:
+        page.emulate_media(color_scheme=scheme)
+        page.set_viewport_size({"width": width, "height": 800})
+        found += page.evaluate(SERIOUS)
+        if page.evaluate("document.documentElement.scrollWidth") > width:
+            found.append(f"wider than {width}")
+    return found
 
 
 def wait_until_idle(page):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from helpers import check, has_sandbox, make_course, notebook, snapshot
+from helpers import BROWSER_FLAGS, check, has_sandbox, make_course, notebook, snapshot, tool
 from hypothesis import settings
 from notebook_cases import everyday_course, filled_in, students_machine
 
@@ -138,3 +138,21 @@ def start():
         if process.poll() is None:
             process.kill()
         process.wait()
+
+
+@pytest.fixture
+def browser():
+    """Its tabs share their storage. An error in a script, or a breach of a page's policy, fails the test.
+
+    While it is open, this thread can start no kernel.
+    """
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=tool("chromium"), args=BROWSER_FLAGS)
+        context, errors = chromium.new_context(), []
+        context.set_default_timeout(20_000)
+        context.on("weberror", lambda error: errors.append(error.error.message))
+        context.on("console", lambda line: "Content Security Policy" in line.text and errors.append(line.text))
+        yield context
+    assert errors == []

@@ -9,7 +9,7 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from checker.grade.grader import Grader
+from checker.grade.grader import Grader, with_causes
 from checker.gradebook.folder import SAVED_RUNS
 from checker.gradebook.recording import GradedAttempt
 from checker.gradebook.tables import Details
@@ -43,8 +43,9 @@ class VersionGrader:
     def as_a_check(self, upload: Upload) -> tuple[GradedAttempt, Grader]:
         """Grade it as the student's own check would: without hidden answers, and with no search for typed-in ones."""
         grader = self._grader_for(tuple(upload.exercises))
-        runner = self.kernels.runner if upload.attempt else self.kernels.unsaved_runner
-        kernels = replace(self.kernels, grader=grader, steps=STUDENT_STEPS, runner=runner)
+        kernels = replace(self.kernels, grader=grader, steps=[with_causes])
+        if upload.attempt is None:  # a check also warns of what a hand-in would lack, and its runs are not needed again
+            kernels = replace(kernels, steps=STUDENT_STEPS, runner=kernels.unsaved_runner)
         return grade_attempt(self._found(upload), None, kernels, self._starters), grader
 
     def for_the_gradebook(self, hand_ins: Sequence[Upload], extension: datetime | None) -> list[GradedAttempt]:

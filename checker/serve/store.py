@@ -10,6 +10,7 @@ from typing import TypeVar
 from sqlalchemy import ColumnExpressionArgument, select
 from sqlalchemy.orm import Session
 
+import checker.serve.lti.tables  # noqa: F401  # it adds its tables to those of `Table`
 from checker.gradebook.database import engine_for, upgrade
 from checker.serve.tables import REVISION, Secret, Table
 

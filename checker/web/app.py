@@ -58,6 +58,8 @@ def make_app(folders: Mapping[str, OpenFolder], *packages: str) -> flask.Flask:
 
 
 def _refuse_other_sites() -> flask.Response | None:
+    if request.endpoint in flask.current_app.config.get("FOR_OTHER_SITES", ()):
+        return None
     own = request.host_url.rstrip("/")
     return None if request.headers.get("Origin", own) == own else as_text("Another site may not use this page.", 403)
 

@@ -6,6 +6,7 @@ import pytest
 from serving import Visitor, work
 
 FOR_ANYONE = {"static", "files.static", "sign_in.link", "sign_in.sign_out"}
+FOR_ANYONE |= {f"lti_launch.{page}" for page in ("keys", "login", "launch", "enter")}
 FOR_STUDENTS = {
     *("own.assignments", "own.assignment", "own.starter", "own.submit", "own.attempt", "own.files", "own.second_look"),
     *("api.person", "api.check", "api.submit", "api.state"),

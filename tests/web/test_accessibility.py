@@ -1,35 +1,17 @@
 """Every kind of page, in light on a desktop and in dark on a phone: axe, the width, and the keyboard."""
 
-import os
 import shutil
 
 import pytest
-from at_the_keyboard import wait_until_idle
-from helpers import ROOT, needs_posix, write
+from at_the_keyboard import findings, wait_until_idle
+from helpers import needs_posix, write
 from in_process import Tab, grade_here
 from made_up_class import GOOD, PLOT, make_rainfall, marking, work
 
 pytestmark = [pytest.mark.slow, needs_posix]
-AXE = ROOT / ".tools" / "node_modules" / "axe-core" / "axe.min.js"
-LOOKS = (("light", 1280), ("dark", 375))
 COPIED = work(
     f"{GOOD}\n\n$$\\begin{{aligned}} a &= {' + '.join('bcdefghijklmnop')} \\\\ &= z \\end{{aligned}}$$", plot=PLOT
 )
-SERIOUS = """async () => (await axe.run()).violations
-    .filter((each) => ["serious", "critical"].includes(each.impact)).map((each) => [each.id, each.nodes[0].html])"""
-
-
-def findings(page):
-    assert AXE.exists() or not os.environ.get("CI")
-    page.evaluate(AXE.read_text(encoding="utf-8") if AXE.exists() else pytest.skip("needs .ci/npm"))
-    found = []
-    for scheme, width in LOOKS:
-        page.emulate_media(color_scheme=scheme)
-        page.set_viewport_size({"width": width, "height": 800})
-        found += page.evaluate(SERIOUS)
-        if page.evaluate("document.documentElement.scrollWidth") > width:
-            found.append(f"wider than {width}")
-    return found
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ from checker.author.validate import validate_course
 from checker.catalogue.answers.base import Answer
 from checker.catalogue.course import Course
 from checker.catalogue.key import Key
-from checker.catalogue.shape import FORMAT, Catalogue, Exercise, Server
+from checker.catalogue.shape import FORMAT, Catalogue, Exercise, Server, by_notebook
 from checker.catalogue.yaml_text import to_yaml
 from checker.errors import Unusable
 from checker.files import save, zipped
@@ -79,6 +79,16 @@ def write_release(
     return []
 
 
+def server_at(address: str, course: Course) -> Server:
+    """The server that a teacher has named, which knows the course by the name of its folder."""
+    url = address.strip().rstrip("/")
+    if "/link/" in url:
+        raise Unusable("That is a personal link, which every student would get. Give --server its part before /link/.")
+    if not re.fullmatch(r"https?://[^\s/?#@]+(/[^\s?#]*)?", url):
+        raise Unusable("Give --server the address at which students reach `check serve`, with its https://.")
+    return Server(url=url, assignment=course.root.name)
+
+
 def require_empty(folder: Path) -> None:
     if folder.exists() and (not folder.is_dir() or any(not path.name.startswith(".") for path in folder.iterdir())):
         raise Unusable(f"{folder} is not empty, and nothing in it will be replaced. Name a new folder.")
@@ -115,6 +125,12 @@ def _released_catalogue(course: Course, key: Key, server: Server | None) -> dict
     if server:
         released["server"] = server.model_dump()
     released["exercises"] = [_released_exercise(exercise, server) for exercise in course.exercises()]
+    if server:  # `check submit` must know of a notebook that has only hidden answers
+        shown = by_notebook(course.exercises())
+        unseen = [exercises[0] for notebook, exercises in catalogue.notebooks.items() if notebook not in shown]
+        released["exercises"] += [
+            {"id": e.id, "notebook": e.notebook, "hidden": True, "answers": ["None"]} for e in unseen
+        ]
     return released
 
 

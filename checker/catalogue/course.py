@@ -50,8 +50,9 @@ class Course:
 
     @property
     def is_release(self) -> bool:
-        """Whether this is what students get, with a key in place of the solutions."""
-        return (self.root / KEY).exists() and not (self.root / REFERENCES).exists()
+        """Whether this is what students get, with a key or a server in place of the solutions."""
+        has_key = (self.root / KEY).exists() and not (self.root / REFERENCES).exists()
+        return has_key or self.catalogue.server is not None
 
     @property
     def private(self) -> tuple[Path, ...]:
@@ -180,6 +181,8 @@ def open_course(folder: Path | None = None, data: Path | None = None) -> Course:
     if data and not data.is_dir():
         raise Unusable(f"There is no folder {data}. Give --data the folder that holds the data files.")
     catalogue = load_catalogue(root)
+    if data and catalogue.server:
+        raise Unusable("This course is checked on a server, with the data that is there. Leave out --data.")
     root = root.resolve()
     data = data.resolve() if data else root / (catalogue.data or "data")
     return Course(root, catalogue, data if data.is_dir() else None)

@@ -85,6 +85,9 @@ def release(
         str | None,
         typer.Option(metavar="ADDRESS", help="Where you will put the zip for Colab. Default: students upload it."),
     ] = None,
+    server: Annotated[
+        str | None, typer.Option(metavar="URL", help="Where `check serve` runs. Checks go there, and no key goes out.")
+    ] = None,
     course: CourseDir = None,
     data: DataDir = None,
     no_sandbox: _ForUnconfined = False,
@@ -93,18 +96,22 @@ def release(
 
     DIR is the folder to make.
     """
-    from checker.author.release import write_release, zip_name
+    from checker.author.release import server_at, write_release, zip_name
     from checker.catalogue.course import open_course
     from checker.grade.terminal import line, say
     from checker.notebooks.file_names import FOR_COLAB
 
     opened = open_course(course, data)
-    if problems := write_release(opened, folder, not no_sandbox, url):
+    judge = None if server is None else server_at(server, opened)
+    if problems := write_release(opened, folder, not no_sandbox, url, judge):
         say(*(line(problem, "red") for problem in problems), "Nothing was released.")
         raise typer.Exit(1)
     name = zip_name(opened.catalogue.title)
+    about_key = "Students can decode its key, so grade with your own course instead."
+    if judge:
+        about_key = f"It has no key. Its checks go to {judge.url}, which must serve this course as {judge.assignment}."
     say(
-        f"The release is in {folder}. Students can decode its key, so grade with your own course instead.",
+        f"The release is in {folder}. {about_key}",
         f"For Colab, hand out the notebooks in {folder / FOR_COLAB}"
         + (f", and put {name} from there at {url}" if url else f" together with {name}."),
     )

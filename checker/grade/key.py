@@ -133,6 +133,8 @@ def _after_second_run(key: Key, exercises: Sequence[Exercise], again: Observatio
 
 def read_released_key(course: Course) -> Key:
     """Opens the key of a release, whichever format it was written in."""
+    if course.catalogue.server:
+        raise Unusable(f"{course.root} is a release without a key: a server checks it. Use the instructor's folder.")
     path = course.root / KEY
     header, _, body = path.read_bytes().partition(b"\n")
     try:

@@ -2,11 +2,13 @@ import base64
 import zlib
 
 import pytest
+import yaml
 from helpers import cli, make_course, notebook, released_files, write
 
-from checker.author.release import write_release
+from checker.author.release import server_at, write_release
 from checker.catalogue.course import open_course
 from checker.errors import Unusable
+from checker.grade.progress_file import progress_file
 from checker.grade.starters import given_openings
 from checker.student.hints import solution_code
 
@@ -100,3 +102,38 @@ def test_nothing_is_released_of_a_course_with_a_problem(tmp_path):
     assert "exercises/lab.ipynb has a solution region in its cell 2" in done.stdout
     assert "exercises/lab.ipynb has a hidden test in its cell 3" in done.stdout
     assert not (tmp_path / "out").exists()
+
+
+FOR_A_SERVER = """
+    exercises:
+      - id: 1
+        notebook: lab.ipynb
+        answers:
+          - {name: total, at_least: 31.5, at_most: 32.5}
+          - {name: city, choices: [Ouagadougou, Oslo], expect: Ouagadougou}
+          - {name: adds up, at: end, test: "assert total + share == 32.3125", say_if_right: It is thirty-two.}
+      - {id: 2, notebook: exam.ipynb, solution: far = 4711, answers: [{name: far, hidden: true}]}
+"""
+
+
+def test_a_release_for_a_server_only_names_the_answers(tmp_path):
+    course = open_course(make_course(tmp_path / "rain", FOR_A_SERVER))
+    server = server_at(" https://school.example/check/ ", course)
+    assert write_release(course, tmp_path / "out", False, server=server) == []
+    files = released_files(tmp_path / "out")
+    assert "exercises.key" not in files
+    catalogue = yaml.safe_load(files["exercises.yaml"])
+    assert catalogue["server"] == {"url": "https://school.example/check", "assignment": "rain"}
+    assert [exercise["answers"] for exercise in catalogue["exercises"]] == [
+        ["total", "city", {"name": "adds up", "at": "end", "test": "assert [total, share]"}],
+        ["None"],
+    ]
+    released = open_course(tmp_path / "out")
+    assert list(released.catalogue.notebooks) == ["lab.ipynb", "exam.ipynb"] and len(released.exercises()) == 1
+    assert not progress_file(released.root).is_relative_to(released.root)  # the author's must not go out with it
+
+
+@pytest.mark.parametrize("address", ["", "school.example", "https://a:b@school.example", "https://s.example/link/abc"])
+def test_a_server_is_named_by_its_plain_address(course, address):
+    with pytest.raises(Unusable, match="--server"):
+        server_at(address, open_course(course))

@@ -13,7 +13,8 @@ HELP = """\
 check(4)       gives feedback on exercise 4, and check() on all exercises of this notebook.
 check.why(4)   searches your code for the cause of a wrong answer.
 check.hint(4)  shows a hint for exercise 4. Run it again for the next one.
-check.setup()  copies the course's data beside the notebook."""
+check.setup()  copies the course's data beside the notebook.
+check.submit() hands the notebook in, if the course has a server."""
 
 
 class Check:
@@ -52,6 +53,11 @@ class Check:
         """
         if live := self._live():
             live.setup(course, source)
+
+    def submit(self, link: str | None = None) -> None:
+        """Hand this notebook in to the course's server, once you have said yes. `link` is your personal link."""
+        if live := self._live():
+            live.submit(link)
 
     def _live(self) -> "LiveSession | None":
         """The session, which starts at its first use. In a headless run there is none, and `check` does nothing."""

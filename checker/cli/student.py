@@ -9,6 +9,7 @@ import typer
 
 from checker.cli.options import AsJson, Confined, CourseDir, DataDir, Folder, NotebookFile
 from checker.errors import Unusable
+from checker.notebooks.file_names import CATALOGUE
 from checker.run.launcher import Launcher
 
 commands = typer.Typer()
@@ -16,6 +17,9 @@ commands = typer.Typer()
 _Ids = Annotated[list[str], typer.Argument(metavar="IDS", hidden=True)]
 _Id = Annotated[str, typer.Argument(metavar="ID", hidden=True)]
 _OptionalId = Annotated[str | None, typer.Argument(metavar="ID", hidden=True)]
+_Link = Annotated[
+    str | None, typer.Option(metavar="URL", help="Your personal link to the course's server. It is needed once.")
+]
 
 
 def _print_version(is_wanted: bool) -> None:
@@ -55,14 +59,15 @@ def exercise(
     data: DataDir = None,
     as_json: AsJson = False,
     sandbox: Confined = False,
+    link: _Link = None,
 ) -> None:
     """Run the notebook and give feedback on these exercises.
 
     IDS are exercises, such as 4 5. A notebook's name stands for all its exercises.
     """
     with Launcher() as launcher:
-        if not sandbox:
-            with contextlib.suppress(OSError):  # it is tried again later, and explained then
+        with contextlib.suppress(OSError):  # it is tried again later, and explained then
+            if not sandbox and not _names_a_server(course):
                 launcher.prepare()  # the kernel starts while the rest loads
         from checker.catalogue.course import open_course
         from checker.student.head_start import libraries_to_load
@@ -73,13 +78,20 @@ def exercise(
         from checker.grade.terminal import result_lines, say, say_json
         from checker.student.checking import check_and_record, checked_files
 
-        result = check_and_record(launcher, opened, ids, notebook, sandbox)
+        result = check_and_record(launcher, opened, ids, notebook, sandbox, link)
         if as_json:
             say_json(result.model_dump())
         else:
             say(*result_lines(result))
         github.report_student(result, checked_files(opened, result, notebook), sys.stderr if as_json else sys.stdout)
     raise typer.Exit(result.exit_status)
+
+
+def _names_a_server(course: Path | None) -> bool:
+    """A glance at the catalogue, before what reads it is loaded. A miss only starts a kernel too early or too late."""
+    folders = [course] if course else [Path.cwd(), *Path.cwd().parents]
+    catalogue = next((folder / CATALOGUE for folder in folders if (folder / CATALOGUE).is_file()), None)
+    return catalogue is not None and b"\nserver:" in catalogue.read_bytes()
 
 
 @commands.command("all")
@@ -89,9 +101,34 @@ def everything(
     data: DataDir = None,
     as_json: AsJson = False,
     sandbox: Confined = False,
+    link: _Link = None,
 ) -> None:
     """Run the notebooks and give feedback on every exercise."""
-    exercise([], notebook, course, data, as_json, sandbox)
+    exercise([], notebook, course, data, as_json, sandbox, link)
+
+
+@commands.command()
+def submit(
+    link: _Link = None, notebook: NotebookFile = None, course: CourseDir = None, as_json: AsJson = False
+) -> None:
+    """Hand in to the course's server, for a receipt and feedback."""
+    from checker.catalogue.course import open_course
+    from checker.grade.terminal import say, say_json
+    from checker.student.client import connect
+    from checker.student.submit import feedback_lines, hand_in, server_of, until_the_receipt, work_to_hand_in
+    from checker.student.upload import as_saved
+
+    with until_the_receipt():
+        opened = open_course(course)
+        client = connect(server_of(opened), link)
+        work = work_to_hand_in(opened, notebook)
+        handed_in = hand_in(client, opened, work, as_saved(opened, work, notebook))
+    say(*handed_in.receipt_lines(), "", error=as_json)
+    reply = handed_in.with_feedback()
+    if as_json:
+        say_json(reply.model_dump(include={"format", "receipt", "state", "message", "result", "page"}))
+    else:
+        say(*feedback_lines(reply))
 
 
 @commands.command()

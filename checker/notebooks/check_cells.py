@@ -10,7 +10,7 @@ CHECK_IMPORT = "from checker import check"
 
 _TEXT = r'"(?:[^"\\\n]|\\.)*"'
 _SETUP_CALL = rf"check\.setup\((?:{_TEXT}(?:, {_TEXT})?)?\)"
-_CHECK_CALL = re.compile(rf"(check(\.hint|\.why)?\([^()]*\)|{_SETUP_CALL})\s*(#.*)?")
+_CHECK_CALL = re.compile(rf"(check(\.hint|\.why|\.submit)?\([^()]*\)|{_SETUP_CALL})\s*(#.*)?")
 _CHECKED = re.compile(r"""^[ \t]*(?:\w+\.)?check\([ \t]*["']?([^"'(),\n]+?)["']?[ \t]*\)""", re.MULTILINE)
 _WHOLE_NUMBER = re.compile(r"[1-9][0-9]*")
 
@@ -81,6 +81,11 @@ def is_check_cell(source: str) -> bool:
     """Whether this is one of the starter's own cells, which only import and call `check`."""
     lines = [line for line in without_installing(source).split("\n") if line.strip()]
     return lines[:1] == [CHECK_IMPORT] and all(map(_CHECK_CALL.fullmatch, lines[1:]))
+
+
+def only_calls_check(source: str) -> bool:
+    """The same, whether or not the cell imports `check` itself."""
+    return is_check_cell(source) or is_check_cell(f"{CHECK_IMPORT}\n{source}")
 
 
 def _quoted(text: str) -> str:

@@ -26,23 +26,38 @@ _WAYS_OUT = "Use WSL 2 on Windows, or CI. If you trust the notebook, leave out -
 
 
 def check_and_record(
-    launcher: Launcher, course: Course, ids: Sequence[str], work: Path | None, confined: bool
+    launcher: Launcher, course: Course, ids: Sequence[str], work: Path | None, confined: bool, link: str | None = None
 ) -> CheckResult:
     """Checks the notebook or folder `work`, and saves the student's progress."""
     exercises = course.exercises(ids)
-    if confined:
+    if confined and not course.catalogue.server:  # which confines every notebook
         launcher = Launcher(sandbox=require_sandbox([course.root, key_folder()], _WAYS_OUT))
     with launcher:
-        result = check_work(course, exercises, work, partial(run, launcher=launcher), confined)
+        result = check_work(course, exercises, work, partial(run, launcher=launcher), confined, link)
     record(course.root, result)
     return result
 
 
 def check_work(
-    course: Course, exercises: Sequence[Exercise], path: Path | None, runner: Runner, confined: bool = False
+    course: Course,
+    exercises: Sequence[Exercise],
+    path: Path | None,
+    runner: Runner,
+    confined: bool = False,
+    link: str | None = None,
 ) -> CheckResult:
-    """Grades the notebook or folder at `path` as a student's own check does, and saves nothing."""
+    """Grades the notebook or folder at `path` as a student's own check does, and saves no progress.
+
+    If the course has a server, that does the grading. `link` is the student's personal link to it.
+    """
     work = find_work(course, exercises, path)
+    if server := course.catalogue.server:
+        from checker.student.client import connect  # its libraries are slow to load
+        from checker.student.on_server import check_on_server
+
+        return check_on_server(connect(server, link), course, exercises, work, path)
+    if link:
+        raise Unusable("This course is checked on your own computer. Leave out --link.")
     return students_grader(course, exercises, path, runner, confined).grade(work, runner, STUDENT_STEPS).result
 
 

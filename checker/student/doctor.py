@@ -1,5 +1,6 @@
 """`check doctor`: whether this machine can check and grade a course, and what to do if not."""
 
+import contextlib
 import importlib.util
 import platform
 import shutil
@@ -12,14 +13,19 @@ from typing import Literal
 
 from checker.catalogue.course import Course
 from checker.catalogue.key import Library
+from checker.catalogue.shape import Server
 from checker.errors import Fault, Unusable
-from checker.grade.libraries import libraries_of
+from checker.grade.libraries import NOT_LIBRARIES, libraries_of
 from checker.kernel.question import Question
+from checker.notebooks.file_names import modules_among
+from checker.notebooks.folders import submission_at
+from checker.notebooks.names import needed_imports
 from checker.run.job import Job, RunLimits
 from checker.run.launcher import WAYS_TO_GRADE, Launcher, Sandbox, require_sandbox
 from checker.run.runner import run
 from checker.run.saved_runs import key_folder
 from checker.run.software import ABSENT, Software, version_of
+from checker.student.client import connect
 from checker.values.show import plural
 from checker.wheel import own_version
 
@@ -42,14 +48,18 @@ class ReportLine:
 
 
 def examine(course: Course | None) -> Iterator[ReportLine]:
-    """Tries Python, the course's libraries, the sandbox, the cache and the disk."""
-    yield _interpreter()
+    """Tries Python, the course's libraries, the sandbox, the cache and the disk, or the course's server."""
+    server = course.catalogue.server if course else None
+    yield _interpreter(runs_notebooks=server is None)
     if course:
         exercises = plural(len(course.catalogue.exercises), "exercise")
         yield ReportLine("Course", f"{course.catalogue.title}, with {exercises}.")
         yield from _libraries(course)
     else:
         yield ReportLine("Course", "There is none here, so only the machine is examined. Give --course DIR.", "remark")
+    if server:
+        yield _server(server)
+        return
     yield _sandbox(course)
     yield _cache()
     yield _free_space(course)
@@ -60,13 +70,17 @@ def conclusion(report: list[ReportLine], course: Course | None) -> str:
     what, states = "this course" if course else "notebooks", {each.state for each in report}
     if "stops_checking" in states:
         return f"This machine cannot check {what} yet."
+    if course and course.catalogue.server:
+        return f"This machine can check {what}, and hand it in."
     if "stops_grading" in states:
         return f"This machine can check {what}, but has no sandbox for grading a class."
     return f"This machine can check and grade {what}."
 
 
-def _interpreter() -> ReportLine:
+def _interpreter(runs_notebooks: bool) -> ReportLine:
     about = f"{platform.python_version()} at {sys.executable}, with check {own_version()}"
+    if not runs_notebooks:
+        return ReportLine("Python", f"{about}.")
     try:
         _try_a_kernel(None)
     except Fault as error:
@@ -85,7 +99,8 @@ def _try_a_kernel(sandbox: Sandbox | None) -> tuple[str, ...]:
 
 def _libraries(course: Course) -> Iterator[ReportLine]:
     software, found = Software(), []
-    for module, theirs in libraries_of(course).items():
+    needed = _imported_by_notebooks(course) if course.catalogue.server else libraries_of(course)
+    for module, theirs in needed.items():
         name = software.distributions.get(module) or theirs.name or _INSTALLED_AS.get(module, module)
         if importlib.util.find_spec(module) is None:
             yield ReportLine("Libraries", f"{name} is missing. {_how_to_install(name, theirs)}", "stops_checking")
@@ -97,6 +112,25 @@ def _libraries(course: Course) -> Iterator[ReportLine]:
             yield ReportLine("Libraries", f"The course was made with {name} {theirs.version}. {advice}", "remark")
     if found:
         yield ReportLine("Libraries", f"{', '.join(found)}.")
+
+
+def _imported_by_notebooks(course: Course) -> dict[str, Library]:
+    """Without a key, only the student's own notebooks say which libraries are needed."""
+    modules: set[str] = set()
+    for notebook in course.catalogue.notebooks:
+        with contextlib.suppress(Unusable):
+            work = submission_at(course.starter(notebook))
+            imported = {module for cell in work.notebook.code for module in needed_imports(cell.source)}
+            modules |= imported - modules_among([*work.files.content, *course.supplied_paths()])
+    return dict.fromkeys(sorted(modules - {*sys.stdlib_module_names, *NOT_LIBRARIES}), Library())
+
+
+def _server(server: Server) -> ReportLine:
+    try:
+        person = connect(server, ask=lambda _: "").person()
+    except Unusable as problem:
+        return ReportLine("Server", str(problem), "stops_checking")
+    return ReportLine("Server", f"{server.url} runs your checks, and knows you as {person.name}.")
 
 
 def _how_to_install(name: str, theirs: Library) -> str:

@@ -17,6 +17,8 @@ _IMPORTED = re.compile(rb"(?:import|from) ([\w.]+)")
 
 def libraries_to_load(course: Course, ids: Sequence[str], work: Path | None) -> list[str]:
     """The solution's libraries that the student's files mention too. A glance will do, as a miss is harmless."""
+    if course.catalogue.server:
+        return []
     notebooks = list(by_notebook(course.exercises(ids)))
     files = [work] if work else [course.starter(notebook) for notebook in notebooks]
     readable = (file for file in files if file.is_file() and file.stat().st_size <= MAX_BYTES)

@@ -3,7 +3,7 @@
 import asyncio
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
@@ -20,7 +20,7 @@ from checker.catalogue.course import Course
 from checker.catalogue.shape import Exercise, by_notebook
 from checker.errors import Unusable
 from checker.files import fingerprint
-from checker.grade.grader import Grader
+from checker.grade.grader import HandedIn
 from checker.grade.libraries import libraries
 from checker.grade.plan import make_job
 from checker.grade.result import CheckResult, ExerciseResult
@@ -32,7 +32,9 @@ from checker.notebooks.layout import Located
 from checker.run.launcher import Launcher
 from checker.run.runner import run
 from checker.student.checking import STUDENT_STEPS, find_work, students_grader
+from checker.student.client import connect
 from checker.student.hints import next_hints
+from checker.student.on_server import RepeatedChecks
 from checker.student.progress import Progress, bar, record
 
 _QUIET_MS = 10  # a save is over once no file has changed for this long
@@ -44,28 +46,44 @@ def show_watch(course: Course, path: Path | None) -> None:
     """Run `check watch` until the student quits: on a full screen in a terminal, otherwise as printed lines."""
     exercises = course.exercises()
     find_work(course, exercises, path)  # a wrong path is refused before the screen opens
+    if server := course.catalogue.server:
+        client = connect(server)
+        _show(Watch(course, path, RepeatedChecks(client, course, path).check), interrupt=client.stop.set)
+        return
+
     with Launcher(libraries(course, course.catalogue.notebooks)) as launcher:
         grader = students_grader(course, exercises, path, partial(run, launcher=launcher))
+    openings = Openings.in_course(grader.course)
     with Launcher(grader.key.imports) as launcher:
+
+        def check_here(exercises: Sequence[Exercise], work: HandedIn) -> CheckResult:
+            runner = partial(run, launcher=launcher)
+            result = replace(grader, exercises=exercises).grade(work, runner, STUDENT_STEPS, openings).result
+            launcher.prepare()
+            return result
+
         launcher.prepare()
-        watch = Watch(grader, path, launcher)
-        if sys.stdin.isatty() and sys.stdout.isatty():
-            _run_full_screen(watch)
-        else:
-            watch.follow(partial(_print_if_finished, watch))
+        _show(Watch(grader.course, path, check_here), interrupt=launcher.close)
+
+
+def _show(watch: "Watch", interrupt: Callable[[], None]) -> None:
+    if sys.stdin.isatty() and sys.stdout.isatty():
+        _run_full_screen(watch, interrupt)
+    else:
+        watch.follow(partial(_print_if_finished, watch))
 
 
 class Watch:
     """The state of `check watch`: each notebook's latest result, and the exercise that the student is on."""
 
-    def __init__(self, grader: Grader, path: Path | None, launcher: Launcher) -> None:
+    def __init__(
+        self, course: Course, path: Path | None, check: Callable[[Sequence[Exercise], HandedIn], CheckResult]
+    ) -> None:
         """`path` is the student's notebook or folder. Without it, the course's starters are watched."""
-        self.grader = grader
+        self.course = course
         self.path = path
-        self.launcher = launcher
-        self.course = grader.course
-        self.openings = Openings.in_course(self.course)
-        self.exercises = list(grader.exercises)
+        self.check = check
+        self.exercises = course.exercises()
         if not self.exercises:
             raise Unusable("This course has only hidden answers, so there is nothing to watch.")
         self.current = Progress.load(self.course.root).next_of(self.exercises) or self.exercises[0]
@@ -90,7 +108,6 @@ class Watch:
             self.is_busy = False
             self.checks_finished += 1
             redraw()
-            self.launcher.prepare()
 
     def _saves(self) -> Iterator[bool]:
         """Yields, many times a second, whether a file has changed.
@@ -122,14 +139,16 @@ class Watch:
             return False
         self.is_busy = True
         redraw()
+        self.checked_versions[notebook] = version
         if isinstance(work, Unusable):
             self.results[notebook] = work
-        else:
-            grader, runner = replace(self.grader, exercises=exercises), partial(run, launcher=self.launcher)
-            result = grader.grade({notebook: work} if work else {}, runner, STUDENT_STEPS, self.openings).result
+            return True
+        try:
+            self.results[notebook] = result = self.check(exercises, {notebook: work} if work else {})
             record(self.course.root, result)
-            self.results[notebook] = result
-        self.checked_versions[notebook] = version
+        except Unusable as problem:  # from a server, so the next save tries again
+            self.results[notebook] = problem
+            self.checked_versions[notebook] = ""
         return True
 
     def _version_of(self, work: Submission | Unusable | None) -> str:
@@ -205,7 +224,7 @@ def _print_if_finished(watch: Watch) -> None:
     say(*_lines(watch), "")
 
 
-def _run_full_screen(watch: Watch) -> None:
+def _run_full_screen(watch: Watch, interrupt: Callable[[], None]) -> None:
     """Shows the screen until the student quits. The checks run in a second thread, so that the keys work meanwhile."""
     body = FormattedTextControl(lambda: _coloured_lines(watch), show_cursor=False)
     footer = FormattedTextControl(lambda: f" h hint   n next   q quit   | {_state_sentence(watch)}")
@@ -232,7 +251,7 @@ def _run_full_screen(watch: Watch) -> None:
             app.run(pre_run=start_following)
         finally:
             watch.stop.set()
-            watch.launcher.close()  # ends a run that is under way
+            interrupt()  # ends a check that is under way
 
 
 def _coloured_lines(watch: Watch) -> ANSI:

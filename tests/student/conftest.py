@@ -6,6 +6,7 @@ from functools import partial
 import pytest
 from helpers import LOAD, make_course, notebook, write
 from jupyter_client.manager import KernelManager
+from stand_in_server import StandIn
 
 CATALOGUE = """
 exercises:
@@ -33,6 +34,7 @@ class FrontEnd:
 
     def __init__(self, manager):
         self.manager = manager
+        self.typing = []  # the answers to the next prompts; without any, nobody is there to be asked
         self._client = manager.client()
         self._client.start_channels()
         self._client.wait_for_ready(120)
@@ -61,9 +63,12 @@ class FrontEnd:
         return self.run(f"why {id}", f"from checker import check\ncheck.why({id})")
 
     def _execute(self, code, metadata, silent=False):
-        content = {"code": code, "silent": silent, "allow_stdin": False, "stop_on_error": False}
+        content = {"code": code, "silent": silent, "allow_stdin": bool(self.typing), "stop_on_error": False}
         request = self._client.session.msg("execute_request", content, metadata=metadata)
         self._client.shell_channel.send(request)
+        while self.typing:
+            self._client.get_stdin_msg(timeout=30)
+            self._client.input(self.typing.pop(0))
         self.data, text = {}, ""
         while True:
             message = self._client.get_iopub_msg(timeout=120)
@@ -134,6 +139,15 @@ def jupyter(own_environment):
         yield FrontEnd(manager)
     finally:
         manager.shutdown_kernel(now=True)
+
+
+@pytest.fixture
+def stand_in(tmp_path, monkeypatch):
+    monkeypatch.setattr("platformdirs.user_config_path", lambda name, appauthor: tmp_path / "config" / name)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    monkeypatch.delenv("JUPYTERHUB_API_TOKEN", raising=False)
+    with StandIn(tmp_path / "release") as server:
+        yield server
 
 
 @pytest.fixture

@@ -1,42 +1,48 @@
-"""What `check(4)`, `check.why(4)`, `check.hint(4)` and `check.setup()` do. It is practice, and gives no marks."""
+"""What `check(4)`, `check.why(4)`, `check.hint(4)`, `check.setup()` and `check.submit()` do."""
 
 import contextlib
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from rich.text import Text
+
 from checker.catalogue.course import Course, open_course, shipped_root
-from checker.catalogue.shape import Exercise, by_notebook
+from checker.catalogue.shape import Exercise, Server, by_notebook
 from checker.errors import Fault, Unusable
 from checker.grade.grader import Grader
 from checker.grade.result import CheckResult
-from checker.grade.terminal import result_lines
+from checker.grade.terminal import one_line, result_lines
 from checker.judge.notebook_run import NotebookRun
 from checker.kernel.observation import Observation
 from checker.notebooks.check_cells import as_argument
 from checker.notebooks.file_names import CATALOGUE, KEY, REFERENCES
-from checker.notebooks.folders import Folder, on_disk, with_files
 from checker.run.job import Runner
 from checker.run.launcher import Launcher
 from checker.run.runner import run
+from checker.student import submit
 from checker.student.checking import STUDENT_STEPS, students_grader
+from checker.student.client import connect
 from checker.student.hints import hints_so_far, next_hints
 from checker.student.install import copy_missing, fetch_course, find_course
+from checker.student.live import sending
 from checker.student.live.as_in_grading import LiveEncoding, LiveSeeds, LiveWarnings
-from checker.student.live.cells import live_cells, newest_notebook
 from checker.student.live.history import History
 from checker.student.live.jupyter import notebook_file, show, show_markdown, starting_folders
 from checker.student.live.observing import LiveObserver
-from checker.student.live.state import NOT_JUDGED, live_verdicts, notes_on_guesses, with_differences
+from checker.student.live.state import NOT_JUDGED, live_verdicts, with_differences
+from checker.student.on_server import RepeatedChecks, awaits_text
 from checker.student.progress import Progress, record
 
 # The findings that leave open where the mistake is.
 _VAGUE = ("value", "test_failed", "missing_rows", "extra_rows", "missing_items", "extra_items", "missing_value", "kind")
 _NOTHING_FOUND = "the search found no small slip in exercise {}. Read the task again, and test your steps one by one."
+_TEXT_AS_SAVED = "a check sees text cells only in the saved file. If you have written your answer, save it."
 _NO_COURSE = (
     "There is no course in this folder or above, so `check` uses the one that comes with it, {title!r}. "
     "If this notebook is from your teacher, run its first cell, or open it from the course's folder."
@@ -53,7 +59,7 @@ def _showing_problems() -> Iterator[None]:
     try:
         yield
     except Unusable as error:
-        show([(problem, "red") for problem in error.args])
+        show([(one_line(problem), "red") for problem in error.args])
     except (Fault, OSError) as error:
         show([(f"The checker failed, so there is no verdict. {error}", "magenta")])
 
@@ -71,6 +77,7 @@ class LiveSession:
         self._course: Course | None = None
         self._file_times: dict[Path, int] = {}
         self._graders: dict[tuple[str, ...], Grader] = {}  # by the ids of their exercises
+        self._checks: RepeatedChecks | None = None  # if the course has a server
         self._seeds = LiveSeeds()
         self._encoding = LiveEncoding()
         self._warnings = LiveWarnings()
@@ -79,6 +86,9 @@ class LiveSession:
     @_showing_problems()
     def check(self, ids: Sequence[object], namespace: dict[str, Any]) -> None:
         """Judges the variables as they are now, shows the feedback, and saves the progress."""
+        if server := self._current_course().catalogue.server:
+            self._check_on_server(server, ids, namespace)
+            return
         grader, history = self._grader(ids, namespace), self._history
         sources = grader.sources_of(grader.exercises, NotebookRun(history.as_notebook(), Observation()))
         sources = [exercise for exercise in sources if all(answer.name_is_code for answer in exercise.answers)]
@@ -99,17 +109,46 @@ class LiveSession:
     @_showing_problems()
     def why(self, ids: Sequence[object], namespace: dict[str, Any]) -> None:
         """Runs the notebook from the top in another kernel, which also searches for causes."""
+        if server := self._current_course().catalogue.server:  # whose every check does that
+            self._check_on_server(server, ids, namespace, is_search=True)
+            return
         grader = self._grader(ids, namespace)
-        cells = live_cells(self._history)
-        if not cells:
-            raise Unusable("check.why works in a notebook. In a terminal, `check exercise` does the same.")
-        folder = on_disk(Path.cwd(), grader.course.private)
-        work = with_files(newest_notebook(cells), list(folder.entries()) if isinstance(folder, Folder) else [])
+        work, notes = sending.as_saved_or_run(grader.course, self._history)
         with _other_kernel() as runner:
             result = grader.grade(dict.fromkeys(by_notebook(grader.exercises), work), runner, STUDENT_STEPS).result
-        unexplained = _unexplained(result, grader.course)
-        notes = [_NOTHING_FOUND.format(" or ".join(unexplained))] if unexplained else []
-        _show_result(result, [*notes_on_guesses(cells, self._history), *notes])
+        _show_result(result, [*notes, *_if_nothing_found(result, grader.course)])
+
+    @_showing_problems()
+    def submit(self, link: str | None) -> None:
+        """Hands in this notebook, and the course's others that lie in its folder.
+
+        It asks first, so that "Run All" hands in nothing by itself, and a run without a person nothing at all.
+        """
+        with submit.until_the_receipt():
+            course = self._current_course()
+            client = connect(submit.server_of(course), link, sending.ask_in_secret)
+            question = f"Save your notebook. Then type yes to hand it in as {client.person().name}: "
+            if sending.ask(one_line(question)).strip().casefold() not in ("y", "yes"):
+                raise Unusable("To hand in, run this cell again and type yes.")
+            work, saved = sending.to_hand_in(course, self._history)
+            handed_in = submit.hand_in(client, course, work, saved)
+        _show_lines(handed_in.receipt_lines())
+        _show_lines(submit.feedback_lines(handed_in.with_feedback()))
+
+    def _check_on_server(
+        self, server: Server, ids: Sequence[object], namespace: dict[str, Any], is_search: bool = False
+    ) -> None:
+        """Has the server run the notebook from the top, as the student has it now."""
+        course = self._current_course()
+        exercises = course.exercises(self._ids(ids, namespace))
+        work, notes = sending.as_it_is_now(course, self._history)
+        client = connect(server, ask=sending.ask_in_secret)
+        self._checks = replace(self._checks, client=client) if self._checks else RepeatedChecks(client, course)
+        result = self._checks.check(exercises, dict.fromkeys(by_notebook(exercises), work))
+        record(course.root, result)
+        notes += [_TEXT_AS_SAVED] if awaits_text(result, exercises) else []
+        notes += _if_nothing_found(result, course) if is_search else _in_other_notebook(result, course, namespace)
+        _show_result(result, notes)
 
     @_showing_problems()
     def hint(self, id: object) -> None:
@@ -136,7 +175,7 @@ class LiveSession:
             return self._course
         self._home = find_course(self._title, [*self._fetched, *self._usual_folders()])
         self._course = course = open_course(self._home or shipped_root())
-        self._file_times, self._graders = _file_times(course), {}
+        self._file_times, self._graders, self._checks = _file_times(course), {}, None
 
         title = course.catalogue.title
         if self._home is None and self._title is None:
@@ -153,11 +192,16 @@ class LiveSession:
     def _usual_folders(self) -> list[Path]:
         return [*starting_folders(), *self._folders, Path.cwd()]
 
-    def _grader(self, given_ids: Sequence[object], namespace: dict[str, Any]) -> Grader:
+    def _ids(self, given_ids: Sequence[object], namespace: dict[str, Any]) -> tuple[str, ...]:
+        """Begins a check, and says which exercises or notebooks it is of."""
         course = self._current_course()
         self._history.refresh()
         ids = tuple(_exercise_id(course, id) for id in given_ids) or _notebooks_here(course, namespace)
         _refuse_other_notebooks(course, ids, namespace)
+        return ids
+
+    def _grader(self, given_ids: Sequence[object], namespace: dict[str, Any]) -> Grader:
+        course, ids = self._current_course(), self._ids(given_ids, namespace)
         if ids not in self._graders:
             with _other_kernel() as runner:
                 self._graders[ids] = students_grader(course, course.exercises(ids), None, runner)
@@ -192,7 +236,16 @@ class LiveSession:
 
 def _show_result(result: CheckResult, more_notes: Sequence[str]) -> None:
     result = result.model_copy(update={"notes": (*result.notes, *more_notes)})
-    show([(text.plain, str(text.style)) for text in result_lines(result)])
+    _show_lines(result_lines(result))
+
+
+def _show_lines(lines: Iterable[Text]) -> None:
+    show([(text.plain, str(text.style)) for text in lines])
+
+
+def _if_nothing_found(result: CheckResult, course: Course) -> list[str]:
+    unexplained = _unexplained(result, course)
+    return [_NOTHING_FOUND.format(" or ".join(unexplained))] if unexplained else []
 
 
 def _exercise_id(course: Course, given: object) -> str:

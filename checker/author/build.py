@@ -20,7 +20,7 @@ from checker.errors import Unusable
 from checker.files import fingerprint, save, save_if_changed
 from checker.notebooks import markers
 from checker.notebooks.cells import READ_ONLY, EditableCell
-from checker.notebooks.file_names import BUILT_STAMP, KEY, REFERENCES, STARTERS
+from checker.notebooks.file_names import BUILT_STAMP, REFERENCES, STARTERS
 from checker.notebooks.names import names_read_first
 from checker.notebooks.parsing import parse
 from checker.notebooks.reading import read_notebook
@@ -63,7 +63,7 @@ def unmarked_uses(course: Course) -> Iterator[str]:
 def require_sources(course: Course) -> None:
     """Refuses a release, for a command that needs the author's own folder."""
     if course.is_release:
-        raise Unusable(f"{course.root} is a release: it has {KEY} and no solutions. Use the instructor's folder.")
+        raise Unusable(f"{course.root} is a release: it has no solutions. Use the instructor's folder.")
 
 
 def built_starter(course: Course, notebook: str) -> bytes:

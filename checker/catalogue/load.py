@@ -56,8 +56,9 @@ def load_catalogue(root: Path) -> Catalogue:
     except ValidationError as error:
         problems += [(detail["loc"], _explain_error(detail)) for detail in error.errors()]
         exercises = dict(_usable_exercises(entries, error.errors()))
+    is_release = (root / KEY).exists() or "server" in document.content
     for index, exercise in exercises.items():
-        problems += [(("exercises", index, *keys), text) for keys, text in _problems_in(exercise, root)]
+        problems += [(("exercises", index, *keys), text) for keys, text in _problems_in(exercise, root, is_release)]
     problems += [*_answers_that_clash(exercises), *_solutions_that_clash(exercises)]
 
     by_line = sorted({*document.problems, *((document.line(keys), text) for keys, text in problems)})
@@ -174,7 +175,7 @@ def _drop_key(holder: Any, way: tuple[str | int, ...]) -> None:
             del holder[way[-1]]
 
 
-def _problems_in(exercise: Exercise, root: Path) -> Iterator[_Problem]:
+def _problems_in(exercise: Exercise, root: Path, is_release: bool) -> Iterator[_Problem]:
     """What makes no sense within one exercise, each with its keys from there."""
     listed = set()
     for position, answer in enumerate(exercise.answers):
@@ -191,7 +192,7 @@ def _problems_in(exercise: Exercise, root: Path) -> Iterator[_Problem]:
         yield ("solution",), "`solution` is not valid Python. Write `solution: |` and the code below it."
 
     reference = f"{REFERENCES}/{exercise.notebook}"
-    if exercise.solution or (root / KEY).exists() or _leaves_course(root, reference) or (root / reference).is_file():
+    if exercise.solution or is_release or _leaves_course(root, reference) or (root / reference).is_file():
         return
     if any(not _contradiction(answer) and answer.needs_solution for answer in exercise.answers):
         yield ("notebook",), f"There is no {reference}. Add it, or give `solution` or `expect` here."

@@ -7,7 +7,7 @@ import contextlib
 from pathlib import Path
 
 from checker.files import fingerprint
-from checker.notebooks.file_names import KEY
+from checker.notebooks.file_names import CATALOGUE, KEY
 from checker.run.saved_runs import key_folder
 
 _IN_COURSE = ".check-progress.json"
@@ -15,7 +15,7 @@ _IN_COURSE = ".check-progress.json"
 
 def progress_file(root: Path) -> Path:
     """The file with this user's progress in the course at `root`."""
-    with contextlib.suppress(OSError):  # only a release has a key
+    with contextlib.suppress(OSError):
         if (own := _authors_folder(root)).is_dir():
             return own / f"{root.stat().st_ino}.json"  # one for each copy, under whatever name
     return root / _IN_COURSE
@@ -29,5 +29,6 @@ def keep_progress_out_of(release: Path) -> None:
 
 
 def _authors_folder(release: Path) -> Path:
-    key = (release / KEY).read_bytes().replace(b"\r", b"")  # git may change the ends of its lines
-    return key_folder() / "releases" / fingerprint(key)
+    known_by = release / KEY if (release / KEY).exists() else release / CATALOGUE  # one for a server has no key
+    content = known_by.read_bytes().replace(b"\r", b"")  # git may change the ends of its lines
+    return key_folder() / "releases" / fingerprint(content)

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from serving import serving, until, work
 
 pytestmark = pytest.mark.slow
-PATIENCE = 60_000
+PATIENCE = 40_000
 
 
 def test_from_sign_in_to_the_grades_in_the_lms(folder, browser):
@@ -61,7 +61,7 @@ def test_from_sign_in_to_the_grades_in_the_lms(folder, browser):
 
             lms.is_failing = True
             una.get_by_role("button", name="Release the marks").click()
-            expect(una.locator("main")).to_contain_text("Ann Lee (ann): localhost", timeout=PATIENCE)
+            expect(una.locator("#lms-grades")).to_contain_text("2 failing", timeout=PATIENCE)
             lms.is_failing = False
             until(lambda: lms.grades("rain") == {"ann": 5, "bob": 2})
 

@@ -111,6 +111,7 @@ document.addEventListener("focusin", ({ target }) => isTextField(target) && stay
 document.addEventListener("input", () => {
   stay();
   notify("");
+  document.querySelector("[data-shows-again]")?.remove(); // or the page would take a half-filled form with it
 });
 
 document.addEventListener("outdated", showAgain);

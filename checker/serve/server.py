@@ -4,7 +4,7 @@ import contextlib
 import logging
 import socket
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
@@ -16,6 +16,7 @@ from waitress.server import create_server
 from checker.errors import Unusable
 from checker.grade.terminal import line, say
 from checker.serve.app import make_server_app
+from checker.serve.hub import find_service, sign_in_by_hub
 from checker.serve.lti.pages import start_outbox
 from checker.serve.people import LINKS, ROSTER, read_roster
 from checker.serve.term import Term
@@ -49,6 +50,8 @@ def serve(settings: Settings) -> None:
     """Serve until Ctrl-C, and then bring the output folders' files up to date."""
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(message)s")
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    if service := find_service(settings.url):
+        settings = replace(settings, host=service.host, port=service.port, url=service.url)
     people = read_roster(settings.roster) if settings.roster else None
     with _listen(settings) as listener, _only_server(settings.out):
         url = _address(settings, listener.getsockname()[1])
@@ -60,6 +63,8 @@ def serve(settings: Settings) -> None:
             term.open_assignments(lambda text: say(*(line(each, "red") for each in text.split("\n"))))
             term.warm_up()
             app = make_server_app(term)
+            if service:
+                sign_in_by_hub(app, service)
             work_between_requests(app, app.config["FOLDERS"])
             start_outbox(app)
             server = create_server(
@@ -69,13 +74,14 @@ def serve(settings: Settings) -> None:
                 connection_limit=CONNECTIONS,
                 asyncore_use_poll=True,
                 channel_timeout=30,
-                max_request_body_size=2 * MAX_UPLOAD_BYTES,  # the app refuses a smaller one in better words
+                max_request_body_size=10 * MAX_UPLOAD_BYTES,  # past this Waitress hangs up, and our refusal is lost
                 ident="check",
             )
+            by_link = f"Sign in as {teacher.label} at {term.people.link_of(teacher)}"
             say(
                 f"Serving {plural(len(term.assignments), 'assignment')} at {url}/",
                 f"Everyone's personal link is in {settings.out / LINKS}.",
-                f"Sign in as {teacher.label} at {term.people.link_of(teacher)}",
+                "JupyterHub signs people in." if service else by_link,  # others read the Hub's log
             )
             server.run()  # it returns at Ctrl-C
     for assignment in term.assignments.values():

@@ -74,7 +74,7 @@ def serve(settings: Settings) -> None:
                 connection_limit=CONNECTIONS,
                 asyncore_use_poll=True,
                 channel_timeout=30,
-                max_request_body_size=10 * MAX_UPLOAD_BYTES,  # past this Waitress hangs up, and our refusal is lost
+                max_request_body_size=4 * MAX_UPLOAD_BYTES,  # past this Waitress hangs up, and our refusal is lost
                 ident="check",
             )
             by_link = f"Sign in as {teacher.label} at {term.people.link_of(teacher)}"

@@ -14,8 +14,6 @@ import requests
 from checker.errors import Unusable
 from checker.files import fingerprint, save
 
-_HUB_SECONDS = 10
-
 
 @dataclass(frozen=True)
 class Access:
@@ -63,21 +61,10 @@ def _link_file(url: str) -> Path:
 
 
 def from_hub(url: str) -> Access | None:
-    """The Hub's token, if this runs on a JupyterHub and `url` is a service of that Hub.
-
-    Only the Hub's word counts. Unless it knows `url` as its own, requests go to where it says that the service is.
-    """
-    token, api = os.environ.get("JUPYTERHUB_API_TOKEN"), os.environ.get("JUPYTERHUB_API_URL")
+    """The Hub's token, if this runs on a JupyterHub and `url` is a service at that Hub's own public address."""
+    token, hub = os.environ.get("JUPYTERHUB_API_TOKEN"), os.environ.get("JUPYTERHUB_HOST", "").rstrip("/")
     name = url.rpartition("/")[2]
     path = f"{os.environ.get('JUPYTERHUB_BASE_URL', '/')}services/{name}"
-    if not (token and api and url.endswith(path) and re.fullmatch(r"\w[\w.-]*", name)):
-        return None
-    if url == os.environ.get("JUPYTERHUB_HOST", "").rstrip("/") + path:
-        return Access(url, token, is_from_hub=True)
-    try:
-        hub = Access(api.rstrip("/"), token)
-        reply = requests.get(f"{hub.url}/services/{name}", auth=hub, timeout=_HUB_SECONDS, allow_redirects=False)
-        inside = reply.json().get("url") if reply.ok else None
-    except requests.RequestException:
-        return None
-    return Access(inside.rstrip("/") + path, token, is_from_hub=True) if inside else None
+    origins = hub, hub.replace("://", f"://{name}--service.")  # the second is for a Hub with subdomains
+    is_the_hubs = hub and re.fullmatch(r"\w[\w-]*", name) and url in [origin + path for origin in origins]
+    return Access(url, token, is_from_hub=True) if token and is_the_hubs else None

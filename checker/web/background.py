@@ -60,7 +60,8 @@ def _work(app: flask.Flask, folders: Mapping[str, OpenFolder], traffic: _Traffic
         with contextlib.suppress(Unusable):  # the next page says what is wrong with the gradebook
             for address in list(_first_pages(app, folder)):
                 traffic.wait_for_a_gap()
-                app.test_client().get(address, follow_redirects=True)
+                if next_address := app.test_client().get(address).location:
+                    app.test_client().get(next_address)  # and no further, since signing in may lead to another site
         folder.has_background = True
     gc.freeze()  # all that is loaded by now stays, so collections need not go through it
     while traffic.has_come.wait():

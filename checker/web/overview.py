@@ -46,7 +46,8 @@ def names(state: str) -> ResponseReturnValue:
     """Hide or show the names, in every tab, and show the same page again."""
     here = request.referrer or ""
     reply = flask.redirect(here if here.startswith(request.url_root) else flask.url_for(".start"), 303)
-    reply.set_cookie(NAMES_COOKIE, state, samesite="Strict")
+    path = flask.current_app.config["SESSION_COOKIE_PATH"] or "/"
+    reply.set_cookie(NAMES_COOKIE, state, path=path, secure=request.is_secure, samesite="Strict")
     return reply
 
 

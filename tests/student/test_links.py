@@ -2,7 +2,7 @@ import os
 
 import pytest
 from helpers import snapshot, write
-from stand_in_server import TOKEN, as_json
+from stand_in_server import TOKEN
 from werkzeug import Response
 
 from checker.catalogue.shape import Server
@@ -53,19 +53,12 @@ def test_a_netrc_does_not_replace_the_token(stand_in, tmp_path, monkeypatch):
     assert stand_in.client().person().student == "ann"
 
 
-@pytest.fixture
-def hub(stand_in, monkeypatch):
-    """The stand-in is the Hub's API too."""
-    variables = {"API_TOKEN": TOKEN, "API_URL": f"{stand_in.url}/j/hub/api", "BASE_URL": "/j/", "HOST": ""}
-    for name, value in variables.items():
-        monkeypatch.setenv(f"JUPYTERHUB_{name}", value)
-    return stand_in
-
-
 @pytest.mark.parametrize(
     ("url", "gets_it"),
     [
         ("https://hub.example/j/services/check", True),
+        ("https://check--service.hub.example/j/services/check", True),
+        ("https://bob.hub.example/j/services/check", False),
         ("http://hub.example/j/services/check", False),
         ("https://hub.example.other.example/j/services/check", False),
         ("https://hub.example@other.example/j/services/check", False),
@@ -74,13 +67,7 @@ def hub(stand_in, monkeypatch):
         ("https://hub.example/services/check", False),
     ],
 )
-def test_the_hubs_token_is_for_a_service_at_the_hubs_own_address(hub, monkeypatch, url, gets_it):
-    monkeypatch.setenv("JUPYTERHUB_HOST", "https://hub.example")
-    hub.replies = [Response("", 403)]
+def test_the_hubs_token_is_for_a_service_at_the_hubs_own_address(monkeypatch, url, gets_it):
+    for name, value in {"API_TOKEN": TOKEN, "BASE_URL": "/j/", "HOST": "https://hub.example"}.items():
+        monkeypatch.setenv(f"JUPYTERHUB_{name}", value)
     assert links.from_hub(url) == (links.Access(url, TOKEN, is_from_hub=True) if gets_it else None)
-
-
-def test_a_hub_without_a_known_address_says_where_its_service_is(hub):
-    hub.replies = [as_json({"url": hub.url})]
-    assert connect(Server(url=f"{hub.url}/elsewhere/j/services/check", assignment="rain")).person().student == "ann"
-    assert [path for path, _ in hub.requests] == ["/j/hub/api/services/check", "/j/services/check/api/me"]

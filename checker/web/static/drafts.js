@@ -8,8 +8,7 @@ const PAUSE_IN_NUMBER = 10_000; // half a number is another number, so this wait
 const RETRY = 2000;
 const PATIENCE = 15_000; // for a reply
 const LEFT_BEHIND = 3000; // a draft that is overdue by so much is from a tab that was closed
-const NO_REPLY =
-  "The server does not answer. This is kept in the browser, and is sent as soon as it is back.";
+const NO_REPLY = "The server does not answer. This is kept in the browser, and is sent as soon as it is back.";
 
 sessionStorage.tab ??= crypto.getRandomValues(new Uint32Array(2)).join("-");
 let sending = Promise.resolve();

@@ -6,6 +6,7 @@ import os
 import socket
 import subprocess
 import sys
+from unittest import mock
 from urllib.parse import urljoin
 
 import pytest
@@ -19,6 +20,7 @@ from checker.serve.app import make_server_app
 from checker.serve.hub import find_service, sign_in_by_hub
 from checker.serve.people import ROSTER, read_roster
 from checker.serve.term import Term
+from checker.student.links import from_hub
 
 pytest.importorskip("jupyterhub")
 
@@ -127,7 +129,8 @@ def test_under_a_real_hub(hub):
 
     ann.get(f"{public}hub/spawn")
     noted = folder / "home/ann/environment.json"
-    token = json.loads(until(lambda: noted.exists() and noted.read_text()))["JUPYTERHUB_API_TOKEN"]
+    with mock.patch.dict(os.environ, json.loads(until(lambda: noted.exists() and noted.read_text()))):
+        token = from_hub(url.rstrip("/")).token  # as `check submit` finds it
     assert as_bearer(token).json()["student"] == "Ann"
     ann.get(f"{public}hub/home")
     xsrf = {"X-XSRFToken": ann.cookies.get("_xsrf", path="/jupyter/hub/")}

@@ -29,6 +29,7 @@ from checker.web.at_work import AtWork
 QUESTIONS_KEPT = 12
 _SCORED_AT_ONCE = 2  # students, in the background; a request may have to wait for that
 _SCORED_FOR_A_PAGE = 8
+_SMALL_CLASS = 100  # scoring all of it takes less time than reading that a page lags
 _BEING_GRADED = "Grading has not finished, so some of these may be the earlier answers. Your marks are saved."
 
 
@@ -106,7 +107,8 @@ class OpenFolder:
     def summaries_at_hand(self) -> tuple[list[StudentSummary], int]:
         """Each student's without a long wait, and how many of them the background has yet to bring up to date."""
         outdated = self.outdated()
-        if not self.has_background or len(outdated) <= _SCORED_FOR_A_PAGE or self._known_as_of != self.roster.as_of:
+        is_quick = len(outdated) <= _SCORED_FOR_A_PAGE or len(self.roster.shown) <= _SMALL_CLASS
+        if is_quick or not self.has_background or self._known_as_of != self.roster.as_of:
             return self.summaries(), 0
         return [self._summaries[id][1] for id in self.roster.shown], len(outdated)
 

@@ -24,10 +24,12 @@ def test_every_link_leads_to_a_page_and_none_shows_a_hidden_name(out):
 
 def test_a_page_about_the_class_says_when_it_lags_behind_a_change(out, monkeypatch):
     monkeypatch.setattr("checker.web.folders._SCORED_FOR_A_PAGE", 1)
+    monkeypatch.setattr("checker.web.folders._SMALL_CLASS", 1)
     tab = Tab(out).go("/")
     tab.folder.has_background = True
     tab.open("ann").mark(1)
     assert "still being added up for 2 students" in tab.go("/").page and tab.client.get("/lagging").text == "2"
+    assert not tab.html.select("[data-key=n]")  # it would lead back to what was just marked
     list(tab.folder.catch_up())
     assert "added up" not in tab.go("/").page and "Mark 1 answer" in tab.page and tab.client.get("/lagging").text == "0"
 

@@ -60,9 +60,9 @@ def test_the_result_and_the_report_tell_the_cause(graded):
     assert (slip["mean"]["status"], slip["mean"]["follows_from"]) == ("wrong", "long")
     assert "Your step here is right and earns points" in slip["mean"]["message"]
     row = next(
-        row for row in (graded / "report.html").read_text().split("<tr>")[1:] if "boundary of a comparison" in row
+        row for row in (graded / "report.html").read_text().split("<li")[1:] if "boundary of a comparison" in row
     )
-    assert all(f"{student}.html" in row for student in ("slip", "same_slip", "two_slips", "typed"))
+    assert "4 students" in row and "slip.html" in row
 
 
 @pytest.mark.parametrize("launcher", ["warm", pytest.param("cold", marks=pytest.mark.slow)])

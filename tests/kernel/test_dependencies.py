@@ -20,12 +20,12 @@ SUBCLASSES = [ReportingKernel, HeadlessShell, _UndatedSession, supervisor._Silen
 def test_every_imported_library_is_declared():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     extras = project["optional-dependencies"]
-    requirements = [*project["dependencies"], *extras["cluster"]]
+    requirements = [*project["dependencies"], *extras["cluster"], *extras["serve"], *extras["hub"]]
     declared = {re.match(r"[\w-]+", requirement)[0] for requirement in requirements}
     nodes = [node for path in (ROOT / "checker").rglob("*.py") for node in ast.walk(ast.parse(path.read_bytes()))]
     modules = {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
     modules |= {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
-    packages = {module.partition(".")[0] for module in modules} - sys.stdlib_module_names - {"checker"}
+    packages = {module.partition(".")[0] for module in modules} - sys.stdlib_module_names - {"checker", "_typeshed"}
     providers = importlib.metadata.packages_distributions()
     assert "zmq" in packages
     assert [p for p in packages if not {name.lower().replace("_", "-") for name in providers[p]} & declared] == []

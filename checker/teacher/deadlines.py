@@ -15,18 +15,24 @@ from checker.teacher.downloads import FoundAttempt, FoundStudent
 MAX_DAYS = 3650
 
 
+def deadline_of(due: datetime | None, extension: datetime | None) -> datetime | None:
+    """An extension never shortens the time, as it would once the class's deadline has moved past it."""
+    return max(filter(None, (due, extension)), default=None)
+
+
 def lateness_of(
     attempt: Attempt | FoundAttempt, due: datetime | None, extension: datetime | None, late: Late | None
 ) -> Lateness:
     """By the attempt's time if there is one. Otherwise the LMS's label counts, unless the student has an extension."""
-    deadline, is_labelled_late = extension or due, attempt.details.is_labelled_late
+    deadline, is_labelled_late = deadline_of(due, extension), attempt.details.is_labelled_late
     if attempt.time is None or deadline is None:
         if extension and is_labelled_late:
             return Lateness(extension=extension)
         return Lateness(is_late=is_labelled_late, lacks_time=bool(late and is_labelled_late))
-    if attempt.time <= deadline + timedelta(minutes=late.grace_minutes if late else 0):
+    over = attempt.time.replace(second=0, microsecond=0) - deadline  # the deadline's own minute is in time
+    if over <= timedelta(minutes=late.grace_minutes if late else 0):
         return Lateness(is_late=False, due=due)
-    days = math.ceil((attempt.time - deadline) / timedelta(days=1))
+    days = math.ceil(over / timedelta(days=1))
     share = min(days * late.per_day, late.at_most) if late else 0
     return Lateness(is_late=True, days=days, share=share, due=due, extension=extension)
 

@@ -1,7 +1,7 @@
 """Deadlines and extensions."""
 
 import zipfile
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import openpyxl
 import pytest
@@ -13,7 +13,8 @@ from teacher_at_work import ONE, TWO
 
 from checker.errors import Unusable
 from checker.gradebook.tables import Student
-from checker.teacher.deadlines import set_extensions
+from checker.teacher.deadlines import lateness_of, set_extensions
+from checker.teacher.downloads import FoundAttempt
 from checker.teacher.export import export_feedback
 
 pytestmark = pytest.mark.usefixtures("shared_runs")
@@ -54,6 +55,12 @@ def test_each_started_day_costs_its_share_and_a_late_attempt_never_does(course, 
         course, blackboard(tmp_path / "more.zip", ("grace", "grace", "05-10-00", HALF)), out=tmp_path / "out", add=True
     )
     assert result_of(tmp_path / "out", "grace")["score"] == 2
+
+
+@pytest.mark.parametrize("extension", [None, DUE - timedelta(days=3)])
+def test_the_deadlines_own_minute_is_in_time_and_an_extension_never_shortens_it(extension):
+    attempts = [FoundAttempt((), DUE + timedelta(seconds=seconds)) for seconds in (59, 60)]
+    assert [lateness_of(attempt, DUE, extension, None).days for attempt in attempts] == [None, 1]
 
 
 def test_an_extension_stays_with_the_folder(course, tmp_path):

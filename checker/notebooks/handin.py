@@ -24,6 +24,7 @@ from checker.notebooks.folders import (
     with_files,
 )
 from checker.notebooks.names import imports, settings
+from checker.notebooks.parsing import parse
 
 MAX_NESTED_ARCHIVES = 4
 MAX_ENTRIES = 20_000
@@ -49,6 +50,7 @@ class HandIn:
 
     notebooks: dict[str, Submission | Unusable]  # by the course's name for each
     passed_over: tuple[str, ...] = ()  # the paths of notebooks and scripts that were not used
+    guessed: frozenset[str] = frozenset()  # notebooks whose file is unreadable, or has nothing that tells it is theirs
 
 
 class _FoundFile(NamedTuple):
@@ -71,7 +73,8 @@ class _Rank(NamedTuple):
     """How good a choice a file is for one notebook. An earlier field counts more than a later one."""
 
     is_not_module: bool
-    fit: _Fit
+    fit: _Fit  # with only whether it has most of the prose
+    cells_filled: int  # where no variable tells the work from a blank copy
     is_notebook: bool
     is_readable: bool
     path_length: int  # `lab (1)` is a later download than `lab`
@@ -95,13 +98,18 @@ def hand_in(entries: Sequence[Entry], expected: ExpectedNotebooks) -> HandIn:
         except Unusable as problem:
             work[path] = problem
     chosen = pair(expected, {path: readable.get(path) for path in found})
+    guessed = frozenset(
+        name
+        for name, path in chosen.items()
+        if path not in readable or not any(_fits(expected, path, readable[path])[name])
+    )
 
     used_files: set[str] = set()
     for path in readable.keys() & chosen.values():
         work[path] = submission = with_files(readable[path], found[path].beside)
         used_files.update(submission.files.content)
     unused = (path for path, (file, _) in found.items() if path not in chosen.values() and file.name not in used_files)
-    return HandIn({notebook: work[path] for notebook, path in chosen.items()}, tuple(unused))
+    return HandIn({notebook: work[path] for notebook, path in chosen.items()}, tuple(unused), guessed)
 
 
 def pair(expected: ExpectedNotebooks, files: Mapping[str, Notebook | None]) -> dict[str, str]:
@@ -111,20 +119,9 @@ def pair(expected: ExpectedNotebooks, files: Mapping[str, Notebook | None]) -> d
     askers = Counter(name for asked in expected.variables.values() for name in asked)
     ranks: dict[str, list[_Rank]] = {name: [] for name in expected.variables}
     for path, notebook in files.items():
-        set_here = [item for cell in (notebook.code if notebook else ()) for item in settings(cell.source).items()]
-        present = {variable for variable, _ in set_here}
-        attempted = {variable for variable, setting in set_here if not setting.is_placeholder}
-        prose = prose_of(notebook) if notebook else frozenset()
-        own_names = {stem(path).lower(), _SECOND_DOWNLOAD.sub("", stem(path).lower())}
-        fits = {
-            name: _Fit(
-                answers_attempted=len(asked & attempted),
-                has_its_name=stem(name).lower() in own_names,
-                answers_present=len(asked & present),
-                prose_in_common=len(prose.intersection(expected.prose.get(name, ()))),
-            )
-            for name, asked in expected.variables.items()
-        }
+        fits, cells = _fits(expected, path, notebook), notebook.code if notebook else ()
+        present = {variable for cell in cells for variable in settings(cell.source)}
+        filled = sum(bool(parse(cell.source).body) for cell in cells)
 
         # A file that is clearly one notebook's may share a variable with another by chance. So it stands for a further
         # one only if it sets a variable that no other notebook asks for.
@@ -134,8 +131,28 @@ def pair(expected: ExpectedNotebooks, files: Mapping[str, Notebook | None]) -> d
         for name, fit in fits.items():
             has_its_own_variable = any(askers[variable] == 1 for variable in expected.variables[name] & present)
             if fit.has_its_name or fit == best or has_its_own_variable:
-                ranks[name].append(_Rank(not is_module, fit, not is_script, notebook is not None, len(path), path))
+                rough = fit._replace(prose_in_common=2 * fit.prose_in_common > len(expected.prose.get(name, ())))
+                work = 0 if fit.answers_attempted else filled
+                rank = _Rank(not is_module, rough, work, not is_script, notebook is not None, len(path), path)
+                ranks[name].append(rank)
     return {name: max(its_ranks).path for name, its_ranks in ranks.items() if its_ranks}
+
+
+def _fits(expected: ExpectedNotebooks, path: str, notebook: Notebook | None) -> dict[str, _Fit]:
+    set_here = [item for cell in (notebook.code if notebook else ()) for item in settings(cell.source).items()]
+    present = {variable for variable, _ in set_here}
+    attempted = {variable for variable, setting in set_here if not setting.is_placeholder}
+    prose = prose_of(notebook) if notebook else frozenset()
+    own_names = {stem(path).lower(), _SECOND_DOWNLOAD.sub("", stem(path).lower())}
+    return {
+        name: _Fit(
+            answers_attempted=len(asked & attempted),
+            has_its_name=stem(name).lower() in own_names,
+            answers_present=len(asked & present),
+            prose_in_common=len(prose.intersection(expected.prose.get(name, ()))),
+        )
+        for name, asked in expected.variables.items()
+    }
 
 
 def stem(name: str) -> str:

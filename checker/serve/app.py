@@ -16,7 +16,7 @@ from checker.student.protocol import MAX_UPLOAD_BYTES
 from checker.web.app import as_text, make_app
 
 REQUESTS = "600 per minute"  # of one person
-UPLOADS = "20 per minute"
+UPLOADS = "60 per minute"  # running a whole notebook may send a check for each exercise
 _UPLOADING = ("api.check", "api.submit", "own.submit")
 _SESSION = timedelta(days=30)
 

@@ -1,7 +1,7 @@
 """One assignment on the server: its course, its deadlines, and what its students may do and see."""
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +12,8 @@ from checker.gradebook.groups import find_disputes
 from checker.serve.store import Store
 from checker.serve.tables import Extension, Served, Upload, now
 from checker.serve.versions import Version, validated_copy
+from checker.teacher.deadlines import lateness_of
+from checker.teacher.downloads import FoundAttempt
 from checker.web.folders import OpenFolder
 
 
@@ -79,8 +81,8 @@ class Assignment:
 
     def has_time_left(self, extension: datetime | None) -> bool:
         """Whether work would still be on time. Without any deadline, there is no time to be left."""
-        deadline, late = extension or self.version.due, self.version.course.catalogue.late
-        return deadline is not None and now() <= deadline + timedelta(minutes=late.grace_minutes if late else 0)
+        due, late = self.version.due, self.version.course.catalogue.late
+        return lateness_of(FoundAttempt((), now()), due, extension, late).is_late is False
 
     def is_released_to(self, person_id: str) -> bool:
         """Nobody sees hidden answers while they can still hand in on time."""

@@ -12,6 +12,7 @@ from checker.gradebook.recording import GradedAttempt
 from checker.serve.assignments import Assignment
 from checker.serve.fair_queue import Job, Priority
 from checker.serve.grading import Grading, begin, save_student
+from checker.serve.people import full_names
 from checker.serve.tables import Person, Upload
 from checker.serve.versions import Version, validated_copy
 from checker.teacher.summary import StudentSummary, summaries
@@ -73,13 +74,13 @@ class Correction:
 
     def _compare(self, version: Version, attempts: dict[str, list[GradedAttempt]]) -> list[ScoreChange]:
         """Do the whole regrade in one transaction, and take that back."""
-        people = {person.id: person for person in self._assignment.store.rows(Person)}
+        names = full_names(self._assignment.store.rows(Person))
         extensions, book = self._assignment.extensions(), Gradebook(self._assignment.out)
         with self._assignment.folder.paused(), book.transaction():
             before = {student.id: student for student in summaries(book, book.students())}
             begin(book, version)
             for id, its_attempts in attempts.items():
-                save_student(book, version, people[id], its_attempts, extensions.get(id))
+                save_student(book, version, id, names[id], its_attempts, extensions.get(id))
             find_disputes(book)
             after = summaries(book, book.students())
             book.session.rollback()

@@ -39,10 +39,6 @@ class FairQueue:
             self._waiting[key] = job
             self._changed.notify_all()
 
-    def count(self, priority: Priority) -> int:
-        with self._changed:
-            return sum(job.priority == priority for job in self._waiting.values())
-
     def ahead_of(self, key: Hashable) -> int:
         """About how many jobs come before this one."""
         with self._changed:

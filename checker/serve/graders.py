@@ -12,8 +12,9 @@ from pathlib import Path
 from checker.grade.grader import Grader, with_causes
 from checker.gradebook.folder import SAVED_RUNS
 from checker.gradebook.recording import GradedAttempt
-from checker.gradebook.tables import Details
+from checker.gradebook.tables import Details, Note
 from checker.notebooks.folders import on_disk
+from checker.notebooks.handin import hand_in
 from checker.serve.tables import Upload
 from checker.serve.versions import Version
 from checker.student.checking import STUDENT_STEPS
@@ -35,34 +36,56 @@ class VersionGrader:
         self._key = key_for(replace(request, course=self._as_released), course.exercises())
         self._starters = read_starters(course)
         self._grader_for = functools.lru_cache(32)(self._new_grader)
+        self._notebooks_in = functools.cache(self._find_notebooks)
         self.kernels = start_kernels(request, course.exercises(hidden=True), version.out / SAVED_RUNS, ())
 
     def _new_grader(self, ids: tuple[str, ...]) -> Grader:
         return Grader(self._as_released, self._as_released.exercises(ids), self._key)
 
-    def as_a_check(self, upload: Upload) -> tuple[GradedAttempt, Grader]:
-        """Grade it as the student's own check would: without hidden answers, and with no search for typed-in ones."""
-        grader = self._grader_for(tuple(upload.exercises))
+    def as_a_check(self, upload: Upload, earlier: Sequence[Upload]) -> tuple[GradedAttempt, Grader]:
+        """Grade it as the student's own check would: without hidden answers, and with no search for typed-in ones.
+
+        The notebooks for which one of their `earlier` hand-ins still counts are left out, with a note.
+        """
+        latest = {name: each for each in earlier for name in self._sure_of(each)}
+        kept = {name: each for name, each in latest.items() if name not in self._sure_of(upload)}
+        others = [each.id for each in self._as_released.exercises() if kept and each.notebook not in kept]
+        grader = self._grader_for(tuple(upload.exercises or others))
         kernels = replace(self.kernels, grader=grader, steps=[with_causes])
         if upload.attempt is None:  # a check also warns of what a hand-in would lack, and its runs are not needed again
             kernels = replace(kernels, steps=STUDENT_STEPS, runner=kernels.unsaved_runner)
-        return grade_attempt(self._found(upload), None, kernels, self._starters), grader
+        attempt = grade_attempt(self._found(upload), None, kernels, self._starters)
+        for name, each in kept.items():
+            message = f"Nothing in this hand-in looks like {name}, so the one in attempt {each.attempt} still counts."
+            attempt.notes.append(Note(kind="feedback", message=message))
+        return attempt, grader
 
     def for_the_gradebook(self, hand_ins: Sequence[Upload], extension: datetime | None) -> list[GradedAttempt]:
         """Grade those of a student's hand-ins that can count, the oldest first.
 
-        One can if it has a notebook that no later one has, or has for no more of a penalty.
+        One can if it has a notebook that no later one has, or has for no more of a penalty. A file that is only guessed
+        to be a notebook never takes the place of one that surely is.
         """
         late, chosen = self._version.course.catalogue.late, []
+        sure = {name for upload in hand_ins for name in self._sure_of(upload)}
         least_cost: dict[str, tuple[float, bool]] = {}  # by notebook
         for upload in reversed(hand_ins):
-            found = self._found(upload, len(hand_ins))
+            found, without = self._found(upload, len(hand_ins)), sure - self._sure_of(upload)
             cost = lateness_of(found, self._version.due, extension, late).cost
-            cheaper = [name for name in upload.notebooks if name not in least_cost or cost < least_cost[name]]
+            held = self._notebooks_in(upload.folder).keys() - without
+            cheaper = [name for name in held if name not in least_cost or cost < least_cost[name]]
             least_cost |= dict.fromkeys(cheaper, cost)
-            chosen += [found] if cheaper or upload.has_fault else []
-        chosen = chosen or [self._found(hand_ins[-1], len(hand_ins))]
-        return [grade_attempt(found, None, self.kernels, self._starters) for found in reversed(chosen)]
+            chosen += [(found, without)] if cheaper else []
+        chosen = chosen or [(self._found(hand_ins[-1], len(hand_ins)), set())]
+        return [grade_attempt(found, None, self.kernels, self._starters, without) for found, without in chosen[::-1]]
+
+    def _find_notebooks(self, folder: str) -> dict[str, bool]:
+        """The course's notebooks that an upload has a file for, and whether that is sure."""
+        work = hand_in([on_disk(self._version.out / folder)], self._version.course.expected_notebooks)
+        return {name: name not in work.guessed for name in work.notebooks}
+
+    def _sure_of(self, upload: Upload) -> set[str]:
+        return {name for name, is_sure in self._notebooks_in(upload.folder).items() if is_sure}
 
     def _found(self, upload: Upload, of: int | None = None) -> FoundAttempt:
         time = self._version.local(upload.time).replace(tzinfo=None).isoformat(timespec="seconds")

@@ -22,6 +22,7 @@ from checker.serve.assignments import Assignment
 from checker.serve.fair_queue import FairQueue, Job, Priority
 from checker.serve.first_feedback import first_feedback
 from checker.serve.graders import WarmGraders
+from checker.serve.people import full_names
 from checker.serve.tables import FirstFeedback, Person, Upload
 from checker.serve.versions import Version
 from checker.teacher.deadlines import lateness_of
@@ -81,9 +82,10 @@ class Grading:
         self.queue.put(key, Job(person_id, priority, run))
 
     def _check(self, assignment: Assignment, upload: Upload) -> None:
+        earlier = assignment.hand_ins(Upload.person_id == upload.person_id, Upload.attempt < (upload.attempt or 0))
         with self.graders.use(assignment.version) as grader:
             self.queue.have_workers(grader.kernels.jobs)
-            attempt, its_grader = grader.as_a_check(upload)
+            attempt, its_grader = grader.as_a_check(upload, earlier)
         if self.queue.is_closed:
             return  # its kernel was ended, which is no verdict
         result, page = first_feedback(attempt, its_grader, with_page=upload.attempt is not None)
@@ -94,7 +96,6 @@ class Grading:
             row.score = (
                 "no score" if result.score is None else f"{points(result.score, 2)} of {points(result.max_score, 2)}"
             )
-            row.notebooks = [notebook.notebook for notebook in result.notebooks]
         if upload.attempt:
             self.record(assignment, upload.person_id)
         else:
@@ -103,17 +104,15 @@ class Grading:
     def _record(self, assignment: Assignment, person_id: str) -> None:
         version, extension = assignment.version, assignment.extension_of(person_id)
         hand_ins = assignment.hand_ins(Upload.person_id == person_id, Upload.is_checked)
-        person = assignment.store.row(Person, person_id)
-        if not hand_ins or person is None:
+        if not hand_ins:
             return
+        name = full_names(assignment.store.rows(Person))[person_id]
         with self.graders.use(version) as grader:
             attempts = grader.for_the_gradebook(hand_ins, extension)
         with assignment.folder.transaction():
             if self.queue.is_closed or version is not assignment.version:
                 return  # a newer version has queued this student again
-            save_student(assignment.folder.book, version, person, attempts, extension)
-            if self.queue.count(Priority.GRADEBOOK) % _DISPUTES_EVERY == 0:
-                find_disputes(assignment.folder.book)
+            save_student(assignment.folder.book, version, person_id, name, attempts, extension)
         if extension == assignment.extension_of(person_id):
             with assignment.store.change() as session:
                 done = update(Upload).where(Upload.id.in_([upload.id for upload in hand_ins]))
@@ -121,12 +120,12 @@ class Grading:
         self._finish_if_done(assignment)
 
     def _finish_if_done(self, assignment: Assignment) -> None:
-        """End a regrade once no student's results are by an earlier version."""
+        """Look for disputes now and then, and end a regrade once no student's results are by an earlier version."""
         with assignment.folder.transaction():
-            book = assignment.folder.book
-            is_regrading = book.saved_assignment and book.saved_assignment.being_graded
-            if is_regrading and not assignment.unrecorded(Upload.is_checked):
+            book, waiting = assignment.folder.book, assignment.unrecorded(Upload.is_checked)
+            if not waiting:
                 recording.finish(book)
+            if len(waiting) % _DISPUTES_EVERY == 0:
                 find_disputes(book)
 
 
@@ -140,11 +139,12 @@ def begin(book: Gradebook, version: Version) -> None:
 
 
 def save_student(
-    book: Gradebook, version: Version, person: Person, attempts: Sequence[GradedAttempt], extension: datetime | None
+    book: Gradebook, version: Version, id: str, name: str, attempts: Sequence[GradedAttempt], extension: datetime | None
 ) -> None:
     """These attempts take the place of the student's earlier results. Their marks stay."""
-    [student] = recording.enrol(book, [FoundStudent(person.id, ())])
-    student.full_name, student.extension = person.name or None, extension
+    begin(book, version)
+    [student] = recording.enrol(book, [FoundStudent(id, ())])
+    student.full_name, student.extension = name or None, extension
     recording.save_attempts(book, student.id, attempts, add=False)
     for attempt in book.rows(Attempt, Attempt.student_id == student.id):
         attempt.lateness = lateness_of(attempt, version.due, extension, version.course.catalogue.late)

@@ -20,6 +20,7 @@ from checker.serve.sign_in import me
 from checker.serve.tables import FirstFeedback, Upload
 from checker.serve.term import find_assignment, term
 from checker.serve.uploads import is_withheld, receive, reply_on
+from checker.teacher.deadlines import deadline_of
 from checker.teacher.feedback import feedback_for
 from checker.web import forms
 
@@ -43,12 +44,12 @@ class Standing(NamedTuple):
 
 def _standing(assignment: Assignment) -> Standing:
     extension = assignment.extension_of(me().id)
-    deadline = extension or assignment.version.due
+    deadline = deadline_of(assignment.version.due, extension)
     return Standing(
         assignment,
         assignment.hand_ins(Upload.person_id == me().id),
         deadline=assignment.version.in_words(deadline) if deadline else "",
-        has_extension=extension is not None,
+        has_extension=deadline != assignment.version.due,
         has_time_left=assignment.has_time_left(extension),
         is_released=assignment.is_released_to(me().id),
     )

@@ -1,5 +1,6 @@
 """Who may use the server: the roster, and each person's link."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from sqlalchemy import select
 
 from checker.errors import Unusable
 from checker.files import save
+from checker.gradebook.names import comparable
 from checker.gradebook.spreadsheets import read_sheet, to_csv, unescape_formula, without_controls
 from checker.serve.store import Store
 from checker.serve.tables import Person, Role
@@ -102,3 +104,9 @@ def read_roster(path: Path) -> list[Person]:
     if problems or not people:
         raise Unusable(*problems or [f"{path.name} has nobody in it."])
     return list(people.values())
+
+
+def full_names(people: Sequence[Person]) -> dict[str, str]:
+    """By id. Namesakes have their id after the name, so that no export or table takes one for the other."""
+    counts = Counter(comparable(person.name) for person in people)
+    return {each.id: each.label if each.name and counts[comparable(each.name)] > 1 else each.name for each in people}

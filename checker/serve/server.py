@@ -15,6 +15,7 @@ from waitress.server import create_server
 
 from checker.errors import Unusable
 from checker.grade.terminal import line, say
+from checker.gradebook.names import some_names
 from checker.serve.app import make_server_app
 from checker.serve.hub import find_service, sign_in_by_hub
 from checker.serve.lti.pages import start_outbox
@@ -89,6 +90,8 @@ def serve(settings: Settings) -> None:
             say(*write_files(assignment.out))
         except Unusable as problem:
             say(*problem.args)
+        if waiting := sorted(assignment.unrecorded()):
+            say(f"Those files lack the latest work of {some_names(waiting)}. It is graded after the next start.")
 
 
 def at_address(app: flask.Flask, url: str) -> "WSGIApplication":

@@ -31,13 +31,16 @@ def show(page: Page) -> str:
     assignment, by_person = find_assignment(page.folder.name), defaultdict(list)
     for upload in assignment.hand_ins():
         by_person[upload.person_id].append(upload)
+    extensions, graded = assignment.extensions(), page.summary.students
     return page.render(
         "hand_ins",
         served=assignment,
         students=[person for person in term().people.everyone() if person.role == "student"],
         hand_ins=by_person,
-        graded={student.name: student for student in page.summary.students},
-        extensions=assignment.extensions(),
+        graded={student.name: student for student in graded},
+        extensions=extensions,
+        seen_by=sum(not assignment.has_time_left(extensions.get(id)) for id in by_person),
+        has_faults=any(student.fault for student in graded) or bool(assignment.hand_ins(Upload.has_fault)),
         unrecorded=assignment.unrecorded(),
         problem=term().grading.problem,
         has_changed=_has_changed(assignment),

@@ -89,7 +89,6 @@ class Upload(Table, kw_only=True, eq=False):
     is_checked: Mapped[bool] = mapped_column(default=False)
     has_fault: Mapped[bool] = mapped_column(default=False)
     score: Mapped[str] = mapped_column(default="")  # in words, without what is hidden
-    notebooks: Mapped[list[str]] = mapped_column(default_factory=list)  # those of the course that it holds
     recorded_with: Mapped[str | None] = mapped_column(default=None)  # the course's version, once the gradebook has it
 
 

@@ -37,7 +37,10 @@ def receive(
 ) -> Upload:
     """Keep a hand-in, or with `exercises` a check. When this returns, not even a power cut loses it."""
     time, files, is_check = now(), _read(sent), exercises is not None
-    assignment.version.course.exercises(exercises or ())  # refuses those that it does not have
+    try:
+        assignment.version.course.exercises(exercises or ())
+    except Unusable as problem:
+        raise Unusable(f"{problem} The course may have changed. Download the starter again.") from None
     extension = assignment.extension_of(person.id)
     is_closed = assignment.is_released_to(person.id)
     id = "-".join(secrets.token_hex(2) for _ in range(4))
@@ -161,8 +164,9 @@ def _receipt(assignment: Assignment, upload: Upload, files: dict[str, bytes], ex
 
 
 def is_withheld(assignment: Assignment, upload: Upload) -> bool:
+    is_limited = assignment.version.course.catalogue.checks_per_hour is not None
     is_due = upload.feedback_at is not None and upload.feedback_at <= now()
-    return not is_due and not assignment.is_released_to(upload.person_id)
+    return is_limited and not is_due and not assignment.is_released_to(upload.person_id)
 
 
 def reply_on(assignment: Assignment, upload: Upload, grading: Grading) -> Reply:

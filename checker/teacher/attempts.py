@@ -2,7 +2,8 @@
 
 import contextlib
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 
 from checker.catalogue.answers.base import Answer
 from checker.catalogue.answers.review import ReviewAnswer
@@ -51,13 +52,21 @@ def fingerprint_of(attempt: FoundAttempt, work: HandIn) -> str:
 
 
 def grade_attempt(
-    attempt: FoundAttempt, doubt: str | None, kernels: Kernels, starters: Mapping[str, Notebook]
+    attempt: FoundAttempt,
+    doubt: str | None,
+    kernels: Kernels,
+    starters: Mapping[str, Notebook],
+    without: Collection[str] = (),
 ) -> GradedAttempt:
-    """With a `doubt`, or after an unexpected error, the attempt has a fault, and everyone else is still graded."""
+    """With a `doubt`, or after an unexpected error, the attempt has a fault, and everyone else is still graded.
+
+    No file is taken for the notebooks in `without`.
+    """
     grader = kernels.grader
     work, values = HandIn({}), {}
     try:
         work = hand_in(attempt.entries, grader.course.expected_notebooks)
+        work = replace(work, notebooks={name: its for name, its in work.notebooks.items() if name not in without})
         if doubt:
             graded = grader.failed(doubt)
         else:

@@ -81,7 +81,12 @@ def zip_of_feedback(folder: str) -> flask.Response:
 @pages.post("/files")
 def files(folder: str) -> str:
     try:
-        notes = write_files(find_folder(folder).book.out)
+        notes, has_grades = write_files(find_folder(folder).book.out), True
     except Unusable as problem:
-        notes = list(problem.args)
-    return flask.render_template("files_written.html", notes=notes)
+        notes, has_grades = list(problem.args), False
+    return flask.render_template("files_written.html", notes=notes, has_grades=has_grades, folder=folder)
+
+
+@pages.get("/grades.csv")
+def grades_file(folder: str) -> flask.Response:
+    return flask.send_from_directory(find_folder(folder).book.out.resolve(), "grades.csv", as_attachment=True)

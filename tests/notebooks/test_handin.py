@@ -14,6 +14,15 @@ def test_the_file_with_the_work_is_graded_whatever_it_is_called(tmp_path):
     assert (work.notebooks["lab.ipynb"].notebook.name, work.passed_over) == ("Untitled.ipynb", ("lab.ipynb",))
 
 
+def test_a_blank_copy_loses_to_work_that_sets_no_variable(tmp_path):
+    course = ExpectedNotebooks({"lab.ipynb": frozenset()}, frozenset(), {"lab.ipynb": frozenset({"A", "B", "C"})})
+    a, b, c = ({"cell_type": "markdown", "source": text} for text in "ABC")
+    notebook(tmp_path / "colab" / "course" / "lab.ipynb", a, "# here", b, "# here", c)
+    notebook(tmp_path / "lab.ipynb", a, "1 + 1", b, "# here")
+    work = hand_in([on_disk(tmp_path)], course)
+    assert (work.notebooks["lab.ipynb"].notebook.name, work.guessed) == ("lab.ipynb", frozenset())
+
+
 def test_a_notebook_in_a_zip_gets_the_modules_that_it_imports_and_theirs(tmp_path):
     files = {"lab.ipynb": document("import mine\ntotal = 3"), "mine.py": "import more", "more.py": "", "cv.pdf": ""}
     write(tmp_path / "work.zip", zipped({name: text.encode() for name, text in files.items()}))

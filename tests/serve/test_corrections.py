@@ -49,3 +49,16 @@ def test_a_restart_keeps_the_validated_course(folder):
     with contextlib.closing(Site(folder)) as site:
         assert site.visitor("ann").upload("rain/checks", work()).result.max_score == 6
         assert "have changed" in site.visitor("una").follow("Hand-ins").page
+
+
+def test_a_student_who_is_graded_as_the_correction_is_applied_keeps_every_exercise(site, folder):
+    site.visitor("ann").upload("rain/hand-ins", work())
+    site.wait_until_recorded()
+    edit(folder, "points: 2, answers: [total]", "points: 3, answers: [total]")
+    tried(site.visitor("una"), "Validate them")
+    rain = site.term.assignments["rain"]
+    rain.set_version(site.term.corrections["rain"].version)
+    site.term.grading.record(rain, "ann")
+    site.wait_until_recorded()
+    site.term.grading.go_on_with(rain)
+    assert scores(folder / "out" / "rain") == {"ann": "5"}

@@ -25,6 +25,6 @@ def test_one_students_endless_jobs_take_one_worker_and_a_failure_takes_none():
     queue.put("fails", Job("bob", Priority.FEEDBACK, lambda: 1 / 0))
     queue.put("works", Job("bob", Priority.FEEDBACK, done.set))
     queue.have_workers(2)
-    assert done.wait(20) and queue.count(Priority.FEEDBACK) == 2
+    assert done.wait(20) and queue.ahead_of(2) == 1
     queue.close()
     stop.set()

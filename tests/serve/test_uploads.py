@@ -46,8 +46,8 @@ def test_what_cannot_be_taken_is_refused_with_the_reason(idle):
 def test_a_flood_is_refused_and_others_go_on(idle):
     ann, bob = idle.visitor("ann"), idle.visitor("bob")
     assert [ann.api("rain/checks", work()).status_code for _ in range(4)] == [200, 200, 200, 429]
-    replies = [ann.api("rain/hand-ins", work()) for _ in range(21)]
-    assert replies[0].status_code == 200 and "limit of 20 in a minute" in replies[-1].text
+    replies = [ann.api("rain/hand-ins", work()) for _ in range(61)]
+    assert replies[0].status_code == 200 and "limit of 60 in a minute" in replies[-1].text
     assert bob.api("rain/hand-ins", work()).status_code == 200
 
 

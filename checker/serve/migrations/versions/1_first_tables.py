@@ -125,7 +125,6 @@ def upgrade() -> None:
         sa.Column("is_checked", sa.Boolean(), nullable=False),
         sa.Column("has_fault", sa.Boolean(), nullable=False),
         sa.Column("score", sa.Text(), nullable=False),
-        sa.Column("notebooks", sa.JSON(), nullable=False),
         sa.Column("recorded_with", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(
             ["assignment"],

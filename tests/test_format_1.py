@@ -32,6 +32,7 @@ def test_results_and_marks_open_and_outlast_a_regrade(stored):
     assert grades(out) == {"ann": ("graded", "2")} and StudentResult.model_validate(result_of(out, "ann")).is_final
 
 
+@pytest.mark.slow
 def test_a_release_whose_calls_change_each_other_gives_the_same_results(tmp_path):
     release = shutil.copytree(ROOT / "tests" / "format_1_calls", tmp_path / "release")
     assert cli("all", "--notebook", release / "solved.py", cwd=release).returncode == 0

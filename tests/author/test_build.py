@@ -37,6 +37,7 @@ def test_force_replaces_an_edited_starter(tmp_path, name):
     assert "x = ..." in build(tmp_path, name, force=True).read_text()
 
 
+@pytest.mark.slow
 def test_the_command_stops_at_an_edited_starter_unless_it_is_forced(tmp_path):
     edit(build(tmp_path, "lab.ipynb"))
     refused, forced = cli("build", cwd=tmp_path), cli("build", "--force", cwd=tmp_path)

@@ -110,6 +110,7 @@ def test_a_broken_reference_is_our_fault_and_no_zero(tmp_path):
     assert "32" not in json.dumps(result["exercises"])
 
 
+@pytest.mark.slow
 def test_a_students_text_stays_text_on_any_console(course, tmp_path):
     path = notebook(
         tmp_path / "a.ipynb", "total = '[red]\\x1b[2J日本'", "raise ValueError('\\x1b]0;x\\x07')\nshare = 1"
@@ -132,6 +133,7 @@ def test_help_imports_nothing_heavy():
 
 
 @needs_posix
+@pytest.mark.slow
 def test_colour_on_a_terminal(course, tmp_path):
     import pexpect
 

@@ -44,6 +44,7 @@ def test_a_large_value_is_known_by_its_content(tmp_path):
     assert flags_after_grading(tmp_path, "xs", "xs = [*range(5999), 0]") == [ANSWER_CHANGED]
 
 
+@pytest.mark.slow
 def test_a_change_to_the_authors_test_flags_no_mark(tmp_path):
     assert flags_after_grading(tmp_path, "{name: it, test: 'assert len(xs) == 1'}", "xs = [2, 3]") == [""]
     assert flags_after_grading(tmp_path, "{name: it, test: 'assert xs[1:] == []'}", "xs = [2, 3]") == [""]

@@ -231,6 +231,7 @@ def test_check_all_hides_the_solution_only_in_the_sandbox(course, tmp_path):
     assert cli("all", "--notebook", thief, "--sandbox", cwd=course).returncode == 1
 
 
+@pytest.mark.slow
 def test_a_notebook_inside_the_course_is_not_given_the_solution(course):
     inside = notebook(course / "inside.ipynb", STEAL.format("reference/lab.ipynb"))
     assert cli("all", "--notebook", inside, "--sandbox", cwd=course).returncode == 1
@@ -275,6 +276,7 @@ def test_a_linux_that_cannot_confine_is_found_out(imitation, words):
     assert words in probed(imitation)["lacks"]
 
 
+@pytest.mark.slow
 def test_the_refusal_offers_the_safe_ways_first(course, tmp_path):
     as_on_a_mac = "import checker.cli, checker.run.launcher as l, sys, types; l.sys = types.SimpleNamespace(**vars(sys) | {'platform': 'darwin'}); checker.cli.main()"
     arguments = ["grade", notebook(tmp_path / "ann.ipynb", *RIGHT), "--out", tmp_path / "out", "--course", course]

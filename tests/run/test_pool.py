@@ -16,6 +16,7 @@ from checker.run.pool import LocalPool
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="its cells use the posix module")
 
 
+@pytest.mark.slow
 def test_a_notebook_that_hangs_only_beside_another_loses_nothing(tmp_path):
     busy = tmp_path / "busy"
     hanging = f"import posix, time\nwhile posix.access({str(busy)!r}, 0):\n    time.sleep(0.05)\nx = 1"

@@ -18,12 +18,14 @@ def test_the_cells_after_an_endless_one_run(strict_course, tmp_path, warm, cells
     assert result.score == 2 and note in " ".join(result.notes)
 
 
+@pytest.mark.slow
 def test_a_cold_kernel_that_ignores_the_interrupt_is_replaced(strict_course, tmp_path, cold):
     cells, note = ENDLESS["ignores the interrupt"]
     result = check(strict_course, notebook(tmp_path / "a.ipynb", *cells), cold)
     assert result.score == 2 and note in " ".join(result.notes)
 
 
+@pytest.mark.slow
 def test_the_notebook_limit_keeps_what_came_before(tmp_path, warm):
     course = make_course(tmp_path, CATALOGUE.replace("notebook_seconds: 30", "notebook_seconds: 1.5"))
     result = check(course, notebook(tmp_path / "a.ipynb", *between(*["import time; time.sleep(1)"] * 5)), warm)
@@ -31,6 +33,7 @@ def test_the_notebook_limit_keeps_what_came_before(tmp_path, warm):
     assert "reached its time limit at cell 4" in said(result)
 
 
+@pytest.mark.slow
 def test_reruns_are_few(course, tmp_path, warm):
     result = check(course, notebook(tmp_path / "a.ipynb", *between(*["import os; os._exit(1)"] * 50)), warm)
     assert [answer.status for answer in answers(result).values()] == ["passed", "error"]
@@ -60,6 +63,7 @@ def test_a_call_costs_only_its_own_answer(tmp_path, warm, body, status, words):
     assert words in said(result)
 
 
+@pytest.mark.slow
 def test_the_calls_after_an_endless_one_are_answered(warm):
     job = job_of("def endless():\n    while True: pass", asking=["endless()", "abs(-1)"], seconds=0.3)
     endless, after = run(job, warm).readings.values()

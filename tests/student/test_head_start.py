@@ -11,6 +11,7 @@ from checker.student.head_start import libraries_to_load
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks kernels")
 
 
+@pytest.mark.slow
 def test_one_students_kernel_gets_only_the_libraries_that_both_sides_import(tmp_path, monkeypatch):
     write(tmp_path / "site" / "early.py", "import os\nloaded_by = os.getpid()")
     monkeypatch.syspath_prepend(tmp_path / "site")

@@ -104,6 +104,7 @@ def test_new_points_and_tolerances_run_nothing_and_new_code_does(course, tmp_pat
     assert outcome() == ("0", 7)
 
 
+@pytest.mark.slow
 def test_a_fault_is_a_blank_and_status_3(tmp_path):
     course = make_course(tmp_path / "course", CATALOGUE, ["1 / 0"])
     assert grade(course, write(tmp_path / "ann.ipynb", GOOD), out=tmp_path / "out").returncode == 3

@@ -126,6 +126,7 @@ def test_a_loose_notebook_gets_no_file_of_the_class_folder(course, tmp_path):
     assert hand_in(attempt.entries, expected).notebooks["lab.ipynb"].files.content == {}
 
 
+@pytest.mark.slow
 def test_a_damaged_class_archive_changes_nothing(course, tmp_path):
     done = grade(course, write(tmp_path / "all.zip", b"PK"), out=tmp_path / "out")
     assert done.returncode == 2 and not (tmp_path / "out").exists()

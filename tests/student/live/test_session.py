@@ -91,6 +91,7 @@ def test_the_shipped_course_checks_and_hints_and_keeps_no_progress(jupyter, tmp_
     assert Progress.load(ROOT) == before
 
 
+@pytest.mark.slow
 def test_outside_jupyter_it_prints_and_with_a_key_it_starts_nothing(course):
     script = "from checker import check\ntotal, share = 32, 31.25\ncheck(1)"
     guard = "import subprocess\nsubprocess.Popen.__init__ = None\n"

@@ -4,7 +4,7 @@ import contextlib
 import difflib
 import os
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -196,8 +196,12 @@ def find_root(*starts: Path) -> Path | None:
 
 
 def courses_in(folder: Path) -> list[Path]:
-    """The courses that lie directly in a term's folder. lab2 comes before lab10."""
-    folders = [path for path in folder.glob("[!.]*") if os.path.isfile(path / CATALOGUE)]  # noqa: PTH113
+    """The courses that lie directly in a term's folder."""
+    return in_term_order(path for path in folder.glob("[!.]*") if os.path.isfile(path / CATALOGUE))  # noqa: PTH113
+
+
+def in_term_order(folders: Iterable[Path]) -> list[Path]:
+    """By name, with lab2 before lab10."""
     return sorted(folders, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(9), path.name.casefold()))
 
 

@@ -6,7 +6,6 @@ up in the gradebook for each request.
 
 import contextlib
 import functools
-import re
 import secrets
 import threading
 from collections.abc import Iterator
@@ -15,6 +14,7 @@ from pathlib import Path
 
 from sqlalchemy import ColumnElement, func, select
 
+from checker.catalogue.course import in_term_order
 from checker.errors import Unusable
 from checker.gradebook.book import not_an_output_folder
 from checker.gradebook.folder import is_output_folder, open_gradebook
@@ -138,14 +138,9 @@ class OpenFolder:
 
 
 def open_folders(path: Path) -> dict[str, OpenFolder]:
-    """One output folder, or those in a term's folder, in the order of their names, with week2 before week10."""
-    inner = list(filter(is_output_folder, path.iterdir())) if path.is_dir() else []
-    paths = [path] if is_output_folder(path) else sorted(inner, key=_order_of)
+    """One output folder, or those in a term's folder."""
+    inner = in_term_order(filter(is_output_folder, path.iterdir())) if path.is_dir() else []
+    paths = [path] if is_output_folder(path) else inner
     if not paths:
         raise not_an_output_folder(path)
     return {folder.name: folder for folder in map(OpenFolder, paths)}
-
-
-def _order_of(path: Path) -> list[str | int]:
-    parts = re.split(r"([0-9]+)", path.name.casefold())
-    return [int(part) if position % 2 else part for position, part in enumerate(parts)]

@@ -177,7 +177,7 @@ class Catalogue(Section):
     due: Moment | None = Field(None, description="The deadline by the LMS's clock, such as 2026-03-01 23:59.")
     late: Late | None = Field(None, description="What work after the deadline costs.")
     timezone: TimeZone | None = Field(
-        None, description="That of `due` on a server, such as Europe/Paris. Default: its own."
+        None, description="The time zone of `due` on a server, such as Europe/Paris. Default: the server's own."
     )
     checks_per_hour: int | None = Field(None, ge=0, description="How often a student gets feedback from a server.")
     server: Server | None = Field(None, description="In a release without a key: where its checks go.")

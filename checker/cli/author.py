@@ -102,14 +102,16 @@ def release(
     from checker.notebooks.file_names import FOR_COLAB
 
     opened = open_course(course, data)
-    judge = None if server is None else server_at(server, opened)
-    if problems := write_release(opened, folder, not no_sandbox, url, judge):
+    on_server = None if server is None else server_at(server, opened)
+    if problems := write_release(opened, folder, not no_sandbox, url, on_server):
         say(*(line(problem, "red") for problem in problems), "Nothing was released.")
         raise typer.Exit(1)
     name = zip_name(opened.catalogue.title)
     about_key = "Students can decode its key, so grade with your own course instead."
-    if judge:
-        about_key = f"It has no key. Its checks go to {judge.url}, which must serve this course as {judge.assignment}."
+    if on_server:
+        about_key = (
+            f"It has no key. Its checks go to {on_server.url}, which must serve this course as {on_server.assignment}."
+        )
     say(
         f"The release is in {folder}. {about_key}",
         f"For Colab, hand out the notebooks in {folder / FOR_COLAB}"

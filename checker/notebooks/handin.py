@@ -73,8 +73,8 @@ class _Rank(NamedTuple):
     """How good a choice a file is for one notebook. An earlier field counts more than a later one."""
 
     is_not_module: bool
-    fit: _Fit  # with only whether it has most of the prose
-    cells_filled: int  # where no variable tells the work from a blank copy
+    fit: _Fit  # its prose counts as most or not, so that a blank copy does not win by one more Markdown cell
+    cells_filled: int  # 0 if it attempts a variable, which already tells it from a blank copy
     is_notebook: bool
     is_readable: bool
     path_length: int  # `lab (1)` is a later download than `lab`
@@ -131,14 +131,22 @@ def pair(expected: ExpectedNotebooks, files: Mapping[str, Notebook | None]) -> d
         for name, fit in fits.items():
             has_its_own_variable = any(askers[variable] == 1 for variable in expected.variables[name] & present)
             if fit.has_its_name or fit == best or has_its_own_variable:
-                rough = fit._replace(prose_in_common=2 * fit.prose_in_common > len(expected.prose.get(name, ())))
-                work = 0 if fit.answers_attempted else filled
-                rank = _Rank(not is_module, rough, work, not is_script, notebook is not None, len(path), path)
+                has_most_prose = 2 * fit.prose_in_common > len(expected.prose.get(name, ()))
+                rank = _Rank(
+                    is_not_module=not is_module,
+                    fit=fit._replace(prose_in_common=has_most_prose),
+                    cells_filled=0 if fit.answers_attempted else filled,
+                    is_notebook=not is_script,
+                    is_readable=notebook is not None,
+                    path_length=len(path),
+                    path=path,
+                )
                 ranks[name].append(rank)
     return {name: max(its_ranks).path for name, its_ranks in ranks.items() if its_ranks}
 
 
 def _fits(expected: ExpectedNotebooks, path: str, notebook: Notebook | None) -> dict[str, _Fit]:
+    """How well one file fits each notebook of the course."""
     set_here = [item for cell in (notebook.code if notebook else ()) for item in settings(cell.source).items()]
     present = {variable for variable, _ in set_here}
     attempted = {variable for variable, setting in set_here if not setting.is_placeholder}

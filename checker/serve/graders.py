@@ -47,16 +47,18 @@ class VersionGrader:
 
         The notebooks for which one of their `earlier` hand-ins still counts are left out, with a note.
         """
-        latest = {name: each for each in earlier for name in self._sure_of(each)}
-        kept = {name: each for name, each in latest.items() if name not in self._sure_of(upload)}
-        others = [each.id for each in self._as_released.exercises() if kept and each.notebook not in kept]
-        grader = self._grader_for(tuple(upload.exercises or others))
+        last_attempt_with = {name: each.attempt for each in earlier for name in self._surely_in(each)}
+        kept = {name: number for name, number in last_attempt_with.items() if name not in self._surely_in(upload)}
+        exercises = upload.exercises
+        if kept:
+            exercises = [each.id for each in self._as_released.exercises() if each.notebook not in kept]
+        grader = self._grader_for(tuple(exercises))  # without any, it grades all
         kernels = replace(self.kernels, grader=grader, steps=[with_causes])
         if upload.attempt is None:  # a check also warns of what a hand-in would lack, and its runs are not needed again
             kernels = replace(kernels, steps=STUDENT_STEPS, runner=kernels.unsaved_runner)
         attempt = grade_attempt(self._found(upload), None, kernels, self._starters)
-        for name, each in kept.items():
-            message = f"Nothing in this hand-in looks like {name}, so the one in attempt {each.attempt} still counts."
+        for name, number in kept.items():
+            message = f"Nothing in this hand-in looks like {name}, so the one in attempt {number} still counts."
             attempt.notes.append(Note(kind="feedback", message=message))
         return attempt, grader
 
@@ -67,15 +69,16 @@ class VersionGrader:
         to be a notebook never takes the place of one that surely is.
         """
         late, chosen = self._version.course.catalogue.late, []
-        sure = {name for upload in hand_ins for name in self._sure_of(upload)}
+        sure = {name for upload in hand_ins for name in self._surely_in(upload)}
         least_cost: dict[str, tuple[float, bool]] = {}  # by notebook
         for upload in reversed(hand_ins):
-            found, without = self._found(upload, len(hand_ins)), sure - self._sure_of(upload)
+            found, without = self._found(upload, len(hand_ins)), sure - self._surely_in(upload)
             cost = lateness_of(found, self._version.due, extension, late).cost
             held = self._notebooks_in(upload.folder).keys() - without
             cheaper = [name for name in held if name not in least_cost or cost < least_cost[name]]
             least_cost |= dict.fromkeys(cheaper, cost)
-            chosen += [(found, without)] if cheaper else []
+            if cheaper:
+                chosen.append((found, without))
         chosen = chosen or [(self._found(hand_ins[-1], len(hand_ins)), set())]
         return [grade_attempt(found, None, self.kernels, self._starters, without) for found, without in chosen[::-1]]
 
@@ -84,7 +87,8 @@ class VersionGrader:
         work = hand_in([on_disk(self._version.out / folder)], self._version.course.expected_notebooks)
         return {name: name not in work.guessed for name in work.notebooks}
 
-    def _sure_of(self, upload: Upload) -> set[str]:
+    def _surely_in(self, upload: Upload) -> set[str]:
+        """The course's notebooks that the upload has, without those for which a file is only guessed."""
         return {name for name, is_sure in self._notebooks_in(upload.folder).items() if is_sure}
 
     def _found(self, upload: Upload, of: int | None = None) -> FoundAttempt:

@@ -51,7 +51,7 @@ class Grading:
             self.check(assignment, upload)
         for person_id in assignment.unrecorded():
             self.record(assignment, person_id)
-        self._finish_if_done(assignment)
+        self._after_recording(assignment)
 
     def check(self, assignment: Assignment, upload: Upload, priority: Priority = Priority.FEEDBACK) -> None:
         self._put(upload.id, upload.person_id, priority, functools.partial(self._check, assignment, upload))
@@ -117,9 +117,9 @@ class Grading:
             with assignment.store.change() as session:
                 done = update(Upload).where(Upload.id.in_([upload.id for upload in hand_ins]))
                 session.execute(done.values(recorded_with=version.id))
-        self._finish_if_done(assignment)
+        self._after_recording(assignment)
 
-    def _finish_if_done(self, assignment: Assignment) -> None:
+    def _after_recording(self, assignment: Assignment) -> None:
         """Look for disputes now and then, and end a regrade once no student's results are by an earlier version."""
         with assignment.folder.transaction():
             book, waiting = assignment.folder.book, assignment.unrecorded(Upload.is_checked)

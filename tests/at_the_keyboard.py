@@ -48,14 +48,21 @@ def type_text(page, text):
         page.keyboard.type(part, delay=KEY_MILLISECONDS)
 
 
-def disturb(page, fate):
-    """`fate` gives each request's delay in milliseconds, and "request" or "reply" if that is to be lost."""
+def disturb(page, fate, until="body"):
+    """`fate` gives each request's delay in milliseconds, and "request" or "reply" if that is to be lost.
+
+    The first reply also waits `until` the page has that element, since keys come late on a busy machine.
+    """
     from playwright.sync_api import Error
+
+    waits = [until]
 
     def handle(route):
         delay, lost = fate(route.request)
         with contextlib.suppress(Error):  # the tab may be closed meanwhile
             reply = None if lost == "request" else route.fetch()
+            if waits:
+                page.wait_for_selector(waits.pop())
             page.wait_for_timeout(delay)
             if lost:
                 route.abort()

@@ -79,13 +79,14 @@ def test_slow_and_lost_replies_lose_no_character_and_no_mark(browser, tmp_path, 
 
 def test_keys_that_run_ahead_of_a_slow_page_mark_nothing_unseen(browser, out, address):
     page, student = first_answer(browser, address)
-    disturb(page, lambda request: (1000, None))
+    disturb(page, lambda request: (1000, None), until="#notice:has-text('did nothing')")
     type_text(page, "1n2")
     expect(page.locator("#notice")).to_contain_text("the key 2 did nothing")
     wait_until_idle(page)
     assert marks(out) == {student: (1, "", True)}
 
     other = page.inner_text("#answer").strip()
+    disturb(page, lambda request: (1000, None), until="#comment:focus")
     type_text(page, f"hc{ALL_KEYS}")  # the page with hidden names comes in the middle of the comment
     wait_until_idle(page)
     assert page.input_value("#comment") == ALL_KEYS.replace("|", "")
@@ -193,8 +194,9 @@ def test_an_item_is_added_once_and_disturbs_nothing_that_is_being_typed(browser,
 def test_a_word_that_begins_with_u_undoes_nothing_unseen(browser, out, address):
     page, student = first_answer(browser, address)
     press(page, "2", "n")
-    disturb(page, lambda request: (400, None))
-    type_text(page, "unclear||")
+    disturb(page, lambda request: (400, None), until="#comment:focus")
+    with page.expect_response(lambda reply: "/redo/" in reply.url):
+        type_text(page, "unclear")
     press(page, "Escape")
     assert marks(out)[student] == (2, "", True)
 

@@ -140,7 +140,7 @@ def _draft_exercises(draft: Draft) -> None:
                 exercise.answers.append(from_tests.answer_to_mark(question) | {"points": 0})
             continue
         if question.is_marked_by_hand:
-            exercise.answers = [from_tests.answer_to_mark(question)]
+            exercise.answers, *exercise.alternatives = from_cells.answers_to_mark(question, exercise.source.assignment)
         else:
             exercise.answers, *exercise.alternatives = from_cells.possible_answers(question, exercise.source.assignment)
             exercise.is_guessed = True

@@ -35,7 +35,7 @@ from checker.wheel import own_wheel
 # Only these go out, so a key that is added later stays private unless it is named here.
 _RELEASED_KEYS = {"id", "title", "notebook", "task", "hints", "all_or_nothing", "seed"}
 # Of an answer that a server judges. A bound, or what a test says when it passes, would give a right value away.
-_NAMING_KEYS = {"name", "label", "points", "at", "cell", "review", "inputs"}
+_NAMING_KEYS = {"name", "label", "points", "at", "cell", "review", "inputs", "plot"}
 
 # Python runs a zip's __main__.py. pip keeps each library that is there already, so the kernel needs no restart.
 _INSTALLER = """\

@@ -16,11 +16,13 @@ from checker.author.wrong_answers import tests_that_always_pass
 from checker.catalogue.answers.base import Answer
 from checker.catalogue.answers.inputs import InputsAnswer
 from checker.catalogue.answers.marked_cell import MarkedCellAnswer
+from checker.catalogue.answers.plot import PlotAnswer, panels_of
 from checker.catalogue.answers.test import TestAnswer
 from checker.catalogue.answers.value import Mistake, ValueAnswer
 from checker.catalogue.course import Course
 from checker.catalogue.key import Expected, Key
 from checker.catalogue.shape import SHARED_KEYS, Exercise
+from checker.catalogue.tasks import tasks_of
 from checker.causes.errors import about_failed_cell
 from checker.grade.grader import Graded, Grader
 from checker.grade.key import key_from
@@ -88,6 +90,7 @@ def validate_course(course: Course, confined: bool) -> Validation:
         _mistakes_get_their_messages,
         _messages_keep_answers_secret,
         _hints_are_whole,
+        _plots_are_fair,
         *([_solution_needs_nothing_outside] if confined else []),
     ]
     sandbox = sandbox_if_any([course.root, key_folder()]) if confined else None
@@ -396,6 +399,23 @@ def _every_key_has_an_effect(tested: _TestedNotebook) -> Iterator[str]:
                 yield tested.note(exercise, f"`{idle}` has no effect on {answer.label}. Remove it.")
         for idle in sorted(idle_on_exercise):
             yield tested.note(exercise, f"`{idle}` has no effect on any of its answers. Remove it.")
+
+
+def _plots_are_fair(tested: _TestedNotebook) -> Iterator[str]:
+    """Finds a plot that cannot be read, or that needs a text which its task does not mention."""
+    tasks = tasks_of(tested.course, tested.name)
+    for exercise, answer, expected in tested.answers():
+        if not isinstance(answer, PlotAnswer) or expected.fault:
+            continue
+        reading = tested.first_observation.readings[answer.question.id]
+        if answer.judge(reading, expected).finding:
+            yield tested.note(exercise, f"{answer.label} cannot be read whole, so you will mark it by hand.")
+        texts = {text for panel in panels_of(expected.value) for text in panel.texts} - set(expected.leeway.left_open)
+        task, asked = tasks[exercise.id], {"title": "title" in texts, "labels": bool(texts & {"x label", "y label"})}
+        for aspect in (aspect for aspect in answer.plot if asked.get(aspect) and task.is_understood):
+            if not task.says(f"{aspect[:5]}\\w*"):
+                advice = "Say so in the task, or list under `plot` what counts."
+                yield tested.note(exercise, f"{answer.label} needs its {aspect}, as in the solution. {advice}")
 
 
 def _no_value_is_noise_around_zero(tested: _TestedNotebook) -> Iterator[str]:

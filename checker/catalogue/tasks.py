@@ -57,6 +57,10 @@ class Task:
         return not self.is_understood or self.says("how many|number of|int|full|complete")
 
     @property
+    def asks_for_sorting(self) -> bool:
+        return self.says(_SORTING)
+
+    @property
     def asks_for_order(self) -> bool:
         return self.says(rf"{_SORTING}|{_EXTREMES}|first|last|top|from \w+ to \w+")
 
@@ -121,6 +125,12 @@ class Task:
     def asks_for_figure(self) -> bool:
         words = r"\w*plot\w*|draw|chart|graph\w*|figure|picture|visuali\w+|histogram|diagram|\w*map|axis|axes|legend"
         return not self.is_understood or self.says(words)
+
+    @property
+    def leaves_figure_open(self) -> bool:
+        return self.says(
+            r"your (own|choice|choosing)|cho[io][cs]e|any|explore|appropriate|suitable|creativ\w+|you like"
+        )
 
     @property
     def asks_for_types(self) -> bool:

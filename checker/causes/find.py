@@ -148,7 +148,8 @@ def _can_be_searched(suspects: Suspects) -> bool:
     subject = suspects.subject
     have_run = all(suspects.flow.statements[position].has_run for position in subject.behind)
     is_plain = subject.finding.diagnosis in _SAYS_IT_ALL or _is_name_error(subject.simplest)
-    return bool(suspects.positions) and have_run and not is_plain
+    can_be_asked = all(judged.answer.is_tried_with_edits for judged in subject.answers)
+    return bool(suspects.positions) and have_run and can_be_asked and not is_plain
 
 
 def _cause_of(suspects: Suspects, sure: Finding | None, fix: Fix | None) -> Finding | None:

@@ -141,6 +141,7 @@ class Searcher:
             and (other.passes or other.failing)
             and (other.behind & edited or flow.is_computed_from(other, subject))
             and not other.in_own_cells
+            and all(judged.answer.is_tried_with_edits for judged in other.answers)
         ]
         needed = subject.behind.union(_behind_offered_names(edits, flow), *(other.behind for other in others))
         return self._plan(edits, others, needed, flow, is_confirmation=True) if others else None

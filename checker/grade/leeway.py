@@ -12,12 +12,14 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import islice
 
+from checker.catalogue.answers.plot import PlotAnswer, panels_of
 from checker.catalogue.answers.value import ValueAnswer
 from checker.catalogue.course import Course
 from checker.catalogue.key import Expected, Key
 from checker.catalogue.tasks import Task, tasks_of
 from checker.causes.flow import Flow
 from checker.grade.limits import limits_for_students
+from checker.grade.plot_choices import left_open
 from checker.grade.rewriting import SORTS, MixingTies, Unrounding
 from checker.grade.shown import as_the_task_means, with_leeway_of_form
 from checker.grade.solution import marked_solution, solution_job
@@ -56,8 +58,11 @@ def with_leeway(key: Key, course: Course, solutions: Mapping[str, Observation], 
         solution = _Solution(course, notebook, key, observation, runner)
         for answer in (answer for exercise in course.asked[notebook] for answer in exercise.answers):
             is_from_solution = answer.needs_solution and not answer.is_written_out
-            if isinstance(answer, ValueAnswer) and is_from_solution and not answers[answer.exercise][answer.key].fault:
+            expected = answers[answer.exercise][answer.key]
+            if isinstance(answer, ValueAnswer) and is_from_solution and not expected.fault:
                 answers[answer.exercise][answer.key] = solution.expected_with_leeway(answer)
+            elif isinstance(answer, PlotAnswer):
+                answers[answer.exercise][answer.key] = solution.plot_with_leeway(answer, expected)
     return key.model_copy(update={"answers": answers})
 
 
@@ -71,6 +76,13 @@ class _Solution:
     observation: Observation
     runner: Runner
     _runs_by_seed: dict[int, Observation | None] = field(default_factory=dict)
+
+    def plot_with_leeway(self, answer: PlotAnswer, expected: Expected) -> Expected:
+        code = [self._flow.nodes[position] for position in self._flow.behind(answer)]
+        own = [self._flow.nodes[position] for position in self._flow.in_cells_of(answer)]
+        functions = [statement for statement in code if isinstance(statement, ast.FunctionDef)]
+        choices = left_open(answer, [*own, *functions], panels_of(expected.value), self._tasks[answer.exercise])
+        return expected.with_leeway(left_open=choices)
 
     def expected_with_leeway(self, answer: ValueAnswer) -> Expected:
         task = self._tasks[answer.exercise]

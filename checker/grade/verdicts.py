@@ -11,7 +11,6 @@ from dataclasses import replace
 
 from checker.catalogue.answers.base import Answer
 from checker.catalogue.answers.raises import RaisesAnswer
-from checker.catalogue.answers.review import ReviewAnswer
 from checker.catalogue.answers.test import UNKNOWN_NAME, TestAnswer
 from checker.catalogue.key import Expected, Key
 from checker.catalogue.shape import Exercise
@@ -163,7 +162,7 @@ def judged_answers(exercises: Sequence[Exercise], key: Key, verdicts: Verdicts) 
         JudgedAnswer(answer, key.answers[exercise.id][answer.key], verdicts[exercise.id][answer.key])
         for exercise in exercises
         for answer in exercise.answers
-        if not isinstance(answer, ReviewAnswer)
+        if not answer.is_only_read
     ]
 
 

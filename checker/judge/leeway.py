@@ -36,6 +36,8 @@ class Leeway(Record):
     needs_variable: bool = False  # the task is to change a table, so displaying a changed copy is not enough
     takes_preview: bool = False  # a student's preview stands for its table, since no row of that matters most
 
+    left_open: tuple[str, ...] = ()  # for a plot: the choices that do not count, such as "bins"
+
 
 def what_counts(given: Value, right: Value, leeway: Leeway) -> tuple[Value, Value]:
     """The two values without what the task is not about: a table's labels beside an array, or its other columns."""

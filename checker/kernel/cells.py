@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Any, TextIO
 
 from checker.kernel import Report
+from checker.kernel.plots import DrawnFigures
 from checker.kernel.question import MAX_OUTPUT_CHARACTERS
 from checker.kernel.reports import describe_error, own_frames
 from checker.kernel.showing import ShownValues
@@ -63,28 +64,38 @@ class CellOutputs:
         self._kinds = kinds
         self._printed = Printed("printed" in kinds, sys.stdout if is_watched else None)
         self._shown = ShownValues()
+        self._keeps_pictures = not is_watched and not {"figures", "plots"}.isdisjoint(kinds)
         self._figures: list[str] = []
+        self._drawn = DrawnFigures(self.displayed)
 
     @contextlib.contextmanager
-    def keeping(self) -> Iterator[None]:
-        """Keeps what the cell that runs inside this block prints."""
+    def keeping(self, namespace: dict[str, Any]) -> Iterator[None]:
+        """Keeps what the cell that runs inside this block prints and draws."""
         noting = self._shown.noting() if "shown" in self._kinds else contextlib.nullcontext()
-        with noting, contextlib.redirect_stdout(self._printed):
+        drawing = self._drawn.noting(namespace) if "plots" in self._kinds else contextlib.nullcontext()
+        with noting, drawing, contextlib.redirect_stdout(self._printed):
             yield
 
     def displayed(self, thing: object) -> None:
         """Notes a thing that the cell displays."""
         with contextlib.suppress(Exception):  # a figure that cannot be drawn is no figure
-            picture = _as_png(thing) if "figures" in self._kinds and len(self._figures) < MAX_FIGURES else None
+            picture = _as_png(thing) if self._keeps_pictures and len(self._figures) < MAX_FIGURES else None
             if picture and picture.startswith(b"\x89PNG\r\n\x1a\n") and len(picture) <= MAX_FIGURE_BYTES:
                 self._figures.append(base64.b64encode(picture).decode())
+        if "plots" in self._kinds:
+            self._drawn.displayed(thing)
         if "shown" in self._kinds and not hasattr(type(thing), "savefig"):
             self._shown.displayed(thing)
 
     def report(self) -> Report:
         """The fields of a CellOutput."""
         figures = list(dict.fromkeys(self._figures))
-        return {"printed": self._printed.text, "shown": self._shown.report(), "figures": figures}
+        return {
+            "printed": self._printed.text,
+            "shown": self._shown.report(),
+            "figures": figures,
+            "plots": self._drawn.plots,
+        }
 
 
 def _as_png(thing: Any) -> bytes | None:

@@ -86,7 +86,7 @@ class ReportingKernel(IPythonKernel):
         self.seeder.begin(special.get("seed", self.default_seed), shell.user_ns)
         shell.outputs = outputs = CellOutputs(special["outputs"]) if special.get("outputs") else None
         try:
-            with outputs.keeping() if outputs else contextlib.nullcontext():
+            with outputs.keeping(shell.user_ns) if outputs else contextlib.nullcontext():
                 await super().do_execute(code, silent, store_history, allow_stdin=False)
         except BaseException as error:  # such as from the `__str__` of the cell's own error
             shell.fail_cell(error)

@@ -14,6 +14,7 @@ QuestionKind = Literal[
     "test",  # run the statements in `code`, and send what they record
     "inputs",  # call the function in `code` on each tuple of arguments
     "shown", "printed", "figures",  # keep that output of `cells` while they run
+    "plots",  # keep their figures, and read what those show
     "exact",  # evaluate `code`, and pack the value so that it can be made again
     "search",  # try edits on a program, in a namespace of its own
     "source",  # no kernel is needed, only the text of the cells
@@ -69,7 +70,7 @@ class Question:
     @property
     def is_output(self) -> bool:
         """Whether it asks for what its `cells` display, print or draw."""
-        return self.kind in ("shown", "printed", "figures")
+        return self.kind in ("shown", "printed", "figures", "plots")
 
     @property
     def is_call(self) -> bool:

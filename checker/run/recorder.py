@@ -7,10 +7,11 @@ from pydantic import Json, StringConstraints
 
 from checker.kernel.cells import MAX_FIGURE_BYTES, MAX_FIGURES, MAX_WARNINGS
 from checker.kernel.observation import Failure, Incident, Observation, Reading
+from checker.kernel.plots import MAX_PLOTS
 from checker.kernel.question import MAX_OUTPUT_CHARACTERS, Question
 from checker.kernel.showing import MAX_KEPT, MAX_SHOWN
 from checker.notebooks.names import alters
-from checker.values import Value, is_a
+from checker.values import Node, Value, is_a
 from checker.values.record import Record
 
 MAX_HISTORY = 20
@@ -37,6 +38,7 @@ class CellOutput(Record):
     printed: str = ""
     shown: tuple[Reading, ...] = ()
     figures: tuple[_Png, ...] = ()
+    plots: tuple[Value, ...] = ()
 
 
 class CellReply(Reply):
@@ -155,9 +157,12 @@ def _shown_by(outputs: Mapping[int, CellOutput]) -> Reading | None:
 
 
 def _drawn_by(outputs: Mapping[int, CellOutput]) -> Reading | None:
-    """A reading whose parts are the cells' figures."""
+    """A reading whose parts are the pictures of the cells' figures. Its value is what they show, if that was read."""
     parts = [Reading(value=png, cell=cell) for cell in sorted(outputs) for png in outputs[cell].figures][:MAX_FIGURES]
-    return Reading(cell=parts[-1].cell, parts=tuple(parts)) if parts else None
+    plots = [plot for cell in sorted(outputs) for plot in outputs[cell].plots][-MAX_PLOTS:]
+    drawing = [cell for cell, output in outputs.items() if output.figures or output.plots]
+    value = Node("sequence", tuple(plots)) if plots else None
+    return Reading(value=value, cell=max(drawing), parts=tuple(parts)) if drawing else None
 
 
-_OUTPUT_READERS = {"printed": _printed_by, "shown": _shown_by, "figures": _drawn_by}
+_OUTPUT_READERS = {"printed": _printed_by, "shown": _shown_by, "figures": _drawn_by, "plots": _drawn_by}

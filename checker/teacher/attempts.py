@@ -98,6 +98,8 @@ def _graded_answer(answer: Answer, result: AnswerResult, verdict: Verdict) -> Gr
     reading, finding, cause = verdict.reading, verdict.finding, _cause_for_teachers(verdict)
     if reading is None or reading.failure:
         return GradedAnswer(result, Given(cause=cause))
+    if isinstance(answer, ReviewAnswer):
+        reading = answer.for_reading(reading)
     given, is_to_read = Given(cause=cause), isinstance(answer, ReviewAnswer) and verdict.status == "needs_review"
     if reading.value is not None or not reading.parts:  # a test, or many calls, has only parts
         python = as_python(reading.value)
@@ -107,7 +109,7 @@ def _graded_answer(answer: Answer, result: AnswerResult, verdict: Verdict) -> Gr
             python=python,
             advice=finding.advice if finding and finding.diagnosis is diagnoses.KNOWN_MISTAKE else None,
             cause=cause,
-            figures=tuple(str(part.value) for part in reading.parts) if is_to_read else (),
+            figures=tuple(str(part.value) for part in reading.parts) if isinstance(answer, ReviewAnswer) else (),
         )
     if is_to_read and given.text == reading.value:
         return GradedAnswer(result, given)

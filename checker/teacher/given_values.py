@@ -5,20 +5,25 @@ import re
 from checker.catalogue.answers.base import Answer
 from checker.catalogue.answers.bounded import BoundedAnswer
 from checker.catalogue.answers.choice import ChoiceAnswer
+from checker.catalogue.answers.plot import PlotAnswer, panels_of
 from checker.catalogue.answers.shown import meant_by
 from checker.catalogue.answers.value import ValueAnswer
 from checker.catalogue.key import Expected
 from checker.causes.table import STEP_IS_RIGHT
 from checker.grade.grader import Graded, Grader
+from checker.grade.sentences import sentence
 from checker.gradebook.groups import GivenValue
 from checker.gradebook.signatures import signature_of
 from checker.judge import diagnoses
 from checker.judge.code_rules import broken_rule
 from checker.judge.notebook_run import NotebookRun
+from checker.judge.plots.diagnoses import WITH_RIGHT_DATA
 from checker.judge.verdict import AnswerId, Verdict
 from checker.kernel.observation import Reading
 from checker.teacher.value_text import SEVERAL, Part, as_text, part_that_differs
 from checker.values import Node, Value, is_a, sorts_of_leaves
+from checker.values.capture import capture
+from checker.values.plots import in_words
 from checker.values.show import show
 
 _DECIMAL = re.compile(r"(?<![\d.])(\d+\.\d+(?:e[-+]?\d+)?)(?![\d.])")
@@ -37,6 +42,8 @@ def given_values(grader: Grader, graded: Graded) -> dict[AnswerId, GivenValue | 
 
 def _given_value(answer: Answer, expected: Expected, verdict: Verdict, run: NotebookRun) -> GivenValue | None:
     """None where two answers could look equal and not be: an error, a failed test, None, or what cannot be read."""
+    if isinstance(answer, PlotAnswer):
+        return _given_plot(expected, verdict)
     if verdict.status not in ("wrong", "needs_review") or not isinstance(answer, ValueAnswer):
         return None
     reading, follows, waits = verdict.reading, verdict.follows, verdict.status == "needs_review"
@@ -71,10 +78,34 @@ def _given_value(answer: Answer, expected: Expected, verdict: Verdict, run: Note
         text=f"{text}\n({breaks})" if breaks else text,
         key_text=_key_text(answer, expected, part),
         is_foreseen=is_mistake or bool(breaks),
-        source=(str(follows.facts["exercise"]), str(follows.facts["answer"])) if follows else None,
+        source=_source_of(verdict),
         is_right_step=follows is not None and follows.diagnosis is STEP_IS_RIGHT and not breaks,
         lists=answer.lists if is_one_value and not breaks else (),
     )
+
+
+def _given_plot(expected: Expected, verdict: Verdict) -> GivenValue | None:
+    """Wrong plots are equal if they show the same data, or if theirs is right and they lack the same thing."""
+    panels = panels_of(verdict.reading.value) if verdict.reading else []
+    if verdict.status != "wrong" or verdict.finding is None or not panels:
+        return None
+    shown: list[object] = [verdict.finding.diagnosis.code]
+    if verdict.finding.diagnosis in WITH_RIGHT_DATA:
+        shown.append(sentence(verdict.finding))
+    else:
+        for panel in panels:
+            shown += [
+                sorted({*panel.texts}),
+                *([one.kind, one.names, one.values or [one.x, one.y]] for one in panel.series),
+            ]
+    signature = signature_of(capture(shown))
+    text, key_text = in_words(panels), in_words(panels_of(expected.value))
+    return GivenValue(*signature, text=text, key_text=key_text, source=_source_of(verdict)) if signature else None
+
+
+def _source_of(verdict: Verdict) -> AnswerId | None:
+    follows = verdict.follows
+    return (str(follows.facts["exercise"]), str(follows.facts["answer"])) if follows else None
 
 
 def _value_in(reading: Reading | Expected, answer: ValueAnswer) -> Value:

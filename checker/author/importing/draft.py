@@ -18,6 +18,7 @@ from checker.grade.key import key_from
 from checker.grade.sentences import sentence
 from checker.grade.solution import marked_solution, observe_solution, solution_of
 from checker.judge.notebook_run import NotebookRun
+from checker.judge.plots import diagnoses as plots
 from checker.judge.verdict import DONE, Verdict
 from checker.kernel.observation import Observation
 from checker.notebooks.cells import MAY_RAISE, EditableCell, exercise_tag, is_exercise_tag
@@ -203,6 +204,8 @@ class _DraftTester:
         is_earned = verdict.status in DONE or (verdict.status == "not_attempted" and is_only_read)
         if stopped and (exercise.is_guessed or not is_earned):
             return f"its own solution does not run: {stopped}"
+        if verdict.finding and verdict.finding.diagnosis in (plots.UNREAD, plots.UNSURE):
+            return "its figure cannot be read."
         if is_earned:
             return None
         if verdict.finding and verdict.status == "fault" and verdict.finding != SOLUTION_FAILS.finding:
@@ -218,7 +221,7 @@ class _DraftTester:
 
     def _mend(self, exercise: DraftExercise, reasons: dict[str, str]) -> None:
         """Leaves the lost answers out. If they were only guessed, it drops them, or moves on to the next guess."""
-        if not exercise.alternatives or self._failure_in(exercise):
+        if not exercise.alternatives or (exercise.is_guessed and self._failure_in(exercise)):
             for answer in [answer for answer in exercise.answers if answer["name"] in reasons]:
                 exercise.leave_out(answer, reasons[answer["name"]])
             return

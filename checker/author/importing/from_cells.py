@@ -176,7 +176,7 @@ def possible_answers(question: ForeignQuestion, assignment: SolutionNotebook) ->
     drawing = [cell for cell in question.cells if cell.is_code and draws(ast.unparse(parse(cell.source)))]
     statements = _solution_statements(cell for cell in question.cells if cell not in drawing)
     if not statements or (drawing and task.asks_for_figure):
-        return [by_hand]
+        return answers_to_mark(question, assignment)
     if sentences := _sentences_to_mark(statements):
         return [sentences, by_hand]
 
@@ -201,6 +201,17 @@ def possible_answers(question: ForeignQuestion, assignment: SolutionNotebook) ->
         automatic.append([{"name": "the output", "cell": "printed"}])
     automatic.append(_at_cell(variables))
     return [*([answer | _strictness(code, task) for answer in answers] for answers in automatic if answers), by_hand]
+
+
+def answers_to_mark(question: ForeignQuestion, assignment: SolutionNotebook) -> list[list[DraftAnswer]]:
+    """The answer that is marked by hand. Before it comes `plot`, if the task asks for one particular figure."""
+    by_hand = answer_to_mark(question)
+    task = _task_above(assignment, question.cells[0]) if question.cells else Task()
+    if by_hand["cell"] != "figure" or task.leaves_figure_open:
+        return [[by_hand]]
+    needs_a_person = bool(question.rubric) or not all(cell.is_code for cell in question.cells)
+    plot = {key: value for key, value in by_hand.items() if key != "review" or needs_a_person}
+    return [[plot | {"plot": True}], [by_hand]]
 
 
 def _strictness(code: str, task: Task) -> DraftAnswer:

@@ -37,6 +37,8 @@ class Answer(Section):
     name_is_code: ClassVar[bool] = True  # if not, its name is any words
     gives_one_value: ClassVar[bool] = True  # its reading is one value of the student's, and not many calls or a text
     is_marked_cell: ClassVar[bool] = False  # a teacher marks the cell itself
+    is_only_read: ClassVar[bool] = False  # a teacher marks it, and nothing else judges it
+    is_tried_with_edits: ClassVar[bool] = True  # the search for a cause can ask it of an edited program
     diagnoses: ClassVar[tuple[Diagnosis, ...]] = ()  # the rows that this kind adds to the table of findings
 
     name: Label = Field(description="A variable, or any expression. With `test` or `cell`, any words.")
@@ -107,7 +109,7 @@ class Answer(Section):
         return None
 
     @property
-    def own_output(self) -> Literal["shown", "printed"] | None:
+    def own_output(self) -> Literal["shown", "printed", "plots"] | None:
         """The output of its cell that the answer is."""
         return None
 

@@ -6,6 +6,7 @@ from checker.catalogue.answers.cell_output import PrintedAnswer
 from checker.catalogue.answers.choice import ChoiceAnswer
 from checker.catalogue.answers.inputs import InputsAnswer
 from checker.catalogue.answers.marked_cell import MarkedCellAnswer
+from checker.catalogue.answers.plot import PlotAnswer
 from checker.catalogue.answers.raises import RaisesAnswer
 from checker.catalogue.answers.review import ReviewAnswer
 from checker.catalogue.answers.shown import ShownAnswer
@@ -13,6 +14,7 @@ from checker.catalogue.answers.test import TestAnswer
 from checker.catalogue.answers.value import ValueAnswer
 
 KINDS: tuple[type[Answer], ...] = (
+    PlotAnswer,
     MarkedCellAnswer,
     ShownAnswer,
     PrintedAnswer,

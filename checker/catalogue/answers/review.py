@@ -26,6 +26,7 @@ class ReviewAnswer(Answer):
     """An answer with `review`: text in a variable."""
 
     chosen_by: ClassVar = ("review",)
+    is_only_read: ClassVar[bool] = True
 
     review: Text | tuple[RubricItem, ...] | None = Field(
         None, description="A teacher marks the answer; this is the rubric, as text or as a list of items."
@@ -56,6 +57,10 @@ class ReviewAnswer(Answer):
         setting_it = [cell.number for cell in prose if _answers_in_prose(cell.source, variable)]
         written = setting_it or [cell.number for cell in prose if cell.number in self.written_cells(run)]
         return reading_of_cells(run.text_of(written, is_code=False), written, run) if written else reading
+
+    def for_reading(self, reading: Reading) -> Reading:
+        """The reading as the teacher is shown it: a text, with pictures as its parts."""
+        return reading
 
     def judge(self, reading: Reading, expected: Expected) -> Verdict:
         if reading.failure:

@@ -44,6 +44,13 @@ def _as_tolerance(raw: Any) -> Any:
     return raw if raw is None or isinstance(raw, dict | Tolerance) else {"absolute": raw}
 
 
+ToleranceKey = Annotated[
+    Tolerance | None,
+    BeforeValidator(_as_tolerance, json_schema_input_type=Amount | Tolerance),
+    Field(description="A number is absolute; {relative: 0.01} is relative."),
+]
+
+
 def _as_strictness(raw: Any) -> Any:
     if isinstance(typed(raw), bool):
         return get_args(Strictness) if typed(raw) else ()
@@ -62,9 +69,7 @@ class ValueAnswer(Answer):
         (), description="Other right values: expressions, evaluated after the solution."
     )
     mistakes: tuple[Mistake, ...] = Field((), description="Known wrong values, each with its own message.")
-    tolerance: Annotated[
-        Tolerance | None, BeforeValidator(_as_tolerance, json_schema_input_type=Amount | Tolerance)
-    ] = Field(None, description="A number is absolute; {relative: 0.01} is relative.")
+    tolerance: ToleranceKey = None
     decimals: int | None = Field(None, ge=0, le=15, description="Makes rounding part of the task.")
     any_order: bool = Field(False, description="Items or rows may come in any order.")
     strict: Annotated[

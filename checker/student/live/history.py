@@ -52,7 +52,7 @@ class History:
 
     def __init__(self) -> None:
         self.runs: list[CellRun] = []  # during a check, the last is that of the check's own cell
-        self.output_kinds: Collection[str] = ()  # what to keep of each cell's output: "shown", "printed" or both
+        self.output_kinds: Collection[str] = ()  # what to keep of each cell's output, such as "shown"
         self.saved: Notebook | None = None  # as the latest check found it, if there is a file to read
         self._file_time = self._first_file_time = jupyter.time_of_saving()  # as the present cell began, and at first
         self._deleted: dict[str, int] = {}  # by the cell's id, the file's time when that was told
@@ -139,7 +139,7 @@ class History:
         if self.output_kinds and not is_check_cell(cell.raw_cell):
             self._outputs = CellOutputs(self.output_kinds, is_watched=True)
             self._keeping_outputs.enter_context(jupyter.on_display(self._outputs.displayed))
-            self._keeping_outputs.enter_context(self._outputs.keeping())
+            self._keeping_outputs.enter_context(self._outputs.keeping(jupyter.shell().user_ns))
 
     def _after_cell(self, result: Any) -> None:
         self._keeping_outputs.close()

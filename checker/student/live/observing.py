@@ -48,7 +48,7 @@ class LiveObserver:
 
         questions = []
         for question in self._grader.questions(exercises):
-            if question.kind in ("shown", "printed"):
+            if question.kind in ("shown", "printed", "plots"):
                 questions.append(replace(question, cells=[run.count for run in self._runs_with_output(question)]))
             elif not question.place or any(answer.question.id == question.id for answer in here):
                 questions.append(question)

@@ -45,7 +45,7 @@ def grade(out, students, answers=("x",), solution=KEY, add=False, points=2, furt
     exercises = course.catalogue.exercises
     grader = Grader(course, exercises, key_for(course, [DATA, solution]))
     steps = [with_causes, as_typed_in] if answers == ("x",) else [with_causes]
-    kernels = SimpleNamespace(grader=grader, runner=run_here, steps=steps, openings=Openings())
+    kernels = SimpleNamespace(grader=grader, runner=run_here, steps=steps, openings=Openings(), of_variant=None)
     book = Gradebook(out)
     with book.transaction():
         people = [SimpleNamespace(name=name, full_name=None, lms=None, lms_id=None) for name in students]

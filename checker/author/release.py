@@ -18,7 +18,7 @@ from checker.author.validate import validate_course
 from checker.catalogue.answers.base import Answer
 from checker.catalogue.course import Course
 from checker.catalogue.key import Key
-from checker.catalogue.shape import FORMAT, Catalogue, Exercise, Server, by_notebook
+from checker.catalogue.shape import FORMAT, Exercise, Server, by_notebook
 from checker.catalogue.yaml_text import to_yaml
 from checker.errors import Unusable
 from checker.files import save, zipped
@@ -28,8 +28,11 @@ from checker.grade.limits import limits_for_students
 from checker.grade.progress_file import keep_progress_out_of
 from checker.grade.solution import imported_libraries
 from checker.grade.starters import given_openings, given_statements
+from checker.gradebook.names import file_name
+from checker.gradebook.roster_sheet import roster_rows
+from checker.gradebook.variant_list import VariantList
 from checker.notebooks.check_cells import is_check_cell, setup_cell_for_colab
-from checker.notebooks.file_names import CATALOGUE, FOR_COLAB, IN_ZIP, KEY, STARTERS
+from checker.notebooks.file_names import CATALOGUE, FOR_COLAB, IN_ZIP, KEY, STARTERS, VARIANT_LIST
 from checker.wheel import own_wheel
 
 # Only these go out, so a key that is added later stays private unless it is named here.
@@ -51,32 +54,74 @@ importlib.invalidate_caches()
 
 
 def write_release(
-    course: Course, folder: Path, confined: bool, url: str | None = None, server: Server | None = None
+    course: Course,
+    folder: Path,
+    confined: bool,
+    url: str | None = None,
+    server: Server | None = None,
+    variants: Mapping[str, int] | None = None,
 ) -> list[str]:
     """Validates the course and writes its release. If it has problems, this returns them and writes nothing.
 
     `url` is where the teacher will put the zip for Colab. With a `server`, checks go there and no key is written.
+    For a course with variants, `variants` has the name of each folder to write in `folder`, with its variant.
     """
     if url and not url.startswith(("https://", "http://")):
         raise Unusable("Give --url the address from which students' notebooks can download the zip, with its https://.")
+    if course.catalogue.variants and variants is None:
+        raise Unusable("This course has variants, so each student gets their own folder. Give --students ROSTER.")
     require_empty(folder)
     validation = validate_course(course, confined)
     if validation.problems:
         return validation.problems
     course = course.as_students_get_it()
-    files: dict[str, bytes] = {}
-    for notebook in course.catalogue.notebooks:
-        starter = current_starter(course, notebook)
-        files |= {f"{STARTERS}/{notebook}": starter, **pictures_for_starter(course, notebook, starter)}
-    if server is None:
-        files[KEY] = encode_key(_released_key(course, validation.key))
-    files[CATALOGUE] = to_yaml(_released_catalogue(course, validation.key, server)).encode()
-    files |= course.supplied.content
-    files |= _colab_files(files, course.catalogue, url)
+    starters = {notebook: current_starter(course, notebook) for notebook in course.catalogue.notebooks}
+    if variants is None:
+        _write(_release_files(course, starters, validation.key, url, server), folder)
+    for number in set(variants.values()) if variants else ():
+        files = _release_files(course.as_variant(number), starters, validation.variant_keys[number], url, server)
+        for name in (name for name, its in (variants or {}).items() if its == number):
+            _write(files, folder / name)
+    return []
+
+
+def release_to_students(course: Course, folder: Path, roster: Path, confined: bool, server: Server | None) -> list[str]:
+    """Writes a folder for each student, and notes their variant in the course's list."""
+    if course.catalogue.variants is None:
+        raise Unusable("This course has no `variants`, so all students get the same folder. Leave out --students.")
+    variant_list = VariantList(course.catalogue.variants, course.root / VARIANT_LIST)
+    variants: dict[str, int] = {}
+    taken: set[str] = set()
+    for row in (row for row in roster_rows(roster) if row.role == "student"):
+        name = file_name(row.id, taken)
+        taken.add(name.casefold())
+        variants[name] = variant_list.give(row.id, row.cells.get("name", ""))
+    if not variants:
+        raise Unusable(f"{roster.name} has no student in it.")
+    problems = write_release(course, folder, confined, server=server, variants=variants)
+    if not problems:
+        variant_list.save()
+    return problems
+
+
+def _write(files: Mapping[str, bytes], folder: Path) -> None:
     for name, content in files.items():
         save(folder / name, content)
     keep_progress_out_of(folder)
-    return []
+
+
+def _release_files(
+    course: Course, starters: Mapping[str, bytes], key: Key, url: str | None, server: Server | None
+) -> dict[str, bytes]:
+    files: dict[str, bytes] = {}
+    for notebook, starter in starters.items():
+        starter = course.variant.in_starter(notebook, starter) if course.variant else starter
+        files |= {f"{STARTERS}/{notebook}": starter, **pictures_for_starter(course, notebook, starter)}
+    if server is None:
+        files[KEY] = encode_key(_released_key(course, key))
+    files[CATALOGUE] = to_yaml(_released_catalogue(course, key, server)).encode()
+    files |= course.supplied.content
+    return files | _colab_files(files, course, url)
 
 
 def server_at(address: str, course: Course) -> Server:
@@ -154,14 +199,15 @@ def zip_name(title: str) -> str:
     return f"{re.sub('[^a-z0-9]+', '-', title.lower()).strip('-')[:60] or 'course'}.zip"
 
 
-def _colab_files(release: Mapping[str, bytes], catalogue: Catalogue, url: str | None) -> dict[str, bytes]:
+def _colab_files(release: Mapping[str, bytes], course: Course, url: str | None) -> dict[str, bytes]:
     """The zip and the starters for Colab, by their paths in the release."""
-    wheel, content = own_wheel()
+    catalogue, (wheel, content) = course.catalogue, own_wheel()
     in_zip = {"__main__.py": _INSTALLER.format(wheel=wheel).encode(), wheel: content}
     in_zip |= {f"{IN_ZIP}/{name}": data for name, data in release.items()}
     name = zip_name(catalogue.title)
     files = {f"{FOR_COLAB}/{name}": zipped(in_zip)}
     setup = setup_cell_for_colab(catalogue.title, name, url)
+    setup = course.variant.named_in(setup.encode()).decode() if course.variant else setup
     for notebook in catalogue.notebooks:
         if notebook.endswith(".ipynb"):
             files[f"{FOR_COLAB}/{notebook}"] = _with_setup(release[f"{STARTERS}/{notebook}"], setup)

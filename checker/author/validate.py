@@ -3,9 +3,11 @@
 Each check below looks at one notebook, and yields what it finds. That is a problem, unless it is a `_Remark`.
 """
 
+import difflib
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -14,6 +16,7 @@ from checker.author.leaks import gives_away
 from checker.author.left_in import left_in_release
 from checker.author.wrong_answers import tests_that_always_pass
 from checker.catalogue.answers.base import Answer
+from checker.catalogue.answers.held_out import HeldOutAnswer
 from checker.catalogue.answers.inputs import InputsAnswer
 from checker.catalogue.answers.marked_cell import MarkedCellAnswer
 from checker.catalogue.answers.plot import PlotAnswer, panels_of
@@ -23,6 +26,7 @@ from checker.catalogue.course import Course
 from checker.catalogue.key import Expected, Key
 from checker.catalogue.shape import SHARED_KEYS, Exercise
 from checker.catalogue.tasks import tasks_of
+from checker.catalogue.variants import GAP, PARAMETERS, Variant, Variants
 from checker.causes.errors import about_failed_cell
 from checker.grade.grader import Graded, Grader
 from checker.grade.key import key_from
@@ -31,7 +35,7 @@ from checker.grade.sentences import how_it_stopped, message, sentence
 from checker.grade.solution import imported_libraries, marked_solution, observe_solution
 from checker.grade.starters import placeholders_in, with_edits
 from checker.judge import diagnoses
-from checker.judge.verdict import DONE, Verdict
+from checker.judge.verdict import DONE, AnswerId, Verdict
 from checker.kernel.observation import Observation, Reading
 from checker.kernel.question import NeverRanError
 from checker.notebooks import markers
@@ -48,6 +52,7 @@ from checker.values import each_leaf, is_number
 from checker.values.show import plural
 
 _NOISE_AROUND_ZERO = 1e-14
+_MANY_OF_THE_ROWS = 0.5
 _ASSERTION = re.compile(r"^[ \t]*assert.*", re.MULTILINE)
 _ALLOWS_FOR_ABSENT_NAMES = re.compile(r"NameError|except( Exception( as \w+)?)?:|\b(globals|locals|vars|dir)\(\)")
 _ABSENT = (diagnoses.NOT_SET, diagnoses.MISSPELT, diagnoses.NOT_REACHED, diagnoses.NOT_WRITTEN, diagnoses.NO_CELL)
@@ -62,6 +67,7 @@ class Validation:
     problems: list[str]  # these keep the course from being released
     notes: list[str]
     summary: str
+    variant_keys: dict[int, Key]  # the same for each variant, by its number
 
 
 class _Remark(str):
@@ -90,28 +96,67 @@ def validate_course(course: Course, confined: bool) -> Validation:
         _mistakes_get_their_messages,
         _messages_keep_answers_secret,
         _hints_are_whole,
+        _parameters_are_set,
         _plots_are_fair,
+        _models_are_tested,
         *([_solution_needs_nothing_outside] if confined else []),
     ]
     sandbox = sandbox_if_any([course.root, key_folder()]) if confined else None
     with Launcher(imported_libraries(course, course.catalogue.notebooks), sandbox) as launcher:
         runner = partial(run, launcher=launcher)
-        key, notebooks = _run_solutions(course, runner)
-        found = [text for tested in notebooks for check in checks for text in check(tested)]
-        problems = [text for text in found if not isinstance(text, _Remark)]
-        notes = [str(text) for text in found if isinstance(text, _Remark)]
-
-        # Students check their work without the hidden tests and files.
-        if not problems and (as_released := course.as_students_get_it()) is not course:
-            key, notebooks = _run_solutions(as_released, runner)
-            checks = [_solution_runs, _solution_earns_everything]
-            found = [text for tested in notebooks for check in checks for text in check(tested)]
-            problems = [f"Without what is hidden: {text}" for text in found]
+        key, _, found = _try(course, checks, runner)
+        variant_keys: dict[int, Key] = {}
+        if course.catalogue.variants and all(isinstance(text, _Remark) for text in found):
+            variant_keys, in_variants = _try_variants(course, course.catalogue.variants, runner)
+            found += in_variants
+    problems = [text for text in found if not isinstance(text, _Remark)]
+    notes = [str(text) for text in found if isinstance(text, _Remark)]
 
     exercises = course.catalogue.exercises
     mistakes = sum(len(a.mistakes) for exercise in exercises for a in exercise.answers if isinstance(a, ValueAnswer))
-    is_valid = f"The course is valid: {plural(len(exercises), 'exercise')}, {plural(mistakes, 'known mistake')}."
-    return Validation(key, problems, notes, f"{plural(len(problems), 'problem')}." if problems else is_valid)
+    counts = [plural(len(exercises), "exercise"), plural(mistakes, "known mistake")]
+    counts += [plural(len(variant_keys), "variant")] if variant_keys else []
+    summary = f"{plural(len(problems), 'problem')}." if problems else f"The course is valid: {', '.join(counts)}."
+    return Validation(key, problems, notes, summary, variant_keys)
+
+
+def _try(course: Course, checks: Sequence["_Check"], runner: Runner) -> tuple[Key, list["_TestedNotebook"], list[str]]:
+    """Returns the key that students get, the notebooks as they are graded, and what the checks have found."""
+    key, notebooks = _run_solutions(course, runner)
+    found = [text for tested in notebooks for check in checks for text in check(tested)]
+    # Students check their work without the hidden tests and files.
+    if all(isinstance(text, _Remark) for text in found) and (as_released := course.as_students_get_it()) is not course:
+        key, released = _run_solutions(as_released, runner)
+        problems = (text for tested in released for check in _ON_THE_SOLUTION for text in check(tested))
+        found += [f"Without what is hidden: {text}" for text in problems]
+    return key, notebooks, found
+
+
+def _try_variants(course: Course, variants: Variants, runner: Runner) -> tuple[dict[int, Key], list[str]]:
+    """Returns each variant's key, with the answers that fail in one and those that are the same in all."""
+    keys, failing_in = {}, defaultdict(list)
+    first: dict[str, _TestedNotebook] = {}
+    varying: set[AnswerId] = set()
+    for number in variants.numbers:
+        keys[number], notebooks, problems = _try(course.as_variant(number), _ON_THE_SOLUTION, runner)
+        for problem in problems:
+            failing_in[problem].append(number)
+        for tested in notebooks:
+            for exercise, answer, expected in first.setdefault(tested.name, tested).answers():
+                reading = tested.first_observation.readings.get(answer.question.id)
+                if reading and not expected.fault and answer.judge(reading, expected).status == "wrong":
+                    varying.add((exercise.id, answer.key))
+
+    found = []
+    for problem, (number, *others) in failing_in.items():
+        also = f", and in {plural(len(others), 'other')}" if others else ""
+        found.append(f"{problem} That is in variant {number} ({variants.variant(number)}){also}.")
+    for tested in first.values() if len(keys) > 1 and not found else ():
+        for exercise, answer, _ in tested.answers():
+            has_one_value = answer.needs_solution or (isinstance(answer, ValueAnswer) and answer.is_written_out)
+            if has_one_value and (exercise.id, answer.key) not in varying:
+                found.append(tested.note(exercise, f"{answer.label} is the same in all variants."))
+    return keys, found
 
 
 @dataclass(frozen=True)
@@ -156,6 +201,9 @@ class _TestedNotebook:
     @cached_property
     def graded_starter(self) -> Graded:
         return self.grader.grade({self.name: Submission(self.starter)}, self.runner)
+
+
+_Check = Callable[[_TestedNotebook], Iterator[str]]
 
 
 def _run_solutions(course: Course, runner: Runner) -> tuple[Key, list[_TestedNotebook]]:
@@ -218,6 +266,25 @@ def _solution_earns_everything(tested: _TestedNotebook) -> Iterator[str]:
         verdict = tested.graded_solution.verdicts[exercise.id][answer.key]
         if problem := _why_not_earned(tested, answer, expected, verdict):
             yield tested.about(exercise, problem)
+
+
+_ON_THE_SOLUTION = (_solution_runs, _solution_earns_everything)
+
+
+def _parameters_are_set(tested: _TestedNotebook) -> Iterator[str]:
+    """Finds a parameter that no starter sets, and a gap in a text that is nearly a parameter's name."""
+    variants, notebooks = tested.course.catalogue.variants, list(tested.course.catalogue.notebooks)
+    if variants is None:
+        return
+    texts = [cell.source for cell in tested.starter.cells if not cell.is_code]
+    texts += [text for exercise in tested.exercises for text in _texts_for_students(exercise).values()]
+    for gap in dict.fromkeys(gap for text in texts for gap in GAP.findall(text) if gap not in variants.parameters):
+        for name in difflib.get_close_matches(gap.casefold(), variants.parameters, 1):
+            yield f"A text for {tested.name} has {{{{ {gap} }}}}, which is no parameter. Did you mean {name}?"
+    for name in variants.parameters if tested.name == notebooks[0] else ():
+        starters = (read_notebook(each, current_starter(tested.course, each)) for each in notebooks)
+        if all(Variant(0, {name: object}, {}).in_notebook(starter) == starter for starter in starters):
+            yield f"No given cell sets the parameter {name}. Set it in a cell with the tag {PARAMETERS}."
 
 
 def _why_not_earned(tested: _TestedNotebook, answer: Answer, expected: Expected, verdict: Verdict) -> str | None:
@@ -410,12 +477,29 @@ def _plots_are_fair(tested: _TestedNotebook) -> Iterator[str]:
         reading = tested.first_observation.readings[answer.question.id]
         if answer.judge(reading, expected).finding:
             yield tested.note(exercise, f"{answer.label} cannot be read whole, so you will mark it by hand.")
-        texts = {text for panel in panels_of(expected.value) for text in panel.texts} - set(expected.leeway.left_open)
+        texts = {text for panel in panels_of(expected.value) for text in panel.texts} & set(
+            expected.leeway.plot_choices
+        )
         task, asked = tasks[exercise.id], {"title": "title" in texts, "labels": bool(texts & {"x label", "y label"})}
         for aspect in (aspect for aspect in answer.plot if asked.get(aspect) and task.is_understood):
             if not task.says(f"{aspect[:5]}\\w*"):
                 advice = "Say so in the task, or list under `plot` what counts."
                 yield tested.note(exercise, f"{answer.label} needs its {aspect}, as in the solution. {advice}")
+
+
+def _models_are_tested(tested: _TestedNotebook) -> Iterator[str]:
+    """Finds held-out rows that students have too, and a bound that one guess for all rows would meet."""
+    for exercise, answer, expected in tested.answers():
+        if not isinstance(answer, HeldOutAnswer) or expected.fault:
+            continue
+        if answer.is_enough(answer.baseline):
+            text = f"{answer.label} passes with one guess for all rows, which scores {answer.baseline:.4g}."
+            yield tested.note(exercise, f"{text} Ask for a better score.")
+        for name, data in tested.course.supplied.content.items():
+            if answer.share_of_rows_in(data) > _MANY_OF_THE_ROWS:
+                yield tested.about(
+                    exercise, f"{name} has the held-out rows of {answer.label} too. Take them out of it."
+                )
 
 
 def _no_value_is_noise_around_zero(tested: _TestedNotebook) -> Iterator[str]:

@@ -5,17 +5,18 @@ import difflib
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from checker.catalogue.load import load_catalogue
 from checker.catalogue.shape import Catalogue, Exercise, by_notebook
+from checker.catalogue.variants import Variant
 from checker.catalogue.yaml_text import KeyPath, read_document
 from checker.errors import Unusable
 from checker.files import fingerprint
 from checker.notebooks.cells import Files, Submission
-from checker.notebooks.file_names import CATALOGUE, KEY, REFERENCES, SCHEMA, STARTERS, NameIndex
+from checker.notebooks.file_names import CATALOGUE, KEY, REFERENCES, SCHEMA, STARTERS, VARIANT_LIST, NameIndex
 from checker.notebooks.folders import is_clutter, submission_at
 from checker.notebooks.handin import ExpectedNotebooks, prose_of, stem
 from checker.notebooks.reading import read_notebook
@@ -32,6 +33,20 @@ class Course:
     catalogue: Catalogue
     data: Path | None
     is_for_students: bool = False  # then no hidden test is run, and no hidden file is there
+    variant: Variant | None = None  # without one, it has the reference's own parameters and all rows
+    _contents: dict[Path, bytes] = field(default_factory=dict, compare=False)  # read once for all variants
+
+    def as_variant(self, number: int) -> "Course":
+        assert self.catalogue.variants and not self.variant
+        variant = self.catalogue.variants.variant(number)
+        exercises = tuple(exercise.with_texts(variant.filled_in) for exercise in self.catalogue.exercises)
+        return replace(self, catalogue=self.catalogue.model_copy(update={"exercises": exercises}), variant=variant)
+
+    def with_parameters(self, submission: Submission) -> Submission:
+        """The notebook with the variant's parameters, whatever values it had."""
+        return (
+            replace(submission, notebook=self.variant.in_notebook(submission.notebook)) if self.variant else submission
+        )
 
     def as_students_get_it(self) -> "Course":
         """The course without its hidden tests and files, or this very one if that makes no difference to a run.
@@ -57,8 +72,15 @@ class Course:
     @property
     def private(self) -> tuple[Path, ...]:
         """What holds answers, and so never goes beside a student's notebook."""
-        names = (CATALOGUE, KEY, REFERENCES, self.catalogue.second_data, *self.catalogue.hidden_files)
+        files = (*self.catalogue.hidden_files, *self.catalogue.private_files)
+        names = (CATALOGUE, KEY, VARIANT_LIST, REFERENCES, self.catalogue.second_data, *files)
         return tuple(self.root / name for name in names if name)
+
+    @property
+    def parameters_cell(self) -> str:
+        """The code that sets the parameters in a notebook without a reference. It is empty if there are none."""
+        variants = self.catalogue.variants
+        return "\n".join((self.variant or variants.variant(1)).assignments) if variants else ""
 
     @cached_property
     def digest(self) -> str:
@@ -92,7 +114,7 @@ class Course:
     def reference(self, notebook: str) -> Submission | None:
         """The author's solved notebook with the files that it uses, if there is one."""
         path = self.root / REFERENCES / notebook
-        return submission_at(path, self.private) if path.is_file() else None
+        return self.with_parameters(submission_at(path, self.private)) if path.is_file() else None
 
     def supplied_paths(self) -> dict[str, Path]:
         """The data and the `files`, each by its path from a notebook."""
@@ -111,8 +133,8 @@ class Course:
     def all_paths(self) -> dict[str, Path]:
         """Every file of the course, each by its path from the root."""
         starters = [f"{STARTERS}/{notebook}" for notebook in self.catalogue.notebooks]
-        files = (*self.catalogue.files, *self.catalogue.hidden_files)
-        named = (CATALOGUE, SCHEMA, KEY, REFERENCES, self.catalogue.second_data, *files, *starters)
+        files = (*self.catalogue.files, *self.catalogue.hidden_files, *self.catalogue.private_files)
+        named = (CATALOGUE, SCHEMA, KEY, VARIANT_LIST, REFERENCES, self.catalogue.second_data, *files, *starters)
         paths = dict(files_below(self.data, self.catalogue.data or "data")) if self.data else {}
         for name in filter(None, named):
             paths |= files_below(self.root / name, Path(name).as_posix())
@@ -121,14 +143,23 @@ class Course:
     @cached_property
     def supplied(self) -> Files:
         """The content of the files that are put beside each notebook."""
-        return _read_files(self.supplied_paths())
+        files = self._read_files(self.supplied_paths())
+        return self.variant.sampled(files) if self.variant else files
+
+    def _read_files(self, paths: dict[str, Path]) -> Files:
+        if are_too_large(paths.values()):
+            raise Unusable(
+                f"The data is past the limit of {MAX_SUPPLIED_BYTES >> 30} GB or {MAX_SUPPLIED_FILES:,} files."
+            )
+        self._contents.update({path: path.read_bytes() for path in paths.values() if path not in self._contents})
+        return Files({name: self._contents[path] for name, path in paths.items()})
 
     @cached_property
     def second_supplied(self) -> Files | None:
         """The supplied files with the second data in place of the first, if the course has any."""
         if not self.catalogue.second_data:
             return None
-        second = _read_files(dict(files_below(self.root / self.catalogue.second_data, "data")))
+        second = self._read_files(dict(files_below(self.root / self.catalogue.second_data, "data")))
         return Files({**self.supplied.content, **second.content})
 
     @cached_property
@@ -225,9 +256,3 @@ def files_below(path: Path, name: str) -> Iterator[tuple[str, Path]]:
 def are_too_large(paths: Collection[Path]) -> bool:
     """Whether these files are more than a course may supply."""
     return len(paths) > MAX_SUPPLIED_FILES or sum(path.stat().st_size for path in paths) > MAX_SUPPLIED_BYTES
-
-
-def _read_files(paths: dict[str, Path]) -> Files:
-    if are_too_large(paths.values()):
-        raise Unusable(f"The data is past the limit of {MAX_SUPPLIED_BYTES >> 30} GB or {MAX_SUPPLIED_FILES:,} files.")
-    return Files({name: path.read_bytes() for name, path in paths.items()})

@@ -53,18 +53,25 @@ def load_catalogue(root: Path) -> Catalogue:
     try:
         catalogue = Catalogue.model_validate(document.content)
         exercises = dict(enumerate(catalogue.exercises))
+        if catalogue.variants and not (catalogue.variants.parameters or catalogue.variants.sample):
+            problems.append((("variants",), "`variants` needs `parameters` or `sample`, or all would be the same."))
     except ValidationError as error:
         problems += [(detail["loc"], _explain_error(detail)) for detail in error.errors()]
         exercises = dict(_usable_exercises(entries, error.errors()))
     is_release = (root / KEY).exists() or "server" in document.content
     for index, exercise in exercises.items():
         problems += [(("exercises", index, *keys), text) for keys, text in _problems_in(exercise, root, is_release)]
+        problems += [(("exercises", index), text) for text in _bad_private_files(exercise, document.content, root)]
     problems += [*_answers_that_clash(exercises), *_solutions_that_clash(exercises)]
 
     by_line = sorted({*document.problems, *((document.line(keys), text) for keys, text in problems)})
     if by_line:
         raise Unusable(*(f"{path}:{line}: {text}" for line, text in by_line))
-    return catalogue
+    in_course = [
+        exercise.model_copy(update={"answers": tuple(answer.in_course(root.resolve()) for answer in exercise.answers)})
+        for exercise in catalogue.exercises
+    ]
+    return catalogue.model_copy(update={"exercises": tuple(in_course)})
 
 
 def _exercise_entries(document: YamlDocument) -> dict[int, dict[str, Any]]:
@@ -107,6 +114,19 @@ def _bad_course_paths(content: dict[str, Any], root: Path) -> Iterator[_Problem]
             yield keys, f"There is no folder {name}. Add it or fix the path."
         elif keys[0] != "second_data" and any(secret.is_relative_to(path.resolve()) for secret in secrets):
             yield keys, f"{name} would hand the answers to students. Name a folder that holds only their files."
+
+
+def _bad_private_files(exercise: Exercise, content: dict[str, Any], root: Path) -> Iterator[str]:
+    lists = (content.get(key) for key in _FILE_KEYS)
+    beside = [content.get("data") or "data", content.get("second_data"), STARTERS]
+    beside += [name for names in lists if isinstance(names, list) for name in names]
+    for name in (name for answer in exercise.answers for name in answer.private_files):
+        if _leaves_course(root, name):
+            yield f"{name} leaves the course folder. Move it inside, and give its path from there."
+        elif not (root / name).is_file():
+            yield f"There is no file {name}. Add it or fix the path."
+        elif any((root / name).resolve().is_relative_to((root / str(other)).resolve()) for other in beside if other):
+            yield f"Notebooks could read {name}, with its targets. Move it to {REFERENCES}/."
 
 
 def _bad_notebook_names(entries: dict[int, dict[str, Any]], root: Path) -> Iterator[_Problem]:

@@ -7,7 +7,7 @@ docstrings, since those would show in the schema.
 import json
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime, time
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
@@ -24,6 +24,7 @@ from pydantic import (
 
 from checker.catalogue.answers.base import Answer
 from checker.catalogue.answers.kinds import KINDS
+from checker.catalogue.variants import Variants
 from checker.catalogue.yaml_text import Amount, Label, Section, Share, Text
 from checker.notebooks.file_names import SCHEMA
 
@@ -130,6 +131,11 @@ class Exercise(SharedKeys):
         """The names that the student is to set."""
         return tuple(dict.fromkeys(answer.variable for answer in self.answers if answer.variable))
 
+    def with_texts(self, change: Callable[[str], str]) -> Self:
+        """The exercise with this change to its task, its hints and its messages."""
+        texts = {"task": self.task and change(self.task), "hints": tuple(map(change, self.hints))}
+        return self.model_copy(update=texts | {"answers": tuple(a.with_texts(change) for a in self.answers)})
+
     def visible(self) -> Self:
         """The exercise as a student sees it, without its hidden answers."""
         shown = {answer.key: answer.visible() for answer in self.answers}
@@ -181,12 +187,18 @@ class Catalogue(Section):
     )
     checks_per_hour: int | None = Field(None, ge=0, description="How often a student gets feedback from a server.")
     server: Server | None = Field(None, description="In a release without a key: where its checks go.")
+    variants: Variants | None = Field(None, description="Gives each student their own parameters or rows.")
     limits: Limits = Field(Limits(), description="Time and memory for each notebook.")
     exercises: tuple[Exercise, ...] = Field(description="The tasks, in order.")
 
     @property
     def has_follow_through(self) -> bool:
         return any(self.follow_through if e.follow_through is None else e.follow_through for e in self.exercises)
+
+    @property
+    def private_files(self) -> list[str]:
+        """The files that answers are judged by, which no notebook may get."""
+        return [name for exercise in self.exercises for answer in exercise.answers for name in answer.private_files]
 
     @property
     def notebooks(self) -> dict[str, list[Exercise]]:

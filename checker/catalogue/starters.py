@@ -14,6 +14,7 @@ from checker.catalogue.answers.test import HIDDEN, TestAnswer
 from checker.catalogue.course import Course
 from checker.catalogue.placing import Placement, place
 from checker.catalogue.shape import Exercise
+from checker.catalogue.variants import PARAMETERS
 from checker.errors import Unusable
 from checker.files import fingerprint
 from checker.notebooks import markers
@@ -52,8 +53,7 @@ def handed_out_cells(course: Course, notebook: str) -> list[EditableCell]:
 def starter_cells(course: Course, notebook: str) -> list[StarterCell]:
     """Makes the starter of one notebook. Exercises that the reference does not solve come after its cells."""
     exercises, title = course.catalogue.notebooks[notebook], course.catalogue.title
-    path = course.root / REFERENCES / notebook
-    reference = read_assignment(path).cells if path.is_file() else [EditableCell(f"# {title}", "markdown")]
+    reference = _reference_cells(course, notebook)
     course_files = set(replace(course, is_for_students=True).supplied_paths())
     given = GivenCode(course_files, {answer.code for exercise in exercises for answer in exercise.answers})
     placements = place(exercises, reference, given)
@@ -78,6 +78,20 @@ def starter_cells(course: Course, notebook: str) -> list[StarterCell]:
 
     cells.insert(_setup_position(cells), StarterCell(EditableCell(setup_cell(title))))
     _mark_answer_cells(cells)
+    return cells
+
+
+def _reference_cells(course: Course, notebook: str) -> list[EditableCell]:
+    path = course.root / REFERENCES / notebook
+    if not path.is_file():
+        parameters = [EditableCell(course.parameters_cell, tags=(PARAMETERS,))] if course.parameters_cell else []
+        return [EditableCell(f"# {course.catalogue.title}", "markdown"), *parameters]
+    cells = read_assignment(path).cells
+    if variant := course.variant:
+        is_tagged = [cell.is_code and PARAMETERS in cell.tags for cell in cells]
+        code = variant.in_cells([cell.source if cell.is_code else "" for cell in cells], is_tagged)
+        for cell, source in zip(cells, code, strict=True):
+            cell.source = source if cell.is_code else variant.filled_in(cell.source)
     return cells
 
 

@@ -88,6 +88,10 @@ def release(
     server: Annotated[
         str | None, typer.Option(metavar="URL", help="Where `check serve` runs. Checks go there, and no key goes out.")
     ] = None,
+    students: Annotated[
+        Path | None,
+        typer.Option(metavar="ROSTER", exists=True, dir_okay=False, help="With variants: a sheet with `student`."),
+    ] = None,
     course: CourseDir = None,
     data: DataDir = None,
     no_sandbox: _ForUnconfined = False,
@@ -96,14 +100,20 @@ def release(
 
     DIR is the folder to make.
     """
-    from checker.author.release import server_at, write_release, zip_name
+    from checker.author.release import release_to_students, server_at, write_release, zip_name
     from checker.catalogue.course import open_course
     from checker.grade.terminal import line, say
-    from checker.notebooks.file_names import FOR_COLAB
+    from checker.notebooks.file_names import FOR_COLAB, VARIANT_LIST
 
     opened = open_course(course, data)
     on_server = None if server is None else server_at(server, opened)
-    if problems := write_release(opened, folder, not no_sandbox, url, on_server):
+    if students and url:
+        raise Unusable("With --students, each student has a zip of their own, and uploads it. Leave out --url.")
+    if students:
+        problems = release_to_students(opened, folder, students, not no_sandbox, on_server)
+    else:
+        problems = write_release(opened, folder, not no_sandbox, url, on_server)
+    if problems:
         say(*(line(problem, "red") for problem in problems), "Nothing was released.")
         raise typer.Exit(1)
     name = zip_name(opened.catalogue.title)
@@ -112,6 +122,12 @@ def release(
         about_key = (
             f"It has no key. Its checks go to {on_server.url}, which must serve this course as {on_server.assignment}."
         )
+    if students:
+        say(
+            f"Each student's release is in {folder}, under their id. {about_key}",
+            f"{opened.root / VARIANT_LIST} says whose variant is whose. Keep it, as grading needs it.",
+        )
+        return
     say(
         f"The release is in {folder}. {about_key}",
         f"For Colab, hand out the notebooks in {folder / FOR_COLAB}"

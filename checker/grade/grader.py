@@ -152,6 +152,7 @@ class Grader:
     def _run_and_judge(
         self, exercises: Sequence[Exercise], submission: Submission, runner: Runner, openings: Openings
     ) -> JudgedFile:
+        submission = self.course.with_parameters(submission)
         located = self.locate(submission.notebook, exercises)
         sources = self.sources_of(exercises, NotebookRun(submission.notebook, Observation(), located=located))
         job = self.job(submission, exercises, self.questions([*exercises, *sources]), located)

@@ -19,7 +19,7 @@ from checker.catalogue.key import Expected, Key
 from checker.catalogue.tasks import Task, tasks_of
 from checker.causes.flow import Flow
 from checker.grade.limits import limits_for_students
-from checker.grade.plot_choices import left_open
+from checker.grade.plot_choices import choices_in
 from checker.grade.rewriting import SORTS, MixingTies, Unrounding
 from checker.grade.shown import as_the_task_means, with_leeway_of_form
 from checker.grade.solution import marked_solution, solution_job
@@ -81,8 +81,8 @@ class _Solution:
         code = [self._flow.nodes[position] for position in self._flow.behind(answer)]
         own = [self._flow.nodes[position] for position in self._flow.in_cells_of(answer)]
         functions = [statement for statement in code if isinstance(statement, ast.FunctionDef)]
-        choices = left_open(answer, [*own, *functions], panels_of(expected.value), self._tasks[answer.exercise])
-        return expected.with_leeway(left_open=choices)
+        choices = choices_in(answer, [*own, *functions], panels_of(expected.value), self._tasks[answer.exercise])
+        return expected.with_leeway(plot_choices=choices)
 
     def expected_with_leeway(self, answer: ValueAnswer) -> Expected:
         task = self._tasks[answer.exercise]

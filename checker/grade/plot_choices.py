@@ -1,4 +1,4 @@
-"""Finds the choices in a plot that the solution left to its library, and that therefore do not count."""
+"""Finds the choices in a plot that the solution has made. One that it has left to its library does not count."""
 
 import ast
 import re
@@ -28,7 +28,9 @@ _ASKED_BY = {
 }
 
 
-def left_open(answer: PlotAnswer, solution: Sequence[ast.stmt], panels: Sequence[Panel], task: Task) -> tuple[str, ...]:
+def choices_in(
+    answer: PlotAnswer, solution: Sequence[ast.stmt], panels: Sequence[Panel], task: Task
+) -> tuple[str, ...]:
     """`solution` is the code behind the figure, and `panels` are what it shows."""
     words = set(_words_in(solution))
     made = {choice for choice, names in _MADE_BY.items() if any(re.fullmatch(names, word) for word in words)}
@@ -41,7 +43,7 @@ def left_open(answer: PlotAnswer, solution: Sequence[ast.stmt], panels: Sequence
         made.add("direction")
     if task.asks_for_sorting and not words.isdisjoint(("sort_values", "sorted", "value_counts", "nlargest", "sort")):
         made.add("order")
-    return tuple(choice for choice in (*_MADE_BY, "direction", "order") if choice not in made)
+    return tuple(sorted(made))
 
 
 def _words_in(statements: Sequence[ast.stmt]) -> list[str]:

@@ -21,7 +21,8 @@ from checker.run.job import Job, Runner
 
 def solution_of(course: Course, notebook: str) -> Submission:
     """The solution as a notebook that was handed in."""
-    reference = course.reference(notebook) or Submission(Notebook(name=notebook, cells=()))
+    parameters = (Cell(number=1, source=course.parameters_cell),) if course.parameters_cell else ()
+    reference = course.reference(notebook) or Submission(Notebook(name=notebook, cells=parameters))
     cells = list(reference.notebook.cells)
     for exercise in course.catalogue.notebooks[notebook]:
         if exercise.solution:

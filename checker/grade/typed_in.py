@@ -13,10 +13,10 @@ from pathlib import PurePosixPath
 from checker.catalogue.answers.base import Answer
 from checker.catalogue.course import Course
 from checker.catalogue.key import Expected, Key
+from checker.catalogue.other_data import CHANGES, other_data
 from checker.catalogue.shape import Exercise
 from checker.causes.flow import Flow
 from checker.grade.grader import JudgedFile
-from checker.grade.other_data import CHANGES, other_data
 from checker.grade.solution import marked_solution, observe_solution
 from checker.grade.verdicts import updated
 from checker.judge import diagnoses

@@ -38,6 +38,7 @@ class GivenValue(NamedTuple):
     source: AnswerId | None = None  # the earlier wrong answer that it comes from
     is_right_step: bool = False  # mending that one would mend this too
     lists: tuple[str, ...] = ()  # as in Given
+    waits: bool = False  # the checker has left it to the teacher
 
 
 def join_groups(book: Gradebook, results: Sequence[Result], values: Mapping[AnswerId, GivenValue | None]) -> None:

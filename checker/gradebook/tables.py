@@ -16,6 +16,7 @@ from typing import Any, Literal
 from sqlalchemy import JSON, BigInteger, Dialect, ForeignKey, Index, Text, TypeDecorator, UniqueConstraint, event
 from sqlalchemy.orm import DeclarativeBase, Mapped, MappedAsDataclass, mapped_column
 
+from checker.catalogue.answers.held_out import ModelScores
 from checker.grade.result import AnswerResult, NotebookResult
 from checker.gradebook.assignment import Assignment
 from checker.gradebook.rubric import Rubric
@@ -43,6 +44,7 @@ class Details(Record):
     feedback_name: str | None = None  # under which the LMS takes the feedback page back
     passed_over: tuple[str, ...] = ()  # other notebooks that were handed in and not graded
     fingerprints: dict[str, str] = {}  # of the catalogue and the key that it was graded with
+    variant: int | None = None  # that it was graded as
 
 
 class Lateness(Record):
@@ -71,6 +73,7 @@ class Given(Record):
     advice: str | None = None  # the author's message, if this is a known mistake
     cause: str | None = None  # what the class report calls the cause that was found
     figures: tuple[str, ...] = ()  # the fingerprints of their Content
+    scores: ModelScores | None = None  # of a model on held-out rows
 
 
 class _AsJson(TypeDecorator[Record]):

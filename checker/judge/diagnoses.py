@@ -167,6 +167,12 @@ NO_ERROR = Diagnosis("no_error", ["{it} ends without an error, but the task asks
 TYPED_IN = Diagnosis(
     "typed_in", ["{it} stays the same when the data changes. Compute it from the data; do not type it in."], "Typed in"
 )
+OTHER_VARIANT = Diagnosis(
+    "other_variant",
+    ["{it} fits other numbers or data than those that you were given, so your teacher will look at it."],
+    "Right for another variant",
+    status="needs_review",
+)
 
 # A value whose structure is wrong
 

@@ -36,7 +36,7 @@ class Leeway(Record):
     needs_variable: bool = False  # the task is to change a table, so displaying a changed copy is not enough
     takes_preview: bool = False  # a student's preview stands for its table, since no row of that matters most
 
-    left_open: tuple[str, ...] = ()  # for a plot: the choices that do not count, such as "bins"
+    plot_choices: tuple[str, ...] = ()  # those that the solution has made, such as "bins"; no others count
 
 
 def what_counts(given: Value, right: Value, leeway: Leeway) -> tuple[Value, Value]:

@@ -12,6 +12,7 @@ from typing import Any
 
 from checker.kernel import Report
 from checker.kernel.cells import IncidentLog, Printed
+from checker.kernel.predicting import predictions_of
 from checker.kernel.question import Question
 from checker.kernel.reports import QUESTION_FILE, describe_error
 from checker.kernel.testing import USUAL_IMPORTS, run_test
@@ -45,6 +46,10 @@ def answer_questions(
 
 def _evaluate(namespace: dict[str, Any], question: Question) -> _Outcome:
     return _observed(lambda: _value_of(question.code, namespace, question.arguments), question.keeps_output)
+
+
+def _predict(namespace: dict[str, Any], question: Question) -> _Outcome:
+    return _observed(lambda: predictions_of(_value_of(question.code, namespace), question.inputs, question.kind), False)
 
 
 def _pack_exactly(namespace: dict[str, Any], question: Question) -> _Outcome:
@@ -124,4 +129,11 @@ def _copies_of_data(scope: dict[str, Any], names: Iterable[str]) -> dict[str, An
     return copies
 
 
-_WAYS_TO_ASK = {"value": _evaluate, "inputs": _call_on_inputs, "test": run_test, "exact": _pack_exactly}
+_WAYS_TO_ASK = {
+    "value": _evaluate,
+    "inputs": _call_on_inputs,
+    "test": run_test,
+    "exact": _pack_exactly,
+    "predictions": _predict,
+    "scores": _predict,
+}

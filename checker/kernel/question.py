@@ -13,6 +13,7 @@ QuestionKind = Literal[
     "value",  # evaluate the expression in `code`
     "test",  # run the statements in `code`, and send what they record
     "inputs",  # call the function in `code` on each tuple of arguments
+    "predictions", "scores",  # have the model in `code` predict for the rows in `inputs`
     "shown", "printed", "figures",  # keep that output of `cells` while they run
     "plots",  # keep their figures, and read what those show
     "exact",  # evaluate `code`, and pack the value so that it can be made again
@@ -47,7 +48,7 @@ class Question:
     keeps_output: bool = False  # whether to send what it prints
     seed: int | None = None
     provides: Sequence[str] = ()  # the names that a test sets, and that stay set after it
-    inputs: str = ""  # an expression that gives the tuples of arguments
+    inputs: str = ""  # an expression that gives the tuples of arguments, or a table as CSV
     packed_inputs: str = ""  # or the tuples themselves, packed, as JSON
     search: str = ""  # a Search, as JSON
     place: Sequence[str] = ()  # the exercise and the answer whose place it is asked at; none for the end
@@ -75,7 +76,7 @@ class Question:
     @property
     def is_call(self) -> bool:
         """Whether it runs code, and so may change what later questions see."""
-        return self.kind in ("value", "test", "inputs", "exact", "search") and not self.is_variable
+        return self.needs_kernel and not self.is_output and not self.is_variable
 
     @property
     def literals(self) -> list[object]:

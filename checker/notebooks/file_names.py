@@ -14,6 +14,7 @@ SCHEMA = "exercises.schema.json"
 STARTERS = "exercises"
 REFERENCES = "reference"
 KEY = "exercises.key"  # only in a release
+VARIANT_LIST = "variants.csv"  # whose variant is whose
 FOR_COLAB = "colab"  # in a release: its starters for Colab, and a zip for them
 IN_ZIP = "course"  # the folder in that zip
 

@@ -16,7 +16,7 @@ from checker.run.job import Job, Opening
 from checker.run.launcher import PLAIN, Kernel, Launcher
 from checker.run.recorder import CellReply
 
-MAX_PARENTS = 16  # in one server; together they may also take no more memory than one notebook may
+MAX_PARENTS = 48  # in one server, for the variants; together they may take no more memory than one notebook may
 
 
 @dataclass(frozen=True)

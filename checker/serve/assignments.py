@@ -1,5 +1,6 @@
 """One assignment on the server: its course, its deadlines, and what its students may do and see."""
 
+import threading
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
@@ -10,7 +11,7 @@ from sqlalchemy import ColumnExpressionArgument, update
 from checker.gradebook.book import Gradebook
 from checker.gradebook.groups import find_disputes
 from checker.serve.store import Store
-from checker.serve.tables import Extension, Served, Upload, now
+from checker.serve.tables import Extension, Person, Served, Upload, now
 from checker.serve.versions import Version, validated_copy
 from checker.teacher.deadlines import lateness_of
 from checker.teacher.downloads import FoundAttempt
@@ -31,6 +32,7 @@ class Assignment:
         self.version = Version(out, served.version) if served else validated_copy(source, out, url)
         self.version.starter_zip(url)
         self.version.remove_the_others()
+        self._variant_list, self._giving = self.version.variant_list(), threading.Lock()
         self.is_released = bool(served and served.is_released)
         self._save()
         Gradebook(out)
@@ -45,8 +47,22 @@ class Assignment:
             session.merge(Served(name=self.name, version=self.version.id, is_released=self.is_released))
 
     def set_version(self, version: Version) -> None:
-        self.version = version
+        with self._giving:
+            self.version, self._variant_list = version, version.variant_list()
         self._save()
+
+    def variant_of(self, person_id: str) -> int | None:
+        """A student gets theirs when they first need it. The staff try the first."""
+        with self._giving:
+            if self._variant_list is None:
+                return None
+            if person_id not in self._variant_list.rows:
+                person = self.store.row(Person, person_id)
+                if person is None or person.role != "student":
+                    return 1
+                self._variant_list.give(person_id, person.name)
+                self._variant_list.save()
+            return self._variant_list.rows[person_id].number
 
     def set_released(self, is_released: bool) -> None:
         self.is_released = is_released

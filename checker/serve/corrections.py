@@ -67,7 +67,8 @@ class Correction:
         hand_ins = self._assignment.hand_ins(Upload.person_id == person_id, Upload.is_checked)
         try:
             with self._grading.graders.use(version) as grader:
-                attempts = grader.for_the_gradebook(hand_ins, self._assignment.extension_of(person_id))
+                extension, variant = self._assignment.extension_of(person_id), self._assignment.variant_of(person_id)
+                attempts = grader.for_the_gradebook(hand_ins, extension, variant)
             self._trials[person_id].set_result(attempts)
         except Exception as error:
             self._trials[person_id].set_exception(error)

@@ -22,7 +22,7 @@ from checker.teacher.attempts import grade_attempt, read_starters
 from checker.teacher.deadlines import lateness_of
 from checker.teacher.downloads import FoundAttempt
 from checker.teacher.grading import Request
-from checker.teacher.kernels import key_for, start_kernels
+from checker.teacher.kernels import key_for, once_for_each, start_kernels
 
 KEPT_WARM = 3
 
@@ -31,18 +31,26 @@ class VersionGrader:
     def __init__(self, version: Version, private: Sequence[Path], scheduler: str | None) -> None:
         """No notebook can read what is `private`."""
         self._version, course = version, version.course
-        request = Request(course, private, version.out, scheduler=scheduler, is_on_a_server=True)
-        self._as_released = course.as_students_get_it()
-        self._key = key_for(replace(request, course=self._as_released), course.exercises())
+        self._request = request = Request(course, private, version.out, scheduler=scheduler, is_on_a_server=True)
+        self._as_released = once_for_each(self._new_grader)
         self._starters = read_starters(course)
-        self._grader_for = functools.lru_cache(32)(self._new_grader)
+        self._grader_for = functools.lru_cache(32)(self._grader_of_some)
         self._notebooks_in = functools.cache(self._find_notebooks)
         self.kernels = start_kernels(request, course.exercises(hidden=True), version.out / SAVED_RUNS, ())
 
-    def _new_grader(self, ids: tuple[str, ...]) -> Grader:
-        return Grader(self._as_released, self._as_released.exercises(ids), self._key)
+    def _new_grader(self, variant: int | None) -> Grader:
+        course = self._version.course.as_students_get_it()
+        course = course.as_variant(variant) if variant else course
+        key = key_for(replace(self._request, course=course), course.exercises(), self.kernels.run_here)
+        return Grader(course, course.exercises(), key)
 
-    def as_a_check(self, upload: Upload, earlier: Sequence[Upload]) -> tuple[GradedAttempt, Grader]:
+    def _grader_of_some(self, variant: int | None, ids: tuple[str, ...]) -> Grader:
+        grader = self._as_released(variant)
+        return replace(grader, exercises=grader.course.exercises(ids))
+
+    def as_a_check(
+        self, upload: Upload, earlier: Sequence[Upload], variant: int | None
+    ) -> tuple[GradedAttempt, Grader]:
         """Grade it as the student's own check would: without hidden answers, and with no search for typed-in ones.
 
         The notebooks for which one of their `earlier` hand-ins still counts are left out, with a note.
@@ -51,9 +59,10 @@ class VersionGrader:
         kept = {name: number for name, number in last_attempt_with.items() if name not in self._surely_in(upload)}
         exercises = upload.exercises
         if kept:
-            exercises = [each.id for each in self._as_released.exercises() if each.notebook not in kept]
-        grader = self._grader_for(tuple(exercises))  # without any, it grades all
-        kernels = replace(self.kernels, grader=grader, steps=[with_causes])
+            exercises = [each.id for each in self._version.course.exercises() if each.notebook not in kept]
+        grader = self._grader_for(variant, tuple(exercises))  # without any, it grades all
+        kernels = self.kernels.of_variant(variant) if self.kernels.of_variant else self.kernels
+        kernels = replace(kernels, grader=grader, steps=[with_causes], of_variant=None)
         if upload.attempt is None:  # a check also warns of what a hand-in would lack, and its runs are not needed again
             kernels = replace(kernels, steps=STUDENT_STEPS, runner=kernels.unsaved_runner)
         attempt = grade_attempt(self._found(upload), None, kernels, self._starters)
@@ -62,7 +71,9 @@ class VersionGrader:
             attempt.notes.append(Note(kind="feedback", message=message))
         return attempt, grader
 
-    def for_the_gradebook(self, hand_ins: Sequence[Upload], extension: datetime | None) -> list[GradedAttempt]:
+    def for_the_gradebook(
+        self, hand_ins: Sequence[Upload], extension: datetime | None, variant: int | None
+    ) -> list[GradedAttempt]:
         """Grade those of a student's hand-ins that can count, the oldest first.
 
         One can if it has a notebook that no later one has, or has for no more of a penalty. A file that is only guessed
@@ -80,7 +91,10 @@ class VersionGrader:
             if cheaper:
                 chosen.append((found, without))
         chosen = chosen or [(self._found(hand_ins[-1], len(hand_ins)), set())]
-        return [grade_attempt(found, None, self.kernels, self._starters, without) for found, without in chosen[::-1]]
+        return [
+            grade_attempt(found, None, self.kernels, self._starters, without, variant)
+            for found, without in chosen[::-1]
+        ]
 
     def _find_notebooks(self, folder: str) -> dict[str, bool]:
         """The course's notebooks that an upload has a file for, and whether that is sure."""

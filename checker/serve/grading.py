@@ -85,7 +85,7 @@ class Grading:
         earlier = assignment.hand_ins(Upload.person_id == upload.person_id, Upload.attempt < (upload.attempt or 0))
         with self.graders.use(assignment.version) as grader:
             self.queue.have_workers(grader.kernels.jobs)
-            attempt, its_grader = grader.as_a_check(upload, earlier)
+            attempt, its_grader = grader.as_a_check(upload, earlier, assignment.variant_of(upload.person_id))
         if self.queue.is_closed:
             return  # its kernel was ended, which is no verdict
         result, page = first_feedback(attempt, its_grader, with_page=upload.attempt is not None)
@@ -108,7 +108,7 @@ class Grading:
             return
         name = full_names(assignment.store.rows(Person))[person_id]
         with self.graders.use(version) as grader:
-            attempts = grader.for_the_gradebook(hand_ins, extension)
+            attempts = grader.for_the_gradebook(hand_ins, extension, assignment.variant_of(person_id))
         with assignment.folder.transaction():
             if self.queue.is_closed or version is not assignment.version:
                 return  # a newer version has queued this student again

@@ -14,9 +14,10 @@ from tornado.web import HTTPError
 from werkzeug import Response
 
 from checker.errors import Unusable
+from checker.gradebook.roster_sheet import Role
 from checker.serve.people import ROSTER
 from checker.serve.sign_in import sign_in
-from checker.serve.tables import Person, Role
+from checker.serve.tables import Person
 from checker.serve.term import Term, term
 from checker.web.app import as_text
 

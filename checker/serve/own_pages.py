@@ -102,7 +102,8 @@ def _names_for_students(score: Score) -> dict[AnswerId, str]:
 
 @pages.get("/<name>/starter.zip")
 def starter(name: str) -> flask.Response:
-    path = find_assignment(name).version.starter_zip(term().url)
+    assignment = find_assignment(name)
+    path = assignment.version.starter_zip(term().url, assignment.variant_of(me().id))
     return flask.send_file(path, as_attachment=True, download_name=f"{name}.zip")
 
 

@@ -10,18 +10,14 @@ from sqlalchemy import select
 from checker.errors import Unusable
 from checker.files import save
 from checker.gradebook.names import comparable
-from checker.gradebook.spreadsheets import read_sheet, to_csv, unescape_formula, without_controls
+from checker.gradebook.roster_sheet import roster_rows
+from checker.gradebook.spreadsheets import to_csv
 from checker.serve.store import Store
-from checker.serve.tables import Person, Role
+from checker.serve.tables import Person
 
 LINKS = "links.csv"
 ROSTER = "roster"
 _FIRST_TEACHER = "teacher"
-_ROLES: dict[str, Role] = {
-    **dict.fromkeys(("", "student", "learner"), "student"),
-    **dict.fromkeys(("assistant", "ta", "teaching assistant", "tutor", "grader"), "assistant"),
-    **dict.fromkeys(("teacher", "instructor", "lecturer"), "teacher"),
-}
 
 
 class People:
@@ -81,29 +77,11 @@ class People:
 
 
 def read_roster(path: Path) -> list[Person]:
-    wanted = "student, and perhaps name and role"
-    sheet = read_sheet(path, lambda cells: "student" in map(str.casefold, cells), wanted, least_columns=1)
-    header = [title.casefold() for title in sheet.header]
-    people: dict[str, Person] = {}
-    problems = []
-    for position, cells in sheet.body():
-        row = {title: without_controls(unescape_formula(cell)) for title, cell in zip(header, cells, strict=False)}
-        id, role = row.get("student", ""), _ROLES.get(row.get("role", "").casefold())
-        where = f"{path.name}, row {position + 1}:"
-        if any(cells[len(header) :]):
-            problems.append(f"{where} it has more cells than the header. Put quotes around a cell with a comma.")
-        elif not id:
-            problems.append(f"{where} its `student` cell is empty. Fill it in, or delete the row.")
-        elif role is None:
-            problems.append(f"{where} the role is {row['role'][:30]!r}. Write student, assistant or teacher.")
-        elif id.casefold() in people:
-            problems.append(f"{where} {id} is in the roster twice. Keep one row.")
-        else:
-            details = {"name": row.get("name", ""), "email": row.get("email", "")}
-            people[id.casefold()] = Person(id=id, role=role, source=ROSTER, is_active=True, link_number=1, **details)
-    if problems or not people:
-        raise Unusable(*problems or [f"{path.name} has nobody in it."])
-    return list(people.values())
+    people = []
+    for row in roster_rows(path):
+        details = {"name": row.cells.get("name", ""), "email": row.cells.get("email", "")}
+        people.append(Person(id=row.id, role=row.role, source=ROSTER, is_active=True, link_number=1, **details))
+    return people
 
 
 def full_names(people: Sequence[Person]) -> dict[str, str]:

@@ -7,7 +7,8 @@ import flask_login
 from flask import request
 from flask.typing import ResponseReturnValue
 
-from checker.serve.tables import Person, Role
+from checker.gradebook.roster_sheet import Role
+from checker.serve.tables import Person
 from checker.serve.term import term
 
 _FOR_ANYONE = {"static", "files", "sign_in", "hub", "lti_launch"}

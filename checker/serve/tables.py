@@ -9,10 +9,10 @@ from typing import Literal
 from sqlalchemy import JSON, ForeignKey, Index, Text
 from sqlalchemy.orm import DeclarativeBase, Mapped, MappedAsDataclass, mapped_column
 
+from checker.gradebook.roster_sheet import Role
 from checker.gradebook.tables import keep_states_safe
 
 REVISION = "1"
-Role = Literal["student", "assistant", "teacher"]
 
 
 def now() -> datetime:

@@ -12,6 +12,8 @@ from checker.catalogue.course import Course, files_below, open_course
 from checker.catalogue.shape import Server
 from checker.errors import Unusable
 from checker.files import fingerprint, save, save_if_changed, zipped
+from checker.gradebook.variant_list import VariantList
+from checker.notebooks.file_names import VARIANT_LIST
 
 _COPIES = Path(".check", "courses")
 
@@ -51,17 +53,28 @@ class Version:
         local = self.local(time)
         return f"{local:%a} {local.day} {local:%b %Y, %H:%M %Z}"
 
-    def starter_zip(self, url: str) -> Path:
-        """The release for the server at this address. Making it validates the course, and raises its problems."""
-        path = self.folder / f"release-{fingerprint(url)[:12]}.zip"
-        if not path.exists():
+    def starter_zip(self, url: str, variant: int | None = None) -> Path:
+        """The release for the server at this address. Making it validates the course, and raises its problems.
+
+        In a course with variants, those of all variants are made at once, and by default this is the first.
+        """
+        variants = self.course.catalogue.variants
+        by_folder = {f"-{number}": number for number in variants.numbers} if variants else None
+        zips = {each: self.folder / f"release-{fingerprint(url)[:12]}{each}.zip" for each in by_folder or [""]}
+        if not all(path.exists() for path in zips.values()):
             release, name = self.folder / "release", self.out.name
             shutil.rmtree(release, ignore_errors=True)
-            if problems := write_release(self.course, release, True, server=Server(url=url, assignment=name)):
+            if problems := write_release(self.course, release, True, None, Server(url=url, assignment=name), by_folder):
                 raise Unusable(*problems)
-            save(path, zipped({inner: file.read_bytes() for inner, file in files_below(release, name)}))
+            for each, path in zips.items():
+                save(path, zipped({inner: file.read_bytes() for inner, file in files_below(release / each, name)}))
             shutil.rmtree(release)
-        return path
+        return zips[f"-{variant or 1}" if variants else ""]
+
+    def variant_list(self) -> VariantList | None:
+        """Those whom the server has given a variant, and those who had one from `check release`."""
+        variants = self.course.catalogue.variants
+        return VariantList(variants, self.course.root / VARIANT_LIST, self.out / VARIANT_LIST) if variants else None
 
     def remove_the_others(self) -> None:
         for other in set(self.folder.parent.iterdir()) - {self.folder}:
@@ -81,6 +94,7 @@ def validated_copy(source: Path, out: Path, url: str) -> Version:
     for name, path in course.all_paths().items():
         save_if_changed(version.folder / "course" / name, path.read_bytes())
     try:
+        version.variant_list()  # which refuses a change to the variants that students have
         version.starter_zip(url)
     except Unusable as error:
         copy = str((version.folder / "course").resolve())

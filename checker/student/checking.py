@@ -58,6 +58,9 @@ def check_work(
         return check_on_server(connect(server, link), course, exercises, work, path)
     if link:
         raise Unusable("This course is checked on your own computer. Leave out --link.")
+    notebooks = [each.notebook for each in work.values() if isinstance(each, Submission)]
+    if (variants := course.catalogue.variants) and (number := variants.named_by(notebooks)):
+        course = course.as_variant(number)
     return students_grader(course, exercises, path, runner, confined).grade(work, runner, STUDENT_STEPS).result
 
 

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
 from checker.catalogue.answers.base import Answer
+from checker.catalogue.answers.held_out import HeldOutAnswer
 from checker.catalogue.answers.review import ReviewAnswer
 from checker.catalogue.course import Course
 from checker.errors import Unusable
@@ -24,6 +25,7 @@ from checker.teacher.downloads import FoundAttempt
 from checker.teacher.given_values import given_values
 from checker.teacher.kernels import Kernels
 from checker.teacher.obstacles import obstacles_in, other_work_in
+from checker.teacher.variants import for_own_variant, notes_on_variants, values_across_variants
 from checker.values.buffers_in_json import Store
 from checker.values.show import as_python, shorten, show
 
@@ -57,21 +59,27 @@ def grade_attempt(
     kernels: Kernels,
     starters: Mapping[str, Notebook],
     without: Collection[str] = (),
+    variant: int | None = None,
 ) -> GradedAttempt:
     """With a `doubt`, or after an unexpected error, the attempt has a fault, and everyone else is still graded.
 
-    No file is taken for the notebooks in `without`.
+    No file is taken for the notebooks in `without`. `variant` is the student's, if that is known.
     """
     grader = kernels.grader
-    work, values = HandIn({}), {}
+    work, values, notes = HandIn({}), {}, []
     try:
         work = hand_in(attempt.entries, grader.course.expected_notebooks)
         work = replace(work, notebooks={name: its for name, its in work.notebooks.items() if name not in without})
         if doubt:
             graded = grader.failed(doubt)
         else:
+            kernels = for_own_variant(kernels, variant, work)
+            grader = kernels.grader
             graded = grader.grade(work.notebooks, kernels.runner, kernels.steps, kernels.openings)
             values = given_values(grader, graded)
+            if kernels.of_variant:
+                values = values_across_variants(values, kernels, work)
+                notes = list(notes_on_variants(kernels, variant, work, graded))
     except Unusable:
         raise
     except Exception as error:
@@ -80,7 +88,12 @@ def grade_attempt(
     answers = {}
     for exercise, scored in zip(grader.exercises, graded.result.exercises, strict=True):
         for answer, result in zip(exercise.answers, scored.answers, strict=True):
-            kept = _graded_answer(answer, result, graded.verdicts[exercise.id][answer.key])
+            verdict = graded.verdicts[exercise.id][answer.key]
+            kept = _graded_answer(answer, result, verdict)
+            if isinstance(answer, HeldOutAnswer) and verdict.reading:
+                scores = answer.scores(verdict.reading, grader.key.answers[exercise.id][answer.key])
+                text = f"{scores.metric} {scores.own:.4g}" if scores else ""
+                kept = kept._replace(given=Given(text=text, scores=scores))
             answers[exercise.id, answer.key] = kept._replace(value=values.get((exercise.id, answer.key)))
     notebooks = []
     for about in graded.result.notebooks:
@@ -88,10 +101,11 @@ def grade_attempt(
         is_untouched = starter is not None and _texts_of(notebook) == _texts_of(starter)
         notebooks.append(GradedNotebook(about, _cells_to_keep(notebook), notebook.is_script, is_untouched))
     found = {"passed_over": work.passed_over, "fingerprints": graded.result.fingerprints}
-    details = attempt.details.model_copy(update=found)
-    return GradedAttempt(
-        fingerprint_of(attempt, work), attempt.time, details, answers, notebooks, list(_notes(graded, starters))
+    details = attempt.details.model_copy(
+        update=found | {"variant": grader.course.variant and grader.course.variant.number}
     )
+    notes += _notes(graded, starters)
+    return GradedAttempt(fingerprint_of(attempt, work), attempt.time, details, answers, notebooks, notes)
 
 
 def _graded_answer(answer: Answer, result: AnswerResult, verdict: Verdict) -> GradedAnswer:

@@ -80,6 +80,7 @@ def _given_value(answer: Answer, expected: Expected, verdict: Verdict, run: Note
         is_foreseen=is_mistake or bool(breaks),
         source=_source_of(verdict),
         is_right_step=follows is not None and follows.diagnosis is STEP_IS_RIGHT and not breaks,
+        waits=waits,
         lists=answer.lists if is_one_value and not breaks else (),
     )
 

@@ -19,6 +19,8 @@ from checker.gradebook.names import some_names
 from checker.gradebook.recording import GradedAttempt
 from checker.gradebook.sheet_import import import_marks
 from checker.gradebook.tables import Attempt, Student
+from checker.gradebook.variant_list import VariantList
+from checker.notebooks.file_names import VARIANT_LIST
 from checker.notebooks.handin import hand_in
 from checker.teacher.attempts import fingerprint_of, grade_attempt, read_starters
 from checker.teacher.deadlines import attempts_to_grade, lateness_of, on_unknown_times, set_extensions
@@ -135,11 +137,14 @@ def _grade_students(
     show_progress(0, len(found))
     starters, assignment = read_starters(course), assignment_of(course, exercises)
     given_code = frozenset(assignment.given_code)
+    variants = course.catalogue.variants
+    variant_list = VariantList(variants, course.root / VARIANT_LIST) if variants else None
     kernels = start_kernels(request, exercises, request.out / SAVED_RUNS, found)
 
     def grade(person: FoundStudent, student: Student) -> _Graded:
         chosen = attempts_to_grade(person, due, student.extension, late)
-        attempts = [grade_attempt(attempt, person.doubt, kernels, starters) for attempt in chosen]
+        variant = variant_list.of(student.names) if variant_list else None
+        attempts = [grade_attempt(attempt, person.doubt, kernels, starters, variant=variant) for attempt in chosen]
         for notebook in attempts[-1].notebooks:  # now, beside the other notebooks, and not on one core at the end
             own_code_in(notebook.about.notebook, notebook.cells, given_code)
         return student, attempts

@@ -1,13 +1,15 @@
 """What runs a class's notebooks: the key, the kernels here or on a cluster, and the saved runs."""
 
 import contextlib
+import functools
 import sys
+import threading
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Hashable, Sequence
+from dataclasses import dataclass, replace
 from importlib.machinery import PathFinder
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from checker.catalogue.course import Course
 from checker.catalogue.key import Key
@@ -17,6 +19,7 @@ from checker.grade.follow_through import FollowThrough
 from checker.grade.grader import Grader, GradingStep, with_causes
 from checker.grade.key import KeyOptions, obtain_key
 from checker.grade.libraries import libraries
+from checker.grade.other_variants import OtherVariants
 from checker.grade.solution import is_library
 from checker.grade.starters import Openings, with_placeholders
 from checker.grade.terminal import line, say
@@ -40,6 +43,8 @@ if TYPE_CHECKING:
 SAMPLE_SIZE = 24
 MIN_STUDENTS = 3  # so that no single student chooses
 MIN_SHARE = 0.25
+_Key = TypeVar("_Key", bound=Hashable)
+_Made = TypeVar("_Made")
 
 
 def class_imports(course: Course, students: Sequence[FoundStudent], loaded: Collection[str]) -> frozenset[str]:
@@ -92,6 +97,9 @@ class Kernels:
     jobs: int  # how many notebooks to run at once
     close: Callable[[], None]  # also ends the runs that are under way
     unsaved_runner: Runner
+    run_here: Runner  # on this machine, for a solution
+    # In a course with variants: those of each variant, and for None those of the course as its author has it.
+    of_variant: "Callable[[int | None], Kernels] | None" = None
 
 
 def start_kernels(
@@ -114,18 +122,43 @@ def start_kernels(
     closing.callback(pool.close)
     if isinstance(pool, LocalPool) and (request.rerun or request.is_on_a_server or not saved_runs.exists()):
         pool.prepare(jobs)
-    openings = Openings.in_course(request.course, class_imports(request.course, students, key.imports))
-
-    steps: list[GradingStep] = [with_causes]
-    if not request.course.is_release:  # which has no solution to run
-        here = pool if isinstance(pool, LocalPool) else LocalPool(key.imports, sandbox, is_shared=False)
-        closing.callback(here.close)
-        run_solution = CachedRunner(here.run, saved_runs, sandbox is not None, request.rerun)
-        if request.course.catalogue.has_follow_through:
-            steps.append(FollowThrough(request.course, key, run_solution))
-        steps.append(TypedIn(request.course, key, run_solution))
+    here = pool if isinstance(pool, LocalPool) else LocalPool(key.imports, sandbox, is_shared=False)
+    closing.callback(here.close)
+    imports, variants = class_imports(request.course, students, key.imports), request.course.catalogue.variants
     runner = CachedRunner(pool.run, saved_runs, request.confined, request.rerun)
-    return Kernels(grader, runner, steps, openings, jobs, closing.close, pool.run)
+    run_solution = CachedRunner(here.run, saved_runs, sandbox is not None, request.rerun)
+
+    @once_for_each
+    def grader_of(number: int) -> Grader:
+        course = request.course.as_variant(number)
+        return Grader(course, exercises, key_for(replace(request, course=course), exercises, here.run))
+
+    @once_for_each
+    def kernels_of(number: int | None) -> Kernels:
+        its = grader if number is None else grader_of(number)
+        steps: list[GradingStep] = [with_causes]
+        if not its.course.is_release:  # which has no solution to run
+            steps += (
+                [FollowThrough(its.course, its.key, run_solution)] if its.course.catalogue.has_follow_through else []
+            )
+            steps.append(TypedIn(its.course, its.key, run_solution))
+        steps += [OtherVariants(variants, grader_of)] if variants else []
+        openings, of_variant = Openings.in_course(its.course, imports), kernels_of if variants else None
+        return Kernels(its, runner, steps, openings, jobs, closing.close, pool.run, here.run, of_variant)
+
+    return kernels_of(None)
+
+
+def once_for_each(make: Callable[[_Key], _Made]) -> Callable[[_Key], _Made]:
+    """Like `functools.cache`, but a thread waits for a value that another is making."""
+    cached = functools.cache(make)
+    locks: dict[_Key, threading.Lock] = {}
+
+    def made(key: _Key) -> _Made:
+        with locks.setdefault(key, threading.Lock()):
+            return cached(key)
+
+    return made
 
 
 def _private(request: "Request") -> tuple[str, ...]:
@@ -143,13 +176,13 @@ def _local_sandbox(request: "Request") -> Sandbox | None:
         return None  # only the reference runs here
 
 
-def key_for(request: "Request", exercises: Sequence[Exercise]) -> Key:
-    """The key is made here, wherever the students' notebooks will run."""
+def key_for(request: "Request", exercises: Sequence[Exercise], run_here: Runner | None = None) -> Key:
+    """The key is made on this machine, wherever the students' notebooks will run."""
     course, sandbox = request.course, _local_sandbox(request)
     options = KeyOptions(confined=sandbox is not None, rerun=request.rerun, is_for_marks=True)
     pool = LocalPool(libraries(course, by_notebook(exercises)), sandbox, is_shared=False)
     with contextlib.closing(pool):
-        key = obtain_key(course, exercises, pool.run, options)
+        key = obtain_key(course, exercises, run_here or pool.run, options)
     return with_placeholders(key, course, student_works_in_starters=False)
 
 

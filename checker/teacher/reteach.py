@@ -12,6 +12,7 @@ from checker.gradebook.tables import Group
 from checker.notebooks.cells import Cell
 from checker.teacher.html import CodeLine, code_lines
 from checker.teacher.links import Links
+from checker.teacher.model_scores import ClassScores, class_scores
 from checker.teacher.remarks import lines_that_set
 from checker.teacher.summary import NOT_ATTEMPTED, ClassSummary, Loss, StudentSummary, Tally
 
@@ -46,6 +47,7 @@ class Topic(NamedTuple):
     mistakes: Sequence[Mistake]
     rarer: int  # how many more there are
     undecided: int  # answers that wait for the teacher's decision on their group
+    models: Sequence[ClassScores]
 
 
 def topics(book: Gradebook, summary: ClassSummary, links: Links) -> list[Topic]:
@@ -72,7 +74,17 @@ def topics(book: Gradebook, summary: ClassSummary, links: Links) -> list[Topic]:
         kinds = by_exercise[exercise.id]
         mistakes = [_mistake(book, exercise, each, links, rank < MAX_WITH_CODE) for each in kinds[:MAX_MISTAKES]]
         tally, rarer = summary.exercises[exercise.id], len(kinds) - len(mistakes)
-        found.append(Topic(exercise, tally, len(losers[exercise.id]), mistakes, rarer, undecided[exercise.id]))
+        found.append(
+            Topic(
+                exercise,
+                tally,
+                len(losers[exercise.id]),
+                mistakes,
+                rarer,
+                undecided[exercise.id],
+                class_scores(exercise, summary.students),
+            )
+        )
     return found
 
 

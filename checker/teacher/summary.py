@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 from xml.etree.ElementTree import Element, SubElement, tostring
 
+from checker.catalogue.answers.held_out import ModelScores
 from checker.files import fingerprint
 from checker.grade.result import AnswerResult, ExerciseResult
 from checker.grade.sentences import name_for_teachers
@@ -92,6 +93,7 @@ class StudentSummary(Record):
     is_adjusted: bool = False
     exercises: tuple[ExerciseSummary, ...] = ()
     losses: tuple[Loss, ...] = ()
+    models: tuple[tuple[AnswerId, ModelScores], ...] = ()  # their scores on held-out rows
     remarks: tuple[str, ...] = ()
     notebooks: dict[str, str] = {}  # the fingerprint of each one's stored cells
     sheet_rows: tuple[dict[str, str], ...] = ()
@@ -136,6 +138,7 @@ def save_summary(book: Gradebook, score: Score, are_files_current: bool) -> str:
         is_adjusted=result.adjustment_reason is not None,
         exercises=tuple(_exercise_summary(exercise, score) for exercise in result.exercises),
         losses=tuple(_losses_of(score)),
+        models=tuple((id, result.given.scores) for id, result in score.answers.items() if result.given.scores),
         remarks=tuple(
             dict.fromkeys(filter(None, (fault, *_remarks_on_answers(book, score), *_remarks_on_attempt(score))))
         ),

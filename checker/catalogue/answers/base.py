@@ -2,8 +2,9 @@
 
 import functools
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field
@@ -117,6 +118,19 @@ class Answer(Section):
     def own_points(self) -> float | None:
         """Its points, or None if it has an equal share of its exercise's."""
         return self.points
+
+    @property
+    def private_files(self) -> tuple[str, ...]:
+        """The course's files that it is judged by, and that no notebook may get."""
+        return ()
+
+    def in_course(self, folder: Path) -> Self:
+        """The answer once it knows where those files are."""
+        return self
+
+    def with_texts(self, change: Callable[[str], str]) -> Self:
+        """The answer with this change to the author's messages."""
+        return self
 
     def visible(self) -> Self | None:
         """The answer as a student sees it."""

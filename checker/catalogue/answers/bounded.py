@@ -1,6 +1,6 @@
 """A number that must lie within bounds, such as the score of a model that the student chose."""
 
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 from pydantic import Field
 
@@ -11,6 +11,9 @@ from checker.judge.diagnoses import Finding
 from checker.judge.numbers import fit_in_floats, is_rounded, within_noise
 from checker.values import Value, is_number
 
+AtLeast = Annotated[float | None, Field(description="Judge by this lower bound, not by the reference's value.")]
+AtMost = Annotated[float | None, Field(description="Judge by this upper bound, not by the reference's value.")]
+
 
 class BoundedAnswer(ValueAnswer):
     """An answer with `at_least` or `at_most`."""
@@ -19,8 +22,8 @@ class BoundedAnswer(ValueAnswer):
     shared_keys: ClassVar = (*ValueAnswer.shared_keys, "at_least", "at_most")
     released_keys: ClassVar = (*ValueAnswer.released_keys, "at_least", "at_most")
 
-    at_least: float | None = Field(None, description="Judge by this lower bound, not by the reference's value.")
-    at_most: float | None = Field(None, description="Judge by this upper bound, not by the reference's value.")
+    at_least: AtLeast = None
+    at_most: AtMost = None
 
     @property
     def needs_solution(self) -> bool:

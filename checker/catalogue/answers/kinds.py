@@ -4,6 +4,7 @@ from checker.catalogue.answers.base import Answer
 from checker.catalogue.answers.bounded import BoundedAnswer
 from checker.catalogue.answers.cell_output import PrintedAnswer
 from checker.catalogue.answers.choice import ChoiceAnswer
+from checker.catalogue.answers.held_out import HeldOutAnswer
 from checker.catalogue.answers.inputs import InputsAnswer
 from checker.catalogue.answers.marked_cell import MarkedCellAnswer
 from checker.catalogue.answers.plot import PlotAnswer
@@ -20,6 +21,7 @@ KINDS: tuple[type[Answer], ...] = (
     PrintedAnswer,
     TestAnswer,
     ReviewAnswer,
+    HeldOutAnswer,
     RaisesAnswer,
     InputsAnswer,
     BoundedAnswer,

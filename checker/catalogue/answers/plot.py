@@ -111,7 +111,7 @@ class PlotAnswer(ReviewAnswer):
             return Finding(plots.UNREAD if reading.parts or _MAY_DRAW.search(reading.output or "") else plots.NO_FIGURE)
         tolerance = self.tolerance or Tolerance()
         comparison = PlotComparison(
-            self.plot, expected.leeway.left_open, Options(tolerance.absolute, tolerance.relative)
+            self.plot, expected.leeway.plot_choices, Options(tolerance.absolute, tolerance.relative)
         )
         return comparison.of_figures(figures, panels_of(expected.value) or [Panel(is_unread=True)])
 

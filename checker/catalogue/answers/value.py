@@ -1,8 +1,9 @@
 """An answer that must be the same value as the solution's, or as one that is written out."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from typing import Annotated, Any, ClassVar, get_args
+from typing import Annotated, Any, ClassVar, Self, get_args
 
 from pydantic import BeforeValidator, Field
 
@@ -112,6 +113,10 @@ class ValueAnswer(Answer):
     def options(self) -> Options:
         tolerance = self.tolerance or Tolerance()
         return Options(tolerance.absolute, tolerance.relative, self.decimals, self.any_order, self.strict)
+
+    def with_texts(self, change: Callable[[str], str]) -> Self:
+        mistakes = tuple(mistake.model_copy(update={"say": change(mistake.say)}) for mistake in self.mistakes)
+        return self.model_copy(update={"mistakes": mistakes})
 
     # The key
 

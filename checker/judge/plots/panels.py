@@ -25,7 +25,7 @@ class PlotComparison:
     """What is asked of a plot. Each method gives what is wrong, or None."""
 
     aspects: Collection[str]  # as listed under `plot`
-    left_open: Collection[str]  # the choices that the solution did not make
+    choices: Collection[str]  # that the solution has made, such as "bins"; no others count
     options: Options
 
     def of_figures(self, given: Sequence[list[Panel]], right: Sequence[Panel]) -> Finding | None:
@@ -74,25 +74,25 @@ class PlotComparison:
         finding = self._series(given, wanted) if {"kind", "data"} & set(self.aspects) else None
         if finding and finding.diagnosis.status == "wrong":
             return finding
-        if right.has_band and not given.has_band and "band" not in self.left_open and "data" in self.aspects:
+        if right.has_band and not given.has_band and "band" in self.choices and "data" in self.aspects:
             return Finding(plots.LACKS)
         is_turned = bool(given.series and wanted) and given.series[0].is_horizontal != wanted[0].is_horizontal
         for axis, scale in zip("xy"[:: -1 if is_turned else 1], right.scales, strict=True):
             if "scale" in self.aspects and scale not in ("linear", given.scales["xy".index(axis)]):
                 return Finding(plots.SCALE, {"axis": axis})
-        texts = [text for text in _ASPECT_OF_TEXT if text in right.texts and text not in self.left_open]
+        texts = [text for text in _ASPECT_OF_TEXT if text in right.texts and text in self.choices]
         texts = [_OTHER_AXIS.get(text, text) if is_turned else text for text in texts]
         lacking = [text for text in texts if _ASPECT_OF_TEXT[text] in self.aspects and text not in given.texts]
         if lacking:
             return Finding(plots.TEXT, {"texts": " or ".join(filter(None, [", ".join(lacking[:-1]), lacking[-1]]))})
         # What a band shows is not read, so a person looks at it.
-        has_band_to_read = right.has_band and "band" not in self.left_open and "data" in self.aspects
+        has_band_to_read = right.has_band and "band" in self.choices and "data" in self.aspects
         return finding or (Finding(plots.UNSURE) if has_band_to_read else None)
 
     def _wanted_series(self, right: Panel) -> list[Series]:
         """The solution's series, without those that it draws by default or only for the look."""
         series = [one for one in right.series if one.kind != "guide" or one.y[0] != 0]
-        if "density curve" in self.left_open and any(one.kind == "histogram" for one in series):
+        if "density curve" not in self.choices and any(one.kind == "histogram" for one in series):
             series = [one for one in series if one.kind != "line"]
         lines = [one for one in series if one.kind == "line"]
         return [one for one in series if one.kind != "points" or not any(_repeats(one, line) for line in lines)]
@@ -105,7 +105,7 @@ class PlotComparison:
             if own_kinds.keys() < kinds.keys():
                 return Finding(plots.LACKS)
             return Finding(plots.KIND, {"shapes": " and ".join(_SHAPES.get(kind, kind) for kind in own_kinds)})
-        comparison = SeriesComparison(self.options, self.left_open, len(kinds) > 1, "histogram" in kinds)
+        comparison = SeriesComparison(self.options, self.choices, len(kinds) > 1, "histogram" in kinds)
         findings = []
         for kind in kinds:
             mine, theirs = ([one for one in side if one.kind == kind] for side in (given, right))
@@ -130,15 +130,11 @@ class PlotComparison:
 
     def _look(self, given: Sequence[Series], right: Sequence[Series]) -> Finding | None:
         """Compares what sets two plots of one kind and one table apart."""
-        if (
-            "direction" not in self.left_open
-            and "kind" in self.aspects
-            and given[0].is_horizontal != right[0].is_horizontal
-        ):
+        if "direction" in self.choices and "kind" in self.aspects and given[0].is_horizontal != right[0].is_horizontal:
             return Finding(plots.EXCHANGED)
         for look in ("stacked", "filled") if "kind" in self.aspects else ():
             mine, theirs = (any(getattr(one, f"is_{look}") for one in side) for side in (given, right))
-            if theirs and not mine and look not in self.left_open:
+            if theirs and not mine and look in self.choices:
                 return Finding(plots.LOOK, {"look": look})
         cut_off = [np.average([one.out_of_view for one in side]) for side in (given, right)]
         return Finding(plots.RANGE) if "data" in self.aspects and np.ptp(cut_off) > _MUCH_OF_THE_DATA else None

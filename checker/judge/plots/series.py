@@ -38,7 +38,7 @@ class SeriesComparison:
     """How closely series must agree. Each method gives what is wrong, or None."""
 
     options: Options
-    left_open: Collection[str]  # the choices that the solution did not make
+    choices: Collection[str]  # that the solution has made, such as "bins"; no others count
     is_on_data: bool = False  # lines are drawn over points or a histogram, so a curve may end anywhere
     is_on_histogram: bool = False  # then its height depends on the bins too
 
@@ -72,9 +72,8 @@ class SeriesComparison:
         right_order = np.lexsort([*theirs.T, places.right[::width]])
         has_places = are_same(places.given[::width][own_order], places.right[::width][right_order], _EXACT)
         if has_places and are_same(mine[own_order], theirs[right_order], self.options):
-            in_order = np.diff(mine[np.argsort(given.x[::width]), width // 2])
-            is_sorted = "order" in self.left_open or (in_order >= 0).all() or (in_order <= 0).all()
-            return _if_unnamed(given, right) if is_sorted else Finding(plots.ORDER, {"noun": NOUNS[right.kind]})
+            is_unsorted = "order" in self.choices and _is_sorted(right, width) and not _is_sorted(given, width)
+            return Finding(plots.ORDER, {"noun": NOUNS[right.kind]}) if is_unsorted else _if_unnamed(given, right)
         if are_same(mine[np.lexsort(mine.T)], theirs[np.lexsort(theirs.T)], self.options):
             return _if_unnamed(given, right) or Finding(plots.UNSURE if places.is_guessed else plots.PLACES)
         rows = (own_order[:, None] * width + np.arange(width)).ravel()
@@ -117,7 +116,7 @@ class SeriesComparison:
         has_places = are_same(places.given[own_order], places.right[right_order], _EXACT)
         if has_places and are_same(mine[own_order], theirs[right_order], self.options):
             may_be_tidier = (np.diff(given.x) >= 0).all() and (bool(given.names) or (np.diff(right.x) < 0).any())
-            is_free = may_be_tidier and "order" in self.left_open
+            is_free = may_be_tidier and "order" not in self.choices
             return Finding(plots.UNSURE) if is_free else Finding(plots.ORDER, {"noun": "point"})
         if are_same(mine, theirs, self.options):
             return Finding(plots.PLACES)
@@ -199,10 +198,10 @@ class SeriesComparison:
                 return Finding(plots.DATA if given.values else plots.UNSURE)
             if counts.sum() < np.histogram(right.values, right.edges)[0].sum():
                 return Finding(plots.RANGE)
-            if "bins" not in self.left_open and len(heights) != len(right.y):
+            if "bins" in self.choices and len(heights) != len(right.y):
                 return Finding(plots.BINS)
         if _are_counts(given) != _are_counts(right):
-            return None if "heights" in self.left_open else Finding(plots.HEIGHTS)
+            return Finding(plots.HEIGHTS) if "heights" in self.choices else None
         return Finding(plots.DATA) if _are_counts(right) and not are_same(heights, counts, _EXACT) else None
 
     # Heat maps
@@ -287,6 +286,12 @@ def pooled(series: Sequence[Series]) -> Series:
     return replace(
         series[0], x=x, y=y, edges=(), names=names if has_names else (), colours=colours if has_colours else ()
     )
+
+
+def _is_sorted(series: Series, width: int) -> bool:
+    """Whether the bars, or the boxes' medians, rise or fall along the axis."""
+    steps = np.diff(np.array(series.y[width // 2 :: width])[np.argsort(series.x[::width], kind="stable")])
+    return bool((steps >= 0).all() or (steps <= 0).all())
 
 
 def _without_zeros(series: Series) -> Series:

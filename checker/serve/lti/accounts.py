@@ -13,12 +13,13 @@ from sqlalchemy import delete, select, update
 from checker.errors import Unusable
 from checker.files import fingerprint
 from checker.gradebook.names import comparable, words_of
+from checker.gradebook.roster_sheet import Role
 from checker.serve.lti.messages import Member
 from checker.serve.lti.platform import Services, registration_in, require_registration
 from checker.serve.lti.tables import Account, LineItem, LmsCourse
 from checker.serve.people import People
 from checker.serve.store import Store
-from checker.serve.tables import Person, Role
+from checker.serve.tables import Person
 
 LMS = "the LMS"  # as the source of a person
 _RANK = get_args(Role).index

@@ -6,8 +6,8 @@ from urllib.parse import parse_qs, urlsplit
 
 from pydantic import AliasPath, BeforeValidator, ConfigDict, Field
 
+from checker.gradebook.roster_sheet import Role
 from checker.gradebook.spreadsheets import without_controls
-from checker.serve.tables import Role
 from checker.values.record import Record
 
 _CLAIM = "https://purl.imsglobal.org/spec/lti/claim/"

@@ -11,7 +11,7 @@ from without_kernel import answer_with
 from checker.catalogue.answers.plot import panels_of
 from checker.catalogue.key import Expected
 from checker.catalogue.tasks import Task
-from checker.grade.plot_choices import left_open
+from checker.grade.plot_choices import choices_in
 from checker.grade.sentences import message
 from checker.kernel.observation import Reading
 from checker.kernel.plots import DrawnFigures
@@ -47,8 +47,8 @@ def drawn(code):
 
 def said(solution, attempt, task="", plot=True, **keys):
     answer, right = answer_with(plot=plot, label="the plot", **keys), drawn(solution).value
-    choices = left_open(answer, ast.parse(solution).body, panels_of(right), Task(task))
-    return message("the plot", answer.judge(drawn(attempt), Expected(value=right).with_leeway(left_open=choices)))
+    choices = choices_in(answer, ast.parse(solution).body, panels_of(right), Task(task))
+    return message("the plot", answer.judge(drawn(attempt), Expected(value=right).with_leeway(plot_choices=choices)))
 
 
 @pytest.mark.slow
@@ -98,7 +98,7 @@ def figure_of(kind, rows):
 )
 def test_named_numbers_pass_in_any_order_and_not_with_one_changed(kind, numbers, dice):
     answer, rows = answer_with(plot=True), list(numbers.items())
-    expected = Expected(value=figure_of(kind, rows)).with_leeway(left_open=("order",))
+    expected = Expected(value=figure_of(kind, rows))
     dice.shuffle(rows)
     assert answer.judge(Reading(value=figure_of(kind, rows)), expected).status == "passed"
     rows[0] = rows[0][0], rows[0][1] + 1

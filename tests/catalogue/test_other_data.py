@@ -7,7 +7,7 @@ import json
 import pandas as pd
 import pytest
 
-from checker.grade.other_data import CHANGES, other_data
+from checker.catalogue.other_data import CHANGES, other_data
 from checker.notebooks.cells import Files
 
 TABLE = pd.DataFrame(

@@ -1,0 +1,32 @@
+import pytest
+from helpers import write
+
+from checker.catalogue.variants import Variants
+from checker.errors import Unusable
+from checker.gradebook.variant_list import VariantList
+
+THREE = Variants(parameters={"cut": (1, 2, 3)})
+
+
+def test_students_are_spread_evenly_and_keep_their_variants(tmp_path):
+    first = VariantList(THREE, tmp_path / "variants.csv")
+    assert [first.give(id, name) for id, name in (("101", "Ann Lee"), ("102", "Bob Roy"))] == [1, 2]
+    first.save()
+    later = VariantList(THREE, tmp_path / "variants.csv")
+    assert [later.give(id, "") for id in ("103", "102", "104")] == [3, 2, 1]
+    assert [later.of(names) for names in (["roybob_102", "102"], ["Lee, Ann"], ["dan"])] == [2, 1, None]
+
+
+def test_a_change_to_the_variants_that_were_handed_out_is_refused(tmp_path):
+    handed_out = VariantList(THREE, tmp_path / "variants.csv")
+    handed_out.give("ann", "")
+    handed_out.save()
+    with pytest.raises(Unusable, match="ann was given cut = 1, but the catalogue now makes cut = 5"):
+        VariantList(Variants(parameters={"cut": (5, 1)}), tmp_path / "variants.csv")
+
+
+def test_a_teacher_may_type_the_list(tmp_path):
+    path = write(tmp_path / "variants.csv", "Lab 3\nStudent;Variant\nann;2,0\n\n")
+    assert VariantList(THREE, path).of(["Ann"]) == 2
+    with pytest.raises(Unusable, match="the variant of ann must be a number from 1 to 3"):
+        VariantList(THREE, write(path, "student,variant\nann,4"))

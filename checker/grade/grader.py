@@ -156,7 +156,7 @@ class Grader:
         located = self.locate(submission.notebook, exercises)
         sources = self.sources_of(exercises, NotebookRun(submission.notebook, Observation(), located=located))
         job = self.job(submission, exercises, self.questions([*exercises, *sources]), located)
-        job = replace(job, opening=openings.of(job, list(by_notebook(exercises))))
+        job = openings.added_to(job, list(by_notebook(exercises)))
         run = self.as_run(submission.notebook, runner(job), exercises)
         files = job.student_files
         run = replace(run, student_files=tuple(files.content), student_modules=files.modules, located=located)

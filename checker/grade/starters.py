@@ -4,10 +4,11 @@
 this in its key. Elsewhere placeholders are read from exercises/, unless the student works in those very files.
 """
 
+import ast
 import contextlib
 import itertools
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from checker.catalogue.answers.choice import ChoiceAnswer
@@ -122,6 +123,15 @@ def _is_given(cell: StarterCell) -> bool:
     return not is_to_fill_in and not any(word in cell.content.source for word in _NOT_FOR_A_PARENT)
 
 
+def _only_setting(parameters: Collection[str], cells: Sequence[str]) -> list[str]:
+    """The one cell that mentions the parameters, if all that it does is to give them their values."""
+    mentioning = [cell for cell in cells if any(mentions(cell, name) for name in parameters)]
+    statements = [statement for cell in mentioning for statement in parse(cell).body]
+    names = {node.id for statement in statements for node in ast.walk(statement) if isinstance(node, ast.Name)}
+    are_assignments = all(isinstance(statement, ast.Assign) for statement in statements)
+    return mentioning if len(mentioning) == 1 and are_assignments and names <= set(parameters) else []
+
+
 @dataclass(frozen=True)
 class Openings:
     """What the notebooks of a class may begin with. Without any, every notebook runs from its top."""
@@ -129,6 +139,7 @@ class Openings:
     given: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by notebook
     variables: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by notebook
     class_imports: frozenset[str] = frozenset()
+    run_later: frozenset[str] = frozenset()  # given cells that set a variant's parameters, which no other one needs
 
     @classmethod
     def in_course(cls, course: Course, class_imports: frozenset[str] = frozenset()) -> Self:
@@ -137,7 +148,19 @@ class Openings:
             notebook: [a.question.code for exercise in exercises for a in exercise.answers if a.question.is_variable]
             for notebook, exercises in course.asked.items()
         }
-        return cls(given_openings(course), variables, class_imports)
+        given, parameters = given_openings(course), course.variant.parameters if course.variant else {}
+        run_later = frozenset(cell for cells in given.values() for cell in _only_setting(parameters, cells))
+        given = {notebook: tuple(cell for cell in cells if cell not in run_later) for notebook, cells in given.items()}
+        return cls(given, variables, class_imports, run_later)
+
+    def added_to(self, job: Job, notebooks: Sequence[str]) -> Job:
+        """The job with its opening. Its parameters are set after that, so that all variants can share one."""
+        others = {number: code for number, code in job.cells.items() if code.rstrip() not in self.run_later}
+        opening = self.of(replace(job, cells=others), notebooks)
+        first = dict(itertools.islice(others.items(), len(opening.cells)))
+        if len(others) < len(job.cells) and any(question.after in first for question in job.questions):
+            return job
+        return replace(job, cells=first | job.cells, opening=opening)
 
     def of(self, job: Job, notebooks: Sequence[str]) -> Opening:
         """The opening of a job, which runs the file that stands for these notebooks of the course."""

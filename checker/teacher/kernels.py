@@ -109,6 +109,9 @@ def start_kernels(
     sandbox = _local_sandbox(request)
     key = key_for(request, exercises)
     grader = Grader(request.course, exercises, key)
+    imports, variants = class_imports(request.course, students, key.imports), request.course.catalogue.variants
+    # Each variant may need an opening of its own, and those would all load the class's libraries.
+    at_start, imports = ((*key.imports, *sorted(imports)), frozenset()) if variants else (key.imports, imports)
     pool: LocalPool | ClusterPool
     if request.scheduler:
         pool = _cluster(request.scheduler, grader, _private(request) if request.confined else None)
@@ -117,14 +120,13 @@ def start_kernels(
         jobs, pool = jobs_that_fit(cores()), PoolWithoutTurns(key.imports, sandbox, is_shared=False)
     else:
         jobs = jobs_that_fit(min(request.jobs or cores(), len(students)))
-        pool = LocalPool(key.imports, sandbox, is_shared=jobs > 1)
+        pool = LocalPool(at_start, sandbox, is_shared=jobs > 1)
     closing = contextlib.ExitStack()
     closing.callback(pool.close)
     if isinstance(pool, LocalPool) and (request.rerun or request.is_on_a_server or not saved_runs.exists()):
         pool.prepare(jobs)
     here = pool if isinstance(pool, LocalPool) else LocalPool(key.imports, sandbox, is_shared=False)
     closing.callback(here.close)
-    imports, variants = class_imports(request.course, students, key.imports), request.course.catalogue.variants
     runner = CachedRunner(pool.run, saved_runs, request.confined, request.rerun)
     run_solution = CachedRunner(here.run, saved_runs, sandbox is not None, request.rerun)
 
@@ -180,7 +182,7 @@ def key_for(request: "Request", exercises: Sequence[Exercise], run_here: Runner 
     """The key is made on this machine, wherever the students' notebooks will run."""
     course, sandbox = request.course, _local_sandbox(request)
     options = KeyOptions(confined=sandbox is not None, rerun=request.rerun, is_for_marks=True)
-    pool = LocalPool(libraries(course, by_notebook(exercises)), sandbox, is_shared=False)
+    pool = LocalPool(() if run_here else libraries(course, by_notebook(exercises)), sandbox, is_shared=False)
     with contextlib.closing(pool):
         key = obtain_key(course, exercises, run_here or pool.run, options)
     return with_placeholders(key, course, student_works_in_starters=False)

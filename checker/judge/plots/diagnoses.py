@@ -7,14 +7,14 @@ _DATA = "A plot of other data"
 _FOR_THE_TEACHER = "A plot that could not be judged"
 
 NO_FIGURE = Diagnosis("no_figure", ["the cell for {it} draws no figure."], "No figure")
-EMPTY = Diagnosis("no_figure", ["{it} is empty: nothing is drawn in it."], NO_FIGURE.for_teachers)
+EMPTY = Diagnosis("plot_empty", ["{it} is empty: nothing is drawn in it."], NO_FIGURE.for_teachers)
 PANELS = Diagnosis(
     "plot_panels", ["{it} has {count:panel}. How many does the task ask for?"], "Another number of panels"
 )
 KIND = Diagnosis(
     "plot_kind", ["{it} shows {shapes}. Which kind of plot does the task ask for?"], "Another kind of plot"
 )
-LOOK = Diagnosis("plot_kind", ["{it} has the right numbers, but is not {look}."], KIND.for_teachers)
+LOOK = Diagnosis("plot_look", ["{it} has the right numbers, but is not {look}."], KIND.for_teachers)
 COLUMN = Diagnosis(
     "plot_column",
     ["{it} is not right. The {shapes_show} `{column}`. Which column does the task ask for?"],
@@ -26,10 +26,10 @@ EXCHANGED = Diagnosis(
 PLACES = Diagnosis(
     "plot_places", ["{it} has the right numbers, but at other places. What should its axis show?"], _DATA
 )
-UNNAMED = Diagnosis("plot_places", ["{it} has the right numbers, but does not say what each stands for."], _DATA)
-ORDER = Diagnosis("order", ["{it} has the right {noun}s, but in another order."], diagnoses.ORDER.for_teachers)
-MISSING = Diagnosis("missing_rows", ["{it} has {count}; some are missing."], diagnoses.MISSING_ROWS.for_teachers)
-EXTRA = Diagnosis("extra_rows", ["{it} has {count}; some are extra."], diagnoses.EXTRA_ROWS.for_teachers)
+UNNAMED = Diagnosis("plot_unnamed", ["{it} has the right numbers, but does not say what each stands for."], _DATA)
+ORDER = Diagnosis("plot_order", ["{it} has the right {noun}s, but in another order."], diagnoses.ORDER.for_teachers)
+MISSING = Diagnosis("plot_missing", ["{it} has {count}; some are missing."], diagnoses.MISSING_ROWS.for_teachers)
+EXTRA = Diagnosis("plot_extra", ["{it} has {count}; some are extra."], diagnoses.EXTRA_ROWS.for_teachers)
 LACKS = Diagnosis("plot_series", ["{it} lacks something. What else does the task ask you to draw in it?"], _DATA)
 DATA = Diagnosis("plot_data", ["{it} is the right kind of plot, but of other data."], _DATA)
 GROUPS = Diagnosis(
@@ -37,7 +37,7 @@ GROUPS = Diagnosis(
 )
 BINS = Diagnosis("plot_bins", ["{it} counts the right values, but in other bins than the task asks for."], "Other bins")
 HEIGHTS = Diagnosis(
-    "plot_bins", ["{it} counts the right values. Should its heights be counts, or densities?"], BINS.for_teachers
+    "plot_heights", ["{it} counts the right values. Should its heights be counts, or densities?"], BINS.for_teachers
 )
 RANGE = Diagnosis("plot_range", ["{it} has the right data, but its axes show another part of it."], "Other limits")
 SCALE = Diagnosis(

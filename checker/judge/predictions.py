@@ -33,6 +33,7 @@ OUT_OF_RANGE = Diagnosis(
 
 _OF_AMOUNTS = re.compile(r"r2|error|deviance|variance")
 _OF_SCORES = re.compile(r"roc_auc|average_precision|log_loss|brier|top_k")
+_MAX_GUESSES = 3
 _YES_OR_NO = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 
 
@@ -83,12 +84,15 @@ class Metric:
         is_rare_class = len(classes) > 2 and len(strays) < rows / 2 and all(_is_like(s, classes[0]) for s in strays)
         return Finding(NO_CLASS, {"given": strays[0]}) if strays and not is_rare_class else labels
 
-    def trivial_predictions(self, targets: Sequence[Label]) -> list[Any]:
-        """The same for every row: the mean, the commonest class, or the share of each class."""
+    def baseline(self, targets: Sequence[Label]) -> float:
+        """The best score of one guess for all rows: the mean, one of the classes, or the share of each class."""
         counts = Counter(targets)
+        guesses: list[Any] = [label for label, _ in counts.most_common(_MAX_GUESSES)]
         if self.needs_scores:
-            return [[counts[label] / len(targets) for label in self.classes_in(targets)]] * len(targets)
-        return [counts.most_common(1)[0][0] if self.has_classes else fmean(map(float, targets))] * len(targets)
+            guesses = [[counts[label] / len(targets) for label in self.classes_in(targets)]]
+        elif not self.has_classes:
+            guesses = [fmean(map(float, targets))]
+        return max(self.score([guess] * len(targets), targets) for guess in guesses)
 
     def score(self, predictions: Sequence[Any], targets: Sequence[Label]) -> float:
         """Raises a ValueError if the scorer cannot take them."""
@@ -121,7 +125,7 @@ class Metric:
             guess = "".join(f", such as {name}" for name in difflib.get_close_matches(self.name, get_scorer_names(), 1))
             return f"its `metric` must be the name of a scorer in scikit-learn{guess}"
         try:
-            if is_number(self.score(self.trivial_predictions(targets), targets)):
+            if is_number(self.baseline(targets)):
                 return None
         except (ValueError, TypeError):
             pass

@@ -41,8 +41,9 @@ def values_across_variants(values: Mapping[AnswerId, GivenValue | None], kernels
     grouped: _Values = {}
     for id, own in values.items():
         if own and (other := there.get(id)) and own.waits == other.waits:
-            text = other.text if other.text == own.text else other.text + _ON_COMMON_DATA
-            grouped[id] = own._replace(exact=other.exact, sums=other.sums, text=text, key_text=other.key_text, lists=())
+            remark = "" if (other.text, other.key_text) == (own.text, own.key_text) else _ON_COMMON_DATA
+            own = own._replace(text=other.text + remark, key_text=other.key_text + remark)
+            grouped[id] = own._replace(exact=other.exact, sums=other.sums, lists=())
         else:
             grouped[id] = own and own._replace(exact=f"{own.exact} in variant {variant.number}", lists=())
     return grouped

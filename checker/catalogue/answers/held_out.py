@@ -174,7 +174,7 @@ class HeldOutAnswer(Answer):
     @cached_property
     def baseline(self) -> float:
         """The score of one guess for all rows."""
-        return self._metric.score(self._metric.trivial_predictions(self._targets), self._targets)
+        return self._metric.baseline(self._targets)
 
     def _score(self, reading: Reading, expected: Expected) -> float | Finding:
         if reading.failure:

@@ -47,6 +47,27 @@ TASKS = {
         "means[means.sort_values().index[[1, 0, 2]]].plot.barh()": "in another order",
         "means.sort_values().plot.bar()": "What should go across",
     }),
+    "falling bars": ("means.sort_values(ascending=False).plot.bar()", "Draw the bars in descending order.", {
+        "px.bar(means).update_xaxes(categoryorder='total descending')": RIGHT,
+        "alt.Chart(df).mark_bar().encode(alt.X('town', sort='-y'), y='mean(sales)')": RIGHT,
+        "means.sort_values().plot.barh()": RIGHT,
+        "means.sort_values().plot.bar()": "in another order",
+    }),
+    "side by side": ("wide.plot.bar()", "Draw the two kinds side by side.", {
+        "wide.plot.bar(stacked=True)": "is not drawn side by side",
+        "plt.bar(wide.index, wide.a, label='A'); plt.bar(wide.index, wide.b, label='B'); plt.legend()": "side by side",
+        "wide.plot.bar(); plt.legend(['b', 'a'])": "is 'b' the right name",
+    }),
+    "steps": ("plt.plot([0, 0, 0.5, 0.5, 1], [0, 0.6, 0.6, 1, 1]); plt.plot([0, 1], [0, 1])", "Plot the ROC curve.", {
+        "plt.plot([0, 0, 0, 0.5, 0.5, 1], [0, 0.3, 0.6, 0.6, 1, 1])": RIGHT,
+        "x, y = [0, 0, 0.5, 0.5, 1], [0, 0.6, 0.6, 1, 1]; plt.plot(x, y); plt.fill_between(x, y); plt.plot([0, 1], [0, 1])": RIGHT,
+        "plt.plot([0, 0, 0.5, 0.5, 1], [0, 0.5, 0.5, 1, 1])": "Not yet",
+    }),
+    "a mean": ("px.histogram(df, x='sales').add_vline(df.sales.mean())", "", {
+        "plt.hist(df.sales); plt.plot([df.sales.mean()] * 2, [0, 9])": RIGHT,
+        "plt.hist(df.sales); plt.axhline(df.sales.mean())": "lacks a line across it",
+        "plt.hist(df.sales[df.sales > 40]); plt.axvline(df.sales.mean())": "of other data",
+    }),
     "shares": ("df.town.value_counts(normalize=True).plot.bar()", "", {
         "sns.histplot(df.town, stat='probability')": RIGHT,
         "(100 * df.town.value_counts(normalize=True)).plot.bar()": "That is a percentage",
@@ -112,7 +133,7 @@ TASKS = {
     "fit": ("sns.regplot(df, x='cost', y='sales', n_boot=5); plt.axhline(df.sales.mean())", "", {
         "plt.scatter(df.cost, df.sales); plt.plot(df.cost, np.polyval(np.polyfit(df.cost, df.sales, 1), df.cost))\n"
         "plt.hlines(df.sales.mean(), 20, 40)": RIGHT,
-        "sns.regplot(df, x='cost', y='sales', ci=None)": "lacks something",
+        "sns.regplot(df, x='cost', y='sales', ci=None)": "lacks a line",
         "plt.scatter(df.cost, df.sales); plt.axhline(df.sales.mean())": "lacks something",
         "sns.regplot(df, x='cost', y='sales', ci=None, order=2); plt.axhline(df.sales.mean())": "Not yet",
     }),
@@ -134,7 +155,7 @@ TASKS = {
     "five bins": ("plt.hist(df.sales, bins=5, density=True)", "Show the density of the sales in five bins.", {
         "sns.histplot(df.sales, bins=5, stat='density')": RIGHT,
         "plt.hist(df.sales, density=True)": "in other bins",
-        "plt.hist(df.sales, 5)": "counts, or densities",
+        "plt.hist(df.sales, 5)": "counts, shares or densities",
     }),
     "density": ("sns.kdeplot(df.sales)", "", {
         "df.sales.plot.kde()": RIGHT,

@@ -89,7 +89,7 @@ def release_to_students(course: Course, folder: Path, roster: Path, confined: bo
     """Writes a folder for each student, and notes their variant in the course's list."""
     if course.catalogue.variants is None:
         raise Unusable("This course has no `variants`, so all students get the same folder. Leave out --students.")
-    variant_list = VariantList(course.catalogue.variants, course.root / VARIANT_LIST)
+    variant_list = VariantList(course, course.root / VARIANT_LIST)
     variants: dict[str, int] = {}
     taken: set[str] = set()
     for row in (row for row in roster_rows(roster) if row.role == "student"):

@@ -42,11 +42,11 @@ class Course:
         exercises = tuple(exercise.with_texts(variant.filled_in) for exercise in self.catalogue.exercises)
         return replace(self, catalogue=self.catalogue.model_copy(update={"exercises": exercises}), variant=variant)
 
-    def with_parameters(self, submission: Submission) -> Submission:
+    def with_parameters(self, submission: Submission, is_students: bool = True) -> Submission:
         """The notebook with the variant's parameters, whatever values it had."""
-        return (
-            replace(submission, notebook=self.variant.in_notebook(submission.notebook)) if self.variant else submission
-        )
+        if self.variant is None:
+            return submission
+        return replace(submission, notebook=self.variant.in_notebook(submission.notebook, is_students))
 
     def as_students_get_it(self) -> "Course":
         """The course without its hidden tests and files, or this very one if that makes no difference to a run.
@@ -114,7 +114,7 @@ class Course:
     def reference(self, notebook: str) -> Submission | None:
         """The author's solved notebook with the files that it uses, if there is one."""
         path = self.root / REFERENCES / notebook
-        return self.with_parameters(submission_at(path, self.private)) if path.is_file() else None
+        return self.with_parameters(submission_at(path, self.private), is_students=False) if path.is_file() else None
 
     def supplied_paths(self) -> dict[str, Path]:
         """The data and the `files`, each by its path from a notebook."""

@@ -5,7 +5,7 @@ import json
 import math
 import random
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any
@@ -54,8 +54,13 @@ class Variant:
                     break
         return sources
 
-    def in_notebook(self, notebook: Notebook) -> Notebook:
+    def in_notebook(self, notebook: Notebook, is_students: bool = False) -> Notebook:
+        """In a student's notebook, only a cell that has the tag or does nothing else is changed."""
         is_tagged = [cell.is_code and tag_mark(PARAMETERS) in cell.marks for cell in notebook.cells]
+        if is_students and not any(is_tagged):
+            is_tagged = [cell.is_code and sets_only(self.parameters, cell.source) for cell in notebook.cells]
+            if not any(is_tagged):
+                return notebook
         code = self.in_cells([cell.source if cell.is_code else "" for cell in notebook.cells], is_tagged)
         pairs = zip(notebook.cells, code, strict=True)
         cells = tuple(cell.model_copy(update={"source": source}) if cell.is_code else cell for cell, source in pairs)
@@ -94,6 +99,13 @@ class Variant:
         dice = random.Random(self.number)  # Python keeps only the stream of `random()` the same in every version
         by_chance = sorted(range(len(rows)), key=lambda _: dice.random())
         return [rows[position] for position in sorted(by_chance[: max(round(share * len(rows)), 1)])]
+
+
+def sets_only(parameters: Collection[str], code: str) -> bool:
+    """Whether all that the code does is to give each of these its value."""
+    statements = parse(code).body if all(name in code for name in parameters) else []
+    names = {node.id for statement in statements for node in ast.walk(statement) if isinstance(node, ast.Name)}
+    return bool(names) and names == set(parameters) and all(isinstance(one, ast.Assign) for one in statements)
 
 
 def _with_value(code: str, name: str, value: object, may_add: bool) -> str | None:
@@ -139,6 +151,18 @@ class Variants(Section):
             position += digit
             parameters[name] = typed(values[position % len(values)])
         return Variant(number, parameters, self.sample)
+
+    def row_counts(self, files: Files) -> list[int]:
+        """Of the files in `sample`. Which rows a variant has depends on these."""
+        counts = {}
+
+        def counted(name: str, rows: Sequence[Any]) -> list[Any]:
+            counts[name] = len(rows)
+            return list(rows[:1])
+
+        for name in self.sample.keys() & files.content.keys():
+            other_data(Files({name: files.content[name]}), partial(counted, name))
+        return [counts.get(name, 0) for name in self.sample]
 
     def named_by(self, notebooks: Sequence[Notebook]) -> int | None:
         """The variant that these notebooks were handed out for, if they still say so."""

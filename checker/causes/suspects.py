@@ -103,7 +103,7 @@ def _result_is_thrown_away(node: ast.AST) -> Slip | None:
     match node:
         case ast.Expr(ast.Call() as call) if called_name(call) in PURE_METHODS and not is_in_place(call):
             is_own_function = isinstance(call.func, ast.Name) and not hasattr(builtins, call.func.id)
-            is_library_call = is_own_function or root_of(call) in ("os", "self")
+            is_library_call = is_own_function or root_of(call) in ("os", "self", "plt")
             return None if is_library_call else Slip(causes.THROWN_AWAY, node, {"code": f"{called_name(call)}()"})
         case ast.Expr(ast.BinOp() as value):
             return Slip(causes.THROWN_AWAY, node, {"code": value})

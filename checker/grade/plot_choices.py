@@ -26,6 +26,15 @@ _ASKED_BY = {
     "bins": r"bins?|bars|buckets?|intervals?|classes|wide|width",
     "heights": r"densit\w+|normali\w+|relative|probabilit\w+|shares?|percent\w*|proportions?",
 }
+# These count if the task asks for them, however the solution comes by them.
+_MADE_BY_TASK = {
+    "direction": r"horizontal\w*|vertical\w*|barh|(as|on|along|in) (the )?[xy][- ]?ax\w*",
+    "stacked": r"(?<!not )stack\w*",
+    "grouped": r"grouped bar\w*|side[- ]by[- ]side|clustered",
+    "twin axes": r"twin\w*|(second\w*|two|dual) ([xy][- ]?)?ax\w+",
+    "diagonal": r"diagonal|chance|random|identity|baseline|reference",
+    "rise or fall": r"\w+scending|(in|de)creasing|\w+est (to|first|at|on)|(high|low) to (high|low)",
+}
 
 
 def choices_in(
@@ -39,9 +48,8 @@ def choices_in(
         made.add("legend")  # nothing else tells the series apart
     if "data" not in answer.plot or "kind" not in answer.plot or "scale" not in answer.plot:  # the author's own list
         made |= {"x label", "y label", "title", "legend"}
-    if task.says(r"horizontal\w*|vertical\w*|barh|(as|on|along|in) (the )?[xy][- ]?ax\w*"):
-        made.add("direction")
-    if task.asks_for_sorting and not words.isdisjoint(("sort_values", "sorted", "value_counts", "nlargest", "sort")):
+    made |= {choice for choice, words in _MADE_BY_TASK.items() if task.says(words)}
+    if task.asks_for_sorting or "rise or fall" in made:
         made.add("order")
     return tuple(sorted(made))
 

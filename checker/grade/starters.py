@@ -4,7 +4,6 @@
 this in its key. Elsewhere placeholders are read from exercises/, unless the student works in those very files.
 """
 
-import ast
 import contextlib
 import itertools
 from collections.abc import Collection, Mapping, Sequence
@@ -16,6 +15,7 @@ from checker.catalogue.course import Course
 from checker.catalogue.key import Key
 from checker.catalogue.shape import Exercise
 from checker.catalogue.starters import StarterCell, handed_out_cells, starter_cells
+from checker.catalogue.variants import sets_only
 from checker.errors import Unusable
 from checker.grade.key import read_released_key
 from checker.judge.notebook_run import BLANK_LITERALS, Placeholders
@@ -126,10 +126,7 @@ def _is_given(cell: StarterCell) -> bool:
 def _only_setting(parameters: Collection[str], cells: Sequence[str]) -> list[str]:
     """The one cell that mentions the parameters, if all that it does is to give them their values."""
     mentioning = [cell for cell in cells if any(mentions(cell, name) for name in parameters)]
-    statements = [statement for cell in mentioning for statement in parse(cell).body]
-    names = {node.id for statement in statements for node in ast.walk(statement) if isinstance(node, ast.Name)}
-    are_assignments = all(isinstance(statement, ast.Assign) for statement in statements)
-    return mentioning if len(mentioning) == 1 and are_assignments and names <= set(parameters) else []
+    return mentioning if len(mentioning) == 1 and sets_only(parameters, mentioning[0]) else []
 
 
 @dataclass(frozen=True)

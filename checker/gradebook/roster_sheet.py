@@ -31,6 +31,8 @@ def roster_rows(path: Path) -> list[RosterRow]:
         row = {title: without_controls(unescape_formula(cell)) for title, cell in zip(header, cells, strict=False)}
         id, role = row.get("student", ""), _ROLES.get(row.get("role", "").casefold())
         where = f"{path.name}, row {position + 1}:"
+        if id == "Points Possible":  # the second row of Canvas's gradebook
+            continue
         if any(cells[len(header) :]):
             problems.append(f"{where} it has more cells than the header. Put quotes around a cell with a comma.")
         elif not words_of(id):

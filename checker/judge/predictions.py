@@ -61,6 +61,11 @@ class Metric:
         """Whether it looks at how likely the model finds each class."""
         return bool(_OF_SCORES.search(self.name))
 
+    @property
+    def is_an_error(self) -> bool:
+        """Whether a lower score is better."""
+        return bool(re.search("error|loss|deviance", self.name)) and not self.name.startswith(("neg_", "d2_"))
+
     def classes_in(self, targets: Sequence[Label]) -> list[Label]:
         return sorted(set(targets), key=lambda label: (isinstance(label, str), label)) if self.has_classes else []
 
@@ -144,14 +149,15 @@ def _is_like(prediction: Value, known: Label) -> bool:
 
 
 def _by_class(given: Value, its_classes: Value, classes: Sequence[Label]) -> list[Any] | Finding:
-    """For each row, a number for each of the `classes`. A single number stands for the second of two."""
+    """For each row, a number for each of the `classes`. A single number stands for the class 1."""
     assert is_a(given, "sequence")
     rows = [list(map(as_label, row)) for row in rows_of(given)] or [[as_label(leaf)] for leaf in given.items]
     if len(rows) != len(given.items) or len({len(row) for row in rows}) != 1:
         return Finding(NO_PROBABILITIES)
-    if len(rows[0]) == 1 and len(classes) == 2:
+    if len(rows[0]) == 1 and list(classes) in ([0, 1], [-1, 1]):
         return [[1 - float(number), number] for [number] in rows]
-    own = list(map(as_label, leaves(its_classes))) or list(classes)
-    if len(own) != len(rows[0]) or set(own).isdisjoint(classes):
+    own = list(map(as_label, leaves(its_classes)))
+    own = list(classes) if set(own).isdisjoint(classes) else own
+    if len(own) != len(rows[0]):
         return Finding(NO_PROBABILITIES)
     return [[row[own.index(label)] if label in own else 0.0 for label in classes] for row in rows]

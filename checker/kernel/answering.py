@@ -49,7 +49,9 @@ def _evaluate(namespace: dict[str, Any], question: Question) -> _Outcome:
 
 
 def _predict(namespace: dict[str, Any], question: Question) -> _Outcome:
-    return _observed(lambda: predictions_of(_value_of(question.code, namespace), question.inputs, question.kind), False)
+    return _observed(
+        lambda: predictions_of(_value_of(question.code, namespace), question.inputs, question.kind, namespace), False
+    )
 
 
 def _pack_exactly(namespace: dict[str, Any], question: Question) -> _Outcome:

@@ -56,13 +56,13 @@ class Assignment:
         with self._giving:
             if self._variant_list is None:
                 return None
-            if person_id not in self._variant_list.rows:
+            if person_id not in self._variant_list:
                 person = self.store.row(Person, person_id)
                 if person is None or person.role != "student":
                     return 1
                 self._variant_list.give(person_id, person.name)
                 self._variant_list.save()
-            return self._variant_list.rows[person_id].number
+            return self._variant_list.give(person_id)
 
     def set_released(self, is_released: bool) -> None:
         self.is_released = is_released

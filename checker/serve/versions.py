@@ -73,8 +73,8 @@ class Version:
 
     def variant_list(self) -> VariantList | None:
         """Those whom the server has given a variant, and those who had one from `check release`."""
-        variants = self.course.catalogue.variants
-        return VariantList(variants, self.course.root / VARIANT_LIST, self.out / VARIANT_LIST) if variants else None
+        paths = (self.course.root / VARIANT_LIST, self.out / VARIANT_LIST)
+        return VariantList(self.course, *paths) if self.course.catalogue.variants else None
 
     def remove_the_others(self) -> None:
         for other in set(self.folder.parent.iterdir()) - {self.folder}:

@@ -17,7 +17,7 @@ from checker.gradebook.signatures import signature_of
 from checker.judge import diagnoses
 from checker.judge.code_rules import broken_rule
 from checker.judge.notebook_run import NotebookRun
-from checker.judge.plots.diagnoses import WITH_RIGHT_DATA
+from checker.judge.plots.diagnoses import RANGE, WITH_RIGHT_DATA
 from checker.judge.verdict import AnswerId, Verdict
 from checker.kernel.observation import Reading
 from checker.teacher.value_text import SEVERAL, Part, as_text, part_that_differs
@@ -91,13 +91,13 @@ def _given_plot(expected: Expected, verdict: Verdict) -> GivenValue | None:
     if verdict.status != "wrong" or verdict.finding is None or not panels:
         return None
     shown: list[object] = [verdict.finding.diagnosis.code]
-    if verdict.finding.diagnosis in WITH_RIGHT_DATA:
+    if verdict.finding.diagnosis in WITH_RIGHT_DATA and verdict.finding.diagnosis is not RANGE:
         shown.append(sentence(verdict.finding))
     else:
         for panel in panels:
             shown += [
                 sorted({*panel.texts}),
-                *([one.kind, one.names, one.values or [one.x, one.y]] for one in panel.series),
+                *([one.kind, one.names, one.label, one.out_of_view, one.x, one.y] for one in panel.series),
             ]
     signature = signature_of(capture(shown))
     text, key_text = in_words(panels), in_words(panels_of(expected.value))

@@ -137,8 +137,7 @@ def _grade_students(
     show_progress(0, len(found))
     starters, assignment = read_starters(course), assignment_of(course, exercises)
     given_code = frozenset(assignment.given_code)
-    variants = course.catalogue.variants
-    variant_list = VariantList(variants, course.root / VARIANT_LIST) if variants else None
+    variant_list = VariantList(course, course.root / VARIANT_LIST) if course.catalogue.variants else None
     kernels = start_kernels(request, exercises, request.out / SAVED_RUNS, found)
 
     def grade(person: FoundStudent, student: Student) -> _Graded:

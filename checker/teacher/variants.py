@@ -14,7 +14,8 @@ from checker.teacher.given_values import given_values
 from checker.teacher.kernels import Kernels
 
 _Values = dict[AnswerId, GivenValue | None]
-_ON_COMMON_DATA = "\n(on the reference's own parameters and data)"
+_COMMON = 1  # the variant in which wrong answers are compared
+_ON_COMMON_DATA = f"\n(in variant {_COMMON})"
 
 
 def for_own_variant(kernels: Kernels, variant: int | None, work: HandIn) -> Kernels:
@@ -36,8 +37,10 @@ def values_across_variants(values: Mapping[AnswerId, GivenValue | None], kernels
     variant = kernels.grader.course.variant
     if variant is None or kernels.of_variant is None or not any(values.values()):
         return dict(values)
-    common = kernels.of_variant(None)
-    there = given_values(common.grader, common.grader.grade(work.notebooks, common.runner, (), common.openings))
+    common = kernels.of_variant(_COMMON)
+    there = values
+    if variant.number != _COMMON:
+        there = given_values(common.grader, common.grader.grade(work.notebooks, common.runner, (), common.openings))
     grouped: _Values = {}
     for id, own in values.items():
         if own and (other := there.get(id)) and own.waits == other.waits:
@@ -72,5 +75,6 @@ def notes_on_variants(kernels: Kernels, listed: int | None, work: HandIn, graded
         yield from (Note(kind="attention", notebook=name, reason="no_variant", message=message) for name in graded.runs)
     elif listed is None:
         yield Note(
-            kind="look", message=f"Not in {VARIANT_LIST}, so graded as variant {own.number}, which their notebook names"
+            kind="look",
+            message=f"Not in {VARIANT_LIST} under this name, so graded as variant {own.number}, as their notebook says",
         )

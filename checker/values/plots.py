@@ -36,7 +36,10 @@ class Series:
     names: Sequence[str] = ()  # of the places, if the axis names them; one that it leaves out is empty
     has_dates: bool = False  # then `x` counts days since 1970
     is_horizontal: bool = False
+    runs_backward: bool = False  # `x` grows upward or to the left, against the way in which people read
+    label: str = ""  # in the legend
     is_stacked: bool = False
+    is_overlaid: bool = False  # its bars stand in front of others
     is_filled: bool = False
     edges: Sequence[float] = ()  # of bars that touch, as those of a histogram do
     values: Sequence[float] = ()  # that a histogram has counted
@@ -55,11 +58,13 @@ class Series:
 
 @dataclass
 class Panel:
-    """One pair of axes. Of a text it keeps only whether there is one."""
+    """One pair of axes. Of most texts it keeps only whether there is one."""
 
     series: list[Series] = field(default_factory=list)
     texts: list[str] = field(default_factory=list)  # some of: x label, y label, title, legend
     scales: Sequence[str] = ("linear", "linear")
+    title: str = ""
+    has_twin: bool = False  # a second axis for numbers
     has_band: bool = False  # such as that of a confidence interval
     is_unread: bool = False  # it has something that is none of the kinds of series
 

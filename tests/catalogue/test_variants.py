@@ -5,6 +5,7 @@ import pytest
 from helpers import document, markdown
 from hypothesis import given
 from hypothesis import strategies as st
+from without_kernel import notebook_of
 
 from checker.catalogue.variants import Variant, Variants
 from checker.errors import Unusable
@@ -53,6 +54,12 @@ def test_without_the_tag_a_parameter_changes_where_it_is_first_written_out():
         "cut = 0.2",
         "cut = 2",
     ]
+
+
+def test_a_students_own_variable_with_a_parameters_name_is_left_alone():
+    own, bare = notebook_of(["cut = 0\ncut += 1"]), notebook_of(["cut, town = 0, ''", "cut = 0"])
+    assert CUT.in_notebook(own, is_students=True) == own
+    assert [cell.source[-13:] for cell in CUT.in_notebook(bare, is_students=True).cells] == ["town = 'Köln'", "cut = 0"]
 
 
 def test_a_starter_shows_its_parameters_and_names_its_variant():

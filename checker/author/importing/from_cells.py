@@ -176,7 +176,10 @@ def possible_answers(question: ForeignQuestion, assignment: SolutionNotebook) ->
     drawing = [cell for cell in question.cells if cell.is_code and draws(ast.unparse(parse(cell.source)))]
     statements = _solution_statements(cell for cell in question.cells if cell not in drawing)
     if not statements or (drawing and task.asks_for_figure):
-        return answers_to_mark(question, assignment)
+        *with_plot, last_resort = answers_to_mark(question, assignment)
+        set_here = [name for statement in _solution_statements(question.cells) for name in _variables_of(statement)]
+        values = _at_cell([name for name in dict.fromkeys(set_here) if f"`{name}`" in task.text])
+        return [*(answers + values for answers in with_plot), last_resort]
     if sentences := _sentences_to_mark(statements):
         return [sentences, by_hand]
 

@@ -22,7 +22,9 @@ from checker.notebooks.parsing import parse, try_parse
 
 MAX_RUBRIC_CHARACTERS = 3000
 _MADE_UP_BY_NBGRADER = re.compile(r"cell-[0-9a-f]{8,}")
-_DRAWS = re.compile(r"\b(plt|sns|px|pylab)\b|\b(ax|axes|axis|fig)[.\[]|plot|\.(hist|bar|barh|scatter|imshow)\(")
+_DRAWS = re.compile(
+    r"\b(plt|sns|px|pylab)\b|\.mark_\w+\(|\b(ax|axes|axis|fig)[.\[]|plot|\.(hist|bar|barh|scatter|imshow)\("
+)
 
 _FOR_ASSERTIONS = ("nose", "pytest", "numpy", "pandas", "math", "fractions", "decimal")
 _AT_HAND = {"np": "numpy", "pd": "pandas", "math": "math", "pytest": "pytest"}

@@ -38,6 +38,11 @@ LACKS_COLUMN = Diagnosis(
     ],
     "A model that needs prepared columns",
 )
+UNNAMED_COLUMNS = Diagnosis(
+    "held_out_array",
+    ["{it} was fitted on an array, so it cannot pick its columns from new rows. Fit it on a DataFrame."],
+    LACKS_COLUMN.for_teachers,
+)
 NEEDS_TARGET = Diagnosis(
     "held_out_target",
     ["{it} was fitted with {column:label} among its features. That is what it is to predict."],
@@ -75,7 +80,15 @@ class HeldOutAnswer(Answer):
     shared_keys: ClassVar = (*Answer.shared_keys, "at_least", "at_most")
     released_keys: ClassVar = (*Answer.released_keys, "at_least", "at_most")
     is_tried_with_edits: ClassVar = False  # many edits make a better model, and none of them is the cause
-    diagnoses: ClassVar = (TOO_WEAK, TRIVIAL, LACKS_COLUMN, NEEDS_TARGET, SCORED_LATER, predictions.NO_CLASS)
+    diagnoses: ClassVar = (
+        TOO_WEAK,
+        TRIVIAL,
+        LACKS_COLUMN,
+        UNNAMED_COLUMNS,
+        NEEDS_TARGET,
+        SCORED_LATER,
+        predictions.NO_CLASS,
+    )
 
     held_out: HeldOut | None = Field(None, description="Score the model or function on rows that it has not seen.")
     at_least: AtLeast = None
@@ -187,6 +200,8 @@ class HeldOutAnswer(Answer):
             if self._keys.target in columns:
                 return Finding(NEEDS_TARGET, {"column": self._keys.target})
             return Finding(LACKS_COLUMN, {"column": next(iter(columns), "")})
+        if "unnamed" in given:
+            return Finding(UNNAMED_COLUMNS)
         if "predictions" not in given:
             return Finding(
                 diagnoses.KIND, {"thing": reading.value, "wanted": "a fitted model, or a function of a table"}
@@ -205,6 +220,8 @@ class HeldOutAnswer(Answer):
     def contradiction(self) -> str | None:
         if self.at_least is None and self.at_most is None:
             return "`held_out` needs the score to reach. Give `at_least`, or `at_most` for an error"
+        if self._metric.is_an_error and self.at_most is None:
+            return f"{self._metric.name} is an error, so less is better. Give `at_most`"
         return super().contradiction()
 
     def for_release(self) -> dict[str, Any]:

@@ -23,10 +23,12 @@ COLUMN = Diagnosis(
 EXCHANGED = Diagnosis(
     "plot_axes", ["{it} is not right. What should go across, and what upwards?"], "The axes of a plot exchanged"
 )
-PLACES = Diagnosis(
-    "plot_places", ["{it} has the right numbers, but at other places. What should its axis show?"], _DATA
-)
+PLACES = Diagnosis("plot_places", ["{it} has the right numbers, but at other places or under other names."], _DATA)
 UNNAMED = Diagnosis("plot_unnamed", ["{it} has the right numbers, but does not say what each stands for."], _DATA)
+NAMES = Diagnosis(
+    "plot_names", ["{it} has the right data, but is {label:label} the right name for what it labels?"], _DATA
+)
+NO_GUIDE = Diagnosis("plot_guide", ["{it} lacks a line across it at the place that the task asks for."], _DATA)
 ORDER = Diagnosis("plot_order", ["{it} has the right {noun}s, but in another order."], diagnoses.ORDER.for_teachers)
 MISSING = Diagnosis("plot_missing", ["{it} has {count}; some are missing."], diagnoses.MISSING_ROWS.for_teachers)
 EXTRA = Diagnosis("plot_extra", ["{it} has {count}; some are extra."], diagnoses.EXTRA_ROWS.for_teachers)
@@ -37,7 +39,9 @@ GROUPS = Diagnosis(
 )
 BINS = Diagnosis("plot_bins", ["{it} counts the right values, but in other bins than the task asks for."], "Other bins")
 HEIGHTS = Diagnosis(
-    "plot_heights", ["{it} counts the right values. Should its heights be counts, or densities?"], BINS.for_teachers
+    "plot_heights",
+    ["{it} counts the right values. Should its heights be counts, shares or densities?"],
+    BINS.for_teachers,
 )
 RANGE = Diagnosis("plot_range", ["{it} has the right data, but its axes show another part of it."], "Other limits")
 SCALE = Diagnosis(

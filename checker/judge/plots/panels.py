@@ -10,8 +10,8 @@ from checker.judge.diagnoses import Finding
 from checker.judge.numbers import Options
 from checker.judge.plots import diagnoses as plots
 from checker.judge.plots.places import UNSEEN, are_same
-from checker.judge.plots.series import SeriesComparison, how_far, is_from_formula, pooled
-from checker.values.plots import Panel, Series
+from checker.judge.plots.series import SeriesComparison, how_far, is_from_formula, is_straight, pooled
+from checker.values.plots import BOX_NUMBERS, Panel, Series
 
 _SHAPES = {"line": "a line", "histogram": "a histogram", "heat map": "a heat map", "pie": "a pie", "guide": "a line"}
 _TABLES = ("line", "points", "bars")  # the kinds that can show the same table
@@ -58,12 +58,17 @@ class PlotComparison:
         """Pairs the panels in whatever order fits best."""
         if len(right) == 1:
             return self._panel(given[0], right[0])
-        in_order = list(map(self._panel, given, right))
-        if not any(in_order):
+        titles = [panel.title.casefold() for panel in right]
+
+        def of_pair(mine: Panel, theirs: Panel) -> Finding | None:
+            is_anothers = mine.title and mine.title.casefold() in set(titles) - {theirs.title.casefold()}
+            return self._panel(mine, theirs) or (Finding(plots.NAMES, {"label": mine.title}) if is_anothers else None)
+
+        if not any(map(of_pair, given, right)):
             return None
         from scipy.optimize import linear_sum_assignment
 
-        findings = [[self._panel(mine, theirs) for theirs in right] for mine in given]
+        findings = [[of_pair(mine, theirs) for theirs in right] for mine in given]
         rows, partners = linear_sum_assignment([list(map(how_far, row)) for row in findings])
         number = max(rows, key=lambda row: how_far(findings[row][partners[row]]))
         finding: Finding | None = findings[number][partners[number]]
@@ -76,11 +81,17 @@ class PlotComparison:
             return finding
         if right.has_band and not given.has_band and "band" in self.choices and "data" in self.aspects:
             return Finding(plots.LACKS)
+        if right.has_twin and not given.has_twin and "twin axes" in self.choices and "kind" in self.aspects:
+            return Finding(plots.LOOK, {"look": "drawn on two axes"})
         is_turned = bool(given.series and wanted) and given.series[0].is_horizontal != wanted[0].is_horizontal
         for axis, scale in zip("xy"[:: -1 if is_turned else 1], right.scales, strict=True):
-            if "scale" in self.aspects and scale not in ("linear", given.scales["xy".index(axis)]):
+            if "scale" in self.aspects and set(right.scales) != {"linear"} and scale != given.scales["xy".index(axis)]:
                 return Finding(plots.SCALE, {"axis": axis})
         texts = [text for text in _ASPECT_OF_TEXT if text in right.texts and text in self.choices]
+        places = [name for one in given.series if one.kind == "boxes" for name in one.names[:: len(BOX_NUMBERS)]]
+        places += [name for one in given.series if one.kind == "bars" for name in one.names]
+        if len(set(places)) == len(places) > 1:  # each has a name of its own, so the axis does a legend's work
+            texts = [text for text in texts if text != "legend" or len(wanted) == 1]
         texts = [_OTHER_AXIS.get(text, text) if is_turned else text for text in texts]
         lacking = [text for text in texts if _ASPECT_OF_TEXT[text] in self.aspects and text not in given.texts]
         if lacking:
@@ -94,12 +105,14 @@ class PlotComparison:
         series = [one for one in right.series if one.kind != "guide" or one.y[0] != 0]
         if "density curve" not in self.choices and any(one.kind == "histogram" for one in series):
             series = [one for one in series if one.kind != "line"]
+        if "diagonal" not in self.choices and len(series) > 1:
+            series = [one for one in series if not (one.kind == "line" and len(one.x) == 2 and one.x == one.y)]
         lines = [one for one in series if one.kind == "line"]
         return [one for one in series if one.kind != "points" or not any(_repeats(one, line) for line in lines)]
 
     def _series(self, panel: Panel, right: Sequence[Series]) -> Finding | None:
         kinds = dict.fromkeys(one.kind for one in right if one.kind != "guide")
-        given = [self._as_one_of(kinds, one) for one in panel.series]
+        given = _without_decorating_lines([self._as_one_of(kinds, one) for one in panel.series], right)
         own_kinds = dict.fromkeys(one.kind for one in given if one.kind != "guide")
         if kinds.keys() - own_kinds.keys():
             if own_kinds.keys() < kinds.keys():
@@ -110,9 +123,12 @@ class PlotComparison:
         for kind in kinds:
             mine, theirs = ([one for one in side if one.kind == kind] for side in (given, right))
             finding = comparison.of_kind(mine, theirs) if "data" in self.aspects else None
-            findings.append(finding or self._look(mine, theirs))
+            findings.append(
+                finding or ("data" in self.aspects and _mixed_up(comparison, mine, theirs)) or self._look(mine, theirs)
+            )
         if "data" in self.aspects:
-            findings.append(None if all(_has_guide(given, one) for one in right) else Finding(plots.LACKS))
+            is_turned = bool(given and right) and given[0].is_horizontal != right[0].is_horizontal
+            findings += [Finding(plots.NO_GUIDE) for one in right if not _has_guide(given, one, is_turned)]
             extras = [one for one in given if one.kind not in kinds]
             findings += [Finding(plots.UNSURE) for one in extras if not _only_decorates(one, given, kinds)]
         return max(findings, key=how_far, default=None)
@@ -136,6 +152,10 @@ class PlotComparison:
             mine, theirs = (any(getattr(one, f"is_{look}") for one in side) for side in (given, right))
             if theirs and not mine and look in self.choices:
                 return Finding(plots.LOOK, {"look": look})
+        is_grouped = "grouped" in self.choices and right[0].kind == "bars" and not any(one.is_stacked for one in right)
+        are_on_each_other = any(one.is_stacked or one.is_overlaid for one in given)
+        if is_grouped and are_on_each_other and "kind" in self.aspects:
+            return Finding(plots.LOOK, {"look": "drawn side by side"})
         cut_off = [np.average([one.out_of_view for one in side]) for side in (given, right)]
         return Finding(plots.RANGE) if "data" in self.aspects and np.ptp(cut_off) > _MUCH_OF_THE_DATA else None
 
@@ -144,9 +164,31 @@ def _repeats(series: Series, other: Series) -> bool:
     return are_same(series.y, other.y, Options()) and are_same(series.x, other.x, Options())
 
 
-def _has_guide(given: Sequence[Series], right: Series) -> bool:
+def _without_decorating_lines(given: Sequence[Series], right: Sequence[Series]) -> list[Series]:
+    """Beside the solution's curves, a straight line is a guide or a trend, and a filled one is shading."""
+    lines = [one for one in right if one.kind == "line"]
+    kept = list(given)
+    for is_extra in (is_straight, lambda line: line.is_filled):
+        others = [one for one in kept if one.kind != "line" or not is_extra(one)]
+        if lines and not any(map(is_extra, lines)) and sum(one.kind == "line" for one in others) >= len(lines):
+            kept = others
+    return kept
+
+
+def _mixed_up(comparison: SeriesComparison, given: Sequence[Series], right: Sequence[Series]) -> Finding | None:
+    """Finds a series that has the name which the solution gives to another."""
+    by_label = {one.label.casefold(): one for one in right if one.label}
+    for mine in given if len(given) == len(right) == len(by_label) > 1 else ():
+        namesake = by_label.get(mine.label.casefold())
+        if namesake and how_far(comparison.of_kind([mine], [namesake])) > how_far(Finding(plots.TEXT)):
+            return Finding(plots.NAMES, {"label": mine.label})
+    return None
+
+
+def _has_guide(given: Sequence[Series], right: Series, is_turned: bool) -> bool:
     """Whether a line across the panel is there too, at least to the eye."""
-    levels = (one.y[0] for one in given if one.kind in ("guide", "line") and np.ptp(one.y) == 0)
+    guides = (one for one in given if one.kind == "guide" or (one.kind == "line" and np.ptp(one.y) == 0))
+    levels = (one.y[0] for one in guides if one.is_horizontal == (right.is_horizontal != is_turned))
     return right.kind != "guide" or any(abs(level - right.y[0]) <= UNSEEN * abs(right.y[0]) for level in levels)
 
 
@@ -157,6 +199,8 @@ def _only_decorates(extra: Series, given: Sequence[Series], kinds: Collection[st
     if extra.kind == "points" and ("boxes" in kinds or len(extra.y) <= 2):
         return True
     tables = [one for one in given if one.kind in kinds]
+    if extra.kind == "histogram" and not extra.values and "line" in kinds:  # the shading below a line of steps
+        return True
     return extra.kind != "line" and any(
         are_same(extra.y, one.y, Options()) for one in (*tables, pooled(tables or [extra]))
     )

@@ -72,7 +72,9 @@ class SeriesComparison:
         right_order = np.lexsort([*theirs.T, places.right[::width]])
         has_places = are_same(places.given[::width][own_order], places.right[::width][right_order], _EXACT)
         if has_places and are_same(mine[own_order], theirs[right_order], self.options):
-            is_unsorted = "order" in self.choices and _is_sorted(right, width) and not _is_sorted(given, width)
+            wanted, own = _slope_of(right, width), _slope_of(given, width)
+            allowed = (wanted,) if "rise or fall" in self.choices else (wanted, -wanted)
+            is_unsorted = "order" in self.choices and wanted != 0 and own not in allowed
             return Finding(plots.ORDER, {"noun": NOUNS[right.kind]}) if is_unsorted else _if_unnamed(given, right)
         if are_same(mine[np.lexsort(mine.T)], theirs[np.lexsort(theirs.T)], self.options):
             return _if_unnamed(given, right) or Finding(plots.UNSURE if places.is_guessed else plots.PLACES)
@@ -105,7 +107,16 @@ class SeriesComparison:
         for step in (1, -1):
             if are_same(places.given[::step], places.right, _EXACT) and are_same(mine[::step], theirs, self.options):
                 return _if_unnamed(given, right)
-        if self._is_same_curve(given, right):
+        is_counted = not right.names and right.x[0] in (0, 1) and (np.diff(right.x) == 1).all()  # from 0, or from 1
+        if (
+            is_counted
+            and are_same(given.x, np.add(right.x, 1 - 2 * right.x[0]), _EXACT)
+            and are_same(mine, theirs, self.options)
+        ):
+            return None
+        if self._is_same_curve(given, right) or (
+            len(mine) != len(theirs) and are_same(_corners(given), _corners(right), _EXACT)
+        ):
             return None
         if len(mine) != len(theirs):
             is_curve = is_from_formula(right) and not right.has_dates  # which may have any number of points
@@ -197,12 +208,16 @@ class SeriesComparison:
             if np.count_nonzero(counts) < _MIN_BINS and not are_same(given.values, right.values, _EXACT):
                 return Finding(plots.DATA if given.values else plots.UNSURE)
             if counts.sum() < np.histogram(right.values, right.edges)[0].sum():
-                return Finding(plots.RANGE)
+                return Finding(plots.RANGE if are_same(given.values, right.values, _EXACT) else plots.DATA)
             if "bins" in self.choices and len(heights) != len(right.y):
                 return Finding(plots.BINS)
-        if _are_counts(given) != _are_counts(right):
+        if _what_heights_are(given) != _what_heights_are(right):
             return Finding(plots.HEIGHTS) if "heights" in self.choices else None
-        return Finding(plots.DATA) if _are_counts(right) and not are_same(heights, counts, _EXACT) else None
+        return (
+            Finding(plots.DATA)
+            if _what_heights_are(right) == "counts" and not are_same(heights, counts, _EXACT)
+            else None
+        )
 
     # Heat maps
 
@@ -223,7 +238,7 @@ class SeriesComparison:
         if not in_both.any():
             return Finding(plots.UNSURE)
         if are_same(mine[in_both], theirs[in_both], self.options):
-            is_only_blank = are_same(_filled_in(mine), _filled_in(theirs), self.options)
+            is_only_blank = in_both.all() or are_same(_filled_in(mine), _filled_in(theirs), self.options)
             return None if is_only_blank else Finding(plots.UNSURE)
         if mine.T.shape == theirs.shape and are_same(np.nan_to_num(mine.T), np.nan_to_num(theirs), self.options):
             return Finding(diagnoses.TRANSPOSED)
@@ -251,6 +266,8 @@ def _one_by_one(
     findings = [[compare(mine, theirs) for mine in given] for theirs in right]
     lacking = [row for row in findings if None not in row]
     spare = [index for index in range(len(given)) if all(row[index] for row in findings)]
+    if spare and not lacking and not any(given[index].columns[1] for index in spare):
+        return Finding(plots.UNSURE)  # such as a smoothed line, and no further column
     if len(lacking) != len(spare):
         count = len(right) - len(lacking) + len(spare)
         return _wrong_count(count, len(right), noun)
@@ -264,7 +281,16 @@ def how_far(finding: Finding | None) -> int:
         return int(finding is not None)
     nearest_first = [
         plots.WITH_RIGHT_DATA,
-        (plots.BINS, plots.HEIGHTS, plots.ORDER, plots.GROUPS, plots.UNNAMED, plots.PLACES, plots.EXCHANGED),
+        (
+            plots.BINS,
+            plots.HEIGHTS,
+            plots.ORDER,
+            plots.GROUPS,
+            plots.UNNAMED,
+            plots.NAMES,
+            plots.PLACES,
+            plots.EXCHANGED,
+        ),
         (),
         (plots.DATA, plots.LACKS, plots.MISSING, plots.EXTRA),
         (plots.KIND, plots.PANELS, plots.EMPTY),
@@ -288,10 +314,10 @@ def pooled(series: Sequence[Series]) -> Series:
     )
 
 
-def _is_sorted(series: Series, width: int) -> bool:
-    """Whether the bars, or the boxes' medians, rise or fall along the axis."""
+def _slope_of(series: Series, width: int) -> int:
+    """1 if the bars, or the boxes' medians, rise as they are read, -1 if they fall, and otherwise 0."""
     steps = np.diff(np.array(series.y[width // 2 :: width])[np.argsort(series.x[::width], kind="stable")])
-    return bool((steps >= 0).all() or (steps <= 0).all())
+    return (int((steps >= 0).all()) - int((steps <= 0).all())) * (-1 if series.runs_backward else 1)
 
 
 def _without_zeros(series: Series) -> Series:
@@ -333,6 +359,15 @@ def _other_column(given: Sequence[Series], right: Sequence[Series], finding: Fin
     return None
 
 
+def _corners(line: Series) -> Any:
+    """The line's points, without those that it runs straight through."""
+    points = np.array([line.x, line.y]).T
+    points = points[np.append(True, np.diff(points, axis=0).any(axis=1))]
+    steps = np.diff(points, axis=0) / np.maximum(np.ptp(points, axis=0), NOISE)
+    turns = abs(steps[:-1, 0] * steps[1:, 1] - steps[:-1, 1] * steps[1:, 0]) > NOISE**2
+    return points[np.concatenate([[True], turns, [True]])] if len(points) > 1 else points
+
+
 def is_straight(line: Series) -> bool:
     x, y = np.array(line.x), np.array(line.y)
     slope = (y[x.argmax()] - y[x.argmin()]) / (np.ptp(x) or 1)
@@ -365,6 +400,8 @@ def _are_proportional(given: Any, right: Any) -> bool:
     return bool(given.sum() and right.sum() and np.allclose(given / given.sum(), right / right.sum(), 0, NOISE))
 
 
-def _are_counts(histogram: Series) -> bool:
+def _what_heights_are(histogram: Series) -> str:
     heights = np.array(histogram.y)
-    return bool(np.allclose(heights, heights.round()))
+    if np.allclose(heights, heights.round()):
+        return "counts"
+    return "densities" if np.isclose(heights @ np.diff(histogram.edges), 1) else "shares"

@@ -63,6 +63,10 @@ def heat_map(cells: Any, rows: Sequence[object], columns: Sequence[object]) -> S
     return Series("heat map", x.tolist(), cells.ravel().tolist(), names, rows=list(map(str, rows)))
 
 
+def guide(level: Any, is_upright: bool) -> Series:
+    return Series("guide", [0.0], [float(level)], is_horizontal=bool(is_upright))
+
+
 def pie(names: Sequence[object], amounts: Any) -> Series:
     shares = np.asarray(amounts, float) / np.sum(amounts)
     return Series("pie", np.arange(float(len(shares))).tolist(), shares.tolist(), list(map(str, names)))

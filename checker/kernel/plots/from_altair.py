@@ -26,7 +26,8 @@ def _panels(spec: Spec) -> list[Panel]:
     if "layer" in spec:
         layers = [panel for part in spec["layer"] for panel in _panels(inherited | part)]
         series, texts = [one for layer in layers for one in layer.series], [t for layer in layers for t in layer.texts]
-        return [Panel(series, texts, layers[0].scales, is_unread=any(layer.is_unread for layer in layers))]
+        has_twin, is_unread = "resolve" in spec, any(layer.is_unread for layer in layers)
+        return [Panel(series, texts, layers[0].scales, has_twin=has_twin, is_unread=is_unread)]
     encoding = spec.get("encoding", {})
     channels = [channel for channel in encoding.values() if isinstance(channel, dict)]
     if "transform" in spec or "mark" not in spec or any("timeUnit" in channel for channel in channels):
@@ -62,9 +63,15 @@ def _split(table: Any, encoding: Spec, *channels: str) -> list[Any]:
 def _series(mark: str, table: Any, encoding: Spec) -> list[Series] | None:
     """None if the mark cannot be read."""
     x, y, colour = (encoding.get(channel, {}) for channel in ("x", "y", "color"))
+    if mark == "text":
+        return []
     if mark == "arc":
         amounts = _aggregated(table, colour, encoding["theta"])
         return [columns.pie(amounts.index, amounts)]
+    if mark == "rule" and bool(x) != bool(y):
+        channel = x or y
+        how = _AGGREGATES.get(channel.get("aggregate"), channel.get("aggregate", "max"))
+        return [columns.guide(channel["datum"] if "datum" in channel else table[channel["field"]].agg(how), bool(x))]
     if mark == "rect" and not (x.get("bin") or y.get("bin")):
         how = _AGGREGATES.get(colour.get("aggregate"), colour.get("aggregate", "last"))
         cells = table.groupby([y["field"], x["field"]])[colour.get("field", x["field"])].agg(how).unstack()
@@ -106,6 +113,7 @@ def _series_of_group(mark: str, rows: Any, places: Spec, numbers: Spec, look: di
         heights = heights.loc[rows[places["field"]].dropna().unique()]
     elif order not in ("ascending", "descending"):  # by the other axis
         heights = heights.sort_values()
+    look["runs_backward"] = "descending" in str(order) or str(order).startswith("-")
     if mark in ("line", "area"):
         return columns.at_places("line", heights.index, heights, is_filled=mark == "area", **look)
     return columns.at_places("bars" if mark == "bar" else "points", heights.index, heights, **look)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib import collections, container, dates, patches, ticker
+from matplotlib import collections, colors, container, dates, patches, ticker
 
 from checker.kernel.plots import Statistics, columns
 from checker.values.plots import Panel, Series, SeriesKind
@@ -23,10 +23,12 @@ def read(figure: Any, statistics: Statistics) -> list[Panel]:
         if hasattr(axes, "_colorbar") or not axes.get_visible():
             continue
         place = tuple(axes.get_position().bounds)  # twin axes are one panel
-        panel = panels.setdefault(place, Panel(scales=[axes.get_xscale(), axes.get_yscale()]))
+        is_twin = place in panels
+        panel = panels.setdefault(place, Panel(scales=[axes.get_xscale(), axes.get_yscale()], title=axes.get_title()))
+        panel.has_twin = is_twin
         panel.texts += _texts(axes, figure)
         if axes.name == "rectilinear":
-            _AxesReader(axes, panel, statistics).read()
+            _AxesReader(axes, panel, statistics, _labels_by_colour(axes, figure)).read()
         else:
             panel.is_unread |= axes.has_data()
     return list(panels.values())
@@ -49,18 +51,42 @@ def _texts(axes: Any, figure: Any) -> list[str]:
     return [name for name, words in texts.items() if any(map(str.strip, words))]
 
 
+def _labels_by_colour(axes: Any, figure: Any) -> dict[int, str]:
+    """What the legend calls each colour, as a reader would look it up."""
+    legend = axes.get_legend() or next(iter(figure.legends), None)
+    entries = zip(legend.legend_handles, legend.get_texts(), strict=False) if legend else ()
+    labels = [(_colour_of(shape), text.get_text()) for shape, text in entries]
+    return {colour: label for colour, label in labels if [other for other, _ in labels].count(colour) == 1}
+
+
+def _colour_of(shape: Any) -> int:
+    paints = colors.to_rgba_array(shape.get_facecolor() if hasattr(shape, "get_facecolor") else shape.get_color())
+    return int(_as_numbers(paints)[0]) if len(paints) else -1
+
+
+def _as_numbers(paints: Any) -> Any:
+    return (paints[:, :3] * 255).astype(int) @ [2**16, 2**8, 1]
+
+
 class _AxesReader:
     """Adds the series of one pair of axes to a panel."""
 
-    def __init__(self, axes: Any, panel: Panel, statistics: Statistics) -> None:
-        self._axes, self._panel, self._statistics = axes, panel, statistics
+    def __init__(self, axes: Any, panel: Panel, statistics: Statistics, labels: dict[int, str]) -> None:
+        self._axes, self._panel, self._statistics, self._labels = axes, panel, statistics, labels
         self._is_read: set[object] = set()  # the shapes that are parts of bars or boxes
         self._has_shapes = False  # filled ones, which are no areas and no bars
 
     def read(self) -> None:
         found = [*self._boxes(), *self._bars(), *self._pie(), *self._heat_maps()]
-        has_bars_or_boxes = bool(found)
-        found += [*self._points(), *self._lines(has_bars_or_boxes), *self._fills()]
+        with_errors = next((one for one in found if one and one.kind in ("bars", "boxes")), None)
+        found += [*self._points(), *self._lines(with_errors)]
+        lines = [one for one in found if one and one.kind == "line"]
+        for fill in filter(None, self._fills()):
+            line = next((one for one in lines if len(one.y) == len(fill.y) and np.allclose(one.y, fill.y)), None)
+            if line:
+                line.is_filled, line.is_stacked = True, fill.is_stacked
+            else:
+                found.append(fill)
         self._panel.series += [series for series in found if series]
         kinds = {series.kind for series in self._panel.series}
         is_on_its_own = self._has_shapes and "line" not in kinds  # a violin, and not a band around a line
@@ -70,7 +96,7 @@ class _AxesReader:
         return [shape for shape in shapes if shape not in self._is_read and shape.get_visible()]
 
     def _series(
-        self, kind: SeriesKind, x: Any, y: Any, is_horizontal: bool = False, label: object = "", **details: Any
+        self, kind: SeriesKind, x: Any, y: Any, is_horizontal: bool = False, column: object = "", **details: Any
     ) -> Series | None:
         """A series from positions on the axis of its places, and the numbers there."""
         x, y = np.asarray(x, float), np.asarray(y, float)
@@ -80,8 +106,9 @@ class _AxesReader:
             return None
         across, along = (self._axes.yaxis, self._axes.xaxis) if is_horizontal else (self._axes.xaxis, self._axes.yaxis)
         is_in_view = _is_in_view(across, x) & (_is_in_view(along, y) if kind in ("line", "points") else True)
-        labels = [across.get_label_text(), str(label) if str(label)[:1] not in "_" else along.get_label_text()]
+        labels = [across.get_label_text(), str(column) if str(column)[:1] not in "_" else along.get_label_text()]
         details |= {"is_horizontal": is_horizontal, "out_of_view": float(1 - is_in_view.mean())}
+        details["runs_backward"] = bool(across.get_inverted()) != is_horizontal
         details["columns"] = ["", labels[0]] if kind == "histogram" else labels
         if (days := _days(across, x)) is not None:
             return Series(kind, days.tolist(), y.tolist(), has_dates=True, **details)
@@ -100,6 +127,7 @@ class _AxesReader:
                     yield self._series("boxes", [place] * len(numbers), numbers, is_horizontal)
 
     def _bars(self) -> Iterator[Series | None]:
+        taken: set[float] = set()
         for group in self._axes.containers:
             if isinstance(group, container.ErrorbarContainer):
                 _, caps, bars = group.lines
@@ -112,7 +140,10 @@ class _AxesReader:
                 start, base, width, height = boxes[:, [1, 0, 3, 2] if is_horizontal else [0, 1, 2, 3]].T
                 edges = np.append(start, start[-1] + width[-1])
                 touch = len(bars) > 2 and np.allclose(start + width, edges[1:], rtol=0, atol=abs(width).min() / 100)
-                details = {"label": group.get_label(), "is_stacked": bool(np.nan_to_num(base).any())}
+                details = {"column": group.get_label(), "is_stacked": bool(np.nan_to_num(base).any())}
+                details["label"] = self._labels.get(_colour_of(bars[0]), "")
+                details["is_overlaid"] = not taken.isdisjoint(start)
+                taken.update(start)
                 yield self._bins(start + width / 2, height, edges if touch else None, is_horizontal, **details)
 
     def _bins(self, middles: Any, heights: Any, edges: Any, is_horizontal: bool, **details: Any) -> Series | None:
@@ -151,16 +182,16 @@ class _AxesReader:
                 height, width = shape.get_coordinates().shape[:2]
                 cells, middle = cells.reshape(height - 1, width - 1), 0.5
             rows, across = (np.arange(size) + middle for size in cells.shape)  # a photograph has a third, and fails
-            names = _names(axes.yaxis, rows) or [""] * len(rows), _names(axes.xaxis, across) or [""] * len(across)
-            yield columns.heat_map(cells, *names)
+            row_names, column_names = _names(axes.yaxis, rows, True), _names(axes.xaxis, across, True)
+            yield columns.heat_map(cells, row_names or [""] * len(rows), column_names or [""] * len(across))
 
     def _points(self) -> Iterator[Series | None]:
         """One series for each colour and marker, however many calls have drawn it."""
-        groups: dict[object, list[Any]] = defaultdict(list)
+        groups: dict[tuple[int, object], list[Any]] = defaultdict(list)
         for line in self._left(self._axes.lines):
             if line.get_linestyle() == "None" and line.get_marker() not in ("None", "", " "):
                 self._is_read.add(line)
-                groups[str(line.get_color()), str(line.get_marker())].append(line.get_xydata())
+                groups[_colour_of(line), str(line.get_marker())].append(line.get_xydata())
         for shape in self._left(self._axes.collections):
             if not isinstance(shape, collections.PathCollection):
                 continue
@@ -168,7 +199,7 @@ class _AxesReader:
             shape.update_scalarmappable()
             points: Any = np.ma.filled(np.ma.asarray(shape.get_offsets(), float), np.nan)
             paints = shape.get_facecolors() if len(shape.get_facecolors()) else shape.get_edgecolors()
-            colours = np.resize((paints[:, :3] * 255).astype(int) @ [2**16, 2**8, 1], len(points))
+            colours = np.resize(_as_numbers(paints), len(points))
             if len(set(colours)) > columns.MAX_GROUPS:
                 is_drawn = np.isfinite(points).all(axis=1)
                 yield self._at_points("points", points[is_drawn], colours=colours[is_drawn].tolist())
@@ -176,8 +207,8 @@ class _AxesReader:
             markers = np.resize([hash(path.vertices.tobytes()) for path in shape.get_paths()], len(points))
             for colour, marker in dict.fromkeys(zip(colours, markers, strict=True)):
                 groups[colour, marker].append(points[(colours == colour) & (markers == marker)])
-        for parts in groups.values():
-            yield self._at_points("points", np.concatenate(parts))
+        for (colour, _), parts in groups.items():
+            yield self._at_points("points", np.concatenate(parts), label=self._labels.get(colour, ""))
 
     def _at_points(self, kind: SeriesKind, points: Any, **details: Any) -> Series | None:
         """A series whose places are along the x axis, unless only the y axis has names."""
@@ -187,7 +218,8 @@ class _AxesReader:
             return self._series(kind, y, x, is_horizontal=True, **details)
         return self._series(kind, x, y, **details)
 
-    def _lines(self, has_bars_or_boxes: bool) -> Iterator[Series | None]:
+    def _lines(self, with_errors: Series | None) -> Iterator[Series | None]:
+        """`with_errors` is a series of bars or boxes, if there is one. Short lines on those are error bars."""
         axes = self._axes
         for line in self._left(axes.lines):
             points = line.get_xydata()
@@ -196,14 +228,16 @@ class _AxesReader:
                 continue
             is_across = line.get_transform() != axes.transData
             is_upright, is_level = np.ptp(drawn, axis=0) == 0
-            if has_bars_or_boxes and not is_across and (is_upright or is_level or len(drawn) < len(points)):
-                self._panel.has_band = True  # an error bar
-            elif (is_upright or is_level) and len(drawn) == 2:
-                yield _guide(drawn)
+            if with_errors and not is_across and np.ptp(drawn[:, int(with_errors.is_horizontal)]) < 1:
+                self._panel.has_band = True
+            elif is_upright or is_level:
+                yield _guide(drawn[[0, -1]])
             elif is_across:
                 self._panel.is_unread = True
             else:
-                yield self._at_points("line", points, label=line.get_label())
+                yield self._at_points(
+                    "line", points, column=line.get_label(), label=self._labels.get(_colour_of(line), "")
+                )
 
     def _fills(self) -> Iterator[Series | None]:
         """Reads the outline of an area, or of a histogram that is drawn as steps."""
@@ -237,7 +271,7 @@ class _AxesReader:
 
 def _guide(ends: Any) -> Series:
     (left, bottom), (right, _) = ends
-    return Series("guide", [0.0], [float(left if left == right else bottom)], is_horizontal=bool(left == right))
+    return columns.guide(left if left == right else bottom, is_upright=left == right)
 
 
 def _heights_of_steps(outline: Any, edges: Any) -> Any:
@@ -263,7 +297,7 @@ def _days(axis: Any, positions: Any) -> Any:
     return positions if "Date" in type(converter).__name__ else None
 
 
-def _names(axis: Any, positions: Any, may_be_dodged: bool = False) -> list[str]:
+def _names(axis: Any, positions: Any, has_categories: bool = False) -> list[str]:
     """The name of each position, or none if the axis is one of plain numbers."""
     categories = getattr(axis.units, "_mapping", {})
     names = {tick: str(name) for name, tick in categories.items()}
@@ -276,7 +310,7 @@ def _names(axis: Any, positions: Any, may_be_dodged: bool = False) -> list[str]:
         not names
         or not len(positions)
         or (np.diff(ticks).round(6) % 1).any()
-        or (is_plain and not (may_be_dodged or categories))
+        or (is_plain and not (has_categories or categories))
     ):
         return []
     steps = np.round(positions - ticks[0])

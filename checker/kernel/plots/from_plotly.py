@@ -22,13 +22,33 @@ def read(figure: Any) -> list[Panel]:
             panel = panels.setdefault(place, Panel(scales=["log" if a.type == "log" else "linear" for a in axes]))
         found = _series_of(trace, layout.barmode in ("stack", "relative"))
         panel.is_unread |= found is None
+        panel.has_twin |= any(axis.overlaying for axis in axes)
         for series in found or ():
             labels = [axis.title.text or "" for axis in axes] or ["", ""]
             series.columns = labels[::-1] if series.is_horizontal != (series.kind == "histogram") else labels
+            series.label = trace.name or ""
+            if axes and series.names and series.kind != "heat map":
+                _put_in_order(series, axes[series.is_horizontal])
             panel.series.append(series)
+    for shape in (shape for shape in layout.shapes if shape.type == "line"):
+        panel = panels.get((str(shape.xref).split()[0], str(shape.yref).split()[0]), Panel())
+        level = shape.x0 if shape.x0 == shape.x1 else shape.y0 if shape.y0 == shape.y1 else None
+        panel.series += [columns.guide(level, shape.x0 == shape.x1)] if columns.has_numbers([level]) else []
     for panel in panels.values():
         panel.texts = _texts(figure)
     return list(panels.values())
+
+
+def _put_in_order(series: Series, axis: Any) -> None:
+    """Moves each named place to where the axis shows it."""
+    by, _, direction = (axis.categoryorder or "trace").partition(" ")
+    if by == "array":
+        order = [*map(str, axis.categoryarray), *series.names]
+    else:
+        totals = columns.totals(series.names, series.y)
+        order = list({"trace": totals, "category": totals.sort_index()}.get(by, totals.sort_values()).index)
+    series.x = [float(order.index(name)) for name in series.names]
+    series.runs_backward = series.is_horizontal ^ (direction == "descending") ^ (axis.autorange == "reversed")
 
 
 def _texts(figure: Any) -> list[str]:

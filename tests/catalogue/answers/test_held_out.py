@@ -48,6 +48,7 @@ MODELS = {
     "the target as a feature": ("model = LogisticRegression().fit(train[['x', 'left']], train.left)", "'left' among its features"),
     "reading the target": ("model = lambda rows: rows['left']", "stopped with KeyError"),
     "prepared columns": ("model = LogisticRegression().fit(pd.get_dummies(train[['town']]), train.left)", "needs the column 'town_a'"),
+    "fitted on an array": ("model = LogisticRegression().fit(train[['x']].to_numpy(), train.left)", "fitted on an array"),
     "not fitted": ("model = LogisticRegression()", "NotFittedError"),
     "probabilities": ("model = lambda rows: rows.x / 10", "not one of the classes"),
     "too few": ("model = lambda rows: (rows.x > 6)[1:]", "one prediction for each row"),
@@ -75,6 +76,16 @@ def test_a_model_is_scored_on_rows_that_it_has_not_seen(tmp_path, code, words):
 def test_each_metric_gets_what_it_needs(tmp_path, metric, bound, right, wrong):
     course = course_with(tmp_path, metric, bound)
     assert said(course, right).startswith("Check passed") and said(course, wrong).startswith("Not yet")
+
+
+def test_na_is_a_class_among_words_and_columns_have_the_notebooks_types(tmp_path):
+    rows = "zip,day,left\n" + "".join(f"0{n % 2},2024-01-0{n + 1},{('NA', 'EU')[n % 2]}\n" for n in range(8))
+    course = course_with(tmp_path, "accuracy", rows=rows)
+    own = "seen = pd.DataFrame({'zip': ['01'], 'day': pd.to_datetime(['2024-01-01'])})\n"
+    assert "accuracy 1 " in said(
+        course, own + "model = lambda t: np.where((t.zip == '01') & (t.day.dt.year > 1), 'EU', 'NA')"
+    )
+    assert "accuracy 0.5 " in said(course, "model = lambda t: ['EU'] * len(t)")
 
 
 def test_the_kernel_gets_no_target_and_cannot_tell_one_from_the_order(tmp_path):
@@ -114,6 +125,7 @@ def test_a_fault_of_the_course_is_no_zero(tmp_path, keys, words):
     [
         ({"data": "data/test.csv"}, "Notebooks could read data/test.csv"),
         ({"data": "more/test.csv", "top": "hidden_files: [more]"}, "Notebooks could read more/test.csv"),
+        ({"metric": "mean_squared_error"}, "less is better"),
         ({"bound": "points: 1"}, "needs the score to reach"),
     ],
 )

@@ -1,46 +1,40 @@
-"""What the search for causes adds to a student's check, as a ratio to the same command with `explain: false`.
+"""How long a student's check of a wrong notebook takes, as a ratio to that of a right one.
 
-    python benchmarks/cause_speed.py FOLDER
+    python benchmarks/cause_speed.py FOLDER [COUNT]
 
-FOLDER has a course in lab/ and wrong attempts at it in attempts.json, as for causes.py.
+FOLDER has a lab and attempts at it, as for causes.py. The checks are made in a release, on COUNT wrong attempts.
 """
 
-import json
-import shutil
 import statistics
 import sys
 import tempfile
 from pathlib import Path
 
-import nbformat
+import causes
+import labs
 import peers
 
 CHECK = Path(sys.executable).with_name("check")
-RUNS_OF_RIGHT_NOTEBOOK = 9
+RIGHT_NOTEBOOKS = 4  # the first only warms up
 
 
-def ratio(courses, notebook, *command):
-    plain, explained = (peers.timed([CHECK, *command, "--notebook", notebook], course, (0, 1))[0] for course in courses)
-    return explained / plain
-
-
-def main(folder):
-    attempts = [a for a in json.loads((folder / "attempts.json").read_bytes()) if a["course"] == "lab"]
+def main(folder, count):
     with tempfile.TemporaryDirectory() as scratch:
-        courses = [shutil.copytree(folder / "lab", Path(scratch, name), copy_function=shutil.copyfile) for name in "ab"]
-        catalogue = courses[0] / "exercises.yaml"
-        catalogue.write_text(f"explain: false\n{catalogue.read_text()}")
-        notebook = shutil.copyfile(next(folder.glob("lab/reference/*.ipynb")), Path(scratch, "lab.ipynb"))
-        right = [ratio(courses, notebook, "all") for _ in range(RUNS_OF_RIGHT_NOTEBOOK + 1)][1:]
-        wrong = []
-        for attempt in attempts:
-            nbformat.write(
-                nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, attempt["cells"]))), notebook
-            )
-            wrong.append(ratio(courses, notebook, "all"))
-    print(f"a right notebook: {statistics.median(right):.2f} x")
-    print(f"{len(wrong)} wrong ones: median {statistics.median(wrong):.2f} x, at most {max(wrong):.2f} x")
+        course, release, notebook = (Path(scratch, name) for name in ("course", "release", "lab.ipynb"))
+        attempts = causes.write_lab(folder, course)
+        peers.timed([CHECK, "release", release], course, (0,))
+
+        def seconds(attempt):
+            labs.write_notebook(notebook, attempt["cells"])
+            return peers.timed([CHECK, "all", "--notebook", notebook], release, (0, 1))[0]
+
+        right = [attempt for attempt in attempts if not attempt.get("causes")][:RIGHT_NOTEBOOKS]
+        wrong = [attempt for attempt in attempts if attempt.get("causes")]
+        usual = statistics.median([seconds(attempt) for attempt in right][1:])
+        ratios = sorted(seconds(attempt) / usual for attempt in wrong[:: max(len(wrong) // count, 1)])
+    print(f"A right notebook takes {usual:.1f} s. {len(ratios)} wrong ones take, as a multiple of that:")
+    print(f"median {statistics.median(ratios):.2f}; all:", *(f"{ratio:.1f}" for ratio in ratios))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve())
+    main(Path(sys.argv[1]).resolve(), int(sys.argv[2]) if sys.argv[2:] else 50)

@@ -1,5 +1,6 @@
 """Grades values and small notebooks in this process, for the tests that need no kernel."""
 
+import ast
 from pathlib import Path
 
 from checker.catalogue.course import Course
@@ -17,6 +18,8 @@ from checker.kernel.question import Search
 from checker.kernel.reports import as_json, describe_error, line_in_cell
 from checker.kernel.searching import run_search
 from checker.kernel.seeding import Seeder
+from checker.kernel.steps.models import ModelFollower
+from checker.kernel.steps.tracing import Tracer
 from checker.notebooks.cells import Cell, Files, Notebook, Submission
 from checker.notebooks.layout import AnswerCells, Located
 from checker.run.recorder import CellReply, Recorder
@@ -60,20 +63,22 @@ def run_here(job, stopped=(), incidents=()):
 
     `incidents` gives those that are to count as having happened, by cell or by call.
     """
-    if job.is_search:
+    if job.is_search and not job.traced:
         reports = {q.id: run_search(Search.of(q), Seeder(), {}, 0) for q in job.questions}
         return Observation.model_validate_json(as_json({"readings": reports}))
     incidents = dict(incidents)
     namespace, recorder = {"__name__": "__main__"}, Recorder(job.questions)
     variables = [question for question in job.questions if question.is_variable]
     watcher = Watcher(question.code for question in variables)
+    tracer, models = Tracer() if job.traced else None, ModelFollower()
     for number, code in job.cells.items():
-        failure = Failure(cause=stopped[number]) if number in stopped else _run_cell(code, namespace)
-        recorder.cell_ended(
-            number,
-            code,
-            CellReply(failure=failure, changed=watcher.changes(namespace, code), incidents=incidents.get(number, ())),
-        )
+        follower = tracer if number in job.traced else models
+        failure = Failure(cause=stopped[number]) if number in stopped else _run_cell(code, namespace, follower)
+        changed = watcher.changes(namespace, code)
+        steps = tracer.finish(code, {name: namespace[name] for name in changed}) if tracer else ()
+        followed = {"steps": steps, "model_uses": models.take(code)}
+        reply = CellReply(failure=failure, changed=changed, incidents=incidents.get(number, ()), **followed)
+        recorder.cell_ended(number, code, reply)
     reports = answer_questions(namespace, sorted(job.questions, key=lambda question: not question.is_variable))
     for id, report in reports.items():
         reading = Reading.model_validate_json(as_json(report))
@@ -81,9 +86,12 @@ def run_here(job, stopped=(), incidents=()):
     return _through_json(recorder.observation())
 
 
-def _run_cell(code, namespace):
+def _run_cell(code, namespace, follower):
     try:
-        exec(code, namespace)
+        exec(
+            compile(ast.fix_missing_locations(follower.visit(ast.parse(code, "<string>"))), "<string>", "exec"),
+            namespace,
+        )
     except BaseException as error:
         return describe_error(error, line_in_cell(error, namespace, code))
     return None

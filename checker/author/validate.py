@@ -28,6 +28,7 @@ from checker.catalogue.shape import SHARED_KEYS, Exercise
 from checker.catalogue.tasks import tasks_of
 from checker.catalogue.variants import GAP, PARAMETERS, Variant, Variants
 from checker.causes.errors import about_failed_cell
+from checker.grade.courses_solution import with_traces
 from checker.grade.grader import Graded, Grader
 from checker.grade.key import key_from
 from checker.grade.leeway import with_leeway
@@ -123,12 +124,15 @@ def validate_course(course: Course, confined: bool) -> Validation:
 def _try(course: Course, checks: Sequence["_Check"], runner: Runner) -> tuple[Key, list["_TestedNotebook"], list[str]]:
     """Returns the key that students get, the notebooks as they are graded, and what the checks have found."""
     key, notebooks = _run_solutions(course, runner)
+    whole_key, as_released = key, course.as_students_get_it()
     found = [text for tested in notebooks for check in checks for text in check(tested)]
     # Students check their work without the hidden tests and files.
-    if all(isinstance(text, _Remark) for text in found) and (as_released := course.as_students_get_it()) is not course:
+    if all(isinstance(text, _Remark) for text in found) and as_released is not course:
         key, released = _run_solutions(as_released, runner)
         problems = (text for tested in released for check in _ON_THE_SOLUTION for text in check(tested))
         found += [f"Without what is hidden: {text}" for text in problems]
+    if all(isinstance(text, _Remark) for text in found) and course.catalogue.explain:
+        key = with_traces(key, as_released, whole_key, runner)
     return key, notebooks, found
 
 

@@ -7,6 +7,7 @@ from pydantic import Field
 from checker.judge.leeway import Leeway
 from checker.judge.notebook_run import Placeholders
 from checker.kernel.observation import Reading
+from checker.kernel.trace import RightSolution
 from checker.notebooks.layout import Layout
 from checker.values import Value
 from checker.values.record import Record
@@ -65,5 +66,7 @@ class Key(Record):
     openings: dict[str, tuple[str, ...]] = {}  # in a release: the given cells that each starter begins with
     layouts: dict[str, Layout] = {}  # by notebook, for those in which places matter
     slower_by: dict[str, int] = {}  # by notebook: how many times the default limits of time its solution needs
+    model_uses: dict[str, tuple[str, ...]] = {}  # by notebook: the kinds of use that its solution makes of models
+    traces: dict[str, RightSolution] = {}  # in a release: the solution to each notebook, as fingerprints
     # By the id of a question: the arguments to copy for it, if the key was made with others than it names.
     copied_arguments: dict[str, tuple[str, ...]] = Field({}, exclude=True)

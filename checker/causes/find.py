@@ -5,12 +5,15 @@ The other answers with that cause, and those that are computed from a wrong one,
 
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from checker.catalogue.answers.choice import NOT_A_CHOICE, OTHER_CHOICE
 from checker.catalogue.answers.test import HIDDEN_TEST_FAILED
 from checker.causes import table as causes
+from checker.causes.comparing import Comparer
 from checker.causes.errors import about_failed_cell, first_to_fail
 from checker.causes.flow import Flow, JudgedAnswer, Subject
+from checker.causes.parting import Parting
 from checker.causes.search import Fix, Searcher
 from checker.causes.suspects import Suspects, suspects_for
 from checker.causes.without_running import last_resort, slips_behind, sure_cause
@@ -28,27 +31,45 @@ _SAYS_IT_ALL = (
     diagnoses.UNUSED, diagnoses.TYPED_IN, diagnoses.ODD_CHARACTERS, diagnoses.KNOWN_MISTAKE, HIDDEN_TEST_FAILED,
     OTHER_CHOICE, NOT_A_CHOICE,
 )  # fmt: skip
-_SURER_THAN_EDITS = (causes.FIRST_PASS, causes.LEAK)
+_SURER_THAN_EDITS = (causes.FIRST_PASS,)
 _ABOUT_NONE = ("is_none", "no_return", "prints", "missing_value")
 
 # For each answer that an earlier one explains: that answer, and the sentence which points to it.
 _Pointers = dict[JudgedAnswer, tuple[JudgedAnswer, Diagnosis]]
 
 
+class FurtherRuns(NamedTuple):
+    """The two methods that run the student's code again."""
+
+    searcher: Searcher
+    comparer: Comparer
+
+
 def find_causes(
-    answers: Sequence[JudgedAnswer], shown: Collection[AnswerId], flow: Flow, searcher: Searcher | None
+    answers: Sequence[JudgedAnswer],
+    shown: Collection[AnswerId],
+    flow: Flow,
+    mistakes_of_method: Sequence[Finding],
+    further: FurtherRuns | None,
 ) -> dict[AnswerId, Verdict]:
     """Gives the verdicts of the `shown` answers their causes. The other answers are what these may come from."""
     answers = [_blaming_errors(judged, flow) for judged in answers]
     subjects = flow.subjects(answers)
     suspects = {subject: suspects_for(subject, subjects, flow) for subject in subjects if subject.failing}
-    sure = {subject: sure_cause(suspects[subject]) for subject in suspects}
+    sure = {subject: sure_cause(suspects[subject], mistakes_of_method) for subject in suspects}
     sources = _first_wrong_sources(list(suspects), flow)
 
     # A sure cause needs no search, except to learn whether the steps that follow it are right.
     unclear = [s for s in suspects if s not in sources and (not sure[s] or s in sources.values())]
-    searched = [suspects[subject] for subject in unclear if _can_be_searched(suspects[subject])]
-    fixes = searcher.search(searched, subjects, flow) if searcher else {}
+    unclear = [subject for subject in unclear if _can_be_run_again(subject, flow)]
+    partings = further.comparer.partings(unclear, flow) if further else {}
+    for subject, parting in partings.items():
+        suspects[subject] = suspects[subject].in_cells(parting.cells)
+        sure[subject] = sure[subject] or sure_cause(suspects[subject], mistakes_of_method)
+    leaders = _first_with_the_same_suspects(suspects, partings)
+    settled = {*leaders, *(subject for subject, parting in partings.items() if parting.is_sure)}
+    searched = [suspects[subject] for subject in unclear if suspects[subject].positions and subject not in settled]
+    fixes = further.searcher.search(searched, subjects, flow) if further else {}
 
     verdicts = {judged.id: judged.verdict for judged in answers}
     pointers: _Pointers = {}
@@ -59,7 +80,10 @@ def find_causes(
             pointers |= dict.fromkeys(subject.failing, pointer)
             continue
         fix = fixes.get(subject) or next((fix for fix in fixes.values() if fix.mends(subject)), None)
-        cause = _cause_of(suspects[subject], sure[subject], fix)
+        cause = _cause_of(suspects[subject], sure[subject], fix, partings.get(subject))
+        if not fix and subject in leaders:
+            pointers |= dict.fromkeys(subject.failing, (leaders[subject].simplest, causes.WRONG_TOO))
+            continue
         for judged in sorted(subject.failing, key=lambda judged: judged is not subject.simplest):
             its_cause = _cause_for(judged, subject, cause, fix)
             verdicts[judged.id] = _with_cause(judged, its_cause)
@@ -144,15 +168,28 @@ def _follows_from(
 # Answers with a cause of their own
 
 
-def _can_be_searched(suspects: Suspects) -> bool:
-    subject = suspects.subject
-    have_run = all(suspects.flow.statements[position].has_run for position in subject.behind)
+def _can_be_run_again(subject: Subject, flow: Flow) -> bool:
+    have_run = all(flow.statements[position].has_run for position in subject.behind)
     is_plain = subject.finding.diagnosis in _SAYS_IT_ALL or _is_name_error(subject.simplest)
     can_be_asked = all(judged.answer.is_tried_with_edits for judged in subject.answers)
-    return bool(suspects.positions) and have_run and can_be_asked and not is_plain
+    return have_run and can_be_asked and not is_plain
 
 
-def _cause_of(suspects: Suspects, sure: Finding | None, fix: Fix | None) -> Finding | None:
+def _first_with_the_same_suspects(
+    suspects: Mapping[Subject, Suspects], partings: Mapping[Subject, Parting]
+) -> dict[Subject, Subject]:
+    """For each compared subject, an earlier one whose slip may well be its own too. A second slip shows after that."""
+    in_order = list(suspects)
+    leaders: dict[Subject, Subject] = {}
+    for subject, parting in partings.items():
+        for earlier in in_order[: in_order.index(subject)]:
+            has_its_own = parting.is_sure and parting.cause and not suspects[earlier].has(parting.cause.place)
+            if not has_its_own and not set(suspects[earlier].likely).isdisjoint(subject.behind):
+                leaders.setdefault(subject, leaders.get(earlier, earlier))
+    return leaders
+
+
+def _cause_of(suspects: Suspects, sure: Finding | None, fix: Fix | None, parting: Parting | None) -> Finding | None:
     """Chooses among what the methods found for the subject's simplest answer."""
     judged = suspects.subject.simplest
     if judged.finding.diagnosis in _SAYS_IT_ALL:
@@ -163,7 +200,7 @@ def _cause_of(suspects: Suspects, sure: Finding | None, fix: Fix | None) -> Find
     if fix:
         cause = fix.edit.cause
         return next((slip for slip in slips if slip.place == cause.place or slip.diagnosis in _SURER_THAN_EDITS), cause)
-    return slips[0] if slips else _only_a_place(suspects) or last_resort(suspects)
+    return slips[0] if slips else _only_a_place(suspects) or (parting and parting.cause) or last_resort(suspects)
 
 
 def _only_a_place(suspects: Suspects) -> Finding | None:

@@ -129,6 +129,11 @@ class Flow:
         statement = self.statements[position]
         return self.run.notebook.place(statement.cell, getattr(node, "lineno", statement.node.lineno))
 
+    def spans(self, position: int, cell: int, line: int) -> bool:
+        """Whether the statement has this line in it."""
+        node = self.nodes[position]
+        return self._cells[position] == cell and node.lineno <= line <= (node.end_lineno or node.lineno)
+
     def is_own(self, position: int) -> bool:
         """Whether the student wrote the statement, and it is no import."""
         statement = self.statements[position]

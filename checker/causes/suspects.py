@@ -2,8 +2,8 @@
 
 import ast
 import builtins
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from checker.causes.edits import LOOPS, called_name
 from checker.causes.edits.library_tables import METHODS_THAT_GIVE_NONE, PURE_METHODS
 from checker.causes.flow import Flow, Subject
 from checker.judge.diagnoses import Diagnosis
+from checker.notebooks.cells import Place
 from checker.notebooks.dependence import is_in_place, root_of
 from checker.notebooks.names import names_bound_by, settings_in
 from checker.values import is_a
@@ -32,6 +33,20 @@ class Suspects:
         """Each node of the likely statements, with its statement's position."""
         return ((position, node) for position in self.likely for node in ast.walk(self.flow.nodes[position]))
 
+    def has(self, place: Place | None) -> bool:
+        """Whether the line is in one of the likely statements."""
+        return place is not None and any(self.flow.spans(n, place.cell, place.line or 0) for n in self.likely)
+
+    def in_cells(self, differing: Collection[int]) -> "Suspects":
+        """Suspects these cells, in which the work differs from a right solution, and clears those above them."""
+        cell_of = {n: self.flow.statements[n].cell for n in {*self.subject.behind, *self.positions}}
+        found = {n for n, cell in cell_of.items() if cell in differing and self.flow.is_own(n)}
+        positions, likely = (
+            sorted(found.union(n for n in before if cell_of[n] >= min(differing)))
+            for before in (self.positions, self.likely)
+        )
+        return replace(self, positions=positions, likely=likely)
+
 
 def suspects_for(subject: Subject, subjects: Sequence[Subject], flow: Flow) -> Suspects:
     """Finds the statements to suspect.
@@ -41,6 +56,7 @@ def suspects_for(subject: Subject, subjects: Sequence[Subject], flow: Flow) -> S
     right = [other for other in subjects if other.passes and other.variable != subject.variable]
     right = [other for other in right if not flow.is_computed_from(other, subject)]  # it may use only a part
     behind = subject.behind.difference(*(other.behind for other in right if _is_a_table(other)))
+    behind |= subject.behind & {subject.last_statement}
     positions = sorted(filter(flow.is_own, {*behind, *_idle_lines(subject, behind, flow)}))
     loops = {position for position in positions if isinstance(flow.nodes[position], LOOPS)}
     unlikely = frozenset[int]().union(*(other.behind for other in right)) - loops - {subject.last_statement}

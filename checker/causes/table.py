@@ -163,11 +163,6 @@ HIDES_BUILTIN = Diagnosis(
     ["In {place}, your variable {code} takes the place of Python's function of that name."],
     "A built-in name used again",
 )
-LEAK = Diagnosis(
-    "leak",
-    ["Look at {code} in {place}: which rows does it learn from, and which should stay unseen?"],
-    "Fitted on the test rows",
-)
 ONLY_THE_VARIABLE = _look(
     "lost_write",
     "A change to the loop's variable",
@@ -186,6 +181,109 @@ NOT_A_CODE_CELL = Diagnosis(
     "not_a_code_cell",
     ["The code for {code} in {place} does not run, since that is not a code cell."],
     "Code in a Markdown or raw cell",
+)
+
+# Found by comparing with a right solution
+
+
+def _parting(code: str, for_teachers: str, *sentences: str) -> Diagnosis:
+    agreeing = [f"Up to {{agreed}}, your work on it agrees with a right solution. {text}" for text in sentences]
+    return Diagnosis(code, [*agreeing, *sentences], for_teachers)
+
+
+def _still_has(for_teachers: str, what: str, question: str) -> Diagnosis:
+    return _parting("missing_step", for_teachers, f"In {{place}}, the data still has {what}. {question}")
+
+
+_THAN_RIGHT = "than a right solution has there"
+AGREES_SO_FAR = Diagnosis("location", ["Up to {agreed}, your work on it agrees with a right solution."])
+PARTS_HERE = Diagnosis(
+    "location", ["All that goes into {place} agrees with a right solution, so look at what that line does with it."]
+)
+OTHER_OPTION = _parting(
+    "option",
+    OPTION.for_teachers,
+    "Look at the options of {code} in {place}: {question}",
+    "Look at {code} in {place}: what does the task need for its option {options}?",
+)
+OTHER_CONSTANT = _parting("number", "Another constant", "Look at {code} in {place}: is that what the task needs here?")
+OTHER_STEP = _parting(
+    "method",
+    METHOD.for_teachers,
+    "Look at {code} in {place}: {question}",
+    "Look at {code} in {place}: it gets the right input, but does it do what the task asks for?",
+)
+EXCHANGED = _parting(
+    "order", ORDER.for_teachers, "In {place}, {code} gets the right two inputs. What part does each of them play?"
+)
+OTHER_VALUE = _parting(
+    "variable", VARIABLE.for_teachers, "Look at {code} in {place}: is that the value that you need here?"
+)
+OTHER_ROWS = _parting(
+    "rows", "Other rows", f"In {{place}}, {{code}} has other rows {_THAN_RIGHT}. Which rows does the task mean?"
+)
+FITTED_ON_OTHER_ROWS = _parting(
+    "rows", "Fitted on other rows", "In {place}, something is fitted on {code}. Which rows may it learn from?"
+)
+OTHER_ROWS_LEFT = _parting(
+    "rows",
+    "Other rows",
+    "After {place}, the data has more or fewer rows than in a right solution. Which rows should stay?",
+)
+MADE_OTHERWISE = _parting("location", "", "In {place}, {code} is not what a right solution has there. How is it made?")
+EXTRA_COLUMN = _parting(
+    "column",
+    "A column too many",
+    "In {place}, the table has a column that a right solution leaves out. Which ones belong in it?",
+)
+MISSING_COLUMN = _parting(
+    "column",
+    "A column left out",
+    "In {place}, the table lacks a column that a right solution has. Which ones belong in it?",
+)
+SHORT_PIPELINE = _parting(
+    "missing_step",
+    MISSING_STEP.for_teachers,
+    "The pipeline in {place} has fewer steps than a right one. Which is missing?",
+)
+OTHER_ORDER = _parting(
+    "order", "Another order", "In {place}, {code} has the right parts. In which order should they come?"
+)
+ONLY_TWO_VALUES = _parting(
+    "variable", "Classes for scores", "In {place}, {code} has only two different values. Is that what this step needs?"
+)
+STEP_TOO_MANY = _parting("extra_step", EXTRA_STEP.for_teachers, *EXTRA_STEP.sentences)
+STEP_BEFORE = _parting(
+    "missing_step",
+    MISSING_STEP.for_teachers,
+    "Look at {code} in {place}: is it ready for this step, or is a step missing before?",
+)
+NOT_FINISHED = _parting(
+    "missing_step",
+    MISSING_STEP.for_teachers,
+    "A right solution has this value too, and goes on from there. Which step is missing after {place}?",
+)
+STILL_REPEATS = _still_has("Repeated rows left in", "repeated rows", "What should happen to them?")
+STILL_MISSING = _still_has("Missing values left in", "missing values", "What should happen to them?")
+STILL_SPACES = _still_has("Text not cleaned", "text with spaces around it", "What should happen to them?")
+STILL_CASES = _still_has("Text not cleaned", "the same text in several letter cases", "Is a step missing?")
+
+# Mistakes of method, found by following the data
+
+SCORED_ON_FITTED = Diagnosis(
+    "scored_on_fitted",
+    ["In {place}, a model is scored on rows that it was fitted on. What does that say about new rows?"],
+    "A model scored on the rows that it was fitted on",
+)
+PREPARED_ON_TEST = Diagnosis(
+    "prepared_on_test",
+    ["In {place}, a step that prepares the data learns from test rows. Which rows may it learn from?"],
+    "Data prepared by learning from the test rows",
+)
+TARGET_IN_FEATURES = Diagnosis(
+    "target_in_features",
+    ["In {place}, one of the features gives the target away. Would the model have that column for a new case?"],
+    "The target among the features",
 )
 
 # Found by a library's warning
@@ -214,7 +312,6 @@ EMPTY_INPUT = Diagnosis(
     "Only an empty input fails",
 )
 UNCHANGED_INPUT = Diagnosis("unchanged", ["It returns its input unchanged."], "The input comes back unchanged")
-COLUMN_SET_HERE = Diagnosis("location", ["That column is set in {place}."])
 LOCATED = Diagnosis("location", [""])  # the finding says it all
 STOPPED = Diagnosis("error", [""])
 

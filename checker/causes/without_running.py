@@ -5,7 +5,7 @@ import builtins
 import contextlib
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from checker.catalogue.answers.inputs import InputsAnswer
@@ -19,7 +19,6 @@ from checker.judge import diagnoses
 from checker.judge.diagnoses import Finding
 from checker.kernel.observation import Failure, Reading
 from checker.notebooks.cells import Place
-from checker.notebooks.dependence import root_of
 from checker.notebooks.names import alters, settings
 from checker.notebooks.parsing import literal_value, parse_expression, try_parse
 from checker.values import Node, Value, is_a, is_missing, sorts_of_leaves
@@ -42,12 +41,19 @@ _PREVENTED_BY = {
     "missing_value": "fillna(",
     "missing_column": "rename(",
 }
-_TRANSFORMERS = ("Scaler", "Imputer", "PCA")
 
 
-def sure_cause(suspects: Suspects) -> Finding | None:
+def sure_cause(suspects: Suspects, mistakes_of_method: Sequence[Finding]) -> Finding | None:
     """Finds a cause that no search could improve on."""
-    return _warned_of(suspects) or _only_empty_input(suspects) or _behind_the_error(suspects) or _second_name(suspects)
+    is_wrong = suspects.subject.simplest.verdict.status == "wrong"
+    in_method = (mistake for mistake in mistakes_of_method if is_wrong and suspects.has(mistake.place))
+    return (
+        next(in_method, None)
+        or _warned_of(suspects)
+        or _only_empty_input(suspects)
+        or _behind_the_error(suspects)
+        or _second_name(suspects)
+    )
 
 
 def slips_behind(suspects: Suspects) -> Iterator[Finding]:
@@ -64,8 +70,6 @@ def slips_behind(suspects: Suspects) -> Iterator[Finding]:
         for slip in slips_in(statement.node, is_displayed):
             if met_a_limit == (slip.cause is causes.NEVER_ENDS) and not _is_about_own_function(slip, flow):
                 yield cause_at(slip.cause, flow.place(position, slip.at), slip.facts)
-    if leak := _fitted_before_split(suspects):
-        yield leak
     if cell := _not_a_code_cell(suspects):
         yield cell
 
@@ -80,12 +84,7 @@ def _is_about_own_function(slip: Slip, flow: Flow) -> bool:
 
 def last_resort(suspects: Suspects) -> Finding | None:
     """Finds a weak cause, for when there is neither a slip nor an edit that works."""
-    return (
-        _has_no_return(suspects)
-        or _returns_its_input(suspects)
-        or _through_a_set(suspects)
-        or _where_column_is_set(suspects)
-    )
+    return _has_no_return(suspects) or _returns_its_input(suspects) or _through_a_set(suspects)
 
 
 # From a warning or an error
@@ -169,20 +168,6 @@ def _not_a_code_cell(suspects: Suspects) -> Finding | None:
     return None
 
 
-def _fitted_before_split(suspects: Suspects) -> Finding | None:
-    """A scaler learns from what is split later, or from what was split before."""
-    calls = [(position, node) for position, node in suspects.nodes() if isinstance(node, ast.Call)]
-    splits = [(position, call) for position, call in calls if called_name(call) == "train_test_split" and call.args]
-    if not splits or not any(str(called_name(call)).endswith(_TRANSFORMERS) for _, call in calls):
-        return None
-    split_at, split = splits[0]
-    for position, call in calls:
-        is_fit = called_name(call) in ("fit", "fit_transform") and len(call.args) == 1
-        if is_fit and (position <= split_at or ast.unparse(call.args[0]) == ast.unparse(split.args[0])):
-            return cause_at(causes.LEAK, suspects.flow.place(position, call), {"code": called_name(call)})
-    return None
-
-
 def _has_no_return(suspects: Suspects) -> Finding | None:
     """The function gives None, and has no `return` with a value."""
     flow, position = suspects.flow, suspects.subject.last_statement
@@ -206,20 +191,6 @@ def _through_a_set(suspects: Suspects) -> Finding | None:
             case ast.Call(ast.Name("list" | "tuple"), [ast.Call(ast.Name("set")) | ast.SetComp()]):
                 return Finding(causes.NO_ORDER, place=suspects.flow.place(position, node))
     return None
-
-
-def _where_column_is_set(suspects: Suspects) -> Finding | None:
-    """A table differs in one column, and only one line sets that column."""
-    subject = suspects.subject
-    path, reading = subject.finding.path, subject.simplest.verdict.reading
-    column = path[0].label if path and reading and is_a(reading.value, "table") else None
-    places = {
-        suspects.flow.place(position, node)
-        for position, node in suspects.nodes()
-        if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store) and root_of(node) == subject.variable
-        if any(isinstance(part, ast.Constant) and part.value == column for part in ast.walk(node.slice))
-    }
-    return Finding(causes.COLUMN_SET_HERE, place=places.pop()) if len(places) == 1 else None
 
 
 # From which of a function's calls fail

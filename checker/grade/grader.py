@@ -11,7 +11,10 @@ from functools import cached_property
 from checker.catalogue.course import Course
 from checker.catalogue.key import Key
 from checker.catalogue.shape import Exercise, by_notebook
+from checker.causes.comparing import Comparer, RightSolutions
+from checker.causes.find import FurtherRuns
 from checker.causes.flow import Flow
+from checker.causes.method import mistakes_of_method
 from checker.causes.search import Searcher
 from checker.errors import Fault, Unusable
 from checker.files import fingerprint
@@ -19,6 +22,7 @@ from checker.grade.limits import limits_for_students
 from checker.grade.notes import notes_on_run, what_grading_lacks
 from checker.grade.plan import make_job, plan_for_student
 from checker.grade.result import CheckResult, NotebookResult, score
+from checker.grade.sentences import sentence
 from checker.grade.starters import Openings, given_statements, likely_placeholders
 from checker.grade.verdicts import add_causes, judge_exercise, judged_answers, updated, without_explanations
 from checker.grade.withholding import has_nothing_to_tell, is_alike, shows_nothing, what_may_show
@@ -86,8 +90,8 @@ GradingStep = Callable[[JudgedFile], JudgedFile]
 def with_causes(file: JudgedFile) -> JudgedFile:
     """The step that looks for the cause of each failing answer. The search meets nothing that is hidden."""
     seen = file.without_hidden or file
-    searcher = Searcher(seen.job, seen.runner)
-    explained = seen.grader.explained(seen.exercises, seen.sources, seen.verdicts, seen.run, searcher)
+    further = FurtherRuns(Searcher(seen.job, seen.runner), Comparer(seen.job, seen.runner, file.grader.right_solutions))
+    explained = seen.grader.explained(seen.exercises, seen.sources, seen.verdicts, seen.run, further)
     changes = {}
     for exercise in seen.exercises:
         for answer in exercise.answers:
@@ -108,6 +112,7 @@ class Grader:
     course: Course
     exercises: Sequence[Exercise]
     key: Key
+    right_solutions: Sequence[RightSolutions] = ()  # to compare wrong answers with; the course's own comes first
 
     def grade(
         self, handed_in: HandedIn, runner: Runner, steps: Sequence[GradingStep] = (), openings: Openings = NO_OPENINGS
@@ -229,14 +234,28 @@ class Grader:
         sources: Sequence[Exercise],
         verdicts: Verdicts,
         run: NotebookRun,
-        searcher: Searcher | None,
+        further: FurtherRuns | None,
     ) -> Verdicts:
         """The verdicts of `exercises`, with their causes. `verdicts` holds those of the `sources` too."""
         own = {exercise.id: verdicts[exercise.id] for exercise in exercises}
         if not self.course.catalogue.explain:
             return without_explanations(own)
         answers = judged_answers([*exercises, *sources], self.key, verdicts)
-        return add_causes(own, answers, run, lambda line: statement_fingerprint(line) in self._given, searcher)
+        return add_causes(own, answers, run, self.is_given, self.mistakes_of_method(exercises, run), further)
+
+    def is_given(self, statement: ast.stmt) -> bool:
+        return statement_fingerprint(statement) in self._given
+
+    def mistakes_of_method(self, exercises: Sequence[Exercise], run: NotebookRun) -> list[Finding]:
+        in_solution = {kind for name in by_notebook(exercises) for kind in self.key.model_uses.get(name, ())}
+        return mistakes_of_method(run, in_solution)
+
+    def notes_on_method(self, exercises: Sequence[Exercise], run: NotebookRun, verdicts: Verdicts) -> list[str]:
+        """A note on each mistake of method that no answer's message names."""
+        told = [verdict.cause for e in exercises for verdict in verdicts[e.id].values() if not verdict.follows]
+        mistakes = self.mistakes_of_method(exercises, run) if self.course.catalogue.explain else []
+        texts = (sentence(mistake) for mistake in mistakes if mistake not in told)
+        return [text[0].lower() + text[1:] for text in texts]
 
     def warnings(self, run: NotebookRun, calls: Collection[str]) -> list[str]:
         """What worked in this run, and will not in grading. `calls` are the questions that may be named."""
@@ -318,6 +337,7 @@ def _notes_on(files: Sequence[JudgedFile]) -> list[str]:
         verdicts = [file.verdicts[exercise.id][answer.key] for exercise in shown for answer in exercise.answers]
         prefix = f"in {file.run.notebook.name}, " if len(files) > 1 else ""
         notes = notes_on_run(file.shown_run, verdicts, file.visible_answers)
+        notes += file.grader.notes_on_method(shown, file.shown_run, file.verdicts)
         remarks += [prefix + note for note in (*notes, *file.warnings)]
     return remarks
 

@@ -71,7 +71,10 @@ def key_from(course: Course, solutions: Mapping[str, Observation], files: Files)
     layouts = {notebook: layout for notebook in solutions if (layout := layout_of(course, notebook)).cells}
     slower_by = {name: how_much_slower(run.longest_step_seconds, run.seconds) for name, run in solutions.items()}
     imports = tuple(dict.fromkeys(modules))
-    return Key(answers=answers, imports=imports, data=files.digest, layouts=layouts, slower_by=slower_by)
+    uses = {name: tuple(sorted({use.kind for use in run.model_uses})) for name, run in solutions.items()}
+    return Key(
+        answers=answers, imports=imports, data=files.digest, layouts=layouts, slower_by=slower_by, model_uses=uses
+    )
 
 
 def _expected(answer: Answer, solution: Observation, notebook: str) -> Expected:

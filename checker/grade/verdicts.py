@@ -15,10 +15,9 @@ from checker.catalogue.answers.test import UNKNOWN_NAME, TestAnswer
 from checker.catalogue.key import Expected, Key
 from checker.catalogue.shape import Exercise
 from checker.causes.errors import own_line
-from checker.causes.find import find_causes
+from checker.causes.find import FurtherRuns, find_causes
 from checker.causes.flow import Flow, JudgedAnswer
 from checker.causes.rules import FailedAnswer, explain, explain_together
-from checker.causes.search import Searcher
 from checker.judge import diagnoses
 from checker.judge.code_rules import broken_rule
 from checker.judge.diagnoses import Diagnosis, Finding
@@ -171,7 +170,8 @@ def add_causes(
     answers: Sequence[JudgedAnswer],
     run: NotebookRun,
     is_given: Callable[[ast.stmt], bool],
-    searcher: Searcher | None,
+    mistakes_of_method: Sequence[Finding],
+    further: FurtherRuns | None,
 ) -> Verdicts:
     """Adds to these verdicts the causes that can be found. `answers` also holds those that they may come from."""
     visible = [judged for judged in answers if not judged.answer.hidden]
@@ -179,7 +179,7 @@ def add_causes(
     if not any(judged.fails and judged.id in shown for judged in visible):
         return verdicts
     try:
-        return updated(verdicts, find_causes(visible, shown, Flow(run, is_given), searcher))
+        return updated(verdicts, find_causes(visible, shown, Flow(run, is_given), mistakes_of_method, further))
     except Exception as error:  # a bug of ours costs the causes, and no verdict
         # The error's message stays out, since it might quote a right value.
         raised_in = traceback.extract_tb(error.__traceback__)[-1]

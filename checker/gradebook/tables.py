@@ -187,8 +187,8 @@ class Note(Table, kw_only=True, eq=False):
 
     id: Mapped[int] = mapped_column(primary_key=True, init=False)
     attempt_id: Mapped[int] = mapped_column(ForeignKey("attempt.id"), index=True, init=False)
-    # For the student's page; for "Needs attention"; or for "Who needs a look".
-    kind: Mapped[Literal["feedback", "attention", "look"]]
+    # For the student's page; for "Needs attention"; for "Who needs a look"; or for "What to teach again".
+    kind: Mapped[Literal["feedback", "attention", "look", "method"]]
     message: Mapped[str]
     reason: Mapped[str] = mapped_column(default="")  # a code for programs
     notebook: Mapped[str | None] = mapped_column(default=None)  # if it matters only where this one lost points

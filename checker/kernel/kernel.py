@@ -35,6 +35,7 @@ from checker.kernel.reports import as_json, describe_error, in_frames, line_in_c
 from checker.kernel.searching import run_search
 from checker.kernel.seeding import Seeder
 from checker.kernel.shell import HeadlessShell
+from checker.kernel.steps.tracing import Tracer
 
 QUICK_SECONDS = 0.1  # after so long, a request for several cells starts no further one
 
@@ -69,7 +70,8 @@ class ReportingKernel(IPythonKernel):
     warning_log: WarningLog
     default_seed: int | None
     given_cells_done = 0  # by the parent that this kernel was forked from
-    next_cell: dict[str, Any]  # what is special about it: its `seed`, and the `outputs` to keep
+    next_cell: dict[str, Any]  # what is special about it: its `seed`, the `outputs` to keep, and `is_traced`
+    tracer: Tracer | None = None
 
     @override
     def _publish_status(self, *args: object, **kwargs: object) -> None:
@@ -82,9 +84,11 @@ class ReportingKernel(IPythonKernel):
         shell = HeadlessShell.instance()
         shell.before_cell(code)
         self.warning_log.take(code)  # those of the calls before it
+        shell.models.take(code)
         special, self.next_cell = self.next_cell, {}
         self.seeder.begin(special.get("seed", self.default_seed), shell.user_ns)
         shell.outputs = outputs = CellOutputs(special["outputs"]) if special.get("outputs") else None
+        self._trace_next_cell(special.get("is_traced", False))
         try:
             with outputs.keeping(shell.user_ns) if outputs else contextlib.nullcontext():
                 await super().do_execute(code, silent, store_history, allow_stdin=False)
@@ -96,10 +100,19 @@ class ReportingKernel(IPythonKernel):
             "changed": self.watcher.changes(shell.user_ns, code),
             "incidents": shell.surroundings.log.take(shell.error),
             "warnings": self.warning_log.take(code),
+            "model_uses": shell.models.take(code),
         }
+        if self.tracer:
+            report["steps"] = self.tracer.finish(code, {name: shell.user_ns[name] for name in report["changed"]})
         if shell.error is not None:
             report["failure"] = describe_error(shell.error, line_in_cell(shell.error, shell.user_ns, code))
         return {"status": "ok", "execution_count": shell.execution_count - 1, "report": as_json(report)}
+
+    def _trace_next_cell(self, is_traced: bool) -> None:
+        shell = HeadlessShell.instance()
+        if is_traced or self.tracer:
+            self.tracer = self.tracer or Tracer()
+            shell.ast_transformers = [*([self.tracer] if is_traced else []), shell.surroundings.failed_imports]
 
     async def check_request(self, stream: Any, ident: Any, parent: dict[str, Any]) -> None:
         """Handles one of our own messages, and always replies."""

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from checker.kernel.trace import ModelUse, TracedStep
 from checker.values import Value
 from checker.values.record import Record
 
@@ -80,6 +81,8 @@ class Observation(Record):
     failures: dict[int, Failure] = {}  # by cell
     incidents: dict[int, tuple[Incident, ...]] = {}  # by cell
     warnings: dict[int, tuple[Failure, ...]] = {}  # by cell: those of libraries, described as errors are
+    model_uses: tuple[ModelUse, ...] = ()
+    steps: tuple[TracedStep, ...] = ()  # of the cells that the job had traced
     isolation: tuple[str, ...] = ()  # the guards of the sandbox that were in force
     modules: tuple[str, ...] = ()  # those that the notebook loaded, if the job asked for them
     outside_files: tuple[str, ...] = ()  # modules and files that it used, other than its own and installed ones

@@ -14,6 +14,7 @@ from IPython.core import debugger
 from typing_extensions import override
 
 from checker.kernel.cells import CellOutputs
+from checker.kernel.steps.models import ModelFollower
 from checker.kernel.surroundings import Surroundings
 from checker.notebooks.parsing import without_language
 
@@ -26,6 +27,7 @@ class HeadlessShell(ZMQInteractiveShell):
 
     error: BaseException | None = None  # the first one in the current cell
     surroundings: Surroundings
+    models: ModelFollower
     outputs: CellOutputs | None = None  # of the current cell, if a question needs them
 
     def go_headless(self) -> None:
@@ -40,7 +42,8 @@ class HeadlessShell(ZMQInteractiveShell):
         shell.register_magic_function(_nothing, "line", "debug")
         pdb.set_trace = debugger.set_trace = _nothing
         self.surroundings = Surroundings(self.fail_cell)
-        shell.ast_transformers.append(self.surroundings.failed_imports)
+        self.models = ModelFollower()
+        shell.ast_transformers = [self.models, self.surroundings.failed_imports]
         if "open" in self.user_ns:  # IPython gives notebooks an `open` of its own, which has none of the hooks
             self.user_ns["open"] = self.user_ns_hidden["open"] = builtins.open
 

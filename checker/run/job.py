@@ -68,12 +68,13 @@ class Job:
     lists_modules: bool = False  # whether to report the modules that the notebook loaded
     seeds: Seeds = field(default_factory=Seeds)
     may_raise: tuple[int, ...] = ()  # the cells in which an exception is no failure
+    traced: tuple[int, ...] = ()  # the cells whose every step is reported
     opening: Opening = field(default_factory=Opening)  # it only saves time, so it is no part of the digest
 
     @property
     def is_search(self) -> bool:
         """Whether it searches for a cause, so that no mark depends on it."""
-        return any(question.search for question in self.questions)
+        return bool(self.traced) or any(question.search for question in self.questions)
 
     @property
     def files_for_cells(self) -> dict[str, bytes]:
@@ -90,7 +91,8 @@ class Job:
         settings = ascii(
             (self.cells, self.questions, self.limits, self.urls, self.lists_modules, self.seeds, self.may_raise)
         )
-        return fingerprint(settings, ascii(self.hidden_files), self.student_files.digest, self.course_files.digest)
+        further = ascii((self.hidden_files, self.traced))
+        return fingerprint(settings, further, self.student_files.digest, self.course_files.digest)
 
 
 Runner = Callable[[Job], Observation]  # it may raise a Fault

@@ -1,7 +1,7 @@
 """Checks what a kernel reports, and builds an Observation from it. Headless runs and the live notebook both use it."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Self
+from typing import Annotated, Self, TypeVar
 
 from pydantic import Json, StringConstraints
 
@@ -10,6 +10,9 @@ from checker.kernel.observation import Failure, Incident, Observation, Reading
 from checker.kernel.plots import MAX_PLOTS
 from checker.kernel.question import MAX_OUTPUT_CHARACTERS, Question
 from checker.kernel.showing import MAX_KEPT, MAX_SHOWN
+from checker.kernel.steps.fingerprints import digest
+from checker.kernel.steps.following import MAX_REPORTS
+from checker.kernel.trace import InCode, ModelUse, TracedStep
 from checker.notebooks.names import alters
 from checker.values import Node, Value, is_a
 from checker.values.record import Record
@@ -17,6 +20,7 @@ from checker.values.record import Record
 MAX_HISTORY = 20
 MAX_INCIDENTS = 60  # in one cell
 
+_Step = TypeVar("_Step", bound=InCode)
 _Png = Annotated[str, StringConstraints(pattern=r"^iVBORw0KGg[A-Za-z0-9+/]+={0,2}$", max_length=2 * MAX_FIGURE_BYTES)]
 
 
@@ -48,6 +52,8 @@ class CellReply(Reply):
     changed: dict[str, Value] = {}  # the watched variables that the cell set or altered
     incidents: tuple[Incident, ...] = ()
     warnings: tuple[Failure, ...] = ()
+    model_uses: tuple[ModelUse, ...] = ()
+    steps: tuple[TracedStep, ...] = ()
 
 
 class RequestReply(Reply):
@@ -80,6 +86,9 @@ class Recorder:
         self._failures: dict[int, Failure] = {}
         self._incidents: dict[int, tuple[Incident, ...]] = {}
         self._warnings: dict[int, tuple[Failure, ...]] = {}
+        self._cells: dict[str, int] = {}  # by the digest of their code
+        self._model_uses: list[ModelUse] = []
+        self._steps: list[TracedStep] = []
 
     def cell_ended(self, number: int, code: str, reply: CellReply) -> None:
         """Records a cell's reply. Call this for each cell, in order."""
@@ -89,6 +98,9 @@ class Recorder:
             self._incidents[number] = reply.incidents[:MAX_INCIDENTS]
         if reply.warnings:
             self._warnings[number] = reply.warnings[:MAX_WARNINGS]
+        self._cells[digest(code)] = number
+        self._model_uses += [self._placed(use, number) for use in reply.model_uses[:MAX_REPORTS]]
+        self._steps += [self._placed(step, number) for step in reply.steps[: 2 * MAX_REPORTS]]
         if reply.output:
             # After an error, a variable may hold what it held before.
             shown = tuple(one for one in reply.output.shown if not (one.is_kept and reply.failure))
@@ -131,7 +143,14 @@ class Recorder:
             failures=self._failures,
             incidents=self._incidents,
             warnings=self._warnings,
+            model_uses=tuple(self._model_uses),
+            steps=tuple(self._steps),
         )
+
+    def _placed(self, step: _Step, running: int) -> _Step:
+        """The step with the number of its cell. If that is unknown, it is put down to the cell that was running."""
+        is_known = step.source in self._cells
+        return step.model_copy(update={"cell": self._cells[step.source]} if is_known else {"cell": running, "line": 0})
 
     def _is_too_large_to_follow(self, id: str) -> bool:
         """Whether the kernel cannot see a change inside the value, so that the cell's code has to tell."""

@@ -243,11 +243,11 @@ class NotebookPass:
         return reply
 
     def _special_about(self, number: int) -> dict[str, object]:
-        """The cell's seed, and the outputs to keep, if it has any."""
+        """The cell's seed, the outputs to keep and whether to trace it, if any of that is special."""
         special: dict[str, object] = {"outputs": sorted(self._outputs[number])} if number in self._outputs else {}
         if number in self._job.seeds.by_cell:
             special["seed"] = self._job.seeds.by_cell[number]
-        return special
+        return special | ({"is_traced": True} if number in self._job.traced else {})
 
     async def _ask_at(self, place: int | None) -> None:
         """Asks the questions whose place is after the cell with this number, or at the end for None."""

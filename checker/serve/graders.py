@@ -9,12 +9,14 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
+from checker.grade.courses_solution import CoursesSolution
 from checker.grade.grader import Grader, with_causes
 from checker.gradebook.folder import SAVED_RUNS
 from checker.gradebook.recording import GradedAttempt
 from checker.gradebook.tables import Details, Note
 from checker.notebooks.folders import on_disk
 from checker.notebooks.handin import hand_in
+from checker.run.once import once_for_each
 from checker.serve.tables import Upload
 from checker.serve.versions import Version
 from checker.student.checking import STUDENT_STEPS
@@ -22,7 +24,7 @@ from checker.teacher.attempts import grade_attempt, read_starters
 from checker.teacher.deadlines import lateness_of
 from checker.teacher.downloads import FoundAttempt
 from checker.teacher.grading import Request
-from checker.teacher.kernels import key_for, once_for_each, start_kernels
+from checker.teacher.kernels import key_for, start_kernels
 
 KEPT_WARM = 3
 
@@ -42,7 +44,8 @@ class VersionGrader:
         course = self._version.course.as_students_get_it()
         course = course.as_variant(variant) if variant else course
         key = key_for(replace(self._request, course=course), course.exercises(), self.kernels.run_here)
-        return Grader(course, course.exercises(), key)
+        grader = Grader(course, course.exercises(), key, [CoursesSolution(course, key, self.kernels.run_here)])
+        return self.kernels.classmates.for_comparing(grader)
 
     def _grader_of_some(self, variant: int | None, ids: tuple[str, ...]) -> Grader:
         grader = self._as_released(variant)
@@ -91,10 +94,16 @@ class VersionGrader:
             if cheaper:
                 chosen.append((found, without))
         chosen = chosen or [(self._found(hand_ins[-1], len(hand_ins)), set())]
-        return [
+        graded = [
             grade_attempt(found, None, self.kernels, self._starters, without, variant)
             for found, without in chosen[::-1]
         ]
+        if variant is None and all(
+            each.verdict.status in ("passed", "needs_review") for each in graded[-1].answers.values()
+        ):
+            entries, expected = chosen[0][0].entries, self._version.course.expected_notebooks
+            self.kernels.classmates.add(lambda: hand_in(entries, expected).notebooks)
+        return graded
 
     def _find_notebooks(self, folder: str) -> dict[str, bool]:
         """The course's notebooks that an upload has a file for, and whether that is sure."""

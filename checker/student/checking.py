@@ -1,12 +1,14 @@
 """Checks the work of the student at this machine, for `check exercise`, `check all`, `check watch` and pytest."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from checker.catalogue.course import Course
 from checker.catalogue.shape import Exercise, by_notebook
 from checker.errors import Unusable
+from checker.grade.courses_solution import CoursesSolution
 from checker.grade.grader import Grader, HandedIn, with_causes, with_warnings
 from checker.grade.key import KeyOptions, obtain_key
 from checker.grade.result import CheckResult
@@ -18,7 +20,7 @@ from checker.notebooks.handin import hand_in, pair
 from checker.run.job import Runner
 from checker.run.launcher import Launcher, require_sandbox
 from checker.run.runner import run
-from checker.run.saved_runs import key_folder
+from checker.run.saved_runs import CachedRunner, key_folder
 from checker.student.progress import record
 
 STUDENT_STEPS = (with_causes, with_warnings)
@@ -74,7 +76,13 @@ def students_grader(
     starters = course.root / STARTERS
     in_starters = path is None or path.resolve().is_relative_to(starters) or starters.is_relative_to(path.resolve())
     key = with_placeholders(key, course, student_works_in_starters=in_starters)
-    return Grader(course, exercises, key)
+    return with_own_solution(Grader(course, exercises, key), runner, confined)
+
+
+def with_own_solution(grader: Grader, runner: Runner, confined: bool = False) -> Grader:
+    """A grader that compares wrong answers with the course's solution, which `runner` traces if it has to."""
+    cached = CachedRunner(runner, key_folder(), confined, keeps_failures=False)
+    return replace(grader, right_solutions=[CoursesSolution(grader.course, grader.key, cached)])
 
 
 def find_work(course: Course, exercises: Sequence[Exercise], path: Path | None) -> HandedIn:

@@ -11,8 +11,9 @@ from checker.catalogue.answers.review import ReviewAnswer
 from checker.catalogue.course import Course
 from checker.errors import Unusable
 from checker.files import fingerprint
-from checker.grade.grader import Graded
+from checker.grade.grader import Graded, Grader
 from checker.grade.result import AnswerResult
+from checker.grade.sentences import sentence
 from checker.gradebook.recording import GradedAnswer, GradedAttempt, GradedNotebook
 from checker.gradebook.tables import Given, Note
 from checker.judge import diagnoses
@@ -104,7 +105,7 @@ def grade_attempt(
     details = attempt.details.model_copy(
         update=found | {"variant": grader.course.variant and grader.course.variant.number}
     )
-    notes += _notes(graded, starters)
+    notes += _notes(grader, graded, starters)
     return GradedAttempt(fingerprint_of(attempt, work), attempt.time, details, answers, notebooks, notes)
 
 
@@ -145,10 +146,12 @@ def _cause_for_teachers(verdict: Verdict) -> str | None:
     return f"{name}: {str(code).strip('`')}" if is_named and re.fullmatch(r"`[\w()=]+`", str(code)) else name
 
 
-def _notes(graded: Graded, starters: Mapping[str, Notebook]) -> Iterator[Note]:
+def _notes(grader: Grader, graded: Graded, starters: Mapping[str, Notebook]) -> Iterator[Note]:
     for message in graded.result.notes:
         yield Note(kind="feedback", message=message)
     for notebook, run in graded.runs.items():
+        for mistake in grader.mistakes_of_method([e for e in grader.exercises if e.notebook == notebook], run):
+            yield Note(kind="method", notebook=notebook, reason=mistake.diagnosis.code, message=sentence(mistake))
         for reason, message in obstacles_in(graded.shown_runs[notebook]):
             yield Note(kind="attention", notebook=notebook, reason=reason, message=message)
         if run.observation.met_a_limit:

@@ -3,20 +3,22 @@
 import contextlib
 import functools
 import sys
-import threading
 from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from importlib.machinery import PathFinder
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from checker.catalogue.course import Course
 from checker.catalogue.key import Key
 from checker.catalogue.shape import Exercise, by_notebook
 from checker.errors import Unusable
+from checker.files import fingerprint
+from checker.grade.classmates import Classmates
+from checker.grade.courses_solution import CoursesSolution
 from checker.grade.follow_through import FollowThrough
-from checker.grade.grader import Grader, GradingStep, with_causes
+from checker.grade.grader import Grader, GradingStep, HandedIn, with_causes
 from checker.grade.key import KeyOptions, obtain_key
 from checker.grade.libraries import libraries
 from checker.grade.other_variants import OtherVariants
@@ -31,6 +33,7 @@ from checker.notebooks.needs import ON_FIRST_USE, modules_loaded_by
 from checker.run.job import Runner
 from checker.run.launcher import WAYS_TO_GRADE, Sandbox, require_sandbox
 from checker.run.limits import cores, jobs_that_fit
+from checker.run.once import once_for_each
 from checker.run.pool import LocalPool, PoolWithoutTurns
 from checker.run.saved_runs import CachedRunner, key_folder
 from checker.teacher.downloads import FoundStudent
@@ -43,8 +46,6 @@ if TYPE_CHECKING:
 SAMPLE_SIZE = 24
 MIN_STUDENTS = 3  # so that no single student chooses
 MIN_SHARE = 0.25
-_Key = TypeVar("_Key", bound=Hashable)
-_Made = TypeVar("_Made")
 
 
 def class_imports(course: Course, students: Sequence[FoundStudent], loaded: Collection[str]) -> frozenset[str]:
@@ -61,11 +62,14 @@ def class_imports(course: Course, students: Sequence[FoundStudent], loaded: Coll
 
 
 def _modules_of(student: FoundStudent, course: Course) -> set[str]:
+    submissions = (work for work in _work_of(student, course).values() if isinstance(work, Submission))
+    return {module for work in submissions for cell in work.notebook.code for module in modules_loaded_by(cell.source)}
+
+
+def _work_of(student: FoundStudent, course: Course) -> HandedIn:
     with contextlib.suppress(Exception):  # grading this student tells what is wrong
-        handed_in = hand_in(student.attempts[-1].entries, course.expected_notebooks).notebooks.values()
-        cells = (cell for work in handed_in if isinstance(work, Submission) for cell in work.notebook.code)
-        return {module for cell in cells for module in modules_loaded_by(cell.source)}
-    return set()
+        return hand_in(student.attempts[-1].entries, course.expected_notebooks).notebooks
+    return {}
 
 
 def _may_load_early(module: str) -> bool:
@@ -98,6 +102,7 @@ class Kernels:
     close: Callable[[], None]  # also ends the runs that are under way
     unsaved_runner: Runner
     run_here: Runner  # on this machine, for a solution
+    classmates: Classmates
     # In a course with variants: those of each variant, and for None those of the course as its author has it.
     of_variant: "Callable[[int | None], Kernels] | None" = None
 
@@ -138,6 +143,11 @@ def start_kernels(
     @once_for_each
     def kernels_of(number: int | None) -> Kernels:
         its = grader if number is None else grader_of(number)
+        its = replace(its, right_solutions=[CoursesSolution(its.course, its.key, run_solution)])
+        openings, of_variant = Openings.in_course(its.course, imports), kernels_of if variants else None
+        classmates = Classmates(its, runner, openings)
+        for student in () if variants else sorted(students, key=lambda student: fingerprint(student.name)):
+            classmates.add(functools.partial(_work_of, student, its.course))
         steps: list[GradingStep] = [with_causes]
         if not its.course.is_release:  # which has no solution to run
             steps += (
@@ -145,22 +155,10 @@ def start_kernels(
             )
             steps.append(TypedIn(its.course, its.key, run_solution))
         steps += [OtherVariants(variants, grader_of)] if variants else []
-        openings, of_variant = Openings.in_course(its.course, imports), kernels_of if variants else None
-        return Kernels(its, runner, steps, openings, jobs, closing.close, pool.run, here.run, of_variant)
+        its = classmates.for_comparing(its)
+        return Kernels(its, runner, steps, openings, jobs, closing.close, pool.run, here.run, classmates, of_variant)
 
     return kernels_of(None)
-
-
-def once_for_each(make: Callable[[_Key], _Made]) -> Callable[[_Key], _Made]:
-    """Like `functools.cache`, but a thread waits for a value that another is making."""
-    cached = functools.cache(make)
-    locks: dict[_Key, threading.Lock] = {}
-
-    def made(key: _Key) -> _Made:
-        with locks.setdefault(key, threading.Lock()):
-            return cached(key)
-
-    return made
 
 
 def _private(request: "Request") -> tuple[str, ...]:

@@ -20,7 +20,7 @@ from checker.gradebook.tables import Remembered, Student, StudentView
 from checker.teacher.feedback import feedback_page
 from checker.teacher.html import render
 from checker.teacher.links import Links
-from checker.teacher.reteach import topics
+from checker.teacher.reteach import mistakes_of_method, topics
 from checker.teacher.similar import similar_groups, similar_page
 from checker.teacher.summary import ClassSummary, StudentSummary, save_summary, summaries
 from checker.teacher.todo import todo_list
@@ -59,7 +59,8 @@ def publish(book: Gradebook) -> ClassSummary:
         links = Links(assignment, everyone)
         similar = similar_page(book, summary.similar, everyone, links)
         todo = todo_list(book, everyone, links)
-        report = render("report", summary=summary, links=links, todo=todo, topics=topics(book, summary, links))
+        to_teach = {"topics": topics(book, summary, links), "method": mistakes_of_method(summary)}
+        report = render("report", summary=summary, links=links, todo=todo, **to_teach)
         grades = _grades(assignment, everyone).encode()
         # Both the old and the new file count as ours, so that a stop at any point does no harm.
         ours = [grades, *([(out / GRADES).read_bytes()] if (out / GRADES).exists() else [])]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from checker.causes.method import MISTAKES_OF_METHOD
 from checker.gradebook.assignment import AskedAnswer, AskedExercise
 from checker.gradebook.book import Gradebook
 from checker.gradebook.tables import Group
@@ -86,6 +87,15 @@ def topics(book: Gradebook, summary: ClassSummary, links: Links) -> list[Topic]:
             )
         )
     return found
+
+
+def mistakes_of_method(summary: ClassSummary) -> list[tuple[str, list[int]]]:
+    """The name of each, with the ids of the students who made it. The commonest comes first."""
+    made = [
+        (row.for_teachers, [student.id for student in summary.students if code in student.mistakes_of_method])
+        for code, row in MISTAKES_OF_METHOD.items()
+    ]
+    return sorted((each for each in made if each[1]), key=lambda each: -len(each[1]))
 
 
 def _weight(losses: _Losses) -> tuple[float, int]:

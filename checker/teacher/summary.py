@@ -94,6 +94,7 @@ class StudentSummary(Record):
     exercises: tuple[ExerciseSummary, ...] = ()
     losses: tuple[Loss, ...] = ()
     models: tuple[tuple[AnswerId, ModelScores], ...] = ()  # their scores on held-out rows
+    mistakes_of_method: tuple[str, ...] = ()  # their codes
     remarks: tuple[str, ...] = ()
     notebooks: dict[str, str] = {}  # the fingerprint of each one's stored cells
     sheet_rows: tuple[dict[str, str], ...] = ()
@@ -139,6 +140,7 @@ def save_summary(book: Gradebook, score: Score, are_files_current: bool) -> str:
         exercises=tuple(_exercise_summary(exercise, score) for exercise in result.exercises),
         losses=tuple(_losses_of(score)),
         models=tuple((id, result.given.scores) for id, result in score.answers.items() if result.given.scores),
+        mistakes_of_method=tuple(note.reason for note in score.notes if note.kind == "method"),
         remarks=tuple(
             dict.fromkeys(filter(None, (fault, *_remarks_on_answers(book, score), *_remarks_on_attempt(score))))
         ),

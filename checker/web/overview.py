@@ -4,7 +4,7 @@ import flask
 from flask import request
 from flask.typing import ResponseReturnValue
 
-from checker.teacher.reteach import topics
+from checker.teacher.reteach import mistakes_of_method, topics
 from checker.teacher.similar import code_of, similar_groups
 from checker.teacher.term import term_table
 from checker.teacher.todo import todo_list
@@ -70,7 +70,7 @@ def todo(page: Page) -> str:
 @pages.get(f"{IN_AN_ASSIGNMENT}/reteach")
 @with_page
 def reteach(page: Page) -> str:
-    return page.render("reteach", topics=topics(page.book, page.summary, page))
+    return page.render("reteach", topics=topics(page.book, page.summary, page), method=mistakes_of_method(page.summary))
 
 
 @pages.get(f"{IN_AN_ASSIGNMENT}/similar")

@@ -7,6 +7,8 @@ from helpers import named
 from without_kernel import course_of, key_for, notebook_of, run_here
 
 from checker.catalogue.key import Expected, Key
+from checker.causes.comparing import Comparer
+from checker.causes.find import FurtherRuns
 from checker.causes.search import Searcher
 from checker.grade import verdicts as module
 from checker.grade.plan import make_job, plan_for_student
@@ -195,7 +197,8 @@ def with_causes(cells, first="a", told_of=("1", "2"), is_given=lambda statement:
     job, run = job_and_run(course, key, [DATA, *cells])
     verdicts = {exercise.id: judge_exercise(exercise, key.answers[exercise.id], run) for exercise in exercises}
     answers = judged_answers(exercises, key, verdicts)
-    return add_causes({id: verdicts[id] for id in told_of}, answers, run, is_given, Searcher(job, run_here))
+    further = FurtherRuns(Searcher(job, run_here), Comparer(job, run_here, []))
+    return add_causes({id: verdicts[id] for id in told_of}, answers, run, is_given, [], further)
 
 
 SLIP = ["a = min(xs)", "b = a * 1.7"]

@@ -12,6 +12,8 @@ from typing import Any
 from checker.kernel.cells import CellOutputs
 from checker.kernel.observation import Failure, Reading
 from checker.kernel.reports import describe_error, line_in_cell
+from checker.kernel.steps.models import ModelFollower
+from checker.kernel.trace import ModelUse
 from checker.notebooks.cells import Cell, Notebook, id_mark
 from checker.notebooks.check_cells import is_check_cell
 from checker.notebooks.names import alters, names_read_first, settings
@@ -35,6 +37,7 @@ class CellRun:
     # What it did.
     failure: Failure | None = None
     output: CellOutput | None = None  # only in a course that asks for output
+    model_uses: tuple[ModelUse, ...] = ()
     values: dict[str, Value] = field(default_factory=dict)  # of the variables that it set, if a check saw them
 
     # What it asked of `check`.
@@ -58,6 +61,7 @@ class History:
         self._deleted: dict[str, int] = {}  # by the cell's id, the file's time when that was told
         self._outputs: CellOutputs | None = None  # of the cell that is running
         self._keeping_outputs = contextlib.ExitStack()
+        self._models = ModelFollower()
 
         self._add_new_runs()
         failures = jupyter.errors_so_far()
@@ -66,6 +70,7 @@ class History:
         for run in self.runs[:-1]:
             run.file_time = None
         if shell := jupyter.shell():
+            shell.ast_transformers.append(self._models)
             shell.events.register("pre_run_cell", self._before_cell)
             shell.events.register("post_run_cell", self._after_cell)
 
@@ -150,6 +155,7 @@ class History:
         if not self.runs:
             return
         run = self.runs[-1]
+        run.model_uses = tuple(ModelUse(**report) for report in self._models.take(run.source))
         if outputs:
             run.output = CellOutput(**outputs.report())
         if error := result.error_before_exec or result.error_in_exec:

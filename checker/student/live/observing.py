@@ -121,7 +121,7 @@ class LiveObserver:
 
         recorder = Recorder(questions)
         for run in current:
-            reply = CellReply(failure=run.failure, changed=run.values, output=run.output)
+            reply = CellReply(failure=run.failure, changed=run.values, output=run.output, model_uses=run.model_uses)
             recorder.cell_ended(run.count, run.source, reply)
         recorder.answered(readings)
         return recorder.observation()

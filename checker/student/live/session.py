@@ -26,7 +26,7 @@ from checker.run.job import Runner
 from checker.run.launcher import Launcher
 from checker.run.runner import run
 from checker.student import submit
-from checker.student.checking import STUDENT_STEPS, students_grader
+from checker.student.checking import STUDENT_STEPS, students_grader, with_own_solution
 from checker.student.client import connect
 from checker.student.hints import hints_so_far, next_hints
 from checker.student.install import copy_missing, fetch_course, find_course
@@ -99,7 +99,7 @@ class LiveSession:
         verdicts = live_verdicts(grader, judged, observed, history)
         verdicts = grader.explained(grader.exercises, sources, verdicts, observed, None)
         verdicts, notes = with_differences(verdicts, grader, observed, observer, history)
-        result = grader.result(verdicts, {}, notes)
+        result = grader.result(verdicts, {}, [*notes, *grader.notes_on_method(grader.exercises, observed, verdicts)])
         if self._home:
             record(self._home, _without_unrun(result))
         warnings = self._warnings.new_ones(grader, observed, namespace)
@@ -115,6 +115,7 @@ class LiveSession:
         grader = self._grader(ids, namespace)
         work, notes = sending.as_saved_or_run(grader.course, self._history)
         with _other_kernel() as runner:
+            grader = with_own_solution(grader, runner)
             result = grader.grade(dict.fromkeys(by_notebook(grader.exercises), work), runner, STUDENT_STEPS).result
         _show_result(result, [*notes, *_if_nothing_found(result, grader.course)])
 

@@ -1,0 +1,112 @@
+"""Traces a notebook in a further run, to compare its wrong answers with right solutions."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from checker.catalogue.answers.base import Answer
+from checker.catalogue.answers.bounded import BoundedAnswer
+from checker.catalogue.answers.choice import ChoiceAnswer
+from checker.catalogue.answers.value import ValueAnswer
+from checker.causes.differences import LIKELY, POSSIBLE
+from checker.causes.flow import Flow, Subject
+from checker.causes.parting import Parting, where_it_parts
+from checker.causes.trace import Trace, Work, behind, without_words
+from checker.errors import Fault
+from checker.kernel.trace import RightSolution
+from checker.notebooks.names import needed_imports
+from checker.run.job import Job, Runner
+
+_DATA_LIBRARIES = {"numpy", "pandas", "sklearn"}  # each of them brings NumPy, which makes the fingerprints
+
+# Gives the solutions that are known to be right for an answer.
+RightSolutions = Callable[[Answer], Sequence[RightSolution]]
+
+
+def can_be_traced(answer: Answer) -> bool:
+    """Whether it is a variable or a displayed value, and has only one right value."""
+    has_one_value = isinstance(answer, ValueAnswer) and not isinstance(answer, BoundedAnswer | ChoiceAnswer)
+    return has_one_value and not answer.hidden and (answer.question.is_variable or answer.own_output == "shown")
+
+
+@dataclass(frozen=True)
+class Comparer:
+    """Runs with the files and the limits of the job that ran the notebook."""
+
+    job: Job
+    runner: Runner
+    right_solutions: Sequence[RightSolutions]  # the course's own comes first
+
+    def partings(self, failing: Sequence[Subject], flow: Flow) -> dict[Subject, Parting]:
+        """Where the work parts from the right solutions, for those of the subjects for which that can be told."""
+        if not self.right_solutions or not works_on_data(self.job):
+            return {}
+        answers = {
+            subject: subject.simplest.answer for subject in failing if subject.simplest.verdict.status == "wrong"
+        }
+        answers = {
+            s: answer for s, answer in answers.items() if can_be_traced(answer) and self.right_solutions[0](answer)
+        }
+        own = traced_work(self.job, self.runner, flow, answers.values())
+        found = {s: self._parting(own[a.question.id], a, flow) for s, a in answers.items() if a.question.id in own}
+        return {subject: parting for subject, parting in found.items() if parting}
+
+    def _parting(self, own: Work, answer: Answer, flow: Flow) -> Parting | None:
+        """Among many solutions, one differs by chance. So classmates count only for a clear difference."""
+        right = [_work_in(solution, answer.question.id) for solution in self.right_solutions[0](answer)]
+        parting = where_it_parts(own, right, flow.run.notebook)
+        if parting is None or parting.doubt <= POSSIBLE:
+            return parting
+        others = (solution for solutions_to in self.right_solutions[1:] for solution in solutions_to(answer))
+        more = [_work_in(solution, answer.question.id) for solution in others]
+        again = where_it_parts(own, [*right, *more], flow.run.notebook) if more else None
+        return parting._replace(cause=again.cause) if again and again.doubt <= LIKELY else parting
+
+
+def traced_work(job: Job, runner: Runner, flow: Flow, answers: Collection[Answer]) -> dict[str, Work]:
+    """Runs the cells that the answers come from. An answer that comes out otherwise this time is absent."""
+    if not answers or not works_on_data(job):
+        return {}
+    positions = set[int]().union(*map(flow.behind, answers))
+    own = {flow.statements[position].cell for position in positions if flow.is_own(position)}
+    readings = flow.run.observation.readings
+    questions = [question for question in job.questions if question.id in {answer.question.id for answer in answers}]
+    last = max((flow.statements[position].cell for position in positions), default=0)
+    idle = {s.cell for position, s in enumerate(flow.statements) if flow.is_own(position)} - own
+    with_imports = {number for number in idle if needed_imports(job.cells.get(number, ""))}
+    cells = {
+        number: "pass" if number > last or number in idle - with_imports else code for number, code in job.cells.items()
+    }
+    cells |= {number: job.cells[number] for number in list(job.cells)[: len(job.opening.cells)]}
+    try:
+        again = runner(replace(job, cells=cells, questions=tuple(questions), traced=tuple(sorted(own))))
+    except Fault:  # the run was stopped, or the machine failed
+        return {}
+    trace = Trace(again.steps)
+    found = {}
+    for question in questions:
+        first, second = readings.get(question.id), again.readings.get(question.id)
+        if not first or not second or repr(first.value) != repr(second.value):
+            continue
+        in_cell = [step for step in trace.steps if step.traced.cell == second.cell]
+        if (question.code, second.cell) in trace.answers:
+            found[question.id] = Work(trace, *trace.answers[question.code, second.cell or 0])
+        elif question.is_output and in_cell:
+            found[question.id] = Work(trace, in_cell[-1].result, trace.maker_of(in_cell[-1].result))
+    return found
+
+
+def as_right_solution(work: Mapping[str, Work]) -> RightSolution:
+    """The steps behind these answers, which are right, with none of their words."""
+    steps = {step for each in work.values() for step in behind(each.last)}
+    in_order = sorted(steps, key=lambda step: step.number)
+    answers = {id: each.answer for id, each in work.items() if each.last}
+    return RightSolution(steps=tuple(without_words(step.traced) for step in in_order), answers=answers)
+
+
+def _work_in(solution: RightSolution, id: str) -> Work:
+    trace = Trace(solution.steps)
+    return Work(trace, solution.answers[id], trace.maker_of(solution.answers[id]))
+
+
+def works_on_data(job: Job) -> bool:
+    return any(not _DATA_LIBRARIES.isdisjoint(needed_imports(code)) for code in job.cells.values())

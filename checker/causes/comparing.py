@@ -99,13 +99,13 @@ def as_right_solution(work: Mapping[str, Work]) -> RightSolution:
     """The steps behind these answers, which are right, with none of their words."""
     steps = {step for each in work.values() for step in behind(each.last)}
     in_order = sorted(steps, key=lambda step: step.number)
-    answers = {id: each.answer for id, each in work.items() if each.last}
+    answers = {id: (each.answer, in_order.index(each.last)) for id, each in work.items() if each.last}
     return RightSolution(steps=tuple(without_words(step.traced) for step in in_order), answers=answers)
 
 
 def _work_in(solution: RightSolution, id: str) -> Work:
-    trace = Trace(solution.steps)
-    return Work(trace, solution.answers[id], trace.maker_of(solution.answers[id]))
+    trace, (answer, last) = Trace(solution.steps), solution.answers[id]
+    return Work(trace, answer, trace.steps[last])
 
 
 def works_on_data(job: Job) -> bool:

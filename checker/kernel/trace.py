@@ -46,7 +46,7 @@ class RightSolution(Record):
     """The trace of work that passes, without any of its words."""
 
     steps: tuple[TracedStep, ...] = ()
-    answers: dict[str, Fingerprint] = {}  # by the id of the question
+    answers: dict[str, tuple[Fingerprint, int]] = {}  # by the id of the question; with the step that made it
 
 
 class ModelUse(InCode):

@@ -147,9 +147,11 @@ def test_where_nothing_can_be_said_the_message_says_how_far_the_work_is_right():
 
 
 def test_a_value_that_the_solution_works_out_twice_is_compared_where_it_is_the_answer():
-    cells = ["capped = X.clip(max=2)\nx = capped.sum()", "a = capped.sum(axis=0).sum() / 2"]
-    result = graded(["x = X.sum()", "a = 0"], grader_for(cells, ["x", "a"]))
-    assert "is it ready for this step" in result.exercises[0].answers[0].message
+    cells = [f"{DATA}\ncapped = X.clip(max=2)\nx = capped.sum()", "a = capped.sum(axis=0).sum() / 2"]
+    course = course_of(*({"answers": [name], "solution": code} for name, code in zip("xa", cells, strict=True)))
+    key = key_for(course, cells)
+    grader = Grader(course, course.exercises(), key, [CoursesSolution(course, key, run_here)])
+    assert "is it ready for this step" in graded(["x = X.sum()"], grader).exercises[0].answers[0].message
 
 
 def test_a_filter_of_the_solution_that_changes_nothing_is_not_blamed():

@@ -70,7 +70,7 @@ def run_here(job, stopped=(), incidents=()):
     namespace, recorder = {"__name__": "__main__"}, Recorder(job.questions)
     variables = [question for question in job.questions if question.is_variable]
     watcher = Watcher(question.code for question in variables)
-    tracer, models = Tracer() if job.traced else None, ModelFollower()
+    tracer, models = Tracer(watcher.names) if job.traced else None, ModelFollower()
     for number, code in job.cells.items():
         follower = tracer if number in job.traced else models
         failure = Failure(cause=stopped[number]) if number in stopped else _run_cell(code, namespace, follower)

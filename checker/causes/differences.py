@@ -38,7 +38,8 @@ _LEFT_IN = {
 _FIT, _TRANSFORM = digest("fit"), digest("transform")
 _STATISTICS = frozenset(map(digest, ["mean", "median", "std", "var", "min", "max", "nanmean", "nanmedian", "nanstd"]))
 _GOES_BY_ORDER = frozenset(map(digest, ["rolling", "diff", "pct_change", "shift", "cumsum", "head", "tail", "ffill"]))
-_USES_ALL_COLUMNS = frozenset(map(digest, ["shape", "columns", "fit", "cross_val_score", "cross_validate"]))
+_COUNTS_COLUMNS = frozenset(map(digest, ["shape", "columns"]))
+_USES_ALL_COLUMNS = _COUNTS_COLUMNS | frozenset(map(digest, ["fit", "cross_val_score", "cross_validate"]))
 
 
 @dataclass(frozen=True)
@@ -87,11 +88,13 @@ def other_input(own: Step, right: Step, slot: str, apart: Apart, is_alone: bool)
     if cause is causes.OTHER_ROWS and own.action == _FIT:
         cause = causes.FITTED_ON_OTHER_ROWS
     lacks_the_rows = cause is causes.OTHER_ROWS and needed.rows not in apart.all_rows
+    if cause is causes.OTHER_ROWS and _counts_other_columns(own, given, needed):
+        return
     if lacks_the_rows and (given.kind != "table" or not is_alone or _selects_rows(apart.steps)):
         return  # the student's own selection may come later, or the right solution's may change nothing
     if cause not in (causes.OTHER_VALUE, causes.STEP_BEFORE):
         yield Difference(own, cause, facts, SURE if apart.is_shared(given) and is_alone else POSSIBLE)
-    elif given.kind != needed.kind or given.kind == "model":
+    elif given.kind != needed.kind or given.kind in ("model", "pipeline"):
         return
     elif apart.is_shared(given):
         yield Difference(own, cause, facts, LIKELY if is_alone else POSSIBLE)
@@ -109,6 +112,11 @@ def classes_for_scores(own: Step, right: Step, slot: str) -> Iterator[Difference
 
 def _has_only_two_values(given: Fingerprint, needed: Fingerprint) -> bool:
     return is_long(given) and "two_values" in given.traits and "two_values" not in needed.traits
+
+
+def _counts_other_columns(step: Step, given: Fingerprint, needed: Fingerprint) -> bool:
+    """Whether the step may be there to count the columns, for which the rows make no difference."""
+    return step.action in _COUNTS_COLUMNS and len(given.columns) != len(needed.columns)
 
 
 def _earlier_stages(step: Step, slot: str) -> Iterator[Fingerprint]:
@@ -166,7 +174,13 @@ def _learns_from_test_rows(own: Apart, right: Apart) -> Iterator[Difference]:
     applied, fitted = (_rows_in([step for step in steps if step.action == action]) for action in (_TRANSFORM, _FIT))
     for step in own.steps:
         given = step.inputs.get(FIRST)
-        if step.action in _STATISTICS and given and given.rows in applied - fitted and _rows_from(step, own) & applied:
+        if (
+            step.action in _STATISTICS
+            and given
+            and fitted
+            and given.rows in applied - fitted
+            and _rows_from(step, own) & applied
+        ):
             yield Difference(step, causes.PREPARED_ON_TEST, {}, SURE)
 
 
@@ -198,7 +212,11 @@ def _other_rows_go_in(own: Apart, right: Apart) -> Iterator[Difference]:
     for step in own.steps if needed and needed <= own.all_rows else ():
         for slot, value in step.inputs.items():
             is_start = is_long(value) and step.makers.get(slot) not in own.steps
-            if is_start and needed.isdisjoint({value.rows} | _rows_from(step, own)):
+            if (
+                is_start
+                and step.action not in _COUNTS_COLUMNS
+                and needed.isdisjoint({value.rows} | _rows_from(step, own))
+            ):
                 yield Difference(step, causes.OTHER_ROWS, {"code": step.traced.inputs[slot].code}, POSSIBLE)
 
 
@@ -217,23 +235,21 @@ def _other_rows_come_out(own: Apart, right: Apart) -> Iterator[Difference]:
 
 def _other_columns(own: Apart, right: Apart) -> Iterator[Difference]:
     """A table of which every column counts has one too many, or too few."""
-    tables = [
-        [
-            (step, slot)
-            for step in side.steps
-            for slot, value in step.inputs.items()
-            if step.action in _USES_ALL_COLUMNS and value.kind == "table"
-        ]
-        for side in (own, right)
-    ]
-    if all(tables):
-        (step, slot), (other, its_slot) = tables[0][-1], tables[1][-1]
-        given, needed = step.inputs[slot], other.inputs[its_slot]
-        ones, others = set(given.columns.values()), set(needed.columns.values())
-        if is_long(given) and given.rows == needed.rows and (ones < others or ones > others):
-            cause = causes.EXTRA_COLUMN if ones > others else causes.MISSING_COLUMN
-            maker = step.makers.get(slot)
-            yield Difference(maker if maker and maker in own.steps else step, cause, {}, POSSIBLE)
+    own_tables, right_tables = _tables_used_whole(own), _tables_used_whole(right)
+    if not own_tables or not right_tables:
+        return
+    (step, slot), (right_step, right_slot) = own_tables[-1], right_tables[-1]
+    given, needed = step.inputs[slot], right_step.inputs[right_slot]
+    # Columns are known by their content or, in other rows, by their names.
+    ones, others = (set(t.columns.values() if given.rows == needed.rows else t.columns) for t in (given, needed))
+    if is_long(given) and (ones < others or ones > others):
+        cause = causes.EXTRA_COLUMN if ones > others else causes.MISSING_COLUMN
+        yield Difference(step.makers[slot] if own.has_maker(step, slot) else step, cause, {}, POSSIBLE)
+
+
+def _tables_used_whole(side: Apart) -> list[tuple[Step, str]]:
+    steps = (step for step in side.steps if step.action in _USES_ALL_COLUMNS)
+    return [(step, slot) for step in steps for slot, value in step.inputs.items() if value.kind == "table"]
 
 
 def _other_order(own: Apart, right: Apart) -> Iterator[Difference]:

@@ -71,6 +71,8 @@ def find_causes(
     searched = [suspects[subject] for subject in unclear if suspects[subject].positions and subject not in settled]
     fixes = further.searcher.search(searched, subjects, flow) if further else {}
 
+    fixes = {s: fix for s, fix in fixes.items() if not (s in partings and partings[s].clears(fix.edit.cause))}
+
     verdicts = {judged.id: judged.verdict for judged in answers}
     pointers: _Pointers = {}
     told_at: dict[Hashable, JudgedAnswer] = {}  # by what the message says

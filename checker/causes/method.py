@@ -19,17 +19,18 @@ def mistakes_of_method(run: NotebookRun, in_solution: Collection[str]) -> list[F
     """
     uses = run.observation.model_uses
     found: dict[str, Finding] = {}
-    for use in uses:
-        if use.kind not in MISTAKES_OF_METHOD or use.kind in in_solution or "scored_on_unseen" not in in_solution:
-            continue
-        if use.kind == "scored_on_fitted" and _first(uses, "scored_on_unseen", use.model):  # the two are compared
-            continue
+    for use in telling_uses(uses) if "scored_on_unseen" in in_solution else ():
         at = _first(uses, "prepared", use.model) or use
-        if at.cell not in run.located.given:
-            found.setdefault(
-                use.kind, Finding(MISTAKES_OF_METHOD[use.kind], place=run.notebook.place(at.cell, at.line or None))
-            )
+        if use.kind in MISTAKES_OF_METHOD and use.kind not in in_solution and at.cell not in run.located.given:
+            place = run.notebook.place(at.cell, at.line or None)
+            found.setdefault(use.kind, Finding(MISTAKES_OF_METHOD[use.kind], place=place))
     return list(found.values())
+
+
+def telling_uses(uses: Sequence[ModelUse]) -> list[ModelUse]:
+    """Leaves out a score on the fitted rows that is there to be compared with one on unseen rows."""
+    compared = {use.model for use in uses if use.kind == "scored_on_unseen"}
+    return [use for use in uses if use.kind != "scored_on_fitted" or use.model not in compared]
 
 
 def _first(uses: Sequence[ModelUse], kind: str, model: int) -> ModelUse | None:

@@ -163,6 +163,9 @@ HIDES_BUILTIN = Diagnosis(
     ["In {place}, your variable {code} takes the place of Python's function of that name."],
     "A built-in name used again",
 )
+UNPACKED = _look(
+    "order", "Results unpacked in another order", "the names in {place}: in which order do the parts come?"
+)
 ONLY_THE_VARIABLE = _look(
     "lost_write",
     "A change to the loop's variable",
@@ -213,6 +216,12 @@ OTHER_STEP = _parting(
     "Look at {code} in {place}: {question}",
     "Look at {code} in {place}: it gets the right input, but does it do what the task asks for?",
 )
+OTHER_RESULT = _parting(
+    "method",
+    METHOD.for_teachers,
+    "In {place}, {code} gives another value than a right solution has there. What does it work out, and what does the "
+    "task ask for?",
+)
 EXCHANGED = _parting(
     "order", ORDER.for_teachers, "In {place}, {code} gets the right two inputs. What part does each of them play?"
 )
@@ -247,7 +256,7 @@ SHORT_PIPELINE = _parting(
     "The pipeline in {place} has fewer steps than a right one. Which is missing?",
 )
 OTHER_ORDER = _parting(
-    "order", "Another order", "In {place}, {code} has the right parts. In which order should they come?"
+    "order", "Another order", "In {place}, {code} has the right items. In which order should they come?"
 )
 ONLY_TWO_VALUES = _parting(
     "variable", "Classes for scores", "In {place}, {code} has only two different values. Is that what this step needs?"

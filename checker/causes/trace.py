@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from checker.kernel.steps.fingerprints import digest
+from checker.kernel.steps.fingerprints import digest, digest_of_number
 from checker.kernel.steps.tracing import ANSWER, COLLECTS, INNER, SETS
 from checker.kernel.trace import Fingerprint, StepInput, TracedStep
 
@@ -63,15 +63,19 @@ class Trace:
         self.answers: dict[tuple[str, int], tuple[Fingerprint, Step | None]] = {}  # by variable and cell
         for number, each in enumerate(traced):
             if each.action == digest(ANSWER):
-                self.answers[each.name, each.cell] = each.results[0], self.maker_of(each.results[0])
+                # It is reported as it is set, and at the end of the cell, by when another step may have given the same.
+                earlier = self.answers.get((each.name, each.cell))
+                if earlier is None or earlier[0] != each.results[0]:
+                    self.answers[each.name, each.cell] = each.results[0], self.maker_of(each.results[0])
                 continue
             step = Step(each, number)
             step.makers = {slot: maker for slot, value in step.inputs.items() if (maker := self.maker_of(value))}
             self.steps.append(step)
             given = {value.whole for value in step.inputs.values()}
             for result in each.results:
-                # Data is made once. A small value comes up by chance, so it is the latest one that is meant.
-                if result.whole not in given and (not is_long(result) or result.whole not in self._makers):
+                # Data that is taken out of a table again was made before. A small value comes up by chance.
+                first = self._makers.get(result.whole, step)
+                if result.whole not in given and (not is_long(result) or first.action == step.action):
                     self._makers[result.whole] = step
 
     def maker_of(self, value: Fingerprint) -> Step | None:
@@ -94,14 +98,14 @@ class Apart:
     """
 
     def __init__(self, work: Work, others: Sequence[Work], is_exact: bool) -> None:
-        self.work, self._is_exact = work, is_exact
+        self.work, self.is_exact = work, is_exact
         self.all_rows = {value.rows for value in values_in(work.trace.steps)}
         theirs = {value.whole: value for other in others for value in values_in(other.trace.steps)}
         self._their_data = [value for value in theirs.values() if is_long(value)]
         self._their_columns = {c for value in self._their_data for c in (value.any_order, *value.columns.values())}
         # A small value may come up by chance in another part of the work.
         on_the_way = (value for other in others for value in values_in(behind(other.last)) if value.kind != "option")
-        self._shared = {value.whole for value in theirs.values() if value.kind not in ("item", "option")}
+        self._shared = {value.whole for value in theirs.values() if not _is_small(value)}
         self._shared |= {value.whole for value in on_the_way}
         reading = (step for step in behind(work.last) if step.action != digest(SETS))
         self._read = {
@@ -115,8 +119,12 @@ class Apart:
         inputs = (value for step in self.steps for slot, value in step.inputs.items() if slot not in step.makers)
         return all(value.kind == "option" or self.is_shared(value) for value in inputs)
 
+    def has_maker(self, step: Step, slot: str) -> bool:
+        """Whether one of these steps made that input."""
+        return step.makers.get(slot) in self.steps
+
     def is_alike(self, own: Fingerprint, other: Fingerprint) -> bool:
-        if own.whole == other.whole or self._is_exact:
+        if own.whole == other.whole or self.is_exact:
             return own.whole == other.whole
         read = {column for name, column in own.columns.items() if name in self._read}
         return is_alike(own, other) and read <= self._their_columns
@@ -151,6 +159,11 @@ def without_words(step: TracedStep) -> TracedStep:
 def is_long(value: Fingerprint) -> bool:
     """Whether it has so many rows that no other value is like it by chance."""
     return "long" in value.traits
+
+
+def _is_small(value: Fingerprint) -> bool:
+    """Whether it is an item, or a pair such as a table's shape."""
+    return value.kind in ("item", "option") or (value.kind == "column" and value.rows == digest_of_number(2))
 
 
 def is_alike(one: Fingerprint, other: Fingerprint) -> bool:

@@ -41,6 +41,10 @@ _PREVENTED_BY = {
     "missing_value": "fillna(",
     "missing_column": "rename(",
 }
+_OTHER_ORDERS = {
+    "train_test_split": r"\S*train\S* \S*train\S* \S*test\S* \S*test\S*|(\S*test\S* \S*train\S* ?){2}",
+    "ravel": "tp fp fn tn|tp tn fp fn|tn fn fp tp",
+}
 
 
 def sure_cause(suspects: Suspects, mistakes_of_method: Sequence[Finding]) -> Finding | None:
@@ -53,6 +57,7 @@ def sure_cause(suspects: Suspects, mistakes_of_method: Sequence[Finding]) -> Fin
         or _only_empty_input(suspects)
         or _behind_the_error(suspects)
         or _second_name(suspects)
+        or _unpacked_in_another_order(suspects)
     )
 
 
@@ -149,6 +154,17 @@ def _second_name(suspects: Suspects) -> Finding | None:
                 change = flow.dependence.last_change(other, subject.end)
                 if change and change > position and statement.cell <= finding.place.cell:
                     return cause_at(causes.SAME_OBJECT, flow.place(position), {"code": statement.node})
+    return None
+
+
+def _unpacked_in_another_order(suspects: Suspects) -> Finding | None:
+    """The names for the parts of a split, or for the cells of a confusion matrix, say that their order is mistaken."""
+    for position in suspects.positions:
+        match suspects.flow.nodes[position]:
+            case ast.Assign([ast.Tuple([_, _, _, _]) as targets], ast.Call() as call):
+                names = " ".join(ast.unparse(name).lower() for name in targets.elts)
+                if re.fullmatch(_OTHER_ORDERS.get(str(called_name(call)), ""), names):
+                    return Finding(causes.UNPACKED, place=suspects.flow.place(position))
     return None
 
 

@@ -12,6 +12,7 @@ from checker.catalogue.key import Expected, Key
 from checker.catalogue.load import clash
 from checker.catalogue.shape import Exercise, by_notebook
 from checker.catalogue.starters import layout_of
+from checker.causes.method import telling_uses
 from checker.errors import Unusable
 from checker.grade.leeway import with_leeway
 from checker.grade.limits import how_much_slower
@@ -71,7 +72,7 @@ def key_from(course: Course, solutions: Mapping[str, Observation], files: Files)
     layouts = {notebook: layout for notebook in solutions if (layout := layout_of(course, notebook)).cells}
     slower_by = {name: how_much_slower(run.longest_step_seconds, run.seconds) for name, run in solutions.items()}
     imports = tuple(dict.fromkeys(modules))
-    uses = {name: tuple(sorted({use.kind for use in run.model_uses})) for name, run in solutions.items()}
+    uses = {name: tuple(sorted({use.kind for use in telling_uses(run.model_uses)})) for name, run in solutions.items()}
     return Key(
         answers=answers, imports=imports, data=files.digest, layouts=layouts, slower_by=slower_by, model_uses=uses
     )

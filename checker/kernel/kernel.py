@@ -111,7 +111,7 @@ class ReportingKernel(IPythonKernel):
     def _trace_next_cell(self, is_traced: bool) -> None:
         shell = HeadlessShell.instance()
         if is_traced or self.tracer:
-            self.tracer = self.tracer or Tracer()
+            self.tracer = self.tracer or Tracer(self.watcher.names)
             shell.ast_transformers = [*([self.tracer] if is_traced else []), shell.surroundings.failed_imports]
 
     async def check_request(self, stream: Any, ident: Any, parent: dict[str, Any]) -> None:

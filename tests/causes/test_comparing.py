@@ -75,10 +75,28 @@ SLIPS = {
         "something is fitted on `X`. Which rows may it learn from?",
     ),
     "classes for scores": (
-        [SPLIT, FIT, "classes = model.predict(test)", "x = roc_auc_score(y_test, classes)"],
+        [SPLIT, FIT, "classes = np.int8(model.decision_function(test) > 0)", "x = roc_auc_score(y_test, classes)"],
         [SPLIT, FIT, SCORE],
         5,
         "`classes` has only two different values",
+    ),
+    "a threshold left out, after the same call above": (
+        [SPLIT, f"{FIT}\nmodel.predict(test)", "p = model.predict_proba(test)\nx = recall_score(y_test, model.predict(test))"],
+        [SPLIT, FIT, "x = recall_score(y_test, model.predict_proba(test)[:, 1] > 0.3)"],
+        4,
+        "`predict`",
+    ),
+    "columns counted in other rows": (
+        [SPLIT, "x = train.shape[1]\nn = len(test.T)"],
+        ["x = X[:, :2].shape[1]"],
+        2,
+        "has a column that a right solution leaves out",
+    ),
+    "a split that is unpacked in another order": (
+        ["train, y_train, test, y_test = train_test_split(X, y, random_state=1)", "x = test.mean()"],
+        [SPLIT, "x = test.mean()"],
+        2,
+        "in which order do the parts come?",
     ),
     "exchanged inputs": (
         [SPLIT, FIT, "x = recall_score(model.predict(test), y_test)"],
@@ -152,6 +170,13 @@ def test_a_value_that_the_solution_works_out_twice_is_compared_where_it_is_the_a
     key = key_for(course, cells)
     grader = Grader(course, course.exercises(), key, [CoursesSolution(course, key, run_here)])
     assert "is it ready for this step" in graded(["x = X.sum()"], grader).exercises[0].answers[0].message
+
+
+def test_a_mean_of_rows_is_no_leak_where_nothing_is_fitted():
+    answer = told(
+        ["x = rides.mins - rides.mins.mean()"], ["x = rides.mins - rides.groupby('zone').mins.transform('mean')"]
+    )
+    assert "test rows" not in answer.message
 
 
 def test_a_filter_of_the_solution_that_changes_nothing_is_not_blamed():
@@ -266,6 +291,8 @@ def test_sound_method_gets_no_note(code):
 def test_what_the_solution_does_too_is_no_mistake_and_a_course_can_ask_for_silence():
     cells = [SPLIT, FIT, SCORE, "StandardScaler().fit_transform(test)"]
     assert graded(cells, grader_for(cells)).notes == ()
+    comparing = [SPLIT, FIT, SCORE, SOUND["training and test scores side by side"]]
+    assert graded([*comparing, METHOD["scored on the fitted rows"][0]], grader_for(comparing)).notes
     assert graded(cells, grader_for(cells[:3], explain=False)).notes == ()
     in_sample = ["x = Ridge().fit(X, y).coef_"]
     assert graded([*in_sample, "Ridge().fit(X, y).score(X, y)"], grader_for(in_sample)).notes == ()

@@ -109,7 +109,9 @@ def columns_to_look_at(site: Site) -> Iterator[Edit]:
     elif isinstance(call, ast.Call) and name in ("fillna", "astype", "round") and len(call.args) == 1:
         for column in site.vocabulary.columns:
             edited = changed(call, args=[written(f"{{{column!r}: _}}", call.args[0])])
-            yield site.edit(edited, causes.OPTION, POSSIBLE, code=name, question="which columns should it change?")
+            yield site.edit(
+                edited, causes.OPTION, POSSIBLE, code=name, question="which columns should it change, if any?"
+            )
 
 
 def argument_order(site: Site) -> Iterator[Edit]:

@@ -5,7 +5,7 @@ import contextlib
 import inspect
 import re
 import types
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from checker.kernel import Report
@@ -35,8 +35,10 @@ class _Input(NamedTuple):
 class Tracer(Follower):
     """Its reports are the fields of a TracedStep. After a value that is too large, it reports nothing more."""
 
-    def __init__(self) -> None:
+    def __init__(self, answers: Collection[str] = ()) -> None:
+        """`answers` are the variables that are asked for."""
         super().__init__()
+        self._answers = answers
         self._fingerprinter = Fingerprinter(self._fingerprint)
         # By id, each with its object, so that the id stays its own.
         self._unchanged: dict[int, tuple[Any, Report]] = {}
@@ -74,6 +76,8 @@ class Tracer(Follower):
     def after_step(self, site: Site, result: Any) -> None:
         function, earlier = site.inputs.pop(_FUNCTION, None), site.inputs.pop(_EARLIER, len(self.reports))
         action, receiver = site.action, site.inputs.get(RECEIVER)
+        if ANSWER in site.code:
+            self._report(site, ANSWER, {}, [self._fingerprint(result)])
         if function is None and not site.inputs:  # such as `np.pi`
             return
         if function is None and receiver and action in getattr(receiver.thing, "columns", ()):  # `table.age`
@@ -247,7 +251,13 @@ class Tracer(Follower):
                 node.value = self.as_input(site, "1", node.value)
                 return [node, self._then_reporting(site, ast.Constant(None), node)]
         node.value = self.visit(node.value)
-        return node
+        names = (part.id for target in node.targets for part in ast.walk(target) if isinstance(part, ast.Name))
+        return [node, *(self._reporting_answer(name, node) for name in names if name in self._answers)]
+
+    def _reporting_answer(self, name: str, statement: ast.stmt) -> ast.stmt:
+        site = self.new_site(name, statement.lineno)
+        self._sites[site].code[ANSWER] = name
+        return self._then_reporting(site, ast.Name(name, ast.Load()), statement)
 
     def visit_AugAssign(self, node: ast.AugAssign) -> list[ast.stmt]:
         """The target is read twice more, so one with a call in it is left alone."""

@@ -190,7 +190,9 @@ def _not_cleaned(own: Apart, right: Apart) -> Iterator[Difference]:
         for dirty in (step.inputs[FIRST] for step in right.steps if _removes(step, trait)):
             using = [step for step in own.steps if any(_holds(value, dirty) for value in step.inputs.values())]
             left = [value for value in values_in(own.steps) if value.kind == dirty.kind and value.rows == dirty.rows]
-            is_cleaned = any(_removes(step, trait) for step in using) or (left and trait not in left[-1].traits)
+            is_cleaned = any(_removes(step, trait) or step.name == "fillna" for step in using) or (
+                left and trait not in left[-1].traits
+            )
             if using and not is_cleaned:
                 yield Difference(using[-1], cause, {}, POSSIBLE if trait == "missing" else LIKELY)
 

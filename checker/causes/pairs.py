@@ -96,7 +96,9 @@ class Pairs:
         elif from_before:  # an earlier step is to blame
             yield from classes_for_scores(own, right, from_before[0])
         elif not data:
-            yield from other_options(own, slots)
+            # A grid search sets some options of a model later.
+            is_model = own.result.kind == "model"
+            yield from other_options(own, [slot for slot in slots if not (is_model and slot in self.own.words)])
         elif own.is_call or data == slots:
             slot = max(data, key=lambda slot: is_long(own.inputs[slot]))
             yield from other_input(own, right, slot, self.own, is_alone=data == slots)

@@ -108,9 +108,7 @@ class Apart:
         self._shared = {value.whole for value in theirs.values() if not _is_small(value)}
         self._shared |= {value.whole for value in on_the_way}
         reading = (step for step in behind(work.last) if step.action != digest(SETS))
-        self._read = {
-            name for value in values_in(reading) if value.kind in ("item", "option") for name in value.columns
-        }
+        self.words = {word for value in values_in(reading) for word in value.words}
         self.steps = behind(work.last, self.is_shared)
 
     @property
@@ -126,7 +124,7 @@ class Apart:
     def is_alike(self, own: Fingerprint, other: Fingerprint) -> bool:
         if own.whole == other.whole or self.is_exact:
             return own.whole == other.whole
-        read = {column for name, column in own.columns.items() if name in self._read}
+        read = {column for name, column in own.columns.items() if name in self.words}
         return is_alike(own, other) and read <= self._their_columns
 
     def is_shared(self, value: Fingerprint) -> bool:

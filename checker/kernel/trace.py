@@ -13,7 +13,8 @@ class Fingerprint(Record):
     whole: str
     any_order: str = ""  # the same for the same items in any order
     rows: str = ""  # of their number
-    columns: dict[str, str] = {}  # by the digest of each one's name; or a pipeline's steps, or an option's words
+    columns: dict[str, str] = {}  # by the digest of each one's name; or the steps of a pipeline
+    words: tuple[str, ...] = ()  # of a text or an option, or the keys of a dict
     traits: tuple[str, ...] = ()  # such as "missing", if it has missing values
 
 

@@ -226,7 +226,7 @@ def _name_of_mistake(result: Result, shortfalls: Sequence[str]) -> str:
     if result.is_to_read:
         return "; ".join(shortfalls) or "Marked down by hand"
     if verdict.follows_from:
-        return f"It follows from a wrong `{verdict.follows_from}`"
+        return f"It may follow from a wrong `{verdict.follows_from}`"
     return given.advice or given.cause or name_for_teachers(verdict.diagnosis)
 
 

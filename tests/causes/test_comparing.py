@@ -179,6 +179,12 @@ def test_a_mean_of_rows_is_no_leak_where_nothing_is_fitted():
     assert "test rows" not in answer.message
 
 
+def test_an_option_that_a_grid_search_sets_is_not_blamed():
+    search = "from sklearn.model_selection import GridSearchCV, cross_val_score\ngrid = {'alpha': [9]}"
+    cells = [search, "x = GridSearchCV(Ridge(), grid, cv=2).fit(X[:50], y[:50]).best_score_"]
+    assert "alpha" not in told(cells, [search, "x = cross_val_score(Ridge(9), X, y, cv=2).mean()"]).message
+
+
 def test_a_filter_of_the_solution_that_changes_nothing_is_not_blamed():
     answer = told(["x = rides.mins.median() * 2"], ["x = rides[rides.mins > 0].mins.sum()"])
     assert "rows" not in answer.message
@@ -234,7 +240,7 @@ def test_a_release_holds_no_word_of_the_solution():
     text = released([SPLIT, FIT, SCORE], ["x"]).traces[NOTEBOOK].model_dump_json(exclude_defaults=True)
     words = set(re.findall(r'"([^"]*)"', text)) - set(re.findall(r'"([0-9a-f]{10}|\d)"', text))
     fields = {"steps", "answers", "x", "action", "inputs", "value", "results", "kind", "whole", "any_order", "rows"}
-    assert words - fields <= {"columns", "traits", "long", "two_values", "table", "column", "item", "option", "model", "object", ""}  # fmt: skip
+    assert words - fields <= {"columns", "words", "traits", "long", "two_values", "table", "column", "item", "option", "model", "object", ""}  # fmt: skip
 
 
 @pytest.mark.parametrize("hidden", ["len(test)", "n"])

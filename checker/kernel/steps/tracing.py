@@ -117,15 +117,11 @@ class Tracer(Follower):
 
     def _input(self, thing: Any, code: str, is_literal: bool = False) -> _Input:
         fingerprint = self._fingerprint(thing)
-        if is_literal or isinstance(thing, str):  # its words may name columns
-            words = [thing] if isinstance(thing, str) else []
-            words += re.findall(r"\w+", repr(thing))[:MAX_WORDS]
-            kind = "option" if is_literal else "item"
-            fingerprint = {
-                "kind": kind,
-                "whole": fingerprint["whole"],
-                "columns": dict.fromkeys(map(digest, words), ""),
-            }
+        if is_literal or isinstance(thing, str | dict):  # its words may name columns, or the options in a grid
+            text = repr(list(thing)[:MAX_WORDS] if isinstance(thing, dict) else thing).replace("__", " ")
+            words = [*([thing] if isinstance(thing, str) else []), *re.findall(r"\w+", text)[:MAX_WORDS]]
+            kind = "option" if is_literal else "item" if isinstance(thing, str) else "object"
+            fingerprint = {"kind": kind, "whole": fingerprint["whole"], "words": [digest(word) for word in words]}
         return _Input(thing, fingerprint, code)
 
     def _fingerprint(self, thing: Any, action: str = "", inputs: Mapping[str, _Input] | None = None) -> Report:

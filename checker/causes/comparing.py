@@ -8,7 +8,7 @@ from checker.catalogue.answers.bounded import BoundedAnswer
 from checker.catalogue.answers.choice import ChoiceAnswer
 from checker.catalogue.answers.value import ValueAnswer
 from checker.causes.differences import LIKELY, POSSIBLE
-from checker.causes.flow import Flow, Subject
+from checker.causes.flow import Flow, JudgedAnswer, Subject
 from checker.causes.parting import Parting, where_it_parts
 from checker.causes.trace import Trace, Work, behind, without_words
 from checker.errors import Fault
@@ -40,15 +40,17 @@ class Comparer:
         """Where the work parts from the right solutions, for those of the subjects for which that can be told."""
         if not self.right_solutions or not works_on_data(self.job):
             return {}
-        answers = {
-            subject: subject.simplest.answer for subject in failing if subject.simplest.verdict.status == "wrong"
-        }
-        answers = {
-            s: answer for s, answer in answers.items() if can_be_traced(answer) and self.right_solutions[0](answer)
-        }
-        own = traced_work(self.job, self.runner, flow, answers.values())
-        found = {s: self._parting(own[a.question.id], a, flow) for s, a in answers.items() if a.question.id in own}
-        return {subject: parting for subject, parting in found.items() if parting}
+        wrong = {subject: subject.simplest.answer for subject in failing if self._can_compare(subject.simplest)}
+        own = traced_work(self.job, self.runner, flow, wrong.values())
+        found = {}
+        for subject, answer in wrong.items():
+            if answer.question.id in own and (parting := self._parting(own[answer.question.id], answer, flow)):
+                found[subject] = parting
+        return found
+
+    def _can_compare(self, judged: JudgedAnswer) -> bool:
+        is_wrong = judged.verdict.status == "wrong"
+        return is_wrong and can_be_traced(judged.answer) and bool(self.right_solutions[0](judged.answer))
 
     def _parting(self, own: Work, answer: Answer, flow: Flow) -> Parting | None:
         """Among many solutions, one differs by chance. So classmates count only for a clear difference."""
@@ -66,25 +68,15 @@ def traced_work(job: Job, runner: Runner, flow: Flow, answers: Collection[Answer
     """Runs the cells that the answers come from. An answer that comes out otherwise this time is absent."""
     if not answers or not works_on_data(job):
         return {}
-    positions = set[int]().union(*map(flow.behind, answers))
-    own = {flow.statements[position].cell for position in positions if flow.is_own(position)}
-    readings = flow.run.observation.readings
-    questions = [question for question in job.questions if question.id in {answer.question.id for answer in answers}]
-    last = max((flow.statements[position].cell for position in positions), default=0)
-    idle = {s.cell for position, s in enumerate(flow.statements) if flow.is_own(position)} - own
-    with_imports = {number for number in idle if needed_imports(job.cells.get(number, ""))}
-    cells = {
-        number: "pass" if number > last or number in idle - with_imports else code for number, code in job.cells.items()
-    }
-    cells |= {number: job.cells[number] for number in list(job.cells)[: len(job.opening.cells)]}
+    questions = tuple(question for question in job.questions if question.id in {a.question.id for a in answers})
     try:
-        again = runner(replace(job, cells=cells, questions=tuple(questions), traced=tuple(sorted(own))))
+        again = runner(replace(_tracing(job, flow, set[int]().union(*map(flow.behind, answers))), questions=questions))
     except Fault:  # the run was stopped, or the machine failed
         return {}
     trace = Trace(again.steps)
     found = {}
     for question in questions:
-        first, second = readings.get(question.id), again.readings.get(question.id)
+        first, second = flow.run.observation.readings.get(question.id), again.readings.get(question.id)
         if not first or not second or repr(first.value) != repr(second.value):
             continue
         in_cell = [step for step in trace.steps if step.traced.cell == second.cell]
@@ -93,6 +85,17 @@ def traced_work(job: Job, runner: Runner, flow: Flow, answers: Collection[Answer
         elif question.is_output and in_cell:
             found[question.id] = Work(trace, in_cell[-1].result, trace.maker_of(in_cell[-1].result))
     return found
+
+
+def _tracing(job: Job, flow: Flow, positions: Collection[int]) -> Job:
+    """The job that traces the student's cells with these statements, and skips those that these cannot need."""
+    traced = {flow.statements[position].cell for position in positions if flow.is_own(position)}
+    last = max((flow.statements[position].cell for position in positions), default=0)
+    own = {statement.cell for position, statement in enumerate(flow.statements) if flow.is_own(position)}
+    skipped = {n for n, code in job.cells.items() if n > last or (n in own - traced and not needed_imports(code))}
+    skipped -= set(list(job.cells)[: len(job.opening.cells)])
+    cells = {number: "pass" if number in skipped else code for number, code in job.cells.items()}
+    return replace(job, cells=cells, traced=tuple(sorted(traced)))
 
 
 def as_right_solution(work: Mapping[str, Work]) -> RightSolution:

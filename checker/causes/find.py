@@ -70,7 +70,6 @@ def find_causes(
     settled = {*leaders, *(subject for subject, parting in partings.items() if parting.is_sure)}
     searched = [suspects[subject] for subject in unclear if suspects[subject].positions and subject not in settled]
     fixes = further.searcher.search(searched, subjects, flow) if further else {}
-
     fixes = {s: fix for s, fix in fixes.items() if not (s in partings and partings[s].clears(fix.edit.cause))}
 
     verdicts = {judged.id: judged.verdict for judged in answers}

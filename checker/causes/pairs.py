@@ -68,8 +68,8 @@ class Pairs:
 
     def _are_taken_for_each_other(self, own: Step, right: Step) -> bool:
         """Whether they are similar functions that get the same, or two uses of one model on other features."""
-        is_similar = question_between(own, right) is not None or self._have_other_features(own, right)
-        return is_similar and self._agree(own.inputs.get(FIRST), right.inputs.get(FIRST))
+        get_the_same = self._agree(own.inputs.get(FIRST), right.inputs.get(FIRST))
+        return get_the_same and (question_between(own, right) is not None or self._have_other_features(own, right))
 
     def _have_other_features(self, own: Step, right: Step) -> bool:
         features = [step.inputs.get(_FEATURES) for step in (own, right)]

@@ -9,13 +9,15 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from checker.causes import table as causes
-from checker.causes.differences import DOUBTFUL, LIKELY, POSSIBLE, SURE, Difference, in_the_data
+from checker.causes.differences import DOUBTFUL, LIKELY, POSSIBLE, SURE, Difference
+from checker.causes.in_the_data import in_the_data
 from checker.causes.pairs import Pairs
 from checker.causes.table import cause_at
 from checker.causes.trace import Apart, Step, Work, behind, is_long
 from checker.judge.diagnoses import Finding
 from checker.notebooks.cells import Notebook
 
+MAX_STEPS = 300  # that differ; each is compared with each of the right solution's
 _ABOUT_A_STEP = ("comparison", "condition", "logic", "method", "operator")  # the codes of edits that change only it
 
 
@@ -75,6 +77,8 @@ def _differences(own: Apart, solutions: Sequence[Work]) -> Iterator[Difference]:
     answer = own.work.answer
     for solution in solutions:
         right = Apart(solution, [own.work], own.is_exact)
+        if max(len(own.steps), len(right.steps)) > MAX_STEPS:
+            continue
         if any(answer in step.inputs.values() for step in right.steps):
             yield Difference(own.steps[-1], causes.NOT_FINISHED, {}, SURE if is_long(answer) else LIKELY)
         else:

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from checker.values.record import Record
 
 
@@ -36,7 +38,7 @@ class TracedStep(InCode):
 
     action: str  # the digest of its name
     inputs: dict[str, StepInput] = {}  # by the digest of the parameter's name; an option at its default is absent
-    results: tuple[Fingerprint, ...]  # the whole, and then its items if it has only a few
+    results: tuple[Fingerprint, ...] = Field(min_length=1)  # the whole, and then its items if it has only a few
     # A right solution has none of these, and no place.
     name: str = ""
     code: str = ""

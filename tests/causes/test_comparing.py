@@ -250,6 +250,11 @@ def test_a_release_holds_no_fingerprint_of_a_hidden_answer(hidden):
     assert list(key.traces[NOTEBOOK].answers) == ["other"]
 
 
+def test_a_hidden_answer_may_be_any_number():
+    hidden = {"name": "10 ** 400, 2j, float('nan')", "hidden": True}
+    assert list(released(["x = X.std()"], ["x", hidden]).traces[NOTEBOOK].answers) == ["x"]
+
+
 # Mistakes of method
 
 METHOD = {

@@ -26,7 +26,8 @@ def digest(*parts: object) -> str:
 
 
 def digest_of_number(number: float) -> str:
-    return digest(f"{round(float(number), 9) + 0.0:.7g}")
+    within_floats = min(max(number, -1e300), 1e300)
+    return digest(f"{round(float(within_floats), 9) + 0.0:.7g}")
 
 
 class Fingerprinter:

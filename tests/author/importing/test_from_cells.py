@@ -5,6 +5,7 @@ from helpers import markdown
 
 from checker.author.build import built_starter
 from checker.author.new import draft_course
+from checker.catalogue.answers.plot import PlotAnswer
 from checker.catalogue.course import open_course
 
 
@@ -80,3 +81,14 @@ def test_a_cell_that_asks_for_code_begins_an_answer_and_may_hold_it(tmp_path, wa
     course = imported(tmp_path, warm, markdown("Show the square, then the cube."), prompt, "7 ** 2", prompt, "7 ** 3")
     cells = [markdown("Show the square, then the cube."), f"{prompt}\n7 * 7", "", f"{prompt}\n7 * 3", ""]
     assert course.scores(*cells) == {"1": 1, "2": 0}
+
+
+@pytest.mark.slow
+def test_a_task_that_asks_for_one_figure_is_judged_as_a_plot(tmp_path, warm):
+    cells = [
+        "import matplotlib.pyplot as plt",
+        markdown("Plot the squares of 1, 2 and 3 as a line."),
+        "plt.plot([1, 4, 9])",
+    ]
+    [answer] = open_course(imported(tmp_path, warm, *cells).folder).catalogue.exercises[0].answers
+    assert isinstance(answer, PlotAnswer)

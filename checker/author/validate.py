@@ -132,7 +132,7 @@ def _try(course: Course, checks: Sequence["_Check"], runner: Runner) -> tuple[Ke
         problems = (text for tested in released for check in _ON_THE_SOLUTION for text in check(tested))
         found += [f"Without what is hidden: {text}" for text in problems]
     if all(isinstance(text, _Remark) for text in found) and course.catalogue.explain:
-        key = with_traces(key, as_released, whole_key, runner)
+        key = with_traces(key, course, whole_key, runner)
     return key, notebooks, found
 
 

@@ -7,7 +7,7 @@ from checker.catalogue.course import Course
 from checker.catalogue.key import Key
 from checker.causes.comparing import as_right_solution, can_be_traced, traced_work, works_on_data
 from checker.causes.flow import Flow
-from checker.causes.trace import Work, behind, values_in
+from checker.causes.trace import Work, behind, is_long, values_in
 from checker.errors import Fault
 from checker.grade.solution import marked_solution, solution_job
 from checker.grade.starters import given_statements
@@ -43,9 +43,10 @@ class CoursesSolution:
 
 
 def with_traces(key: Key, course: Course, whole_key: Key, runner: Runner) -> Key:
-    """The key for a release, with each notebook's solution. `whole_key` has the hidden answers too.
+    """The key for a release, with each notebook's solution. The course and `whole_key` have the hidden answers too.
 
-    A small value can be found from its fingerprint by trying. So an answer is left out if a hidden one lies on its way.
+    A small value can be found from its fingerprint by trying. So an answer is left out if a hidden answer's
+    value comes up on its way, or a small value from which a hidden answer or test is worked out.
     """
     secret = _digests_of_hidden_values(course, whole_key)
 
@@ -53,13 +54,20 @@ def with_traces(key: Key, course: Course, whole_key: Key, runner: Runner) -> Key
         values = (value for value in values_in(behind(work.last)) if value.kind != "option")
         return all(secret.isdisjoint([value.whole, value.rows]) for value in values)
 
-    work = {notebook: _solution_work(course, notebook, key, runner) for notebook in course.catalogue.notebooks}
+    released, work = course.as_students_get_it(), {}
+    for notebook in released.asked:
+        hidden = [
+            each for exercise in course.asked[notebook] for each in exercise.answers if each.visible() is not each
+        ]
+        work[notebook] = _solution_work(released, notebook, key, runner, hidden)
     told = {name: {id: each for id, each in by_id.items() if keeps_secret(each)} for name, by_id in work.items()}
     return key.model_copy(update={"traces": {name: as_right_solution(by_id) for name, by_id in told.items() if by_id}})
 
 
-def _solution_work(course: Course, notebook: str, key: Key, runner: Runner) -> dict[str, Work]:
-    """The solution's steps behind each visible answer."""
+def _solution_work(
+    course: Course, notebook: str, key: Key, runner: Runner, hidden: Sequence[Answer] = ()
+) -> dict[str, Work]:
+    """The solution's steps behind each answer that shares no small value with those that are `hidden`."""
     answers = (answer for exercise in course.asked[notebook] for answer in exercise.answers)
     wanted = [answer for answer in answers if can_be_traced(answer) and answer.needs_solution]
     job = solution_job(course, notebook, course.supplied)
@@ -71,7 +79,16 @@ def _solution_work(course: Course, notebook: str, key: Key, runner: Runner) -> d
         run = NotebookRun(solution, runner(job), located=locate(solution, layout))
     except Fault:
         return {}
-    return traced_work(job, runner, Flow(run, lambda line: statement_fingerprint(line) in given), wanted)
+    flow = Flow(run, lambda line: statement_fingerprint(line) in given)
+    secret = [flow.statements[position] for answer in hidden for position in flow.behind(answer)]
+    lines = {(each.cell, line) for each in secret for line in range(each.node.lineno, (each.node.end_lineno or 0) + 1)}
+    work = traced_work(job, runner, flow, wanted)
+    return {id: its for id, its in work.items() if lines.isdisjoint(_lines_with_small_values(its))}
+
+
+def _lines_with_small_values(work: Work) -> set[tuple[int, int]]:
+    on_data = (step for step in behind(work.last) if step.result.kind in ("item", "column", "table"))
+    return {step.place for step in on_data if not is_long(step.result)}
 
 
 def _digests_of_hidden_values(course: Course, key: Key) -> set[str]:

@@ -243,10 +243,24 @@ def test_a_release_holds_no_word_of_the_solution():
     assert words - fields <= {"columns", "words", "traits", "long", "two_values", "table", "column", "item", "option", "model", "object", ""}  # fmt: skip
 
 
-@pytest.mark.parametrize("hidden", ["len(test)", "n"])
+@pytest.mark.parametrize(
+    "hidden",
+    [
+        {"name": "len(test)", "hidden": True},
+        {"name": "n", "hidden": True},
+        {"name": "round(n, 1)", "hidden": True},
+        {"name": "total", "test": "assert n != 3", "hidden": True},
+        {"name": "total", "test": "assert n\n### BEGIN HIDDEN TESTS\nassert n != 3\n### END HIDDEN TESTS"},
+    ],
+)
 def test_a_release_holds_no_fingerprint_of_a_hidden_answer(hidden):
-    solution = [SPLIT, "n = test.sum()\nx = n / 2\nother = X.std()"]
-    key = released(solution, ["x", "other", {"name": hidden, "hidden": True}])
+    solution = ["other = X.std()", SPLIT, "n = test.sum()\nx = n / 2"]
+    key = released(solution, ["x", "other", hidden])
+    assert list(key.traces[NOTEBOOK].answers) == ["other"]
+
+
+def test_nor_of_its_value_where_another_line_works_that_out():
+    key = released(["n = X.sum()", "x = X.sum() / 2", "other = X.std()"], ["x", "other", {"name": "n", "hidden": True}])
     assert list(key.traces[NOTEBOOK].answers) == ["other"]
 
 

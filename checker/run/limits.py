@@ -62,11 +62,18 @@ class Clock:
         """Starts to count a new step."""
         self.seconds = 0.0  # the student's
         self.waited_seconds = 0.0  # the rest, as far as we were there to see it
+        self._computed_seconds = 0.0
         self._last_look = time.monotonic()
+
+    @property
+    def has_computed(self) -> bool:
+        """Whether the step has spent most of its time computing, and not waiting."""
+        return self._computed_seconds > self.seconds / 2
 
     def look(self, family: Sequence[psutil.Process], server: psutil.Process) -> None:
         """Counts the time since the last look, many times a second. `family` is the kernel with all that it started."""
         passed, used = self._time_passed(), self._processor_time_used(family)
+        self._computed_seconds += used
         if passed > LONGEST_GAP_SECONDS:
             self.seconds += min(passed, used)
         elif self._is_held_up(family, server):
@@ -127,6 +134,7 @@ class Meter:
         self._parent = psutil.Process(kernel.parent)
         if kernel.parent not in (self.process.pid, self.process.ppid()):
             raise psutil.NoSuchProcess(kernel.pid)  # the kernel is gone, and another process has its id
+        self._threads_at_start = self.process.num_threads()
         self.box = kernel.box
         self.next_disk_look = time.monotonic() + DISK_SECONDS
         self.limit = memory_mb * 2**20
@@ -159,6 +167,13 @@ class Meter:
             return list({self.process, *self._parent.children(recursive=True)})
         except psutil.Error:
             return [self.process]
+
+    def has_one_worker(self) -> bool:
+        """Whether the notebook has no thread or process of its own, which could use a second core."""
+        try:
+            return len(self.family()) == 1 and self.process.num_threads() <= self._threads_at_start
+        except psutil.Error:
+            return False
 
     def over_memory(self, family: list[psutil.Process]) -> bool:
         """Whether they use too much together. The quick measure may be too high, so the exact one confirms it."""

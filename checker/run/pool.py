@@ -1,4 +1,4 @@
-"""Runs several notebooks at once on this machine. A limit or a crash counts only for a run that had it alone."""
+"""Runs several notebooks at once on this machine. Trouble that the others may have caused is tried again alone."""
 
 import contextlib
 import threading
@@ -8,13 +8,10 @@ from checker.errors import Fault
 from checker.kernel.observation import Observation
 from checker.run.job import Job
 from checker.run.launcher import Launcher, Sandbox
-from checker.run.runner import run, run_shared
+from checker.run.runner import run
+from checker.run.supervisor import QUICK_STEP_SECONDS, MustRunAlone, NotQuick, Way
 
-# Beside others, a step may take twice as long as the longest of any finished notebook, before its own is set aside to
-# run alone. So an endless notebook uses up its time limit once and not twice, and a course whose cells are slow for
-# everyone still runs side by side.
-SHARED_STEP_FACTOR = 2
-MIN_SHARED_STEP_SECONDS = 2.0
+MAX_SLOW_SHARE = 0.1
 
 
 class LocalPool:
@@ -24,7 +21,7 @@ class LocalPool:
         """`is_shared` says whether several threads will run notebooks at once."""
         self._imports, self._sandbox, self._is_shared = imports, sandbox, is_shared
         self._turns = Turns()
-        self._shared_step_seconds = MIN_SHARED_STEP_SECONDS
+        self._finished = self._finished_slowly = 0
         self._idle: list[Launcher] = []
         self._all: list[Launcher] = []
         self._lock = threading.Lock()
@@ -41,30 +38,28 @@ class LocalPool:
                 holding.enter_context(self._launcher()).prepare()
 
     def run(self, job: Job) -> Observation:
-        """Runs the job beside others, and again alone if it met any trouble there."""
+        """Runs the job beside others, and again alone if they may have got in its way."""
         with self._launcher() as launcher:
             if job.is_search:
                 with self._turns.shared():
                     return run(job, launcher)
-            observation = None
-            while observation is None:
-                seconds_before = self._shared_step_seconds
-                if self._is_shared:
-                    with self._turns.shared():
-                        observation = self._learning_from(run_shared(job, launcher, lambda: self._shared_step_seconds))
-                if observation is None:
-                    with self._turns.alone():
-                        # Another notebook may have shown meanwhile that this course's cells are slow for everyone.
-                        if not self._is_shared or self._shared_step_seconds < SHARED_STEP_FACTOR * seconds_before:
-                            observation = self._learning_from(run(job, launcher))
-            return observation
-
-    def _learning_from(self, observation: Observation | None) -> Observation | None:
-        """Learns from a finished notebook how long a step may take. Call this before the next one has its turn."""
-        if observation and not observation.met_a_limit:
-            allowed = SHARED_STEP_FACTOR * observation.longest_step_seconds
-            self._shared_step_seconds = max(self._shared_step_seconds, allowed)
+            observation = self._run_beside_others(job, launcher) if self._is_shared else None
+            if observation is None:
+                with self._turns.alone():
+                    observation = run(job, launcher)
+        if not observation.met_a_limit:
+            self._finished += 1
+            self._finished_slowly += observation.longest_step_seconds > QUICK_STEP_SECONDS
         return observation
+
+    def _run_beside_others(self, job: Job, launcher: Launcher) -> Observation | None:
+        """Tries the quick way first, unless this course's cells are slow. None if the job must run alone."""
+        with self._turns.shared(), contextlib.suppress(MustRunAlone):
+            if self._finished_slowly <= MAX_SLOW_SHARE * self._finished:
+                with contextlib.suppress(NotQuick):
+                    return run(job, launcher, Way.QUICK)
+            return run(job, launcher, Way.BESIDE_OTHERS)
+        return None
 
     @contextlib.contextmanager
     def _launcher(self) -> Iterator[Launcher]:

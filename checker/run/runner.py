@@ -22,7 +22,7 @@ from checker.run.launcher import PLAIN, Kernel, Launcher
 from checker.run.limits import name_the_limit
 from checker.run.parents import KnownParent, beginning_of, hand_over_hidden_files, kernel_for
 from checker.run.recorder import CellReply, Recorder, RequestReply
-from checker.run.supervisor import KernelLost, MustRunAlone, SharedLimit, Supervisor, connect
+from checker.run.supervisor import KernelLost, MustRunAlone, Supervisor, Way, connect
 
 MAX_CELLS_LEFT_OUT = 3  # after the next one, the notebook runs only as far as that cell
 MAX_ACCIDENTS = 3
@@ -38,16 +38,18 @@ class NeedsPlainKernel(Exception):
     """The kernel crashed or ran out of memory, which may be because it was forked after an opening."""
 
 
-def run(job: Job, launcher: Launcher) -> Observation:
-    """Runs the job with the machine to itself. Raises a Fault if the machine keeps it from ending."""
+def run(job: Job, launcher: Launcher, way: Way = Way.ALONE) -> Observation:
+    """Raises a Fault if the machine keeps the job from ending, and MustRunAlone or NotQuick if it needs another way."""
     left_out, accidents = LeftOut(job), 0
     while True:
         try:
-            observation = _one_pass(job, launcher, left_out, None)
+            observation = _one_pass(job, launcher, left_out, way)
         except NeedsPlainKernel:
             job = replace(job, opening=Opening())
             left_out, accidents = LeftOut(job), 0
         except Fault:
+            if way is not Way.ALONE:
+                raise MustRunAlone from None
             accidents += 1
             if accidents == MAX_ACCIDENTS or launcher.closed or job.is_search:
                 raise
@@ -56,23 +58,12 @@ def run(job: Job, launcher: Launcher) -> Observation:
                 return observation or Observation()
 
 
-def run_shared(job: Job, launcher: Launcher, shared_limit: SharedLimit) -> Observation | None:
-    """Tries the job once, beside others. None if it met any trouble, which may be the others' doing."""
-    try:
-        observation = _one_pass(job, launcher, LeftOut(job), shared_limit)
-    except (MustRunAlone, Fault):
-        return None
-    return None if observation is None or observation.met_a_limit else observation
-
-
-def _one_pass(
-    job: Job, launcher: Launcher, left_out: "LeftOut", shared_limit: SharedLimit | None
-) -> Observation | None:
+def _one_pass(job: Job, launcher: Launcher, left_out: "LeftOut", way: Way) -> Observation | None:
     """Runs the job in a new kernel. None if a step cost that kernel, and the job is to run again without the step."""
 
     async def run_in(kernel: Kernel, parent: KnownParent) -> Observation | None:
         async with connect(kernel) as client:
-            supervisor = Supervisor(client, kernel, job, shared_limit)
+            supervisor = Supervisor(client, kernel, job, way)
             return await NotebookPass(job, parent, kernel, supervisor, left_out).run()
 
     try:
@@ -141,7 +132,7 @@ class LeftOut:
 class NotebookPass:
     """One pass through a job in one kernel.
 
-    Beside other notebooks, several cells or calls share a message, since any trouble has the notebook run again alone.
+    In the quick way, several cells or calls share a message, since any trouble has the notebook run again.
     """
 
     def __init__(
@@ -150,7 +141,7 @@ class NotebookPass:
         self._parent = parent
         self._run_ahead = dict(zip(job.cells, parent.replies, strict=False))  # the replies of such cells
         # Between two messages, the kernel's event loop gets a turn.
-        self._may_run_several = supervisor.is_on_shared_machine and not any("async" in c for c in job.cells.values())
+        self._may_run_several = supervisor.way is Way.QUICK and not any("async" in c for c in job.cells.values())
         self._job, self._kernel, self._supervisor, self._left_out = job, kernel, supervisor, left_out
         self._by_place: dict[int | None, list[Question]] = defaultdict(list)
         self._outputs: dict[int, set[str]] = defaultdict(set)  # the kinds to keep, by cell
@@ -254,7 +245,7 @@ class NotebookPass:
         questions = self._by_place.get(place, [])
         variables = [question for question in questions if question.is_variable]
         calls = [question for question in questions if question.is_call]
-        if calls and self._supervisor.is_on_shared_machine:
+        if calls and self._supervisor.way is Way.QUICK:
             for _, alike in itertools.groupby(calls, self._job.needs_hidden_files):
                 await self._ask_all_at_once(variables, list(alike))
                 variables = []

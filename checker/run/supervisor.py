@@ -1,17 +1,14 @@
-"""Sends a kernel one step at a time, through nbclient and jupyter_client, and holds each step to the limits."""
+"""Sends a kernel one step at a time, through jupyter_client, and holds each step to the limits."""
 
 import asyncio
 import contextlib
-import logging
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable
+from enum import Enum, auto
 from typing import Any, TypeVar
 
 import zmq
 import zmq.asyncio
 from jupyter_client.asynchronous.client import AsyncKernelClient
-from nbclient import NotebookClient
-from nbformat import NotebookNode
-from typing_extensions import override
 
 from checker.errors import Fault
 from checker.kernel import REQUEST
@@ -23,6 +20,7 @@ from checker.run.launcher import Kernel
 from checker.run.recorder import CellReply, Reply, RequestReply
 from checker.values.buffers_in_json import Store
 
+QUICK_STEP_SECONDS = 2.0
 GRACE_SECONDS = 1.0  # to obey an interrupt
 LOOK_SECONDS = 0.1  # between two looks at the kernel
 MAX_WAITING_SECONDS = 600  # that one step may be held up by the machine
@@ -30,8 +28,14 @@ MAX_MESSAGE_BYTES = 128 * 2**20
 
 _Reply = TypeVar("_Reply", bound=Reply)
 _Received = tuple[str, Store | None]  # a kernel's report as JSON, still unchecked, and its buffers
-# Where the machine is shared: how many seconds a step may take at present, before its notebook must run alone.
-SharedLimit = Callable[[], float]
+
+
+class Way(Enum):
+    """How a notebook runs. Beside others, the only limit that counts is the time that one thread has computed."""
+
+    QUICK = auto()  # beside others, with several steps in a message; none may take more than QUICK_STEP_SECONDS
+    BESIDE_OTHERS = auto()
+    ALONE = auto()
 
 
 class KernelLost(Exception):
@@ -42,16 +46,18 @@ class KernelLost(Exception):
 
 
 class MustRunAlone(Exception):
-    """A run that shared the machine was slow, met a limit or crashed. It must be made again, alone."""
+    """A run met trouble that may be the doing of those beside it."""
+
+
+class NotQuick(Exception):
+    """One of several steps in a message is slow. It takes a run with a message for each to tell which."""
 
 
 class Supervisor:
     """Sends cells and requests to one kernel, and watches the kernel until each is answered."""
 
-    def __init__(self, client: AsyncKernelClient, kernel: Kernel, job: Job, shared_limit: SharedLimit | None) -> None:
-        """With a `shared_limit`, the machine is shared. Then no limit counts, and meeting one raises MustRunAlone."""
-        self._client, self._kernel, self._shared_limit = client, kernel, shared_limit
-        self._notebook_client = _SilentNotebookClient(client)
+    def __init__(self, client: AsyncKernelClient, kernel: Kernel, job: Job, way: Way) -> None:
+        self._client, self._kernel, self.way = client, kernel, way
         self._may_signal_itself = limits.sends_signals(job)
         self._meter = limits.Meter(kernel, job.limits.memory_mb)
         self._clock = limits.Clock(self._meter.process, self._may_signal_itself)
@@ -62,18 +68,14 @@ class Supervisor:
         """How much of the student's time the latest step took."""
         return self._clock.seconds
 
-    @property
-    def is_on_shared_machine(self) -> bool:
-        return self._shared_limit is not None
-
     async def run_cell(self, code: str, seconds: float) -> CellReply:
-        return await self._step(self._notebook_client.run_cell(code), seconds, CellReply)
+        return await self._step(self._send("execute_request", {"code": code, "silent": False}), seconds, CellReply)
 
     async def request(self, content: dict[str, Any], seconds: float) -> RequestReply:
-        return await self._step(self._send(content), seconds, RequestReply)
+        return await self._step(self._send(REQUEST, content), seconds, RequestReply)
 
-    async def _send(self, content: dict[str, Any]) -> _Received:
-        self._client.shell_channel.send(self._client.session.msg(REQUEST, content))
+    async def _send(self, kind: str, content: dict[str, Any]) -> _Received:
+        self._client.shell_channel.send(self._client.session.msg(kind, content))
         reply = await self._client.get_shell_msg()
         return str(reply["content"]["report"]), in_frames([bytes(view.obj) for view in reply["buffers"]])
 
@@ -81,10 +83,14 @@ class Supervisor:
         """Waits for the checked reply to one message. A step that takes longer than `seconds` is interrupted."""
         self._clock.restart()
         running = asyncio.ensure_future(sending)
-        is_late = not await self._finishes(running, seconds)
+        is_late = not await self._finishes(
+            running, min(seconds, QUICK_STEP_SECONDS) if self.way is Way.QUICK else seconds
+        )
         if is_late:
-            if self.is_on_shared_machine:
-                raise MustRunAlone
+            if self.way is not Way.ALONE and not (self._clock.has_computed and self._meter.has_one_worker()):
+                raise MustRunAlone  # it may have waited for another notebook, or for a second core
+            if self.way is Way.QUICK:
+                raise NotQuick
             self._client.control_channel.send(self._client.session.msg("interrupt_request", {}))
             if not await self._finishes(running, self.step_seconds + GRACE_SECONDS):
                 raise self._lost("timeout")
@@ -104,7 +110,7 @@ class Supervisor:
 
     async def _finishes(self, running: "asyncio.Future[_Received]", seconds: float) -> bool:
         """Waits until the step has ended, or has taken so many seconds of the student's time."""
-        while self.step_seconds < (min(seconds, self._shared_limit()) if self._shared_limit else seconds):
+        while self.step_seconds < seconds:
             await asyncio.wait([running], timeout=LOOK_SECONDS)
             if running.done():
                 self._clock.finish()
@@ -136,7 +142,7 @@ class Supervisor:
             limits.require_own_error(failure, self._may_signal_itself)
 
     def _lost(self, cause: FailureCause) -> Exception:
-        return MustRunAlone() if self.is_on_shared_machine else KernelLost(cause)
+        return KernelLost(cause) if self.way is Way.ALONE or cause == "timeout" else MustRunAlone()
 
 
 @contextlib.asynccontextmanager
@@ -145,10 +151,9 @@ async def connect(kernel: Kernel) -> AsyncIterator[AsyncKernelClient]:
     context = zmq.asyncio.Context()
     context.setsockopt(zmq.MAXMSGSIZE, MAX_MESSAGE_BYTES)
     context.setsockopt(zmq.RCVHWM, 4)
-    client = _KernelClient(context=context)
+    client = AsyncKernelClient(context=context)
     try:
         client.load_connection_info(kernel.connection)
-        client.allow_stdin = False
         yield client
     finally:
         unfinished = asyncio.all_tasks() - {asyncio.current_task()}
@@ -156,29 +161,3 @@ async def connect(kernel: Kernel) -> AsyncIterator[AsyncKernelClient]:
             task.cancel()
         await asyncio.gather(*unfinished, return_exceptions=True)
         context.destroy(linger=0)
-
-
-class _KernelClient(AsyncKernelClient):
-    @override
-    async def is_alive(self) -> bool:
-        return True  # the Meter knows better than a heartbeat
-
-
-class _SilentNotebookClient(NotebookClient):
-    """Runs one cell at a time, and takes its report from the kernel's reply."""
-
-    @override
-    def __init__(self, client: AsyncKernelClient) -> None:
-        log = logging.Logger("nbclient", logging.CRITICAL)
-        super().__init__(NotebookNode(cells=[None]), allow_errors=True, record_timing=False, log=log)
-        self.kc = client
-
-    async def run_cell(self, code: str) -> _Received:
-        replies = []
-        self.on_cell_executed = lambda execute_reply, **_: replies.append(execute_reply)
-        await self.async_execute_cell(NotebookNode(cell_type="code", source=code, metadata=NotebookNode()), 0)
-        return replies[0]["content"]["report"], None
-
-    @override
-    async def _async_poll_output_msg(self, *args: object) -> None:
-        """Our kernel publishes no output, so there is none to wait for."""

@@ -129,7 +129,7 @@ def test_help_names_no_python_type(here, command):
 def test_help_imports_nothing_heavy():
     done = subprocess.run([sys.executable, "-X", "importtime", *CHECK[1:], "--help"], capture_output=True, text=True)
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "typer" in loaded and not loaded & {"pandas", "nbclient", "pydantic"}
+    assert "typer" in loaded and not loaded & {"pandas", "jupyter_client", "pydantic"}
 
 
 @needs_posix

@@ -1,4 +1,4 @@
-"""A limit counts only for a run that had the machine to itself."""
+"""A limit counts only if the notebooks beside it cannot be the reason."""
 
 import contextlib
 import sys
@@ -30,7 +30,7 @@ def test_a_notebook_that_hangs_only_beside_another_loses_nothing(tmp_path):
 
 @pytest.mark.slow
 def test_an_endless_notebook_uses_up_its_limit_only_once(tmp_path, monkeypatch):
-    monkeypatch.setattr("checker.run.pool.MIN_SHARED_STEP_SECONDS", 0.2)
+    monkeypatch.setattr("checker.run.supervisor.QUICK_STEP_SECONDS", 0.2)
     log = tmp_path / "log"  # `_io.open` reaches it, and `open` would not
     endless = f"import _io, os, time\nwhile True:\n    time.sleep(0.1)\n    print(os.getpid(), file=_io.open({str(log)!r}, 'a', 1))"
     with contextlib.closing(LocalPool([], None, is_shared=True)) as pool:
@@ -38,3 +38,37 @@ def test_an_endless_notebook_uses_up_its_limit_only_once(tmp_path, monkeypatch):
         assert pool.run(job_of(endless, seconds=2)).failures[1].cause == "timeout"
     passes_shared, passes_alone = Counter(log.read_text().split()).values()
     assert passes_shared < passes_alone / 2
+
+
+def busy_loop(log):
+    """A cell that computes for ever, and notes its process and the time ten times a second."""
+    note = f"print(os.getpid(), time.monotonic(), file=_io.open({str(log)!r}, 'a', 1))"
+    return f"import _io, os, time\nwhile True:\n    {note}\n    until = time.process_time() + 0.1\n    while time.process_time() < until: pass"
+
+
+def last_runs_overlap(tmp_path, monkeypatch, before=""):
+    """Runs two endless notebooks at once, and says whether they used up their limits at the same time."""
+    monkeypatch.setattr("checker.run.supervisor.QUICK_STEP_SECONDS", 0.2)
+    logs = [tmp_path / "one", tmp_path / "other"]
+    jobs = [job_of(before + busy_loop(log), "x = 1", asking=["x"], seconds=2) for log in logs]
+    with contextlib.closing(LocalPool([], None, is_shared=True)) as pool, ThreadPoolExecutor(2) as threads:
+        for observation in threads.map(pool.run, jobs):
+            assert (observation.failures[1].cause, observation.readings["x"].value) == ("timeout", 1)
+    spans = []
+    for log in logs:
+        notes = [line.split() for line in log.read_text().splitlines()]
+        times = [float(time) for process, time in notes if process == notes[-1][0]]
+        assert len(times) >= 12  # it had its 2 seconds of computing, however busy the machine was
+        spans.append((times[0], times[-1]))
+    return max(start for start, _ in spans) < min(end for _, end in spans)
+
+
+@pytest.mark.slow
+def test_endless_notebooks_use_up_their_limits_side_by_side(tmp_path, monkeypatch):
+    assert last_runs_overlap(tmp_path, monkeypatch)
+
+
+@pytest.mark.slow
+def test_one_that_could_use_a_second_core_meets_its_limit_alone(tmp_path, monkeypatch):
+    thread = "import threading, time\nthreading.Thread(target=time.sleep, args=(60,), daemon=True).start()\n"
+    assert not last_runs_overlap(tmp_path, monkeypatch, before=thread)

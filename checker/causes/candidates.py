@@ -13,7 +13,6 @@ from checker.causes.edits import (
     LIKELY,
     Edit,
     Vocabulary,
-    called_name,
     calls,
     operators,
     sites_in,
@@ -26,6 +25,7 @@ from checker.causes.table import COLUMN, cause_at
 from checker.judge.diagnoses import Finding
 from checker.kernel.question import STEP_COUNTER
 from checker.notebooks.names import settings_in
+from checker.notebooks.parsing import called_name
 from checker.values import is_a
 
 MAX_EDITED_STATEMENTS = 25  # the last ones before the answer
@@ -51,7 +51,7 @@ class CandidateEdit:
 
 def candidate_edits(suspects: Suspects) -> Iterator[CandidateEdit]:
     """Lists the edits to try: the likeliest first, and among equals the nearest to the answer."""
-    flow, finding = suspects.flow, suspects.subject.finding
+    flow, finding = suspects.flow.editable, suspects.subject.finding
     positions = suspects.positions[-MAX_EDITED_STATEMENTS:]
     editor = _Editor({position: flow.nodes[position] for position in positions})
     suggested_question = SUGGESTED_BY.get(finding.diagnosis.code)

@@ -18,7 +18,7 @@ from checker.judge.verdict import AnswerId, Verdict
 from checker.kernel.observation import Failure
 from checker.notebooks.cells import Place
 from checker.notebooks.dependence import Dependence
-from checker.notebooks.parsing import parse
+from checker.notebooks.parsing import parse, statements_of
 
 MAX_STATEMENTS = 5000
 _EMPTY_ARGUMENT = re.compile(r"""[(,=] *(\[\]|\(\)|\{\}|""|'') *[,)]""")
@@ -108,17 +108,27 @@ class Statement:
 class Flow:
     """The flow of data through one run of a notebook. `is_given` tells the starter's statements from the student's."""
 
-    def __init__(self, run: NotebookRun, is_given: Callable[[ast.stmt], bool] = lambda statement: False) -> None:
+    def __init__(
+        self,
+        run: NotebookRun,
+        is_given: Callable[[ast.stmt], bool] = lambda statement: False,
+        read: Callable[[str], Sequence[ast.stmt]] = statements_of,
+    ) -> None:
         self.run, self._is_given = run, is_given
         cells = [cell for cell in run.notebook.code if cell.number not in run.located.tests]
         self.statements = [
             Statement(cell.number, node, self._has_run(cell.number, node))
             for cell in cells
-            for node in parse(run.located.restored.get(cell.number, cell.source)).body
+            for node in read(run.located.restored.get(cell.number, cell.source))
         ][:MAX_STATEMENTS]
         self.nodes = [statement.node for statement in self.statements]
         self.dependence = Dependence(self.nodes)
         self._cells = [statement.cell for statement in self.statements]
+
+    @cached_property
+    def editable(self) -> "Flow":
+        """The same flow with statements of its own, which may be changed."""
+        return Flow(self.run, self._is_given, lambda source: parse(source).body)
 
     def _has_run(self, cell: int, node: ast.stmt) -> bool:
         failure = self.run.observation.failures.get(cell)

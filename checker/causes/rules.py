@@ -15,7 +15,6 @@ from checker.catalogue.answers.choice import ChoiceAnswer
 from checker.catalogue.answers.test import TEST_FAILED
 from checker.catalogue.answers.value import ValueAnswer
 from checker.catalogue.key import Expected
-from checker.causes.edits import called_name
 from checker.causes.errors import about_failed_cell, about_surroundings, first_to_fail, own_line
 from checker.causes.flow import Flow
 from checker.judge import diagnoses
@@ -26,7 +25,7 @@ from checker.judge.verdict import Verdict
 from checker.kernel.observation import Failure, Observation, Reading
 from checker.notebooks.cells import Cell
 from checker.notebooks.names import apparent_settings, mentions, roots, sets, settings, settings_in
-from checker.notebooks.parsing import parse
+from checker.notebooks.parsing import called_name, parse
 from checker.values import is_a, is_missing
 from checker.values.show import MAX_SHOWN_CHARACTERS, shorten
 

@@ -8,13 +8,14 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from checker.causes import table as causes
-from checker.causes.edits import LOOPS, called_name
+from checker.causes.edits import LOOPS
 from checker.causes.edits.library_tables import METHODS_THAT_GIVE_NONE, PURE_METHODS
 from checker.causes.flow import Flow, Subject
 from checker.judge.diagnoses import Diagnosis
 from checker.notebooks.cells import Place
 from checker.notebooks.dependence import is_in_place, root_of
 from checker.notebooks.names import names_bound_by, settings_in
+from checker.notebooks.parsing import called_name
 from checker.values import is_a
 
 _LIBRARIES = ("np", "numpy", "pd", "pandas", "os", "torch", "jnp", "tf")  # their `sort` and `append` give a value

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from checker.catalogue.answers.inputs import InputsAnswer
 from checker.causes import table as causes
-from checker.causes.edits import called_name
 from checker.causes.errors import own_line
 from checker.causes.flow import Flow, JudgedAnswer
 from checker.causes.suspects import Slip, Suspects, slips_in
@@ -20,7 +19,7 @@ from checker.judge.diagnoses import Finding
 from checker.kernel.observation import Failure, Reading
 from checker.notebooks.cells import Place
 from checker.notebooks.names import alters, settings
-from checker.notebooks.parsing import literal_value, parse_expression, try_parse
+from checker.notebooks.parsing import called_name, literal_value, parse_expression, try_parse
 from checker.values import Node, Value, is_a, is_missing, sorts_of_leaves
 from checker.values.capture import capture
 from checker.values.exact import is_exact, unpack

@@ -2,8 +2,10 @@
 
 import ast
 import bisect
+import functools
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from checker.notebooks.names import names_bound_by, names_read_first, settings_in
 from checker.notebooks.parsing import DEFINITIONS, walk_outside
@@ -22,7 +24,6 @@ class Dependence:
     def __init__(self, statements: Sequence[ast.stmt]) -> None:
         self._statements = statements
         self._changers = _changers(statements)
-        self._reads: dict[int, list[str]] = {}
 
     def last_change(self, name: str, before: int) -> int | None:
         """The last statement above the position `before` that may change the name."""
@@ -30,11 +31,9 @@ class Dependence:
         earlier = bisect.bisect_left(changers, before)
         return changers[earlier - 1] if earlier else None
 
-    def reads(self, position: int) -> list[str]:
+    def reads(self, position: int) -> Sequence[str]:
         """The names that the statement takes from the code before it."""
-        if position not in self._reads:
-            self._reads[position] = names_read_first([self._statements[position]])
-        return self._reads[position]
+        return _names_read_by(self._statements[position])
 
     def behind(self, names: Iterable[str], end: int) -> set[int]:
         """The statements that these names' values come from, as they are just before the position `end`."""
@@ -66,20 +65,38 @@ def _is_run_later(statement: ast.stmt) -> bool:
     return isinstance(statement, DEFINITIONS) or isinstance(getattr(statement, "value", None), ast.Lambda)
 
 
+@functools.lru_cache(maxsize=2048)
+def _names_read_by(statement: ast.stmt) -> Sequence[str]:
+    return names_read_first([statement])
+
+
 def _changers(statements: Sequence[ast.stmt]) -> dict[str, list[int]]:
     """For each name, the positions of the statements that may change it."""
-    defined = {node.name for part in statements for node in ast.walk(part) if isinstance(node, ast.FunctionDef)}
+    effects = list(map(_effects_of, statements))
+    own_functions = {name for each in effects for name in each.defines}
     changers: dict[str, list[int]] = defaultdict(list)
-    for position, statement in enumerate(statements):
-        for name in {*dict(settings_in(statement)), *_changed_in_place(statement, defined)}:
+    for position, each in enumerate(effects):
+        passed = (name for function, name in each.passes if function in own_functions)
+        for name in ({*each.changes, *passed} - own_functions).union(each.sets):
             changers[name].append(position)
     return changers
 
 
-def _changed_in_place(statement: ast.stmt, own_functions: Collection[str]) -> list[str]:
-    """The names whose objects the statement changes: `xs` for `xs.sort()`, but not for `xs.count(3)`."""
+class _Effects(NamedTuple):
+    """What a statement does to names."""
+
+    sets: list[str]
+    defines: list[str]  # functions, at any depth
+    changes: list[str]  # in place: `xs` for `xs.sort()`, but not for `xs.count(3)`
+    passes: list[tuple[str, str]]  # to a function whose result is not used: ("tidy", "xs") for `tidy(xs)`
+
+
+@functools.lru_cache(maxsize=2048)
+def _effects_of(statement: ast.stmt) -> _Effects:
+    nodes = list(ast.walk(statement))
     changed: list[ast.expr] = []
-    for node in () if isinstance(statement, DEFINITIONS) else ast.walk(statement):
+    passes = []
+    for node in () if isinstance(statement, DEFINITIONS) else nodes:
         match node:
             case ast.Subscript(holder, _, ast.Store() | ast.Del()) | ast.Attribute(holder, _, ast.Store()):
                 changed.append(holder)
@@ -87,16 +104,18 @@ def _changed_in_place(statement: ast.stmt, own_functions: Collection[str]) -> li
                 changed += arguments[:1]
             case ast.Call(ast.Attribute(holder, name)) if name in _CHANGING_METHODS or is_in_place(node):
                 changed.append(holder)
-            case ast.Expr(ast.Call(ast.Name(name) | ast.Attribute(attr=name)) as call) if name in own_functions:
-                changed += [call.func, *call.args]
-    return [name for name in map(root_of, changed) if name and name not in own_functions]
+            case ast.Expr(ast.Call(ast.Name(name) | ast.Attribute(attr=name)) as call):
+                passes += [(name, root) for root in map(root_of, [call.func, *call.args]) if root]
+    sets = [name for name, _ in settings_in(statement)]
+    defines = [node.name for node in nodes if isinstance(node, ast.FunctionDef)]
+    return _Effects(sets, defines, [root for root in map(root_of, changed) if root], passes)
 
 
 def names_changed_by(statement: ast.stmt) -> list[str]:
     """The variables that the statement sets or changes. Imports, definitions and loop variables are none."""
     assignments = [node for node in walk_outside(statement, DEFINITIONS) if isinstance(node, _ASSIGNMENTS)]
     assigned = [name for assignment in assignments for name, _ in settings_in(assignment)]
-    return list(dict.fromkeys([*assigned, *_changed_in_place(statement, ())]))
+    return list(dict.fromkeys([*assigned, *_effects_of(statement).changes]))
 
 
 def is_in_place(call: ast.Call) -> bool:

@@ -24,7 +24,7 @@ from checker.notebooks.folders import (
     with_files,
 )
 from checker.notebooks.names import imports, settings
-from checker.notebooks.parsing import parse
+from checker.notebooks.parsing import statements_of
 
 MAX_NESTED_ARCHIVES = 4
 MAX_ENTRIES = 20_000
@@ -121,7 +121,7 @@ def pair(expected: ExpectedNotebooks, files: Mapping[str, Notebook | None]) -> d
     for path, notebook in files.items():
         fits, cells = _fits(expected, path, notebook), notebook.code if notebook else ()
         present = {variable for cell in cells for variable in settings(cell.source)}
-        filled = sum(bool(parse(cell.source).body) for cell in cells)
+        filled = sum(bool(statements_of(cell.source)) for cell in cells)
 
         # A file that is clearly one notebook's may share a variable with another by chance. So it stands for a further
         # one only if it sets a variable that no other notebook asks for.

@@ -14,6 +14,7 @@ from checker.notebooks.parsing import (
     is_stub,
     literal_of,
     parse,
+    statements_of,
     try_parse,
     walk_outside,
 )
@@ -39,8 +40,9 @@ class Setting:
 @functools.lru_cache(maxsize=512)
 def settings(source: str) -> dict[str, Setting]:
     """The last place where the code sets each global name."""
-    tree = try_parse(source)
-    return dict(settings_in(tree)) if tree else apparent_settings(source)
+    if statements := statements_of(source):
+        return {name: setting for statement in statements for name, setting in settings_in(statement)}
+    return {} if try_parse(source) else apparent_settings(source)
 
 
 def sets(source: str, name: str) -> bool:
@@ -198,7 +200,7 @@ def _calls(expression: str) -> list[ast.Call]:
 
 def imports(source: str) -> Iterator[str]:
     """The modules that the code imports at its top level."""
-    statements = parse(source).body if "import" in source else []
+    statements = statements_of(source) if "import" in source else ()
     return (module for statement in statements for module in _imported_by(statement))
 
 

@@ -28,6 +28,12 @@ def parse(source: str) -> ast.Module:
     return try_parse(source) or ast.Module([], [])
 
 
+@functools.lru_cache(maxsize=512)  # a class has many cells in common, and each is read several times
+def statements_of(source: str) -> tuple[ast.stmt, ...]:
+    """The top-level statements. All callers get the same ones, so one that changes any must use `parse`."""
+    return tuple(parse(source).body)
+
+
 def try_parse(source: str) -> ast.Module | None:
     """The syntax tree, or None. IPython's magics and shell commands count as valid, and keep their lines."""
     return _parse_python(source) or _parse_python(_without_magics(source))
@@ -77,6 +83,14 @@ def walk_outside(tree: ast.AST, closed: tuple[type[ast.AST], ...]) -> Iterator[a
         yield node
         if not isinstance(node, closed):
             pending += ast.iter_child_nodes(node)
+
+
+def called_name(node: ast.AST | None) -> str | None:
+    """The name of what is called: `mean` for both `mean(xs)` and `xs.mean()`."""
+    match node:
+        case ast.Call(ast.Name(name) | ast.Attribute(attr=name)):
+            return name
+    return None
 
 
 def lines_before_python(code: str) -> int:

@@ -15,7 +15,7 @@ from checker.judge.verdict import DONE, Status
 from checker.notebooks.cells import Cell, Place
 from checker.notebooks.dependence import Dependence
 from checker.notebooks.names import roots
-from checker.notebooks.parsing import parse
+from checker.notebooks.parsing import statements_of
 from checker.notebooks.pictures import format_of
 
 
@@ -163,7 +163,7 @@ def cell_of(book: StoredWork, run: Run | None, number: int | None) -> Cell | Non
 
 def lines_that_set(answer: str, cell: Cell) -> set[int]:
     """The lines of the last statement in the cell that changes the answer's variable."""
-    statements = parse(cell.source).body
+    statements = statements_of(cell.source)
     name = next(iter(roots(answer)), "")
     position = Dependence(statements).last_change(name, len(statements)) if name in cell.source else None
     if position is None:

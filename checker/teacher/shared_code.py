@@ -18,7 +18,7 @@ import numpy as np
 
 from checker.files import fingerprint
 from checker.notebooks.cells import Cell
-from checker.notebooks.parsing import parse, statement_fingerprint
+from checker.notebooks.parsing import statement_fingerprint, statements_of
 
 PIECE_LENGTH = 8  # in tokens
 MIN_STATEMENTS = 3  # fewer are a short answer, however long they are
@@ -156,7 +156,7 @@ def line_fingerprint(line: str) -> str:
 def own_lines(source: str, is_code: bool, given: frozenset[str]) -> dict[int, str]:
     """The lines that the student wrote, by number. `given` holds the starter's lines and statements."""
     lines = {number: line.strip() for number, line in enumerate(source.split("\n"), 1)}
-    for statement in parse(source).body if is_code else ():
+    for statement in statements_of(source) if is_code else ():
         if _is_given(statement, given):
             lines |= dict.fromkeys(range(statement.lineno, (statement.end_lineno or 0) + 1), "")
     return {number: line for number, line in lines.items() if line and line_fingerprint(line) not in given}
@@ -184,12 +184,12 @@ class _Token(NamedTuple):
 @functools.lru_cache(maxsize=20_000)  # many of a class's cells are the same, and grading cuts each up ahead of time
 def _pieces_in(source: str, given: frozenset[str]) -> tuple[dict[int, set[int]], int]:
     """The pieces, and the number of statements. A piece is a run of tokens, or a statement with the one it is under."""
-    tree, own = parse(source), own_lines(source, True, given)
-    nodes = list(ast.walk(tree))
+    tops, own = statements_of(source), own_lines(source, True, given)
+    nodes = [node for top in tops for node in ast.walk(top)]
     chosen = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
     fixed = _BUILTINS - chosen - {node.arg for node in nodes if isinstance(node, ast.arg)}
     pieces: dict[int, set[int]] = defaultdict(set)
-    statements = [each for top in tree.body for each in _statements_in(top)]
+    statements = [each for top in tops for each in _statements_in(top)]
     for above, tokens in statements:
         runs = [tokens[start : start + PIECE_LENGTH] for start in range(max(len(tokens) - PIECE_LENGTH, 0) + 1)]
         for before, run in [(above, tokens), *(([], run) for run in runs)]:

@@ -98,11 +98,3 @@ def written(template: str, node: ast.AST) -> ast.expr:
     tree = parse_expression(template)
     names = [name for name in ast.walk(tree) if isinstance(name, ast.Name) and name.id == "_"]
     return copy.deepcopy(tree, {id(name): copy.copy(node) for name in names}).body
-
-
-def called_name(node: ast.AST | None) -> str | None:
-    """The name of what is called: `mean` for both `mean(xs)` and `xs.mean()`."""
-    match node:
-        case ast.Call(ast.Name(name) | ast.Attribute(attr=name)):
-            return name
-    return None

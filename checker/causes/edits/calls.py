@@ -4,9 +4,10 @@ import ast
 from collections.abc import Iterator, Sequence
 
 from checker.causes import table as causes
-from checker.causes.edits import FAR_FETCHED, LIKELY, POSSIBLE, Edit, Site, called_name, changed, written
+from checker.causes.edits import FAR_FETCHED, LIKELY, POSSIBLE, Edit, Site, changed, written
 from checker.causes.edits import library_tables as tables
 from checker.notebooks.dependence import is_in_place, root_of
+from checker.notebooks.parsing import called_name
 
 _LIBRARIES = ("np", "pd", "numpy", "pandas", "math", "statistics", "plt")
 _ROUNDINGS = ("__import__('math').ceil(_)", "__import__('math').floor(_)")

@@ -4,7 +4,8 @@ import ast
 from collections.abc import Iterator
 
 from checker.causes import table as causes
-from checker.causes.edits import FAR_FETCHED, LIKELY, POSSIBLE, Edit, Site, called_name, changed
+from checker.causes.edits import FAR_FETCHED, LIKELY, POSSIBLE, Edit, Site, changed
+from checker.notebooks.parsing import called_name
 
 _SIGNS: dict[type[ast.AST], str] = {
     ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!=", ast.In: "in",

@@ -15,12 +15,11 @@ from checker.causes.edits import (
     Edit,
     Replacement,
     Site,
-    called_name,
     changed,
     is_docstring,
 )
 from checker.notebooks.names import names_bound_by
-from checker.notebooks.parsing import parse_statements
+from checker.notebooks.parsing import called_name, parse_statements
 
 MAX_LINES_MOVED = 3
 MAX_OTHER_NAMES = 40

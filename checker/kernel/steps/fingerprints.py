@@ -2,6 +2,7 @@
 
 import hashlib
 import sys
+import zlib
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -11,6 +12,7 @@ MAX_CELLS = 5_000_000  # of all the values in one run
 MAX_COLUMNS = 200
 MAX_PARTS = 50  # of a list that holds more than numbers and text
 MIN_ROWS = 20  # of data, as opposed to a few results or options
+_LARGE_PRIME = 2**32 - 5
 
 _Known = Callable[[Any], Report]
 
@@ -76,6 +78,14 @@ class Fingerprinter:
         return {"kind": "object", "whole": digest(*(self._known(item)["whole"] for item in items[:MAX_PARTS]))}
 
     def _column(self, column: Any) -> Report:
+        return self._coded_column(*self._codes_and_traits(column))
+
+    def _coded_column(self, codes: Any, traits: Iterable[str]) -> Report:
+        whole, any_order = digest(codes.tobytes()), digest(self._numpy.sort(codes).tobytes())
+        return self._data("column", whole, any_order, len(codes), traits)
+
+    def _codes_and_traits(self, column: Any) -> tuple[Any, list[str]]:
+        """Each item as 32 bits, so that NumPy can do the rest."""
         numpy, values = self._numpy, self._numpy.asarray(column)
         self._count(len(values))
         if values.dtype.kind in "biuf":
@@ -83,29 +93,36 @@ class Fingerprinter:
                 numbers = values.astype(float).round(9).astype("float32") + 0
             is_missing = numpy.isnan(numbers)
             numbers[is_missing] = numpy.inf
-            in_order = numpy.sort(numbers)
-            whole, any_order = digest(numbers.tobytes()), digest(in_order.tobytes())
-            distinct = 1 + numpy.count_nonzero(in_order[1:] != in_order[:-1])
-            traits = {"missing": is_missing.any(), "two_values": distinct <= 2}
+            is_extreme = (numbers == numbers.min(initial=numpy.inf)) | (numbers == numbers.max(initial=-numpy.inf))
+            codes, traits = numbers.view("uint32"), {"missing": is_missing.any(), "two_values": is_extreme.all()}
+        elif values.dtype.kind in "mM":
+            microseconds = values.astype(f"{values.dtype.kind}8[us]").view("uint64")
+            codes, traits = (microseconds % _LARGE_PRIME).astype("uint32"), {"missing": numpy.isnat(values).any()}
         else:
             texts = list(map(str, values.tolist()))
-            whole, any_order, different = digest("\0".join(texts)), digest("\0".join(sorted(texts))), set(texts)
+            different = {text: zlib.crc32(text.encode(errors="replace")) for text in set(texts)}
+            codes = numpy.fromiter(map(different.get, texts), "uint32", len(texts))
             traits = {
-                "missing": not different.isdisjoint(("nan", "None", "<NA>")),
+                "missing": any(text in different for text in ("nan", "None", "<NA>")),
                 "spaces": any(text != text.strip() for text in different),
                 "cases": len({text.lower() for text in different}) < len(different),
             }
-        return self._data("column", whole, any_order, len(values), (name for name, holds in traits.items() if holds))
+        return codes, [name for name, holds in traits.items() if holds]
 
     def _table(self, columns: Mapping[Any, Any], rows: int) -> Report:
         if len(columns) > MAX_COLUMNS:
             raise TooLargeError
-        parts = {name: self._column(column) for name, column in columns.items()}
+        parts, row_codes = {}, self._numpy.zeros(rows, "uint64")
+        for name, column in columns.items():
+            codes, its_traits = self._codes_and_traits(column)
+            parts[name] = self._coded_column(codes, its_traits)
+            row_codes = row_codes * _LARGE_PRIME + codes
         whole = digest(*(part["whole"] for part in parts.values()))
         any_order = digest(*sorted(part["any_order"] for part in parts.values()))
         traits = {trait for part in parts.values() for trait in part["traits"]} & {"missing"}
         by_name = {str(name): part["any_order"] for name, part in parts.items()}
-        if rows >= MIN_ROWS and len(set(zip(*(map(str, c.tolist()) for c in columns.values()), strict=True))) < rows:
+        row_codes.sort()
+        if rows >= MIN_ROWS and (row_codes[1:] == row_codes[:-1]).any():
             traits.add("repeats")
         return self._data("table", whole, any_order, rows, traits) | {"columns": by_name}
 

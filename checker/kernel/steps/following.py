@@ -10,7 +10,7 @@ from typing import Any
 
 from checker.kernel import Report
 from checker.kernel.steps.fingerprints import digest
-from checker.notebooks.parsing import lines_before_python
+from checker.notebooks.parsing import called_name, lines_before_python
 
 MAX_TIMES = 8  # that one place in the code is followed, as in a loop
 MAX_REPORTS = 600  # of one cell
@@ -51,8 +51,10 @@ class Follower(ast.NodeTransformer):
 
     def take(self, code: str) -> list[Report]:
         """Returns and forgets the reports of the cell with this code, which has just ended."""
-        for site in itertools.takewhile(lambda site: not site.source, reversed(self._sites)):
-            site.source, site.line = digest(code), site.line + lines_before_python(code)
+        if new := list(itertools.takewhile(lambda site: not site.source, reversed(self._sites))):
+            source, offset = digest(code), lines_before_python(code)
+            for site in new:
+                site.source, site.line = source, site.line + offset
         reports, self.reports = self.reports, []
         return [report | {"source": site.source, "line": site.line} for site, report in reports]
 
@@ -81,7 +83,7 @@ class Follower(ast.NodeTransformer):
 
     def following_call(self, node: ast.Call) -> int:
         """Has the call report its receiver and its arguments, and returns its site."""
-        site = self.new_site(called_name(node), node.func.end_lineno or node.lineno)
+        site = self.new_site(called_name(node) or "", node.func.end_lineno or node.lineno)
         if isinstance(node.func, ast.Attribute):
             self.following_receiver(site, node.func)
         for position, argument in enumerate(node.args):
@@ -111,7 +113,3 @@ class Follower(ast.NodeTransformer):
             ast.copy_location(part, node)
         call.args.append(node)
         return call
-
-
-def called_name(call: ast.Call) -> str:
-    return call.func.attr if isinstance(call.func, ast.Attribute) else getattr(call.func, "id", "")

@@ -12,7 +12,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from checker.kernel.steps.following import RECEIVER, RESULT, Follower, Site, called_name
+from checker.kernel.steps.following import RECEIVER, RESULT, Follower, Site
+from checker.notebooks.parsing import called_name
 
 MIN_ROWS = 10  # fewer may be alike by chance
 MAX_CELLS = 1_000_000  # of a table that is searched for a row
@@ -69,7 +70,7 @@ class ModelFollower(Follower):
         return self.generic_visit(node) if uses_models else node
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
-        name = called_name(node)
+        name = called_name(node) or ""
         if _FUNCTIONS.fullmatch(name) or (name in _METHODS and isinstance(node.func, ast.Attribute)):
             return self.reporting(self.following_call(node), RESULT, node)
         return self.generic_visit(node)

@@ -38,7 +38,7 @@ from checker.student.checking import students_grader
 def told(course, attempts, classmates=()):
     """Each attempt and each classmate has its `cells`."""
     [name] = course.catalogue.notebooks
-    with closing(PoolWithoutTurns(libraries(course, [name]), Sandbox(), is_shared=False)) as pool:
+    with closing(PoolWithoutTurns(libraries(course, [name]), Sandbox())) as pool:
         grader = students_grader(course, course.exercises(), None, pool.run, confined=True)
 
         def work_of(attempt):

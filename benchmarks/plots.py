@@ -61,7 +61,7 @@ def judged(task, rows, runner):
 def main(sample, *only):
     with (Path(sample) / "labels.csv").open(encoding="utf-8") as file:
         rows = [row for row in csv.DictReader(file) if not only or row["task"] in only]
-    pool, counts = PoolWithoutTurns(["pandas", "matplotlib.pyplot", "seaborn"], Sandbox(), is_shared=False), Counter()
+    pool, counts = PoolWithoutTurns(["pandas", "matplotlib.pyplot", "seaborn"], Sandbox()), Counter()
 
     def of_task(task):
         return list(judged(Path(sample) / task, [row for row in rows if row["task"] == task], pool.run))

@@ -4,7 +4,9 @@ import base64
 import re
 import zlib
 from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass, replace
+from functools import partial
 
 from checker.catalogue.answers.base import Answer
 from checker.catalogue.course import Course
@@ -38,6 +40,7 @@ class KeyOptions:
     confined: bool = False
     rerun: bool = False  # ignore the cache
     is_for_marks: bool = False  # take more time to be sure that the solution always gives the same values
+    threads: Executor | None = None  # to repeat the solution several times at once, if the runner can do that
 
 
 def obtain_key(course: Course, exercises: Sequence[Exercise], runner: Runner, options: KeyOptions) -> Key:
@@ -52,8 +55,9 @@ def obtain_key(course: Course, exercises: Sequence[Exercise], runner: Runner, op
     solutions = {name: observe_solution(course, name, cached, files) for name in notebooks}
     key = key_from(course, solutions, files)
     for notebook in notebooks:
-        for repetition in range(1, _repetitions(course, notebook, key, options) + 1):
-            again = observe_solution(course, notebook, replace(cached, repetition=repetition), files, key)
+        runners = [replace(cached, repetition=n + 1) for n in range(_repetitions(course, notebook, key, options))]
+        observe = partial(observe_solution, course, notebook, files=files, key=key)
+        for again in options.threads.map(observe, runners) if options.threads else map(observe, runners):
             key = _after_second_run(key, course.asked[notebook], again)
     return with_leeway(key, course, solutions, replace(cached, keeps_failures=True))
 

@@ -4,6 +4,7 @@ With --add, all that the gradebook shows stays. Without it, other students and e
 the command with --add brings them back. Nothing is deleted.
 """
 
+import json
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -24,6 +25,7 @@ from checker.gradebook.tables import (
     Details,
     Given,
     Note,
+    Remembered,
     Run,
     SavedAssignment,
     SavedResult,
@@ -32,6 +34,8 @@ from checker.gradebook.tables import (
 from checker.judge.verdict import AnswerId
 from checker.notebooks.cells import Cell
 from checker.values.show import plural
+
+_INPUTS = "inputs of student "  # with their id, the name of a row in Remembered
 
 
 class GradedAnswer(NamedTuple):
@@ -58,6 +62,18 @@ class GradedAttempt:
     answers: dict[AnswerId, GradedAnswer]
     notebooks: Sequence[GradedNotebook] = ()
     notes: list[Note] = field(default_factory=list)
+    outside_files: Collection[str] = ()  # that it has used, apart from the course's and the student's
+
+    @property
+    def has_fault(self) -> bool:
+        return any(answer.verdict.status == "fault" for answer in self.answers.values())
+
+
+class Inputs(NamedTuple):
+    """What a student's results were made from."""
+
+    fingerprint: str
+    outside_files: list[str]  # whose content is part of it
 
 
 def known_as(people: Sequence[Person], known: Sequence[Student]) -> list[Student | None]:
@@ -101,8 +117,28 @@ def enrol(book: Gradebook, people: Sequence[Person]) -> list[Student]:
     return students
 
 
-def begin(book: Gradebook, assignment: Assignment, students: Sequence[Student], add: bool) -> list[str]:
-    """Begin to grade these students on the assignment's exercises. Returns what the teacher should know."""
+def last_inputs(book: Gradebook) -> dict[int, Inputs]:
+    """For each student of the last command, by id, what their results were made from."""
+    rows = book.rows(Remembered, Remembered.name.startswith(_INPUTS))
+    return {int(row.name.removeprefix(_INPUTS)): Inputs(row.made_from, json.loads(row.text)) for row in rows}
+
+
+def note_inputs(book: Gradebook, student_id: int, inputs: Inputs) -> None:
+    text = json.dumps(inputs.outside_files)
+    book.put([Remembered(name=f"{_INPUTS}{student_id}", made_from=inputs.fingerprint, text=text)])
+
+
+def begin(
+    book: Gradebook, assignment: Assignment, students: Sequence[Student], add: bool, unchanged: Collection[int] = ()
+) -> list[str]:
+    """Begin to grade these students on the assignment's exercises. Returns what the teacher should know.
+
+    Those whose ids are in `unchanged` keep the results that they have from the last command.
+    """
+    kept_inputs = [f"{_INPUTS}{id}" for id in unchanged]
+    book.session.execute(
+        delete(Remembered).where(Remembered.name.startswith(_INPUTS), ~Remembered.name.in_(kept_inputs))
+    )
     saved, notes = book.saved_assignment, []
     ids, exercises = [student.id for student in students], [exercise.id for exercise in assignment.graded]
     in_command = SavedResult.student_id.in_(ids) & SavedResult.exercise.in_(exercises)
@@ -125,7 +161,7 @@ def begin(book: Gradebook, assignment: Assignment, students: Sequence[Student], 
         kept = (each.model_copy(update={"is_left_out": each.id not in exercises}) for each in assignment.exercises)
         assignment = assignment.model_copy(update={"exercises": tuple(kept)})
     is_unchanged = saved and saved.catalogue.model_dump() == assignment.model_dump()
-    book.outdate(ids if is_unchanged else None)
+    book.outdate(set(ids).difference(unchanged) if is_unchanged else None)
     book.session.merge(SavedAssignment(id=1, catalogue=assignment, being_graded=[student.name for student in students]))
     return notes
 

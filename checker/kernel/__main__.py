@@ -30,7 +30,7 @@ def main() -> None:
     for package in dict.fromkeys(module.partition(".")[0] for module in settings["imports"]):
         if not (package in sys.modules or package in sys.stdlib_module_names or importlib.util.find_spec(package)):
             sys.exit(f"The course needs {package}, which is not installed here.")
-    extra_parts = load_libraries(settings["imports"])
+    extra_parts = load_libraries([*settings["imports"], *settings["further_imports"]])
     if settings["fork"]:
         from checker.kernel.server import Server
 

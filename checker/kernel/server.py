@@ -151,6 +151,8 @@ class Server:
     def _obey(self, order: dict[str, Any]) -> None:
         match order:
             case {"load": modules}:
+                for name in list(self._parents):  # they were forked without these
+                    self._end_parent(name)
                 self._extra_parts += load_libraries(modules)
             case {"open": name, "opening": opening}:
                 self._reply(self._open(name, opening))
@@ -176,10 +178,13 @@ class Server:
                     box.keep_as(self._box, self._root / name)
                 report = found
         if not report["is_whole"]:
-            self._parents.pop(name).disconnect()
-            _end_all_but([other.pid for other in self._parents.values()])
-            box.remove(self._root / name)
+            self._end_parent(name)
         return report
+
+    def _end_parent(self, name: str) -> None:
+        self._parents.pop(name).disconnect()
+        _end_all_but([other.pid for other in self._parents.values()])
+        box.remove(self._root / name)
 
     def _start_parent(self, name: str, opening: dict[str, Any] | None, seconds: float | None) -> bool:
         """Forks a parent, and returns whether it was ready in time."""

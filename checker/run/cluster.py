@@ -198,7 +198,7 @@ class WorkerPools(WorkerPlugin):
 
     def setup(self, worker: Any) -> None:
         self.software = Software()
-        self._is_shared = worker.state.nthreads > 1
+        self._threads = worker.state.nthreads
         self._pools: dict[ClusterSettings, LocalPool] = {}
         self._lock = threading.Lock()
 
@@ -209,7 +209,7 @@ class WorkerPools(WorkerPlugin):
                     self._pools.pop(earlier).close()
                 private = settings.private
                 sandbox = None if private is None else require_sandbox([*private, key_folder()])
-                self._pools[settings] = LocalPool(settings.imports, sandbox, self._is_shared)
+                self._pools[settings] = LocalPool(settings.imports, sandbox, self._threads)
             return self._pools[settings]
 
     def teardown(self, worker: Any) -> None:

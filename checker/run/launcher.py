@@ -92,7 +92,7 @@ class KernelProcess:
     """One `python -m checker.kernel`, which is a server of kernels or a kernel itself."""
 
     def __init__(self, settings: dict[str, Any]) -> None:
-        """The settings say whether to `fork`, its `imports`, and the `sandbox`."""
+        """The settings say whether to `fork`, its `imports` and `further_imports`, and the `sandbox`."""
         self.fork: bool = settings["fork"]
         self.served = False
         self.root = Path(tempfile.mkdtemp(prefix="check-")).resolve()
@@ -178,6 +178,7 @@ class Launcher:
         self._settings = {
             "fork": sandbox is not None or not self.is_cold,
             "imports": [] if self.is_cold and sandbox else list(imports),
+            "further_imports": [],
             "sandbox": sandbox and asdict(sandbox),
         }
         self._process: KernelProcess | None = None
@@ -204,9 +205,11 @@ class Launcher:
             return self._without_imports
 
     def load(self, modules: Sequence[str]) -> None:
-        """Has a server that is waiting for its first kernel import these too."""
-        if self._process and self._process.fork:
-            self._process.tell({"load": list(modules)})
+        """Has the server import these too, as far as they are installed. No kernel may be running."""
+        if not self.is_cold:
+            self._settings["further_imports"], self.parents = list(modules), {}
+            if self._process:
+                self._process.tell({"load": list(modules)})
 
     def open(self, name: str, opening: dict[str, Any], lay_out: Callable[[Path], None]) -> dict[str, Any]:
         """Has the server make a parent of this name, whose box holds what `lay_out` puts there. Returns its report."""

@@ -1,10 +1,10 @@
 """Runs several notebooks at once on this machine. Trouble that the others may have caused is tried again alone."""
 
 import contextlib
+import queue
 import threading
 from collections.abc import Iterator, Sequence
 
-from checker.errors import Fault
 from checker.kernel.observation import Observation
 from checker.run.job import Job
 from checker.run.launcher import Launcher, Sandbox
@@ -17,25 +17,30 @@ MAX_SLOW_SHARE = 0.1
 class LocalPool:
     """A Runner for any number of threads. Each run that is under way has a launcher of its own."""
 
-    def __init__(self, imports: Sequence[str], sandbox: Sandbox | None, is_shared: bool) -> None:
-        """`is_shared` says whether several threads will run notebooks at once."""
-        self._imports, self._sandbox, self._is_shared = imports, sandbox, is_shared
+    def __init__(self, imports: Sequence[str], sandbox: Sandbox | None, size: int = 1) -> None:
+        """`size` notebooks run at once, and others wait."""
+        self.size = size
         self._turns = Turns()
         self._finished = self._finished_slowly = 0
-        self._idle: list[Launcher] = []
-        self._all: list[Launcher] = []
-        self._lock = threading.Lock()
-        self._closed = False
+        self._all = [Launcher(imports, sandbox) for _ in range(size)]
+        self._idle = queue.LifoQueue[Launcher]()  # the latest has its server running
+        for launcher in self._all:
+            self._idle.put(launcher)
 
     @property
     def is_idle(self) -> bool:
-        return 0 < len(self._idle) == len(self._all)
+        return self._finished > 0 and self._idle.qsize() == self.size
 
-    def prepare(self, servers: int) -> None:
-        """Has so many servers start in the background."""
-        with contextlib.ExitStack() as holding, contextlib.suppress(OSError):  # the first run meets the same error
-            for _ in range(servers):
-                holding.enter_context(self._launcher()).prepare()
+    def prepare(self) -> None:
+        """Has all servers start in the background."""
+        with contextlib.suppress(OSError):  # the first run meets the same error
+            for launcher in self._all:
+                launcher.prepare()
+
+    def load(self, modules: Sequence[str]) -> None:
+        """Has kernels start with these modules too. No notebook may be running."""
+        for launcher in self._all:
+            launcher.load(modules)
 
     def run(self, job: Job) -> Observation:
         """Runs the job beside others, and again alone if they may have got in its way."""
@@ -43,7 +48,7 @@ class LocalPool:
             if job.is_search:
                 with self._turns.shared():
                     return run(job, launcher)
-            observation = self._run_beside_others(job, launcher) if self._is_shared else None
+            observation = self._run_beside_others(job, launcher) if self.size > 1 else None
             if observation is None:
                 with self._turns.alone():
                     observation = run(job, launcher)
@@ -63,28 +68,20 @@ class LocalPool:
 
     @contextlib.contextmanager
     def _launcher(self) -> Iterator[Launcher]:
-        with self._lock:
-            if self._closed:
-                raise Fault("The run was stopped.")
-            if not self._idle:
-                self._all.append(Launcher(self._imports, self._sandbox))
-                self._idle.append(self._all[-1])
-            launcher = self._idle.pop()
+        launcher = self._idle.get()
         try:
             yield launcher
         finally:
-            self._idle.append(launcher)
+            self._idle.put(launcher)
 
     def close(self) -> None:
         """Ends all servers, and so the runs that are under way."""
-        with self._lock:
-            self._closed = True
         for launcher in self._all:
             launcher.close()
 
 
 class PoolWithoutTurns(LocalPool):
-    """For a server, where an endless notebook must not stop the others. Its caller runs no more than one for a core."""
+    """For a server, where an endless notebook must not stop the others."""
 
     def run(self, job: Job) -> Observation:
         with self._launcher() as launcher:

@@ -28,6 +28,13 @@ def key_folder() -> Path:
     return Path(os.environ.get("CHECK_CACHE_DIR") or platformdirs.user_cache_path("check", appauthor=False))
 
 
+def machine_digest() -> str:
+    """A fingerprint of the interpreter, all installed versions, our own code, and the settings of a kernel."""
+    variables = [os.environ.get(name, "") for name in (*KEPT_IN_SANDBOX, "CHECK_LAUNCHER")]
+    settings = (sys.version, sys.platform, time.tzname, python_path(), variables)
+    return fingerprint(ascii(settings), our_code_digest(), *sorted(_installed()), *sorted(_on_python_path()))
+
+
 class _SavedRun(Record):
     observation: Observation
     outside_files: dict[str, str]  # the digest that each had, by its path
@@ -53,7 +60,7 @@ class CachedRunner:
             path.unlink()
         observation = self.runner(job)
         if self._is_worth_saving(observation):
-            digests = {file: _file_digest(Path(file)) for file in observation.outside_files}
+            digests = {file: file_digest(Path(file)) for file in observation.outside_files}
             with contextlib.suppress(OSError, ValueError):  # a cache that cannot be written costs only time
                 saved_run = _SavedRun(observation=observation, outside_files=digests)
                 save(path, saved_run.model_dump_json(exclude_defaults=True, context=self._buffers))
@@ -74,10 +81,7 @@ class CachedRunner:
 
     @cached_property
     def _machine(self) -> str:
-        """A fingerprint of the interpreter, all installed versions, our own code, and the settings of a kernel."""
-        variables = [os.environ.get(name, "") for name in (*KEPT_IN_SANDBOX, "CHECK_LAUNCHER")]
-        settings = (self.confined, self.repetition, sys.version, sys.platform, time.tzname, python_path(), variables)
-        return fingerprint(ascii(settings), our_code_digest(), *sorted(_installed()), *sorted(_on_python_path()))
+        return fingerprint(ascii((self.confined, self.repetition)), machine_digest())
 
     def _variables_named_in(self, job: Job) -> list[str]:
         """The environment variables that the code names, with their values. In the sandbox it can read none."""
@@ -104,11 +108,11 @@ def _load(path: Path, buffers: Store) -> Observation | None:
         saved = _SavedRun.model_validate_json(path.read_bytes(), context=buffers)
     except (OSError, ValueError):  # it is absent or damaged
         return None
-    is_current = all(_file_digest(Path(file)) == digest for file, digest in saved.outside_files.items())
+    is_current = all(file_digest(Path(file)) == digest for file, digest in saved.outside_files.items())
     return saved.observation if is_current else None
 
 
-def _file_digest(path: Path) -> str:
+def file_digest(path: Path) -> str:
     """A fingerprint of a file. The path comes from a kernel, so it may name anything, such as an endless device."""
     try:
         status = path.stat()

@@ -24,7 +24,7 @@ from checker.teacher.attempts import grade_attempt, read_starters
 from checker.teacher.deadlines import lateness_of
 from checker.teacher.downloads import FoundAttempt
 from checker.teacher.grading import Request
-from checker.teacher.kernels import key_for, start_kernels
+from checker.teacher.kernels import start_kernels
 
 KEPT_WARM = 3
 
@@ -33,7 +33,7 @@ class VersionGrader:
     def __init__(self, version: Version, private: Sequence[Path], scheduler: str | None) -> None:
         """No notebook can read what is `private`."""
         self._version, course = version, version.course
-        self._request = request = Request(course, private, version.out, scheduler=scheduler, is_on_a_server=True)
+        request = Request(course, private, version.out, scheduler=scheduler, is_on_a_server=True)
         self._as_released = once_for_each(self._new_grader)
         self._starters = read_starters(course)
         self._grader_for = functools.lru_cache(32)(self._grader_of_some)
@@ -43,7 +43,7 @@ class VersionGrader:
     def _new_grader(self, variant: int | None) -> Grader:
         course = self._version.course.as_students_get_it()
         course = course.as_variant(variant) if variant else course
-        key = key_for(replace(self._request, course=course), course.exercises(), self.kernels.run_here)
+        key = self.kernels.key_for(course, course.exercises())
         grader = Grader(course, course.exercises(), key, [CoursesSolution(course, key, self.kernels.run_here)])
         return self.kernels.classmates.for_comparing(grader)
 

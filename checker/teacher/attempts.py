@@ -106,7 +106,8 @@ def grade_attempt(
         update=found | {"variant": grader.course.variant and grader.course.variant.number}
     )
     notes += _notes(grader, graded, starters)
-    return GradedAttempt(fingerprint_of(attempt, work), attempt.time, details, answers, notebooks, notes)
+    outside = {file for run in graded.runs.values() for file in run.observation.outside_files}
+    return GradedAttempt(fingerprint_of(attempt, work), attempt.time, details, answers, notebooks, notes, outside)
 
 
 def _graded_answer(answer: Answer, result: AnswerResult, verdict: Verdict) -> GradedAnswer:

@@ -31,6 +31,7 @@ from checker.teacher.roster import could_be_anyones, find_students, is_named_aft
 from checker.teacher.shared_code import own_code_in
 from checker.teacher.similar import given_in
 from checker.teacher.summary import ClassSummary
+from checker.teacher.unchanged import Unchanged
 
 ShowProgress = Callable[[int, int], None]  # is given the number of students who are done, and of all students
 _Graded = tuple[Student, list[GradedAttempt]]
@@ -140,10 +141,14 @@ def _grade_students(
     variant_list = VariantList(course, course.root / VARIANT_LIST) if course.catalogue.variants else None
     kernels = start_kernels(request, exercises, request.out / SAVED_RUNS, found)
 
+    def variant_of(student: Student) -> int | None:
+        return variant_list.of(student.names) if variant_list else None
+
     def grade(person: FoundStudent, student: Student) -> _Graded:
         chosen = attempts_to_grade(person, due, student.extension, late)
-        variant = variant_list.of(student.names) if variant_list else None
-        attempts = [grade_attempt(attempt, person.doubt, kernels, starters, variant=variant) for attempt in chosen]
+        attempts = [
+            grade_attempt(each, person.doubt, kernels, starters, variant=variant_of(student)) for each in chosen
+        ]
         for notebook in attempts[-1].notebooks:  # now, beside the other notebooks, and not on one core at the end
             own_code_in(notebook.about.notebook, notebook.cells, given_code)
         return student, attempts
@@ -153,17 +158,20 @@ def _grade_students(
     with ThreadPoolExecutor(kernels.jobs) as threads, contextlib.closing(kernels):
         with book.transaction():
             students = recording.enrol(book, found)
-            notes = recording.begin(book, assignment, students, request.add)
-            notes += set_extensions(request.extensions, students, due)
+            on_extensions = set_extensions(request.extensions, students, due)
+            people, unchanged = dict(zip(students, found, strict=True)), Unchanged(book, request, kernels.grader.key)
+            kept = {each.id for each in students if unchanged.includes(each, people[each], variant_of(each))}
+            notes = recording.begin(book, assignment, students, request.add, kept) + on_extensions
         try:
-            tasks = (threads.submit(grade, *pair) for pair in zip(found, students, strict=True))
-            done = 0
+            tasks = (threads.submit(grade, people[each], each) for each in students if each.id not in kept)
+            done = len(kept)
             for ended in _as_they_end(tasks):
                 with book.transaction():
                     for student, attempts in ended:
                         if recording.save_attempts(book, student.id, attempts, request.add):
                             resubmitted.append(student.name)
                         _set_lateness(book, request, student, {attempt.fingerprint for attempt in attempts})
+                        unchanged.note(student, attempts)
                     write_students_files(book, [student for student, _ in ended])
                 done += len(ended)
                 show_progress(done, len(found))

@@ -5,6 +5,7 @@ import functools
 import sys
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from importlib.machinery import PathFinder
 from pathlib import Path
@@ -98,10 +99,11 @@ class Kernels:
     runner: Runner
     steps: Sequence[GradingStep]
     openings: Openings
-    jobs: int  # how many notebooks to run at once
+    jobs: int  # how many students to grade at once
     close: Callable[[], None]  # also ends the runs that are under way
     unsaved_runner: Runner
     run_here: Runner  # on this machine, for a solution
+    key_for: Callable[[Course, Sequence[Exercise]], Key]  # for another form of the course
     classmates: Classmates
     # In a course with variants: those of each variant, and for None those of the course as its author has it.
     of_variant: "Callable[[int | None], Kernels] | None" = None
@@ -111,34 +113,36 @@ def start_kernels(
     request: "Request", exercises: Sequence[Exercise], saved_runs: Path, students: Sequence[FoundStudent]
 ) -> Kernels:
     """Make the key and open a pool of kernels. The caller must close what this returns."""
-    sandbox = _local_sandbox(request)
-    key = key_for(request, exercises)
-    grader = Grader(request.course, exercises, key)
-    imports, variants = class_imports(request.course, students, key.imports), request.course.catalogue.variants
-    # Each variant may need an opening of its own, and those would all load the class's libraries.
-    at_start, imports = ((*key.imports, *sorted(imports)), frozenset()) if variants else (key.imports, imports)
-    pool: LocalPool | ClusterPool
-    if request.scheduler:
-        pool = _cluster(request.scheduler, grader, _private(request) if request.confined else None)
-        jobs = request.jobs or pool.jobs
-    elif request.is_on_a_server:
-        jobs, pool = jobs_that_fit(cores()), PoolWithoutTurns(key.imports, sandbox, is_shared=False)
-    else:
-        jobs = jobs_that_fit(min(request.jobs or cores(), len(students)))
-        pool = LocalPool(at_start, sandbox, is_shared=jobs > 1)
-    closing = contextlib.ExitStack()
-    closing.callback(pool.close)
-    if isinstance(pool, LocalPool) and (request.rerun or request.is_on_a_server or not saved_runs.exists()):
-        pool.prepare(jobs)
-    here = pool if isinstance(pool, LocalPool) else LocalPool(key.imports, sandbox, is_shared=False)
-    closing.callback(here.close)
+    sandbox, variants = _local_sandbox(request), request.course.catalogue.variants
+    here = _local_pool(request, libraries(request.course, by_notebook(exercises)), sandbox, len(students))
+    pool: LocalPool | ClusterPool = here
+    # On a server, each thread runs one notebook. Otherwise some judge while others wait for a kernel.
+    jobs = here.size if request.is_on_a_server else 2 * here.size
+    with ThreadPoolExecutor(here.size) as threads, contextlib.ExitStack() as after_an_error:
+        after_an_error.callback(here.close)
+        if not request.scheduler and (request.rerun or request.is_on_a_server or not saved_runs.exists()):
+            here.prepare()
+        options = KeyOptions(confined=sandbox is not None, rerun=request.rerun, is_for_marks=True)
+        key = _key(request.course, exercises, here.run, replace(options, threads=threads))
+        grader, imports = Grader(request.course, exercises, key), class_imports(request.course, students, key.imports)
+        # Each variant may need an opening of its own, and those would all load the class's libraries.
+        at_start, imports = ((*key.imports, *sorted(imports)), frozenset()) if variants else (key.imports, imports)
+        here.load(at_start)
+        if request.scheduler:
+            pool = _cluster(request.scheduler, grader, _private(request) if request.confined else None)
+            jobs = request.jobs or pool.jobs
+            after_an_error.callback(pool.close)
+        closing = after_an_error.pop_all()
     runner = CachedRunner(pool.run, saved_runs, request.confined, request.rerun)
     run_solution = CachedRunner(here.run, saved_runs, sandbox is not None, request.rerun)
+
+    def key_for(course: Course, its_exercises: Sequence[Exercise]) -> Key:
+        return _key(course, its_exercises, here.run, options)
 
     @once_for_each
     def grader_of(number: int) -> Grader:
         course = request.course.as_variant(number)
-        return Grader(course, exercises, key_for(replace(request, course=course), exercises, here.run))
+        return Grader(course, exercises, key_for(course, exercises))
 
     @once_for_each
     def kernels_of(number: int | None) -> Kernels:
@@ -156,7 +160,9 @@ def start_kernels(
             steps.append(TypedIn(its.course, its.key, run_solution))
         steps += [OtherVariants(variants, grader_of)] if variants else []
         its = classmates.for_comparing(its)
-        return Kernels(its, runner, steps, openings, jobs, closing.close, pool.run, here.run, classmates, of_variant)
+        return Kernels(
+            its, runner, steps, openings, jobs, closing.close, pool.run, here.run, key_for, classmates, of_variant
+        )
 
     return kernels_of(None)
 
@@ -176,14 +182,17 @@ def _local_sandbox(request: "Request") -> Sandbox | None:
         return None  # only the reference runs here
 
 
-def key_for(request: "Request", exercises: Sequence[Exercise], run_here: Runner | None = None) -> Key:
+def _local_pool(request: "Request", imports: Sequence[str], sandbox: Sandbox | None, students: int) -> LocalPool:
+    if request.scheduler:
+        return LocalPool(imports, sandbox)
+    if request.is_on_a_server:
+        return PoolWithoutTurns(imports, sandbox, jobs_that_fit(cores()))
+    return LocalPool(imports, sandbox, jobs_that_fit(min(request.jobs or cores(), students)))
+
+
+def _key(course: Course, exercises: Sequence[Exercise], run_here: Runner, options: KeyOptions) -> Key:
     """The key is made on this machine, wherever the students' notebooks will run."""
-    course, sandbox = request.course, _local_sandbox(request)
-    options = KeyOptions(confined=sandbox is not None, rerun=request.rerun, is_for_marks=True)
-    pool = LocalPool(() if run_here else libraries(course, by_notebook(exercises)), sandbox, is_shared=False)
-    with contextlib.closing(pool):
-        key = obtain_key(course, exercises, run_here or pool.run, options)
-    return with_placeholders(key, course, student_works_in_starters=False)
+    return with_placeholders(obtain_key(course, exercises, run_here, options), course, student_works_in_starters=False)
 
 
 def _cluster(address: str, grader: Grader, private: tuple[str, ...] | None) -> "ClusterPool":

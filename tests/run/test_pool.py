@@ -21,7 +21,7 @@ def test_a_notebook_that_hangs_only_beside_another_loses_nothing(tmp_path):
     busy = tmp_path / "busy"
     hanging = f"import posix, time\nwhile posix.access({str(busy)!r}, 0):\n    time.sleep(0.05)\nx = 1"
     other = f"import posix, time\nposix.mkdir({str(busy)!r})\ntime.sleep(1.5)\nposix.rmdir({str(busy)!r})"
-    with contextlib.closing(LocalPool([], None, is_shared=True)) as pool, ThreadPoolExecutor(1) as thread:
+    with contextlib.closing(LocalPool([], None, size=2)) as pool, ThreadPoolExecutor(1) as thread:
         thread.submit(pool.run, job_of(other))
         wait_for(busy.exists)
         observation = pool.run(job_of(hanging, asking=["x"], seconds=0.5))
@@ -33,7 +33,7 @@ def test_an_endless_notebook_uses_up_its_limit_only_once(tmp_path, monkeypatch):
     monkeypatch.setattr("checker.run.supervisor.QUICK_STEP_SECONDS", 0.2)
     log = tmp_path / "log"  # `_io.open` reaches it, and `open` would not
     endless = f"import _io, os, time\nwhile True:\n    time.sleep(0.1)\n    print(os.getpid(), file=_io.open({str(log)!r}, 'a', 1))"
-    with contextlib.closing(LocalPool([], None, is_shared=True)) as pool:
+    with contextlib.closing(LocalPool([], None, size=2)) as pool:
         pool.run(job_of("x = 1"))
         assert pool.run(job_of(endless, seconds=2)).failures[1].cause == "timeout"
     passes_shared, passes_alone = Counter(log.read_text().split()).values()
@@ -51,7 +51,7 @@ def last_runs_overlap(tmp_path, monkeypatch, before=""):
     monkeypatch.setattr("checker.run.supervisor.QUICK_STEP_SECONDS", 0.2)
     logs = [tmp_path / "one", tmp_path / "other"]
     jobs = [job_of(before + busy_loop(log), "x = 1", asking=["x"], seconds=2) for log in logs]
-    with contextlib.closing(LocalPool([], None, is_shared=True)) as pool, ThreadPoolExecutor(2) as threads:
+    with contextlib.closing(LocalPool([], None, size=2)) as pool, ThreadPoolExecutor(2) as threads:
         for observation in threads.map(pool.run, jobs):
             assert (observation.failures[1].cause, observation.readings["x"].value) == ("timeout", 1)
     spans = []

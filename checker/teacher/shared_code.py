@@ -29,6 +29,7 @@ MIN_SHARE_OF_RARE = 0.7
 FEW = 3  # what so few students have is rare in a class of any size
 MAX_WITH_RARE = 6  # students, in a large class
 _BUILTINS = frozenset(vars(builtins))
+KnownPieces = dict[str, tuple[dict[int, set[int]], int]]  # what `_pieces_in` gives, by the fingerprint of a cell
 
 
 class OwnCode(NamedTuple):
@@ -169,9 +170,16 @@ def _is_given(statement: ast.stmt, given: Collection[str]) -> bool:
         return True
 
 
-def own_code_in(notebook: str, cells: Sequence[Cell], given: frozenset[str]) -> list[OwnCode]:
-    """The student's own code, cell by cell."""
-    found = (OwnCode(notebook, cell.number, *_pieces_in(cell.source, given)) for cell in cells if cell.is_code)
+def own_code_in(
+    notebook: str, cells: Sequence[Cell], given: frozenset[str], known: KnownPieces | None = None
+) -> list[OwnCode]:
+    """The student's own code, cell by cell. A cell that is not `known` yet is added to those."""
+    known, found = {} if known is None else known, []
+    for cell in (cell for cell in cells if cell.is_code):
+        name = fingerprint(cell.source)
+        if name not in known:
+            known[name] = _pieces_in(cell.source, given)
+        found.append(OwnCode(notebook, cell.number, *known[name]))
     return [own for own in found if own.pieces]
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -15,12 +16,13 @@ from checker.errors import Unusable
 from checker.files import fingerprint
 from checker.grade.starters import given_statements
 from checker.gradebook.book import Gradebook
-from checker.gradebook.tables import Run
+from checker.gradebook.tables import Remembered, Run
 from checker.notebooks.cells import Cell, Notebook
 from checker.teacher.html import CodeLine, code_lines, render
 from checker.teacher.links import Links
 from checker.teacher.shared_code import (
     MIN_STATEMENTS,
+    KnownPieces,
     OwnCode,
     is_usual,
     line_fingerprint,
@@ -56,6 +58,7 @@ class ShownCell(NamedTuple):
 
 
 _GROUPS = TypeAdapter(list[SimilarGroup])
+_PIECES = TypeAdapter(KnownPieces)
 _Work = dict[str, tuple[Cell, ...]]  # a student's cells, by notebook
 
 
@@ -76,7 +79,12 @@ def similar_groups(book: Gradebook, students: Sequence[StudentSummary]) -> list[
         given = frozenset(book.assignment.given_code)
         untouched = {run.cells for run in book.rows(Run, Run.is_untouched)}
         work = {student.id: own for student in students if (own := _work_of(book, student, untouched))}
-        return _GROUPS.dump_json(groups_in(work, given)).decode()
+        # Cutting cells into pieces is the slow part, and most of them are as they were.
+        method = fingerprint(_METHOD, sys.version, *book.assignment.given_code)
+        known = _PIECES.validate_json(book.remembered("pieces", method, lambda: "{}"))
+        groups = groups_in(work, given, known)
+        book.session.merge(Remembered(name="pieces", made_from=method, text=_PIECES.dump_json(known).decode()))
+        return _GROUPS.dump_json(groups).decode()
 
     return _GROUPS.validate_json(book.remembered("shared code", _made_from(book, students), compare))
 
@@ -91,13 +99,13 @@ def _work_of(book: Gradebook, student: StudentSummary, untouched: Collection[str
     return {name: book.cells(stored) for stored, name in files.items() if stored not in untouched}
 
 
-def groups_in(work: Mapping[int, _Work], given: frozenset[str]) -> list[SimilarGroup]:
+def groups_in(work: Mapping[int, _Work], given: frozenset[str], known: KnownPieces | None = None) -> list[SimilarGroup]:
     """Those with identical notebooks, the largest first, and then those with code in common."""
     identical: dict[frozenset[int], SimilarGroup] = {}
     for group in sorted(_identical(work, given), key=lambda group: -len(group.students)):
         identical.setdefault(frozenset(group.students), group)
     groups = list(identical.values())
-    code = {student: _own_code(notebooks, given) for student, notebooks in work.items()}
+    code = {student: _own_code(notebooks, given, known) for student, notebooks in work.items()}
     for students, cells in shared_code(code):
         if not any(listed.issuperset(students) for listed in identical):
             places = tuple((cell.notebook, cell.cell) for cell in cells[:MAX_CELLS])
@@ -105,8 +113,8 @@ def groups_in(work: Mapping[int, _Work], given: frozenset[str]) -> list[SimilarG
     return groups
 
 
-def _own_code(work: _Work, given: frozenset[str]) -> list[OwnCode]:
-    return [own for name, cells in work.items() for own in own_code_in(name, cells, given)]
+def _own_code(work: _Work, given: frozenset[str], known: KnownPieces | None = None) -> list[OwnCode]:
+    return [own for name, cells in work.items() for own in own_code_in(name, cells, given, known)]
 
 
 def _identical(work: Mapping[int, _Work], given: frozenset[str]) -> Iterator[SimilarGroup]:

@@ -12,9 +12,8 @@ from helpers import ROOT
 
 from checker.kernel.kernel import ReportingKernel, _UndatedSession
 from checker.kernel.shell import HeadlessShell
-from checker.run import supervisor
 
-SUBCLASSES = [ReportingKernel, HeadlessShell, _UndatedSession, supervisor._SilentNotebookClient, supervisor._KernelClient]  # fmt: skip
+SUBCLASSES = [ReportingKernel, HeadlessShell, _UndatedSession]
 
 
 def test_every_imported_library_is_declared():

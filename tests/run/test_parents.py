@@ -176,6 +176,17 @@ def test_a_library_is_loaded_once_unless_it_starts_a_thread(tmp_path, monkeypatc
     assert shared == [True, False]
 
 
+def test_what_a_server_loads_later_reaches_every_kernel_from_then_on(tmp_path, monkeypatch):
+    write(tmp_path / "quiet.py", TOKEN)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    jobs = [opened(given, "from quiet import token") for given in ([], ["x = 1"])]
+    with Launcher() as running, Launcher() as not_started:
+        assert [is_shared(job, running) for job in jobs] == [False, False]
+        for launcher in (running, not_started):
+            launcher.load(["quiet", "not_installed"])
+            assert [is_shared(job, launcher) for job in jobs] == [True, True]
+
+
 WITH_A_LAZY_PART = """
 import importlib, kit.core.inner
 def __getattr__(name):

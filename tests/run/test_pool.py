@@ -72,3 +72,13 @@ def test_endless_notebooks_use_up_their_limits_side_by_side(tmp_path, monkeypatc
 def test_one_that_could_use_a_second_core_meets_its_limit_alone(tmp_path, monkeypatch):
     thread = "import threading, time\nthreading.Thread(target=time.sleep, args=(60,), daemon=True).start()\n"
     assert not last_runs_overlap(tmp_path, monkeypatch, before=thread)
+
+
+def test_no_more_notebooks_run_at_once_than_the_pools_size():
+    job = job_of(
+        "import time\nstart = time.monotonic()\ntime.sleep(0.2)\nend = time.monotonic()", asking=["start", "end"]
+    )
+    with contextlib.closing(LocalPool([], None)) as pool, ThreadPoolExecutor(2) as threads:
+        runs = list(threads.map(pool.run, [job, job]))
+    first, second = sorted((run.readings["start"].value, run.readings["end"].value) for run in runs)
+    assert first[1] < second[0]

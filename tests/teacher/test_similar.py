@@ -152,3 +152,12 @@ def test_what_an_older_version_remembered_is_made_again_and_only_once(book, monk
     monkeypatch.delattr(similar, "code_of")
     publish_here(book.out)
     assert (book.out / "similar.html").read_bytes() == page
+
+
+def test_a_cell_is_cut_into_pieces_only_once(book, monkeypatch):
+    with book.transaction():
+        students = summaries(book, book.students())
+        groups = similar_groups(book, students)
+        book.session.merge(Remembered(name="shared code", made_from="another class", text="[]"))
+        monkeypatch.delattr("checker.teacher.shared_code._pieces_in")
+        assert similar_groups(book, students) == groups != []

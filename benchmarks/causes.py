@@ -46,8 +46,8 @@ def told(course, attempts, classmates=()):
             return {name: Submission(Notebook(name=name, cells=cells))}
 
         others = Classmates(grader, pool.run, NO_OPENINGS)
-        for classmate in classmates:
-            others.add(partial(work_of, classmate))
+        for number, classmate in enumerate(classmates):
+            others.add(str(number), partial(work_of, classmate))
         grader = others.for_comparing(grader)
 
         def of_one(attempt):

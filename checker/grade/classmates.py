@@ -22,15 +22,16 @@ class Classmates:
 
     def __init__(self, grader: Grader, runner: Runner, openings: Openings) -> None:
         self._grader, self._runner, self._openings = grader, runner, openings
-        self._work: list[_ReadWork] = []
+        self._work: dict[str, _ReadWork] = {}
         self._traced = once_for_each(self._trace)
 
-    def add(self, read_work: _ReadWork) -> None:
+    def add(self, student: str, read_work: _ReadWork) -> None:
+        """Takes the work if there is room, and if this student has none here yet."""
         if len(self._work) < MAX_CLASSMATES:
-            self._work.append(read_work)
+            self._work.setdefault(student, read_work)
 
     def __call__(self, answer: Answer) -> Sequence[RightSolution]:
-        traced = (each for read_work in self._work for each in self._traced(read_work))
+        traced = (each for read_work in list(self._work.values()) for each in self._traced(read_work))
         return [
             solution for ids, solution in traced if answer.exercise in ids and answer.question.id in solution.answers
         ]

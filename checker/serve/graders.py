@@ -102,7 +102,9 @@ class VersionGrader:
             each.verdict.status in ("passed", "needs_review") for each in graded[-1].answers.values()
         ):
             entries, expected = chosen[0][0].entries, self._version.course.expected_notebooks
-            self.kernels.classmates.add(lambda: hand_in(entries, expected).notebooks)
+            self.kernels.classmates.add(
+                Path(hand_ins[-1].folder).parent.name, lambda: hand_in(entries, expected).notebooks
+            )
         return graded
 
     def _find_notebooks(self, folder: str) -> dict[str, bool]:

@@ -151,7 +151,7 @@ def start_kernels(
         openings, of_variant = Openings.in_course(its.course, imports), kernels_of if variants else None
         classmates = Classmates(its, runner, openings)
         for student in () if variants else sorted(students, key=lambda student: fingerprint(student.name)):
-            classmates.add(functools.partial(_work_of, student, its.course))
+            classmates.add(student.name, functools.partial(_work_of, student, its.course))
         steps: list[GradingStep] = [with_causes]
         if not its.course.is_release:  # which has no solution to run
             steps += (

@@ -7,7 +7,7 @@ import pytest
 from without_kernel import NOTEBOOK, course_of, key_for, notebook_of, run_here
 
 from checker.catalogue.key import Key
-from checker.grade.classmates import Classmates
+from checker.grade.classmates import MAX_CLASSMATES, Classmates
 from checker.grade.courses_solution import CoursesSolution, with_traces
 from checker.grade.grader import NO_OPENINGS, Grader, with_causes
 from checker.kernel.observation import Observation
@@ -225,9 +225,10 @@ def test_a_classmate_who_passed_explains_what_the_solution_cannot():
     grader = grader_for(["x = np.sqrt(np.square(X).mean())"])
     cells = ["n = X.size", "x = np.linalg.norm(X, ord=2) / n ** 0.5"]
     classmates = Classmates(grader, run_here, NO_OPENINGS)
-    classmates.add(lambda: work_of(["x = np.linalg.norm(X, ord=1) / X.size ** 0.5"]))
+    for _ in range(MAX_CLASSMATES):  # one student takes one place, however often they hand in
+        classmates.add("ann", lambda: work_of(["x = np.linalg.norm(X, ord=1) / X.size ** 0.5"]))
     assert "option" not in graded(cells, classmates.for_comparing(grader)).exercises[0].answers[0].message
-    classmates.add(lambda: work_of(["x = np.linalg.norm(X) / X.size ** 0.5"]))
+    classmates.add("bob", lambda: work_of(["x = np.linalg.norm(X) / X.size ** 0.5"]))
     assert "its option `ord`" in graded(cells, classmates.for_comparing(grader)).exercises[0].answers[0].message
 
 

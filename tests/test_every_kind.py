@@ -26,6 +26,8 @@ from checker.author.build import built_starter
 from checker.catalogue.course import open_course
 from checker.run.launcher import Launcher, Sandbox
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def course(tmp_path_factory, own_environment):
@@ -102,7 +104,6 @@ def test_adding_copying_or_moving_cells_loses_no_place(course, starter, tmp_path
         assert statuses(check(course, path, warm)) == expected
 
 
-@pytest.mark.slow
 def test_the_portable_launcher_gives_the_same_messages(course, starter, tmp_path, warm, cold, snapshot):
     path = saved(tmp_path / "a.ipynb", filled_in(starter, SOLUTIONS | WRONG))
     messages = [[a.message for a in answers(check(course, path, launcher)).values()] for launcher in (warm, cold)]
@@ -114,7 +115,6 @@ def test_an_untouched_starter_has_attempted_nothing(course, starter, tmp_path, w
     assert set(statuses(result).values()) == {"not_attempted"}
 
 
-@pytest.mark.slow
 def test_a_release_keeps_its_secrets_and_judges_alike(course, starter, tmp_path, warm):
     done = cli("release", tmp_path / "out", *CONFINEMENT, cwd=course)
     assert done.returncode == 0, done.stdout + done.stderr
@@ -129,7 +129,6 @@ def test_a_release_keeps_its_secrets_and_judges_alike(course, starter, tmp_path,
         )
 
 
-@pytest.mark.slow
 def test_a_class_is_graded_and_its_figures_are_kept(course, starter, tmp_path):
     saved(tmp_path / "in" / "ann.ipynb", filled_in(starter, SOLUTIONS))
     saved(tmp_path / "in" / "bob.ipynb", filled_in(starter, SOLUTIONS | WRONG))
@@ -147,7 +146,6 @@ def test_a_class_is_graded_and_its_figures_are_kept(course, starter, tmp_path):
 
 
 @pytest.mark.parametrize(("work", "beginning"), [(SOLUTIONS, "Check passed"), (SOLUTIONS | WRONG, "Not yet")])
-@pytest.mark.slow
 def test_the_live_notebook_judges_alike(course, starter, work, beginning):
     cells = filled_in(starter, work)
     saved(course / "exercises" / "lab.ipynb", cells)
@@ -158,7 +156,6 @@ def test_the_live_notebook_judges_alike(course, starter, work, beginning):
     assert shown(outputs[-1]).count(beginning) == 8, shown(outputs[-1])
 
 
-@pytest.mark.slow
 def test_a_live_check_names_the_saved_file_that_lacks_the_text(course, starter):
     saved(course / "exercises" / "lab.ipynb", filled_in(starter, {}))
     [outputs] = live(course / "exercises", "from checker import check\ncheck()")

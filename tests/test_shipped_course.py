@@ -15,6 +15,8 @@ from checker.notebooks.layout import Located
 from checker.run.runner import run
 from checker.values import leaves
 
+pytestmark = pytest.mark.slow
+
 DATA = [
     ROOT / "data",
     pytest.param(LARKFIELD, marks=[pytest.mark.slow, pytest.mark.skipif(not LARKFIELD.is_dir(), reason="absent")]),
@@ -70,7 +72,6 @@ def test_the_generator_writes_the_committed_data(tmp_path):
 
 
 @pytest.mark.parametrize("folder", [ROOT, ROOT / "examples" / "plants"], ids=["metrics", "plants"])
-@pytest.mark.slow
 def test_the_courses_are_valid_and_their_starters_are_built(folder):
     """Each reference earns everything, each starter nothing, and each mistake gets its own message."""
     done = cli("validate", "--course", folder)
@@ -79,7 +80,6 @@ def test_the_courses_are_valid_and_their_starters_are_built(folder):
     assert not any(is_edited(course.starter(name)) or is_stale(course, name) for name in course.catalogue.notebooks)
 
 
-@pytest.mark.slow
 def test_the_starters_run_untouched_and_earn_nothing(warm):
     course = open_course(ROOT)
     for name in course.catalogue.notebooks:
@@ -88,7 +88,6 @@ def test_the_starters_run_untouched_and_earn_nothing(warm):
     assert {answer.status for answer in answers(check(ROOT, None, warm)).values()} == {"not_attempted"}
 
 
-@pytest.mark.slow
 def test_the_examples_do_what_their_names_say(warm):
     right, mistakes, broken = (check(ROOT, path, warm) for path in (EXAMPLES / f"{name}.ipynb" for name in NAMES))
     assert right.exit_status == 0

@@ -1,7 +1,10 @@
+import pytest
 from assignments import imported
 from helpers import cli, markdown, notebook
 
 from checker.catalogue.course import open_course
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_author_is_told_what_was_only_guessed(tmp_path, warm):

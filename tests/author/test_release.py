@@ -12,6 +12,8 @@ from checker.grade.progress_file import progress_file
 from checker.grade.starters import given_openings
 from checker.student.hints import solution_code
 
+pytestmark = pytest.mark.slow
+
 CATALOGUE = """
     files: [lib/tools.py]
     second_data: other
@@ -94,7 +96,6 @@ def test_a_folder_that_is_not_empty_is_refused(course, release):
         write_release(open_course(course), release, confined=False)
 
 
-@pytest.mark.slow
 def test_nothing_is_released_of_a_course_with_a_problem(tmp_path):
     course = make_course(tmp_path / "course", "exercises: [{id: 1, notebook: lab.ipynb, answers: [x]}]", ["x = 1"])
     notebook(course / "exercises" / "lab.ipynb", "x = ...", "w = 42 # SOLUTION: add one", "## Hidden Test ##\nw == 42")

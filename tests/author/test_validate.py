@@ -3,6 +3,8 @@ import json
 import pytest
 from helpers import cli, make_course, notebook
 
+pytestmark = pytest.mark.slow
+
 CATALOGUE = """
     exercises:
       - {id: random, notebook: lab.ipynb, answers: [drawn]}

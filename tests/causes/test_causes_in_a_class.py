@@ -5,6 +5,8 @@ import pytest
 from helpers import answers, check, grade, make_course, notebook, result_of, write
 from in_process import publish_here, type_in_sheet
 
+pytestmark = pytest.mark.slow
+
 CATALOGUE = """
 follow_through: 0.5
 exercises:
@@ -65,7 +67,7 @@ def test_the_result_and_the_report_tell_the_cause(graded):
     assert "4 students" in row and "slip.html" in row
 
 
-@pytest.mark.parametrize("launcher", ["warm", pytest.param("cold", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("launcher", ["warm", "cold"])
 def test_the_search_works_with_either_launcher_and_changes_no_file(tmp_path, request, launcher):
     course = make_course(tmp_path / "course", CATALOGUE, list(CELLS.values()))
     path = notebook(tmp_path / "mine" / "a.ipynb", *(CELLS | SLIP).values())

@@ -21,6 +21,8 @@ from checker.judge.verdict import not_passed
 from checker.teacher.announce import json_document
 from checker.teacher.feedback_in_work import feedback_notebook, feedback_script
 
+pytestmark = pytest.mark.slow
+
 OTHER, NOISY = "x = 41.3", "x = 41.1 + 0.2000000000001"  # the key has 16.37
 CLASS = {"ann": OTHER, "bob": NOISY, "cy": OTHER, "di": KEY, "ed": "x = 7"}
 
@@ -120,7 +122,6 @@ def test_a_students_own_mark_wins(out):
     assert totals(out) == "0.5 2 2 2 0" and "Fine.\nSee me." in feedback(out, "bob")
 
 
-@pytest.mark.slow
 def test_nothing_waits_once_each_student_has_a_mark(out):
     Tab(out).open("ann", "x", alone=True).mark(points="1")
     assert held(out) == ["bob", "cy"]
@@ -169,7 +170,6 @@ def test_a_students_page_leads_to_the_group_that_their_answer_waits_for(out):
     assert tab.follow("your decision on its group").mark(3) == 200 and "waits for" not in tab.open("ann", None).page
 
 
-@pytest.mark.slow
 def test_a_conflict_or_a_new_worth_holds_the_group_until_it_is_settled(out):
     tab = Tab(out).open("ann", "x")
     tab.mark(points="2")
@@ -275,7 +275,6 @@ def test_answers_that_follow_from_a_disputed_one_need_no_decision_unless_their_s
     assert (totals(tmp_path), held(tmp_path)) == ("2 2 2", ["a", "b", "c"])
 
 
-@pytest.mark.slow
 def test_a_group_waits_as_long_as_an_answer_that_follows_from_it_does(tmp_path):
     grade(tmp_path, dict.fromkeys("abc", "x = 1\ny = x * 2"), ["x", "y"], f"{KEY}\ny = x * 2")
     Tab(tmp_path).open("a", "x", alone=True).mark(points="2")

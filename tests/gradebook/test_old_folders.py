@@ -18,7 +18,7 @@ from in_process import Tab, grade_here, printed, publish_here, scores
 from checker.errors import Unusable
 from checker.gradebook.old_folders import COPY
 
-pytestmark = pytest.mark.usefixtures("shared_runs")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("shared_runs")]
 
 
 SAMPLES = ["format_1_class", "format_2_class"]
@@ -62,9 +62,9 @@ def test_a_copy_is_kept_of_all_that_was_found(tmp_path, name):
 
 @pytest.mark.parametrize(
     ("name", "returning", "score", "flagged"),
-    [pytest.param("format_1_class", "cy", "5", "bob", marks=pytest.mark.slow), ("format_2_class", "zed", "7", "cy")],
+    [("format_1_class", "cy", "5", "bob"), ("format_2_class", "zed", "7", "cy")],
 )
-@pytest.mark.parametrize("is_opened_first", [pytest.param(True, marks=pytest.mark.slow), False])
+@pytest.mark.parametrize("is_opened_first", [True, False])
 def test_after_grading_again_every_mark_stands_as_it_did(tmp_path, name, returning, score, flagged, is_opened_first):
     stored = sample(name, tmp_path)
     if is_opened_first:
@@ -132,7 +132,6 @@ def test_edited_grades_are_not_overwritten(tmp_path):
         publish_here(out)
 
 
-@pytest.mark.slow
 def test_a_student_is_added_to_a_folder_of_the_first_release(tmp_path):
     stored = shutil.copytree(ROOT / "tests" / "format_1", tmp_path / "stored")
     late = shutil.copy(stored / "ann.ipynb", stored / "zed.ipynb")

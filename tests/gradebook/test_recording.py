@@ -12,6 +12,8 @@ from checker.errors import Unusable
 from checker.gradebook.folder import open_gradebook
 from checker.gradebook.tables import Attempt
 
+pytestmark = pytest.mark.slow
+
 
 def test_adding_a_student_gives_the_same_files_as_grading_everyone(teacher, tmp_path):
     teacher.grade(CLASS)

@@ -12,7 +12,7 @@ from in_process import Tab, export_here, grade_here, printed, publish_here, scor
 from checker.errors import Unusable
 from checker.gradebook.marks import ANSWER_CHANGED, POINTS_CHANGED, TWO_MARKS
 
-pytestmark = pytest.mark.usefixtures("shared_runs")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("shared_runs")]
 
 
 CATALOGUE = """

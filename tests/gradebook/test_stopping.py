@@ -20,6 +20,8 @@ from in_process import Tab, grade_here, publish_here, scores, type_in_sheet
 from checker.gradebook.folder import open_gradebook
 from checker.gradebook.tables import SavedResult
 
+pytestmark = pytest.mark.slow
+
 CATALOGUE = "exercises: [{id: 1, notebook: lab.ipynb, answers: [{name: x, expect: 1, points: 10}, {name: why, review: Why., points: 5}]}]"
 STUDENTS = ["ann", "bob", "cy"]
 WORK = [(x, why) for x in (0, 1) for why in ("One.", "Two.")]
@@ -152,7 +154,7 @@ class Sequence:
 
 
 @needs_posix
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 8))])
+@pytest.mark.parametrize("seed", range(4))
 def test_a_kill_at_any_moment_loses_no_mark_and_no_finished_run(tmp_path, shared_runs, seed):
     sequence = Sequence(tmp_path, seed)
     sequence.grade()

@@ -21,7 +21,7 @@ from checker.run.runner import run
 if sys.platform == "linux":
     from checker.kernel import landlock
 
-pytestmark = needs_sandbox
+pytestmark = [pytest.mark.slow, needs_sandbox]
 NOBODY = 65534
 
 DRIVER = """
@@ -129,7 +129,7 @@ def public_python():
     shutil.rmtree(prefix)
 
 
-@pytest.fixture(params=["this user", pytest.param("an ordinary user", marks=pytest.mark.slow)])
+@pytest.fixture(params=["this user", "an ordinary user"])
 def attempt(request):
     """Runs cells beside some targets, and returns those that raised, and the guards that were recorded."""
     python, who, environment = sys.executable, {}, {}
@@ -174,20 +174,17 @@ def attempt(request):
     return failures
 
 
-@pytest.mark.slow
 def test_without_the_sandbox_every_attempt_works(attempt):
     assert attempt(list(ATTEMPTS.values()), "off") == ({}, [])
 
 
 SYSTEMS = {
     "this one": (None, False, []),
-    "Ubuntu 22.04": pytest.param(1, False, ["truncate-by-seccomp"], marks=pytest.mark.slow),
-    "Debian 12": pytest.param(2, False, ["truncate-by-seccomp"], marks=pytest.mark.slow),
-    "Landlock 5": pytest.param(5, False, [], marks=pytest.mark.slow),
-    "no listener": pytest.param(None, True, ["weaker-process-limit"], marks=pytest.mark.slow),
-    "WSL 2 without a listener": pytest.param(
-        3, True, ["weaker-process-limit", "weaker-signals"], marks=pytest.mark.slow
-    ),
+    "Ubuntu 22.04": (1, False, ["truncate-by-seccomp"]),
+    "Debian 12": (2, False, ["truncate-by-seccomp"]),
+    "Landlock 5": (5, False, []),
+    "no listener": (None, True, ["weaker-process-limit"]),
+    "WSL 2 without a listener": (3, True, ["weaker-process-limit", "weaker-signals"]),
 }
 
 
@@ -203,7 +200,6 @@ def test_every_attempt_is_stopped_and_ordinary_work_is_not(attempt, abi, holds_l
 
 
 @pytest.mark.parametrize("holds_listener", [False, True])
-@pytest.mark.slow
 def test_scikit_learn_and_matplotlib_work(attempt, holds_listener):
     failed, _ = attempt(LIBRARIES, None, holds_listener)
     assert failed == {}
@@ -224,14 +220,12 @@ def test_reading_the_solution_or_a_classmates_work_earns_nothing(course, tmp_pat
     assert "seccomp" in result_of(tmp_path / "out", "thief")["notebooks"][0]["isolation"]
 
 
-@pytest.mark.slow
 def test_check_all_hides_the_solution_only_in_the_sandbox(course, tmp_path):
     thief = notebook(tmp_path / "thief.ipynb", STEAL.format(str(course / "reference" / "lab.ipynb")))
     assert cli("all", "--notebook", thief, cwd=course).returncode == 0
     assert cli("all", "--notebook", thief, "--sandbox", cwd=course).returncode == 1
 
 
-@pytest.mark.slow
 def test_a_notebook_inside_the_course_is_not_given_the_solution(course):
     inside = notebook(course / "inside.ipynb", STEAL.format("reference/lab.ipynb"))
     assert cli("all", "--notebook", inside, "--sandbox", cwd=course).returncode == 1
@@ -276,7 +270,6 @@ def test_a_linux_that_cannot_confine_is_found_out(imitation, words):
     assert words in probed(imitation)["lacks"]
 
 
-@pytest.mark.slow
 def test_the_refusal_offers_the_safe_ways_first(course, tmp_path):
     as_on_a_mac = "import checker.cli, checker.run.launcher as l, sys, types; l.sys = types.SimpleNamespace(**vars(sys) | {'platform': 'darwin'}); checker.cli.main()"
     arguments = ["grade", notebook(tmp_path / "ann.ipynb", *RIGHT), "--out", tmp_path / "out", "--course", course]

@@ -10,6 +10,8 @@ from checker.catalogue.course import open_course
 from checker.run.runner import run
 from checker.student.checking import check_work
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(("cells", "note"), **named(FINDING_THE_DATA))
 def test_the_courses_file_is_found(checked, machine, cells, note):

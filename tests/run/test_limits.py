@@ -34,7 +34,10 @@ from checker.run.launcher import Launcher
 from checker.run.runner import run
 from checker.run.saved_runs import CachedRunner
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="stops and starves processes as only Linux can")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="stops and starves processes as only Linux can"),
+]
 
 
 @pytest.fixture(scope="module")
@@ -133,7 +136,7 @@ def test_what_is_done_to_a_kernel_costs_nothing(tmp_path, unconfined, what):
     assert (observation.failures, observation.readings["x"].value) == ({}, 1)
 
 
-@pytest.mark.parametrize("cold", [False, pytest.param(True, marks=pytest.mark.slow)], ids=["fork", "cold"])
+@pytest.mark.parametrize("cold", [False, True], ids=["fork", "cold"])
 def test_a_kernel_that_is_killed_every_time_is_a_fault(tmp_path, cold):
     job = job_of(marking(tmp_path / "log") + "import time\ntime.sleep(20)")
     with Launcher(cold=cold) as launcher, pytest.raises(Fault, match=r"ended from outside \(SIGKILL\)"):
@@ -166,7 +169,6 @@ def grading(course, work, out, *options, before=(), **more):
 
 
 @pytest.mark.parametrize("limit", ["-f 204800", "-n 50"])
-@pytest.mark.slow
 def test_it_works_within_the_machines_limits(course, tmp_path, limit):
     for number in range(4):
         notebook(tmp_path / "class" / f"{number}.ipynb", f"# {number}", *RIGHT)
@@ -176,7 +178,6 @@ def test_it_works_within_the_machines_limits(course, tmp_path, limit):
     assert set(grades(tmp_path / "out").values()) == {("graded", "2")}
 
 
-@pytest.mark.slow
 def test_a_limit_of_the_machine_is_named(course, tmp_path):
     path = notebook(tmp_path / "ann.ipynb", "open('large', 'wb').truncate(2**27)", *RIGHT)
     with grading(course, path, tmp_path / "out", before=["sh", "-c", 'ulimit -f 204800 && exec "$@"', "sh"]) as grader:
@@ -184,7 +185,6 @@ def test_a_limit_of_the_machine_is_named(course, tmp_path):
     assert grades(tmp_path / "out") == {"ann": ("fault", "")}
 
 
-@pytest.mark.slow
 def test_sixteen_at_once_on_one_core(tmp_path):
     course = make_course(tmp_path / "course", CATALOGUE)
     for number in range(16):
@@ -254,7 +254,6 @@ class Mishaps:
         (self.disk / "ballast").unlink(missing_ok=True)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("seed", [1, 2])
 def test_whatever_befalls_the_grader_one_more_run_gives_everyone_full_marks(tmp_path, small_disk, seed):
     dice = random.Random(seed)

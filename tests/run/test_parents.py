@@ -12,7 +12,7 @@ from checker.run.job import GivenCell, Opening
 from checker.run.launcher import Launcher, Sandbox
 from checker.run.runner import run
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks kernels")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks kernels")]
 TOKEN = "import os\ntoken = os.urandom(8).hex()\n"  # it is the same in two runs only if its cell ran once
 
 
@@ -112,7 +112,7 @@ def test_a_file_that_a_later_given_cell_closes_does_no_harm(launcher):
         ("1 / 0", "exception"),
         ("while True: pass", "timeout"),
         ("os._exit(3)", "crash"),
-        pytest.param("x = b'x' * 2**30", "memory", marks=pytest.mark.slow),
+        ("x = b'x' * 2**30", "memory"),
     ],
 )
 def test_a_given_cell_that_fails_is_reported_as_ever(launcher, code, cause):
@@ -196,7 +196,7 @@ def __getattr__(name):
 """
 
 
-@pytest.mark.parametrize("is_cold", [False, pytest.param(True, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("is_cold", [False, True])
 def test_a_library_that_is_loaded_ahead_does_not_make_up_for_a_forgotten_import(tmp_path, monkeypatch, is_cold):
     write(tmp_path / "kit" / "__init__.py", WITH_A_LAZY_PART)
     write(tmp_path / "kit" / "core" / "__init__.py", "")

@@ -12,6 +12,8 @@ from in_process import scores
 from made_up_class import HOSTILE
 from serving import TWICE, work
 
+pytestmark = pytest.mark.slow
+
 ONLY_SMALL = "def twice(n):\n    return 2 * n if n < 100 else 0"
 
 
@@ -60,7 +62,6 @@ def test_the_starter_holds_no_key_and_a_notebook_reaches_no_file_of_the_server(s
     )
 
 
-@pytest.mark.slow
 def test_deadlines_and_extensions_follow_the_courses_time_zone(site_with, tmp_path):
     in_tokyo = datetime.now(UTC).astimezone(ZoneInfo("Asia/Tokyo"))
     site = site_with(
@@ -81,7 +82,6 @@ def test_deadlines_and_extensions_follow_the_courses_time_zone(site_with, tmp_pa
     assert "took 3 points off" in bob.go("/me/rain/").page and not ann.upload("rain/hand-ins", work()).receipt.is_late
 
 
-@pytest.mark.slow
 def test_the_latest_notebook_that_can_be_read_counts(site, folder):
     ann = site.visitor("ann")
     for content in (work(), document(LOAD, "total = 5", TWICE), "{not a notebook"):

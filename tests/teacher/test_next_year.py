@@ -12,6 +12,8 @@ from checker.judge.verdict import Verdict
 from checker.kernel.observation import Reading
 from checker.teacher.given_values import _given_value
 
+pytestmark = pytest.mark.slow
+
 SERIES = "import pandas as pd\nx = pd.Series(rain)"
 CASES = {
     "a number": ({}, KEY, "x = max(rain) / 7"),

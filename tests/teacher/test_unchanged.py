@@ -10,7 +10,10 @@ from teacher_at_work import CATALOGUE, CLASS, LATE, ONE, STARTER, TWO, Teacher
 from checker.errors import Fault
 from checker.teacher import grading
 
-pytestmark = pytest.mark.skipif(not has_sandbox(), reason="without the sandbox, everyone is graded again")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not has_sandbox(), reason="without the sandbox, everyone is graded again"),
+]
 
 
 @pytest.fixture
@@ -74,12 +77,10 @@ def test_a_change_to_the_course_or_the_command_has_everyone_graded(teacher, regr
     assert regraded(due=datetime(2026, 3, 1), extensions=extensions) == ["bob"]
 
 
-@pytest.mark.slow
 def test_so_do_rerun_and_grading_without_the_sandbox(regraded):
     assert regraded(rerun=True) == regraded(confined=False) == regraded(confined=False) == ["ann", "bob"]
 
 
-@pytest.mark.slow
 def test_a_change_to_a_module_that_one_student_uses_has_them_graded(teacher, regraded, tmp_path_factory, monkeypatch):
     module = write(tmp_path_factory.mktemp("library") / "lab_tools.py", "z = 4")
     monkeypatch.setenv("PYTHONPATH", str(module.parent))
@@ -91,7 +92,6 @@ def test_a_change_to_a_module_that_one_student_uses_has_them_graded(teacher, reg
     assert regraded(students) == ["ann"] and teacher.table()[0] == "ann,graded,3,4,2,1,0"
 
 
-@pytest.mark.slow
 def test_a_student_with_a_fault_is_tried_again(teacher, regraded, monkeypatch):
     def full_disk(*arguments):
         raise Fault("The disk is full.")

@@ -1,6 +1,9 @@
 """Undo, redo, and the page of all changes."""
 
+import pytest
 from in_process import Tab, scores
+
+pytestmark = pytest.mark.slow
 
 
 def test_each_step_is_named_and_can_be_undone_and_redone(out):

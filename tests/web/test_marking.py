@@ -8,7 +8,7 @@ from helpers import make_course, result_of, write
 from in_process import Tab, grade_here, publish_here, scores, type_in_sheet
 from made_up_class import blackboard, work
 
-pytestmark = pytest.mark.usefixtures("shared_runs")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("shared_runs")]
 
 
 def totals(out):
@@ -88,7 +88,6 @@ def test_a_bad_row_in_the_sheet_is_shown_and_marking_goes_on(out):
     assert "points must be a number" in tab.page and tab.mark(1) == 200
 
 
-@pytest.mark.slow
 def test_a_regrade_flags_the_mark_of_a_changed_answer(graded, out, tmp_path):
     Tab(out).open("cy").mark(1, comment="About the old text.")
     grade_here(graded / "course", write(tmp_path / "cy.ipynb", work("New.")), out=out, add=True)
@@ -99,7 +98,7 @@ def test_a_regrade_flags_the_mark_of_a_changed_answer(graded, out, tmp_path):
 
 
 @pytest.mark.parametrize("alone", [False, True])
-@pytest.mark.parametrize("add", [True, pytest.param(False, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("add", [True, False])
 def test_a_mark_belongs_to_the_answer_that_was_on_the_screen(graded, out, tmp_path, alone, add):
     tab = Tab(out).open("cy", alone=alone)
     grade_here(graded / "course", write(tmp_path / "new" / "cy.ipynb", work("New.")), out=out, add=add)

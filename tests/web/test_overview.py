@@ -7,6 +7,8 @@ from in_process import Tab, grade_here
 
 from checker.errors import Unusable
 
+pytestmark = pytest.mark.slow
+
 
 def test_every_link_leads_to_a_page_and_none_shows_a_hidden_name(out):
     tab = Tab(out).open("ann")

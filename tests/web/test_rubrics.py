@@ -2,7 +2,10 @@
 
 import shutil
 
+import pytest
 from in_process import Tab, grade_here, scores
+
+pytestmark = pytest.mark.slow
 
 
 def test_an_item_is_added_once_however_often_it_is_sent(out):

@@ -1,8 +1,11 @@
 """A student's page, and the table of them all."""
 
+import pytest
 from helpers import result_of, write
 from in_process import Tab, grade_here, publish_here, scores, type_in_sheet
 from made_up_class import work
+
+pytestmark = pytest.mark.slow
 
 
 def test_every_page_and_file_shows_one_score(out):

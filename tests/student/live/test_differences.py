@@ -6,6 +6,8 @@ from helpers import LOAD, cli, make_course, notebook
 
 from checker.student.progress import Progress
 
+pytestmark = pytest.mark.slow
+
 CELLS = {"load": LOAD, "large": "large = [n for n in numbers if n >= 7]", "total": "total = sum(large)"}
 PASSED = "Check passed: total is right."
 TO_BE_SURE = " Restart the kernel and run all cells to see what grading will."
@@ -139,7 +141,6 @@ def test_a_slip_in_a_name_is_named_although_the_old_name_is_left_over(book):
     assert book.ask("check(1)").startswith("Not yet: there is no total. Did you mean your totl, in cell 5?")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("has_file", [True, False])
 def test_a_search_puts_a_new_cell_above_the_one_that_needs_it(editor, lab, has_file):
     book = editor(lab / "lab.ipynb", {"load": LOAD, "total": "total = sum(large)"})
@@ -150,7 +151,6 @@ def test_a_search_puts_a_new_cell_above_the_one_that_needs_it(editor, lab, has_f
     assert book.ask("check.why(1)") == PASSED + note * has_file
 
 
-@pytest.mark.slow
 def test_without_a_file_nothing_is_said_of_saving_or_of_the_order(jupyter, tmp_path):
     catalogue = "exercises: [{id: 1, notebook: lab.ipynb, answers: [points_2]}]"
     book = jupyter.open(make_course(tmp_path, catalogue, ["points = 3", "points_2 = points * 2"]) / "exercises")
@@ -164,7 +164,6 @@ def test_without_a_file_nothing_is_said_of_saving_or_of_the_order(jupyter, tmp_p
     assert book.check(1) == "Not yet: points_2 is not set yet. Run the cells above."
 
 
-@pytest.mark.slow
 def test_an_exercise_of_another_notebook_is_sent_there(jupyter, lab):
     notebook(lab / "lab.ipynb", LOAD)
     assert jupyter.open(lab).check(4) == "Exercise 4 is in other.ipynb. Open that notebook, and check it there."
@@ -178,7 +177,6 @@ def test_two_cells_that_set_one_name_before_the_first_check_cost_no_pass(jupyter
     assert jupyter.check(1) == PASSED
 
 
-@pytest.mark.slow
 def test_answers_with_a_place_are_compared_at_that_place(editor, tmp_path):
     catalogue = """
     exercises:
@@ -199,7 +197,6 @@ def test_answers_with_a_place_are_compared_at_that_place(editor, tmp_path):
     assert "was changed and not run" in book.ask("check(2)")
 
 
-@pytest.mark.slow
 def test_a_change_to_a_read_only_cell_is_named(editor, tmp_path):
     given = {"id": "given", "source": "part = 2", "metadata": {"tags": ["read-only"]}}
     catalogue = "exercises: [{id: 1, notebook: lab.ipynb, answers: [total]}]"

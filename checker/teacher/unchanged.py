@@ -28,19 +28,16 @@ class Unchanged:
     """Keeps a fingerprint of all that goes into each student's results and files, and compares it the next time."""
 
     def __init__(self, book: Gradebook, request: "Request", key: Key) -> None:
-        course = {name: path for name, path in request.course.all_paths().items() if name != VARIANT_LIST}
-        ours = (path for path in Path(checker.__path__[0]).rglob("*.*") if path.suffix in (".py", ".html", ".css"))
-        files = (fingerprint(path.read_bytes()) for path in (*course.values(), *sorted(ours)))
-        options = ascii((request.exercise_ids, request.deadline, request.add, list(course)))
-        self._of_class = fingerprint(options, key.model_dump_json(), machine_digest(), *files)
+        # Without the sandbox, a notebook may depend on anything.
+        self._of_class = _fingerprint_for_all(request, key) if request.confined else None
         self._of_student: dict[int, str] = {}
         self._file_digest = functools.cache(file_digest)
-        self._book, self._is_confined = book, request.confined
+        self._book = book
         self._before = {} if request.rerun else last_inputs(book)
 
     def includes(self, student: Student, person: FoundStudent, variant: int | None) -> bool:
         """Reads the student's work, and says whether the results of the last command still hold."""
-        if not self._is_confined:  # a notebook may then depend on anything
+        if self._of_class is None:
             return False
         about = ascii((student.names, student.file, student.extension, variant, person.doubt))
         try:
@@ -60,6 +57,16 @@ class Unchanged:
     def _inputs(self, student: Student, outside_files: list[str]) -> Inputs:
         digests = (self._file_digest(Path(file)) for file in outside_files)
         return Inputs(fingerprint(self._of_student[student.id], *digests), outside_files)
+
+
+def _fingerprint_for_all(request: "Request", key: Key) -> str:
+    """Of the command, the course, the machine's software, and our own code and templates."""
+    course = {name: path for name, path in request.course.all_paths().items() if name != VARIANT_LIST}
+    ours = (path for path in Path(checker.__path__[0]).rglob("*.*") if path.suffix in (".py", ".html", ".css"))
+    files = map(file_digest, (*course.values(), *sorted(ours)))
+    options = ascii((request.exercise_ids, request.deadline, request.add, list(course)))
+    as_read = (request.course.digest, request.course.supplied.digest)  # the files may have changed since
+    return fingerprint(options, *as_read, key.model_dump_json(), machine_digest(), *files)
 
 
 def _parts_of(attempt: FoundAttempt) -> Iterator[str]:

@@ -33,7 +33,7 @@ from checker.teacher.similar import given_in
 from checker.teacher.summary import ClassSummary
 from checker.teacher.unchanged import Unchanged
 
-ShowProgress = Callable[[int, int], None]  # is given the number of students who are done, and of all students
+ShowProgress = Callable[[int, int], None]  # is given the number of students who are done, and of all to grade
 _Graded = tuple[Student, list[GradedAttempt]]
 _FROM_A_RELEASE = (
     "This course is a release, which has no hidden tests and cannot find typed-in answers, and whose key students can "
@@ -164,7 +164,7 @@ def _grade_students(
             notes = recording.begin(book, assignment, students, request.add, kept) + on_extensions
         try:
             tasks = (threads.submit(grade, people[each], each) for each in students if each.id not in kept)
-            done = len(kept)
+            done = 0
             for ended in _as_they_end(tasks):
                 with book.transaction():
                     for student, attempts in ended:
@@ -174,7 +174,7 @@ def _grade_students(
                         unchanged.note(student, attempts)
                     write_students_files(book, [student for student, _ in ended])
                 done += len(ended)
-                show_progress(done, len(found))
+                show_progress(done, len(found) - len(kept))
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
     with book.transaction():

@@ -5,6 +5,7 @@ The gradebook stores signatures, and a teacher's decision finds later hand-ins b
 A sketch from values/sketch.py is no substitute: it is rougher, since it only suggests a cause.
 """
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from checker.files import fingerprint
@@ -35,8 +36,7 @@ def signature_of(value: Value, types_count: bool = False) -> Signature | None:
     words: list[str | bytes] = []
     single: list[float] = []
     buffers = []
-
-    def add(part: Value | Buffered) -> None:
+    for part in _walk(value):
         if isinstance(part, Buffered):
             for column in part.columns:
                 is_plain = column.form == "float" or (column.form == "int" and abs(column.array).max(initial=0) < _HUGE)
@@ -46,8 +46,6 @@ def signature_of(value: Value, types_count: bool = False) -> Signature | None:
             kinds.add(part.kind)
             has_type = types_count or part.kind in ("special", "object")
             words.append(f"{part.kind} {len(part.items)} {len(part.columns)} {has_type and part.type}")
-            for inner in _parts_of(part):
-                add(inner)
         elif is_missing(part):
             words.append("missing")
         elif isinstance(part, float) or (type(part) is int and abs(part) < _HUGE):
@@ -55,8 +53,6 @@ def signature_of(value: Value, types_count: bool = False) -> Signature | None:
             single.append(part)
         else:
             words.append(hex(part) if type(part) is int else ascii(part))
-
-    add(value)
     if kinds & {"placeholder", "too_large", "function", "opaque"}:
         return None
     exact, sizes = _split(numpy.concatenate([numpy.array(single, float), *buffers]))
@@ -64,6 +60,14 @@ def signature_of(value: Value, types_count: bool = False) -> Signature | None:
     weights = (dice.uniform(-1, 1, len(sizes)) for _ in range(SUMS))
     sums = (float(((weight + numpy.sign(weight)) * sizes).sum()) for weight in weights)
     return Signature(fingerprint(*words, exact), tuple(sums))
+
+
+def _walk(part: Value | Buffered) -> Iterator[Value | Buffered]:
+    """The part itself, and then all that is in it."""
+    yield part
+    if isinstance(part, Node):
+        for inner in _parts_of(part):
+            yield from _walk(inner)
 
 
 def _parts_of(node: Node) -> list[Value | Buffered]:

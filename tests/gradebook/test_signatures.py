@@ -1,12 +1,14 @@
 """Equal values have one signature in spite of noise, and different values never do."""
 
 import datetime
+import weakref
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from checker.gradebook.signatures import signature_of
+from checker.values.buffers import Column
 from checker.values.capture import capture
 
 LARGE = pd.DataFrame({"x": np.random.default_rng(1).normal(size=50_000) * 1e4, "n": range(50_000), "who": "ann"})
@@ -77,3 +79,11 @@ def test_the_method_stays_as_gradebooks_have_stored_it():
         "6e32ce05664bd6cacc9e3e5e5bac2df0",
         [1002780204, 764140491, 904750747, 1249360364],
     )
+
+
+def test_a_large_value_is_freed_at_once_after_its_signature_is_made():
+    column = Column("float", np.arange(1000.0))
+    numbers = weakref.ref(column.array)
+    signature_of(column)
+    del column
+    assert numbers() is None

@@ -41,6 +41,15 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 threading.Thread(target=press, daemon=True).start()
 main()
 """
+# Students are graded in no fixed order.
+SECOND_RUN_WAITS = """
+import _io, contextlib, os, time
+for turn, seconds in [("first", 0), ("second", 200)]:
+    with contextlib.suppress(FileExistsError):
+        _io.open(os.path.join({!r}, turn), "x").close()
+        time.sleep(seconds)
+        break
+"""
 
 
 @pytest.fixture
@@ -154,16 +163,14 @@ def test_ctrl_c_stops_at_once_and_the_same_command_goes_on(tmp_path, start):
         make_course(tmp_path / "course", CATALOGUE.replace(": 3,", ": 300,").replace(": 30,", ": 300,")),
         tmp_path / "out",
     )
-    waiting = f"import _io, time\n_io.open({str(tmp_path / 'began')!r}, 'w').close()\ntime.sleep(200)"
-    notebook(tmp_path / "class" / "ann.ipynb", *RIGHT)
-    notebook(tmp_path / "class" / "bob.ipynb", waiting, *RIGHT)
+    for name in ("ann", "bob"):
+        notebook(tmp_path / "class" / f"{name}.ipynb", f"{name} = 1", SECOND_RUN_WAITS.format(str(tmp_path)), *RIGHT)
     command = ["grade", tmp_path / "class", "--out", out, "--course", course, "--no-sandbox", "--jobs", "1"]
     grader = start(*command)
-    wait_for((tmp_path / "began").exists, 120)
+    wait_for(lambda: (tmp_path / "second").exists() and any(out.glob(".check/runs/*.json")), 120)
     write(tmp_path / "ctrl-c", "")
     assert grader.wait(30) == 130 and "run the same command" in grader.stdout.read()
     saved = {path: path.stat().st_mtime_ns for path in out.glob(".check/runs/*.json")}
-    notebook(tmp_path / "class" / "bob.ipynb", "pass", *RIGHT)
     succeeds(*command)
     assert set(grades(out).values()) == {("graded", "2")}
     assert len(saved) == 1 and all(path.stat().st_mtime_ns == time for path, time in saved.items())

@@ -41,7 +41,8 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 threading.Thread(target=press, daemon=True).start()
 main()
 """
-# Students are graded in no fixed order.
+# Students are graded in no fixed order, so each run claims a turn by making a file. The first run ends at once, the
+# second waits for Ctrl-C, and any later one finds both files and goes straight on.
 SECOND_RUN_WAITS = """
 import _io, contextlib, os, time
 for turn, seconds in [("first", 0), ("second", 200)]:
@@ -163,7 +164,7 @@ def test_ctrl_c_stops_at_once_and_the_same_command_goes_on(tmp_path, start):
         make_course(tmp_path / "course", CATALOGUE.replace(": 3,", ": 300,").replace(": 30,", ": 300,")),
         tmp_path / "out",
     )
-    for name in ("ann", "bob"):
+    for name in ("ann", "bob"):  # their first cells differ, since identical notebooks would share one saved run
         notebook(tmp_path / "class" / f"{name}.ipynb", f"{name} = 1", SECOND_RUN_WAITS.format(str(tmp_path)), *RIGHT)
     command = ["grade", tmp_path / "class", "--out", out, "--course", course, "--no-sandbox", "--jobs", "1"]
     grader = start(*command)

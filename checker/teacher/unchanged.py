@@ -61,7 +61,8 @@ class Unchanged:
 def _fingerprint_for_all(request: "Request", key: Key) -> str:
     """Of the command, the course, the machine's software, and our own code and templates."""
     course = {name: path for name, path in request.course.all_paths().items() if name != VARIANT_LIST}
-    ours = (path for path in Path(__file__).parents[1].rglob("*.*") if path.suffix in (".py", ".html", ".css"))
+    package = Path(__file__).parents[1]
+    ours = (path for path in package.rglob("*.*") if path.suffix in (".py", ".html", ".css"))
     files = map(file_digest, (*course.values(), *sorted(ours)))
     options = ascii((request.exercise_ids, request.deadline, request.add, list(course)))
     as_read = (request.course.digest, request.course.supplied.digest)  # the files may have changed since
